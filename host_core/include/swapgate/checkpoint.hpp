@@ -1,0 +1,127 @@
+// State as tagged fields: declaring, writing, reading and migrating it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "swapgate/os/memory.hpp"
+#include "swapgate/outcome.hpp"
+#include "swapgate/schema.h"
+
+namespace swapgate {
+
+inline constexpr std::size_t default_checkpoint_limit_bytes = std::size_t{256} << 20U;
+
+struct Enumerator {
+  std::string name;
+  std::int64_t value = 0;
+
+  bool operator==(const Enumerator&) const = default;
+};
+
+struct Field {
+  std::uint32_t id = 0;
+  swg_kind kind = 0;
+  std::string name;
+  std::uint32_t target = 0;
+  std::vector<Enumerator> enumerators;
+
+  bool operator==(const Field&) const = default;
+};
+
+struct Type {
+  std::uint32_t id = 0;
+  std::string name;
+  std::vector<Field> fields;
+
+  bool operator==(const Type&) const = default;
+};
+
+struct Schema {
+  std::uint32_t version = 0;
+  std::vector<Type> types;
+
+  // The type's position in `types`.
+  [[nodiscard]] std::optional<std::size_t> find(std::uint32_t type_id) const;
+  // Fails on duplicate ids, unknown kinds, references to undeclared types, and sizes past the limits.
+  [[nodiscard]] Result<> check() const;
+  bool operator==(const Schema&) const = default;
+};
+
+// A module's schema. `source` has its defaults, drops and migrations, and is valid while the module is loaded.
+struct Declaration {
+  Schema schema;
+  const swg_schema* source = nullptr;
+
+  static Result<Declaration> read(const swg_schema* source);
+};
+
+// How to make a resource again.
+struct ResourceRecipe {
+  std::uint64_t id = 0;
+  std::uint64_t size = 0;
+  std::span<const std::byte> start;
+};
+
+// A checked view of checkpoint bytes, which must outlive it.
+class Checkpoint {
+ public:
+  // Checks structure, ranges, enumerators, ids and references.
+  static Result<Checkpoint> parse(std::span<const std::byte> bytes);
+
+  [[nodiscard]] std::span<const std::byte> bytes() const { return bytes_; }
+  [[nodiscard]] std::uint64_t frame() const { return frame_; }
+  [[nodiscard]] const Schema& schema() const { return schema_; }
+  [[nodiscard]] std::span<const ResourceRecipe> resources() const { return resources_; }
+  // `type` is a position in the schema.
+  [[nodiscard]] std::size_t count(std::size_t type) const { return offsets_[type].size(); }
+  // Fills one value per field, and returns the object's id.
+  std::uint64_t read(std::size_t type, std::size_t index, swg_value* values) const;
+
+ private:
+  [[nodiscard]] Result<> check_objects() const;
+
+  std::span<const std::byte> bytes_;
+  std::uint64_t frame_ = 0;
+  Schema schema_;
+  std::vector<ResourceRecipe> resources_;
+  std::vector<std::vector<std::size_t>> offsets_;
+};
+
+class CheckpointWriter {
+ public:
+  // The buffer's size is the checkpoint's limit. An integer that points into `image` is refused.
+  CheckpointWriter(std::span<std::byte> buffer, const Schema& schema, std::uint64_t frame,
+                   std::span<const ResourceRecipe> resources, os::AddressRange image = {});
+
+  // The first failure is kept for finish.
+  swg_status write(std::uint32_t type_id, std::uint64_t id, const swg_value* values) noexcept;
+  [[nodiscard]] bool failed() const { return problem_ != Problem::none; }
+  Result<Checkpoint> finish();
+
+ private:
+  enum class Problem : std::uint8_t { none, too_large, unknown_type, null_data, image_address };
+
+  void put(std::uint64_t word) noexcept;
+  void put(const void* data, std::uint64_t size) noexcept;
+  void put_schema() noexcept;
+  swg_status reject(Problem problem, std::string_view type = {}, std::string_view field = {}) noexcept;
+
+  std::span<std::byte> buffer_;
+  const Schema& schema_;
+  os::AddressRange image_;
+  std::size_t size_ = 0;
+  Problem problem_ = Problem::none;
+  std::string_view problem_type_;
+  std::string_view problem_field_;
+};
+
+// Rewrites a checkpoint in a module's schema, into `buffer`. Whatever the declaration does not account for requires
+// a restart.
+Attempt<Checkpoint> migrate(const Checkpoint& old, const Declaration& declaration, std::span<std::byte> buffer);
+
+}  // namespace swapgate

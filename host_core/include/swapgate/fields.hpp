@@ -1,0 +1,224 @@
+// Declares the members of C++ classes as checkpoint fields. Included by module.hpp.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <deque>
+#include <span>
+#include <string>
+#include <tuple>
+#include <type_traits>
+#include <vector>
+
+#include "swapgate/schema.h"
+
+namespace swapgate {
+
+// The id of an object of a declared type, or 0. The host checks that the object exists.
+template <class Object>
+struct Ref {
+  using Target = Object;
+  std::uint64_t id = 0;
+};
+
+struct ResourceId {
+  std::uint64_t id = 0;
+};
+
+namespace fields {
+
+template <class Owner, class Value>
+struct Member {
+  std::uint32_t id;
+  const char* name;
+  Value Owner::* pointer;
+  std::span<const swg_enumerator> enumerators;
+  bool has_default = false;
+
+  // A checkpoint that lacks the field gives it the value that its class starts with.
+  [[nodiscard]] constexpr Member or_default() const { return {id, name, pointer, enumerators, true}; }
+};
+
+template <class Owner, class Object>
+struct Objects {
+  std::vector<Object> Owner::* pointer;
+};
+
+template <class... Parts>
+struct TypeOf {
+  std::uint32_t id;
+  const char* name;
+  std::tuple<Parts...> parts;
+};
+
+}  // namespace fields
+
+// A number, bool, Ref, ResourceId, std::string, or std::vector of numbers.
+template <class Owner, class Value>
+  requires(!std::is_enum_v<Value>)
+constexpr fields::Member<Owner, Value> field(std::uint32_t id, const char* name, Value Owner::* member) {
+  return {id, name, member, {}};
+}
+
+// An enum. Its enumerators are listed so that a renumbering is noticed.
+template <class Owner, class Value>
+constexpr fields::Member<Owner, Value> field(std::uint32_t id, const char* name, Value Owner::* member,
+                                             std::span<const swg_enumerator> enumerators) {
+  return {id, name, member, enumerators};
+}
+
+// All objects of one type; only in the game's own schema. They have a `std::uint64_t id` and a schema of their own.
+template <class Owner, class Object>
+constexpr fields::Objects<Owner, Object> objects(std::vector<Object> Owner::* member) {
+  return {member};
+}
+
+template <class... Parts>
+constexpr fields::TypeOf<Parts...> type(std::uint32_t id, const char* name, Parts... parts) {
+  return {id, name, {parts...}};
+}
+
+namespace fields {
+
+template <class Value>
+concept Sequence = requires(Value value) { value.resize(value.size()); } && std::is_arithmetic_v<typename Value::value_type>;
+
+template <class Value>
+constexpr swg_kind kind_of() {
+  if constexpr (std::is_same_v<Value, bool>) return SWG_BOOL;
+  else if constexpr (std::is_enum_v<Value>) return SWG_ENUM;
+  else if constexpr (std::is_integral_v<Value>)
+    return (std::is_signed_v<Value> ? SWG_I8 : SWG_U8) + static_cast<swg_kind>(std::countr_zero(sizeof(Value)));
+  else if constexpr (std::is_same_v<Value, float>) return SWG_F32;
+  else if constexpr (std::is_same_v<Value, double>) return SWG_F64;
+  else if constexpr (std::is_same_v<Value, ResourceId>) return SWG_RESOURCE;
+  else if constexpr (requires { typename Value::Target; }) return SWG_REFERENCE;
+  else {
+    static_assert(Sequence<Value>, "this type cannot be a field");
+    return SWG_BYTES;
+  }
+}
+
+// Tells the element types of byte fields apart, so that a vector of int is never read as one of float.
+template <class Value>
+constexpr std::uint32_t target_of() {
+  if constexpr (kind_of<Value>() == SWG_REFERENCE) return Value::Target::schema().id;
+  else if constexpr (kind_of<Value>() == SWG_BYTES) return kind_of<typename Value::value_type>();
+  else return 0;
+}
+
+template <class Value>
+swg_value to_value(const Value& member) {
+  swg_value value{};
+  if constexpr (Sequence<Value>) {
+    value.size = member.size() * sizeof(typename Value::value_type);
+    value.data = member.data();
+  } else if constexpr (std::is_class_v<Value>) {
+    value.natural = member.id;
+  } else if constexpr (std::is_floating_point_v<Value>) {
+    value.real = member;
+  } else {
+    value.integer = static_cast<std::int64_t>(member);  // NOLINT(bugprone-signed-char-misuse)
+  }
+  return value;
+}
+
+template <class Value>
+void from_value(const swg_value& value, Value& member) {
+  if constexpr (Sequence<Value>) {
+    member.resize(value.size / sizeof(typename Value::value_type));
+    if (!member.empty()) std::memcpy(member.data(), value.data, member.size() * sizeof member[0]);
+  } else if constexpr (std::is_class_v<Value>) {
+    member.id = value.natural;
+  } else if constexpr (std::is_floating_point_v<Value>) {
+    member = static_cast<Value>(value.real);
+  } else {
+    member = static_cast<Value>(value.integer);
+  }
+}
+
+template <class Object, class OnMember, class OnObjects>
+void for_each_part(OnMember on_member, OnObjects on_objects) {
+  const auto visit = [&](const auto& part) {
+    if constexpr (requires { part.id; }) {
+      on_member(part);
+    } else {
+      on_objects(part);
+    }
+  };
+  constexpr auto schema = Object::schema();
+  std::apply([&](const auto&... parts) { (visit(parts), ...); }, schema.parts);
+}
+
+template <class Object>
+using Values = std::array<swg_value, std::tuple_size_v<decltype(Object::schema().parts)>>;
+
+struct DescribedType {
+  std::uint32_t id;
+  const char* name;
+  std::vector<swg_field> fields;
+  std::deque<swg_value> defaults;
+  std::deque<std::string> default_bytes;
+
+  [[nodiscard]] swg_type table() const { return {id, static_cast<std::uint32_t>(fields.size()), name, fields.data()}; }
+
+  const swg_value* keep_default(swg_value value) {
+    if (value.data != nullptr) {
+      value.data = default_bytes.emplace_back(static_cast<const char*>(value.data), value.size).data();
+    }
+    return &defaults.emplace_back(value);
+  }
+};
+
+template <class Object>
+void describe(std::deque<DescribedType>& types) {
+  DescribedType& type = types.emplace_back(DescribedType{Object::schema().id, Object::schema().name, {}, {}, {}});
+  for_each_part<Object>(
+      [&]<class Value>(const Member<Object, Value>& member) {
+        const swg_value* fallback = member.has_default ? type.keep_default(to_value(Object{}.*member.pointer)) : nullptr;
+        type.fields.push_back({member.id, kind_of<Value>(), member.name, fallback, target_of<Value>(),
+                               static_cast<std::uint32_t>(member.enumerators.size()), member.enumerators.data()});
+      },
+      [&]<class Child>(const Objects<Object, Child>&) { describe<Child>(types); });
+}
+
+// The host remembers a failed write, so only the last status matters.
+template <class Object>
+swg_status save(const swg_writer& writer, std::uint64_t id, const Object& object) {
+  Values<Object> values{};
+  std::size_t next = 0;
+  for_each_part<Object>([&](const auto& member) { values[next++] = to_value(object.*member.pointer); },
+                        [&](const auto& list) {
+                          static_assert(!requires { object.id; } || sizeof list == 0, "only the game holds objects");
+                          for (const auto& child : object.*list.pointer) save(writer, child.id, child);
+                        });
+  return writer.write(writer.self, Object::schema().id, id, values.data());
+}
+
+template <class Object>
+swg_status load(const swg_reader& reader, std::uint64_t index, std::uint64_t& id, Object& object) {
+  Values<Object> values{};
+  swg_status status = reader.read(reader.self, Object::schema().id, index, &id, values.data());
+  if (status != SWG_OK) return status;
+  std::size_t next = 0;
+  for_each_part<Object>([&](const auto& member) { from_value(values[next++], object.*member.pointer); },
+                        [&]<class Child>(const Objects<Object, Child>& list) {
+                          std::vector<Child>& children = object.*list.pointer;
+                          children = std::vector<Child>(reader.count(reader.self, Child::schema().id));
+                          for (std::size_t each = 0; each < children.size() && status == SWG_OK; ++each) {
+                            status = load(reader, each, children[each].id, children[each]);
+                          }
+                        });
+  return status;
+}
+
+template <class Game>
+swg_status load_root(const swg_reader& reader, Game& game) {
+  std::uint64_t id = 0;
+  return load(reader, 0, id, game);
+}
+
+}  // namespace fields
+}  // namespace swapgate

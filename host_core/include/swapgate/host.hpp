@@ -1,0 +1,56 @@
+// The host process: a runtime that takes its orders from a supervisor. The engine keeps its own frame loop:
+//
+//   auto host = swapgate::Host::connect(options);
+//   for (Turn turn; (turn = host->boundary(patience)) != Turn::stop;) {
+//     if (turn == Turn::run) host->frame();
+//   }
+#pragma once
+
+#include <chrono>
+#include <memory>
+
+#include "swapgate/runtime.hpp"
+
+namespace swapgate {
+
+struct HostOptions {
+  std::vector<Extension> extensions;
+  double frame_seconds = 1.0 / 60;
+  // For modules whose static constructors have side effects. The frame then waits for the loader.
+  bool load_on_frame_thread = false;
+};
+
+enum class Turn : std::uint8_t {
+  run,   // Call frame.
+  idle,  // Paused, not started yet, or a rehearsal. Open no window before the first `run`.
+  stop,
+};
+
+class Host {
+ public:
+  // Fails unless a supervisor started this process.
+  static Result<Host> connect(HostOptions options);
+
+  Host(Host&&) noexcept;
+  Host& operator=(Host&&) = delete;
+  ~Host();
+
+  // Serves requests between two frames. With no frame to run it waits up to `patience` for one. While playing with
+  // no request pending it makes no system call and no allocation.
+  Turn boundary(std::chrono::milliseconds patience);
+  // Runs the module's frame and callbacks. If the module reports a failure, the process ends and is recovered.
+  void frame();
+  // Sleeps until the next frame is due, and wakes early for a request. Steps are not paced.
+  void pace();
+
+ private:
+  class Connection;
+  explicit Host(std::unique_ptr<Connection> connection);
+
+  std::unique_ptr<Connection> connection_;
+};
+
+// A whole `main` for a host with no window.
+int run_headless_host(HostOptions options);
+
+}  // namespace swapgate

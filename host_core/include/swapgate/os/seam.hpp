@@ -1,0 +1,20 @@
+// Every fallible OS call of the host core passes this point first, so that a test can fail any one of them.
+#pragma once
+
+#include <string_view>
+
+#include "swapgate/result.hpp"
+
+namespace swapgate::os {
+
+// Returns 0 to let the named call go ahead, or the errno with which it fails.
+using Interceptor = int (*)(const char* call);
+void set_interceptor(Interceptor interceptor);
+
+// True, with errno set, if the call is to fail.
+bool intercepted(const char* call);
+
+// "cannot ACTION SUBJECT: " and errno's text.
+tl::unexpected<Error> failure(std::string_view action, std::string_view subject);
+
+}  // namespace swapgate::os

@@ -1,0 +1,85 @@
+// How a request ended, and what a host has to say besides.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "swapgate/result.hpp"
+
+namespace swapgate {
+
+using GenerationId = std::uint64_t;
+
+enum class Verdict : std::uint8_t {
+  ok,
+  refused,           // The running instance is exactly as it was.
+  restart_required,  // Likewise, and trying again will not help.
+  host_failed,       // The host died or hung.
+  busy,
+  superseded,
+  cancelled,
+};
+
+enum class Step : std::uint8_t {
+  none,
+  build,
+  verify,
+  rehearse,
+  load,
+  quiesce,
+  checkpoint,
+  migrate,
+  stage,
+  validate,
+  commit,
+  retire,
+  unload,
+  frame,
+  callback,
+  job,
+};
+
+struct Outcome {
+  Verdict verdict = Verdict::ok;
+  Step step = Step::none;
+  std::string cause;
+
+  [[nodiscard]] bool ok() const { return verdict == Verdict::ok; }
+};
+
+// A value, or the outcome that says why there is none.
+template <class T = void>
+using Attempt = tl::expected<T, Outcome>;
+
+template <class... Parts>
+tl::unexpected<Outcome> refuse(Step step, const Parts&... cause) {
+  return tl::unexpected(Outcome{Verdict::refused, step, concat(cause...)});
+}
+
+template <class... Parts>
+tl::unexpected<Outcome> require_restart(Step step, const Parts&... cause) {
+  return tl::unexpected(Outcome{Verdict::restart_required, step, concat(cause...)});
+}
+
+enum class Topic : std::uint8_t {
+  log,
+  leak,      // An instance left something behind.
+  resident,  // A retired image stays mapped.
+  misuse,    // A module broke the contract in a way that the host survived.
+  waiting,   // A build waits for the tree's lock.
+  crash,
+  halted,  // No generation is left to recover with.
+};
+
+struct Notice {
+  Topic topic = Topic::log;
+  GenerationId generation = 0;
+  std::string text;
+};
+
+std::string_view name_of(Verdict verdict);
+std::string_view name_of(Step step);
+std::string_view name_of(Topic topic);
+
+}  // namespace swapgate

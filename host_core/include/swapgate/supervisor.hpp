@@ -1,0 +1,94 @@
+// Owns builds, generations and the host process. Every request returns at once with a ticket; its one answer comes
+// later from wait. Not thread-safe.
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <variant>
+
+#include "swapgate/blackboard.hpp"
+#include "swapgate/os/file.hpp"
+
+namespace swapgate {
+
+struct BuildOptions {
+  os::Path source;
+  os::Path tree;  // The same one that the IDE uses.
+  std::string target;
+  std::string preset;         // Optional.
+  std::string configuration;  // For a generator with several.
+  std::vector<std::string> configure_arguments;
+  std::chrono::milliseconds deadline = std::chrono::minutes(10);
+};
+
+struct SupervisorOptions {
+  os::Path host;  // An executable with a SWG_IDENTITY that calls Host::connect.
+  std::vector<std::string> host_arguments;
+  os::Path store;
+  std::optional<BuildOptions> build;
+  PlaySettings settings;
+  std::size_t checkpoint_limit_bytes = default_checkpoint_limit_bytes;
+  // How long a host may make no progress. One that is being debugged has for ever.
+  std::chrono::milliseconds hang_deadline = std::chrono::seconds(5);
+  bool start_paused = false;
+};
+
+using Ticket = std::uint64_t;
+
+struct Answer {
+  Ticket ticket = 0;
+  Outcome outcome;
+};
+
+// A new host runs in place of one that died or hung.
+struct Recovery {
+  GenerationId generation = 0;
+  std::uint64_t frame = 0;  // The last one kept.
+  std::uint64_t lost_frames = 0;
+  // Resources that were written to, or made after the newest checkpoint: the count, and up to 64 ids.
+  std::uint64_t lost_resource_count = 0;
+  std::vector<std::uint64_t> lost_resources;
+};
+
+using Event = std::variant<Answer, Notice, Recovery>;
+
+class Supervisor {
+ public:
+  static Result<Supervisor> create(SupervisorOptions options);
+
+  Supervisor(Supervisor&&) noexcept;
+  Supervisor& operator=(Supervisor&&) = delete;
+  // Kills whatever still runs.
+  ~Supervisor();
+
+  // Publishes a module and swaps it in, or starts play with it. Answered busy during another reload.
+  Ticket reload(const os::Path& artifact);
+  // The one way to reset state: a new host with a fresh instance takes over, if it starts.
+  Ticket restart(const os::Path& artifact);
+  // Builds in the background and reloads the result. Supersedes any earlier build.
+  Ticket build();
+  void cancel_build();
+
+  Ticket pause();
+  Ticket resume();
+  Ticket step(std::uint64_t frames);
+  // Wins over everything under way, which is answered as cancelled.
+  Ticket stop();
+  // Also happens after each reload.
+  Ticket collect();
+
+  // Does the work that is due, and returns once there are events, `also` is readable, or the time is up.
+  std::vector<Event> wait(std::chrono::milliseconds timeout, int also = -1);
+
+  [[nodiscard]] std::optional<int> host_process() const;
+  [[nodiscard]] std::optional<GenerationId> active_generation() const;
+
+ private:
+  class Machine;
+  explicit Supervisor(std::unique_ptr<Machine> machine);
+
+  std::unique_ptr<Machine> machine_;
+};
+
+}  // namespace swapgate

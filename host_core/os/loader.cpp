@@ -1,0 +1,112 @@
+#include "swapgate/os/loader.hpp"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <link.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <climits>
+#include <csignal>
+#include <optional>
+
+#include "system_call.hpp"
+
+namespace swapgate::os {
+namespace {
+
+// Whole pages, from the first loaded segment to the last.
+AddressRange range_of(const dl_phdr_info& image) {
+  const auto page = static_cast<std::uintptr_t>(::getpagesize());
+  AddressRange range{UINTPTR_MAX, 0};
+  for (const auto& segment : std::span(image.dlpi_phdr, image.dlpi_phnum)) {
+    if (segment.p_type != PT_LOAD) continue;
+    range.begin = std::min(range.begin, (image.dlpi_addr + segment.p_vaddr) / page * page);
+    range.end = std::max(range.end, (image.dlpi_addr + segment.p_vaddr + segment.p_memsz + page - 1) / page * page);
+  }
+  return range;
+}
+
+std::optional<AddressRange> find_image(std::string_view path) {
+  struct Search {
+    std::string_view path;
+    std::optional<AddressRange> range;
+  } search{path, {}};
+  ::dl_iterate_phdr(
+      [](dl_phdr_info* image, std::size_t, void* user) {
+        auto& found = *static_cast<Search*>(user);
+        if (found.path == image->dlpi_name) found.range = range_of(*image);
+        return found.range ? 1 : 0;
+      },
+      &search);
+  return search.range;
+}
+
+// An exception from a constructor must not unwind through the loader, which holds its lock.
+void* open_library(const char* path, int flags) noexcept { return ::dlopen(path, RTLD_NOW | RTLD_LOCAL | flags); }
+
+Result<std::set<int>> numbers_in(const Path& folder) {
+  return list_folder(folder).map([](const std::vector<std::string>& names) {
+    std::set<int> numbers;
+    for (const std::string& name : names) numbers.insert(std::stoi(name));
+    return numbers;
+  });
+}
+
+}  // namespace
+
+void Library::Closer::operator()(void* handle) const noexcept { ::dlclose(handle); }
+
+Result<Library> Library::open(const Path& path) {
+  Library library;
+  library.path_ = std::filesystem::absolute(path).native();
+  if (intercepted("dlopen")) return failure("load", library.path_);
+  // The loader matches by name and by inode, and would hand back the old code without a word.
+  library.handle_.reset(open_library(library.path_.c_str(), RTLD_NOLOAD));
+  if (library.handle_) return fail(library.path_, " is loaded already; each load needs a copy of its own");
+  library.handle_.reset(open_library(library.path_.c_str(), 0));
+  if (!library.handle_) return fail(::dlerror());
+  library.range_ = find_image(library.path_).value_or(AddressRange{});
+  return library;
+}
+
+void* Library::symbol(const char* name) const { return ::dlsym(handle_.get(), name); }
+
+bool Library::close() noexcept {
+  handle_.reset();
+  return !find_image(path_);
+}
+
+void Library::abandon() noexcept { [[maybe_unused]] const void* kept = handle_.release(); }
+
+Result<std::set<int>> live_threads() { return numbers_in("/proc/self/task"); }
+
+// glibc has no list of keys, but refuses to set one that is not in use.
+std::set<int> live_thread_keys() {
+  std::set<int> keys;
+  for (pthread_key_t key = 0; key < PTHREAD_KEYS_MAX; ++key) {
+    if (::pthread_setspecific(key, ::pthread_getspecific(key)) == 0) keys.insert(static_cast<int>(key));
+  }
+  return keys;
+}
+
+Result<std::set<int>> open_descriptors() {
+  auto numbers = numbers_in("/proc/self/fd");
+  // The listing includes the descriptor through which it was read.
+  if (numbers) std::erase_if(*numbers, [](int number) { return ::fcntl(number, F_GETFD) < 0; });
+  return numbers;
+}
+
+Result<std::string> describe_descriptor(int number) { return read_link(concat("/proc/self/fd/", number)); }
+
+int signal_handled_in(AddressRange range) {
+  for (int signal = 1; signal < NSIG; ++signal) {
+    struct sigaction action {};
+    if (::sigaction(signal, nullptr, &action) != 0) continue;
+    if (range.contains(reinterpret_cast<std::uintptr_t>(action.sa_handler))) return signal;
+  }
+  return 0;
+}
+
+}  // namespace swapgate::os

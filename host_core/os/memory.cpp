@@ -1,0 +1,54 @@
+#include "swapgate/os/memory.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "system_call.hpp"
+
+extern "C" __attribute__((weak)) void __asan_init();  // NOLINT(bugprone-reserved-identifier)
+
+namespace swapgate::os {
+
+Result<Mapping> Mapping::map(std::uintptr_t address, std::size_t size, int protection, int flags, int file) {
+  void* start =
+      intercepted("mmap") ? MAP_FAILED : ::mmap(reinterpret_cast<void*>(address), size, protection, flags, file, 0);
+  if (start == MAP_FAILED) return failure("map", "memory");
+  Mapping mapping;
+  mapping.bytes_ = {static_cast<std::byte*>(start), size};
+  return mapping;
+}
+
+Result<Mapping> Mapping::anonymous(std::size_t size) {
+  return map(0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+}
+
+Result<Mapping> Mapping::shared(const Descriptor& memory) {
+  struct stat status {};
+  if (system_call("fstat", [&] { return ::fstat(memory.get(), &status); }) != 0) return failure("map", "shared memory");
+  return map(0, static_cast<std::size_t>(status.st_size), PROT_READ | PROT_WRITE, MAP_SHARED, memory.get());
+}
+
+Result<Mapping> Mapping::guard(AddressRange range) {
+  return map(range.begin, range.end - range.begin, PROT_NONE,
+             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1);
+}
+
+Mapping::~Mapping() {
+  if (!bytes_.empty()) ::munmap(bytes_.data(), bytes_.size());
+}
+
+Result<Descriptor> create_shared_memory(const char* name, std::size_t size) {
+  Descriptor memory(system_call("memfd_create", [&] { return ::memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING); }));
+  // Sealed, so that one side cannot make the other's mapping fault.
+  if (!memory || system_call("ftruncate", [&] { return ::ftruncate(memory.get(), static_cast<off_t>(size)); }) != 0 ||
+      system_call("seal", [&] { return ::fcntl(memory.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_SEAL); }) != 0) {
+    return failure("create", "shared memory");
+  }
+  return memory;
+}
+
+bool address_sanitizer_present() { return &__asan_init != nullptr; }
+
+}  // namespace swapgate::os

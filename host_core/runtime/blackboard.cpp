@@ -1,0 +1,84 @@
+#include "swapgate/blackboard.hpp"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "swapgate/os/process.hpp"
+
+namespace swapgate {
+namespace {
+
+// One thread writes a lane, so no atomic read-modify-write is needed.
+void show(Lane& lane, Step step, GenerationId generation) noexcept {
+  lane.generation.store(generation, std::memory_order_relaxed);
+  lane.step.store(step, std::memory_order_relaxed);
+  lane.beats.store(lane.beats.load(std::memory_order_relaxed) + 1, std::memory_order_release);
+}
+
+std::uint64_t checksum(std::span<const std::byte> bytes, std::uint64_t frame, GenerationId author) {
+  return XXH3_64bits(bytes.data(), bytes.size()) ^ XXH3_64bits_withSeed(&frame, sizeof frame, author);
+}
+
+}  // namespace
+
+Activity::Activity(Lane& lane, Step step, GenerationId generation) noexcept
+    : lane_(lane), outer_step_(lane.step), outer_generation_(lane.generation) {
+  lane.thread.store(os::thread_id(), std::memory_order_relaxed);
+  show(lane, step, generation);
+}
+
+Activity::~Activity() { show(lane_, outer_step_, outer_generation_); }
+
+Result<Blackboard::Descriptors> Blackboard::allocate(std::size_t checkpoint_limit_bytes) {
+  Descriptors memory;
+  for (std::size_t index = 0; index < memory.size(); ++index) {
+    auto part = index == 0 ? os::create_shared_memory("swapgate-heartbeat", sizeof(Page))
+                           : os::create_shared_memory("swapgate-checkpoint", checkpoint_limit_bytes);
+    if (!part) return pass_on(part);
+    memory[index] = std::move(*part);
+  }
+  return memory;
+}
+
+Result<Blackboard> Blackboard::attach(const Descriptors& memory) {
+  Blackboard blackboard;
+  for (std::size_t index = 0; index < memory.size(); ++index) {
+    auto mapping = os::Mapping::shared(memory[index]);
+    if (!mapping) return pass_on(mapping);
+    (index == 0 ? blackboard.page_ : blackboard.slots_[index - 1]) = std::move(*mapping);
+  }
+  if (blackboard.page_.bytes().size() != sizeof(Page)) return fail("the supervisor is of another Swapgate version");
+  return blackboard;
+}
+
+Result<Blackboard> Blackboard::create(const PlaySettings& settings, std::size_t checkpoint_limit_bytes) {
+  auto blackboard = allocate(checkpoint_limit_bytes).and_then(attach);
+  if (blackboard) blackboard->page().settings = settings;
+  return blackboard;
+}
+
+std::span<std::byte> Blackboard::spare_slot() const { return slots_[(page().checkpoints_published + 1) % 2].bytes(); }
+
+void Blackboard::publish(std::size_t size, std::uint64_t frame, GenerationId author) const noexcept {
+  Page::Slot& slot = page().slots[(page().checkpoints_published + 1) % 2];
+  slot.size = size;
+  slot.frame = frame;
+  slot.author = author;
+  slot.checksum = checksum(spare_slot().first(size), frame, author);
+  ++page().checkpoints_published;
+}
+
+Result<Snapshot> Blackboard::copy_newest() const {
+  const std::uint64_t published = page().checkpoints_published;
+  if (published == 0) return Snapshot{};
+  const Page::Slot& slot = page().slots[published % 2];
+  const auto room = slots_[published % 2].bytes();
+  const auto bytes = room.first(std::min<std::uint64_t>(slot.size, room.size()));
+  Snapshot snapshot{{bytes.begin(), bytes.end()}, slot.frame, slot.author};
+  if (checksum(snapshot.bytes, snapshot.frame, snapshot.author) != slot.checksum) {
+    return fail("the host's newest checkpoint is damaged");
+  }
+  return snapshot;
+}
+
+}  // namespace swapgate

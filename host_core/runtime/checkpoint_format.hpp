@@ -1,0 +1,32 @@
+// A checkpoint is a sequence of 64-bit words. A blob is its size, then its bytes padded to a whole word.
+//
+//   magic, frame
+//   schema:    version, type count, {id, name, field count, {id, kind, name, target, count, {name, value}}}
+//   resources: count, {id, size, recipe}
+//   objects:   {position of the type, id, one word or blob per field}, then the end mark
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "swapgate/checkpoint.hpp"
+
+namespace swapgate::checkpoint_format {
+
+inline constexpr std::uint64_t magic = 0x0000'0001'4347'5753;  // "SWGC", format 1.
+inline constexpr std::uint64_t end_mark = UINT64_MAX;
+inline constexpr std::size_t word_bytes = 8;
+
+inline constexpr std::size_t type_limit = 4096;
+inline constexpr std::size_t field_limit = 1024;
+inline constexpr std::size_t enumerator_limit = 4096;
+inline constexpr std::size_t name_limit_bytes = 255;
+
+constexpr std::uint64_t padded(std::uint64_t size) { return (size + word_bytes - 1) / word_bytes * word_bytes; }
+
+std::string_view kind_name(swg_kind kind);
+// Whether a field can hold the value. References and resources are checked apart.
+bool fits(const Field& field, const swg_value& value);
+
+}  // namespace swapgate::checkpoint_format

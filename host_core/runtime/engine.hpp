@@ -1,0 +1,44 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <new>
+
+#include "jobs.hpp"
+#include "resources.hpp"
+#include "swapgate/runtime.hpp"
+
+namespace swapgate {
+
+// What all instances in one host share.
+struct Engine {
+  Engine(RuntimeOptions runtime_options, Blackboard& board)
+      : options(std::move(runtime_options)),
+        blackboard(board),
+        settings(board.page().settings),
+        resources(board.page()),
+        jobs(board.page()) {}
+
+  [[nodiscard]] Lane& frame_lane() const { return blackboard.page().lanes[Blackboard::frame_lane]; }
+  [[nodiscard]] Lane& loader_lane() const { return blackboard.page().lanes[Blackboard::loader_lane]; }
+
+  template <class... Parts>
+  void notify(Topic topic, GenerationId generation, const Parts&... parts) const noexcept {
+    try {
+      if (options.on_notice) options.on_notice({topic, generation, concat(parts...)});
+    } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): a lost notice must not undo a swap.
+    }
+  }
+
+  const RuntimeOptions options;
+  Blackboard& blackboard;
+  const PlaySettings settings;
+  std::mutex mutex;  // Guards the resources, and what each instance holds.
+  Resources resources;
+  JobPool jobs;
+  std::atomic<std::uint32_t> instances_made = 0;
+  std::atomic<std::size_t> active_arena_bytes = 0;
+  std::atomic<const char*> restart_cause = nullptr;  // Set once no further swap is safe.
+};
+
+}  // namespace swapgate

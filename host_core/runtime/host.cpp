@@ -1,0 +1,226 @@
+// Three threads: one reads the control channel, one loads and unloads, and the engine's own runs the frames.
+#include "swapgate/host.hpp"
+
+#include <cstdio>
+#include <thread>
+
+#include "swapgate/control.hpp"
+#include "swapgate/os/process.hpp"
+#include "task_queue.hpp"
+
+namespace swapgate {
+
+using control::Kind;
+using control::Message;
+using Clock = std::chrono::steady_clock;
+
+class Host::Connection {
+ public:
+  Connection(HostOptions options, os::Descriptor channel, Blackboard blackboard)
+      : channel_(std::move(channel)),
+        blackboard_(std::move(blackboard)),
+        frame_period_(std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(options.frame_seconds))),
+        runtime_({std::move(options.extensions), options.frame_seconds, [this](const Notice& notice) { tell(notice); }},
+                 blackboard_),
+        loader_tasks_(options.load_on_frame_thread ? frame_tasks_ : background_tasks_) {
+    os::record_crashes_in(&blackboard_.page().crash);
+    loader_ = std::jthread([this] { serve_background(); });
+    listener_ = std::jthread([this] { listen(); });
+  }
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+
+  ~Connection() {
+    runtime_.cancel_swaps();
+    closing_ = true;
+    os::stop_receiving(channel_.get());
+    listener_.join();
+    while (modules_in_transit_ > 0) serve_frame_tasks(std::chrono::milliseconds(10));
+    background_tasks_.post([this] { background_done_ = true; });
+    loader_.join();
+    Handover last = runtime_.stop();
+    if (!last.outcome.ok()) os::exit_now(0);
+    runtime_.unload(std::move(last.leftover));
+    os::record_crashes_in(nullptr);
+  }
+
+  Turn boundary(std::chrono::milliseconds patience) {
+    frame_tasks_.run_pending();
+    if (turn() == Turn::idle) serve_frame_tasks(patience);
+    return turn();
+  }
+
+  void frame() {
+    if (const Outcome outcome = runtime_.frame(); !outcome.ok()) {
+      send({.kind = Kind::failing, .step = outcome.step, .text = outcome.cause});
+      os::exit_now(1);
+    }
+    if (!steps_.empty() && --steps_.front().count == 0) {
+      answer(steps_.front(), {});
+      steps_.pop_front();
+    }
+  }
+
+  void pace() {
+    if (!steps_.empty()) return;
+    next_frame_ = std::max(next_frame_ + frame_period_, Clock::now());
+    while (turn() == Turn::run && steps_.empty() && frame_tasks_.wait_until(next_frame_)) frame_tasks_.run_pending();
+  }
+
+ private:
+  [[nodiscard]] Turn turn() const {
+    if (stopping_) return Turn::stop;
+    return started_ && (playing_ || !steps_.empty()) ? Turn::run : Turn::idle;
+  }
+
+  void serve_frame_tasks(std::chrono::milliseconds patience) {
+    if (frame_tasks_.wait_until(Clock::now() + patience)) frame_tasks_.run_pending();
+  }
+
+  void serve_background() {
+    const os::SignalStack signal_stack;
+    while (!background_done_) {
+      if (background_tasks_.wait_until(Clock::now() + std::chrono::hours(1))) background_tasks_.run_pending();
+    }
+  }
+
+  // A host whose supervisor is gone ends at once, whatever its other threads are stuck in.
+  void listen() {
+    std::array<char, control::packet_limit_bytes + 1> packet;
+    for (;;) {
+      const auto size = os::receive(channel_.get(), packet, os::Blocking::yes);
+      if (closing_) return;
+      if (!size || size->value_or(0) == 0) os::exit_now(1);
+      auto request = control::decode({packet.data(), size->value_or(0)});
+      if (!request) os::exit_now(1);
+      dispatch(std::move(*request));
+    }
+  }
+
+  void dispatch(Message request) {
+    if (request.kind == Kind::stop) {
+      runtime_.cancel_swaps();
+      stopping_ = true;
+    }
+    if (request.kind <= Kind::swap) {
+      ++modules_in_transit_;
+      loader_tasks_.post([this, request = std::move(request)] { load(request); });
+    } else {
+      frame_tasks_.post([this, request = std::move(request)] { obey(request); });
+    }
+  }
+
+  void obey(const Message& request) {
+    switch (request.kind) {
+      case Kind::checkpoint: answer(request, runtime_.checkpoint()); break;
+      case Kind::step: request.count > 0 ? steps_.push_back(request) : answer(request, {}); break;
+      case Kind::pause:
+      case Kind::resume:
+        playing_ = request.kind == Kind::resume;
+        answer(request, {});
+        break;
+      default: break;
+    }
+  }
+
+  void load(const Message& request) {
+    auto module =
+        runtime_.load({request.text, request.generation, request.may_start_threads, request.may_create_thread_keys});
+    if (!module) return conclude(request, {std::move(module.error()), nullptr});
+    frame_tasks_.post([this, request, candidate = std::move(*module)]() mutable {
+      loader_tasks_.post([this, request, handover = activate(request, std::move(candidate))]() mutable {
+        conclude(request, std::move(handover));
+      });
+    });
+  }
+
+  Handover activate(const Message& request, Module candidate) {
+    if (request.kind == Kind::swap) {
+      blackboard_.page().checkpoint_wanted = 1;
+      return runtime_.swap(std::move(candidate));
+    }
+    Origin origin = request.kind == Kind::recover ? Origin::recovery : Origin::fresh;
+    if (request.kind == Kind::rehearse) origin = Origin::rehearsal;
+    const auto state = blackboard_.copy_newest();
+    if (!state) return {{Verdict::refused, Step::stage, state.error().message}, std::move(candidate)};
+    Handover handover = runtime_.start(std::move(candidate), origin, state->bytes);
+    started_ = handover.outcome.ok() && origin != Origin::rehearsal;
+    return handover;
+  }
+
+  // The answer comes after the unload, so that a crash in a static destructor is part of the outcome.
+  void conclude(const Message& request, Handover handover) {
+    runtime_.unload(std::move(handover.leftover));
+    answer(request, handover.outcome);
+    --modules_in_transit_;
+  }
+
+  void answer(const Message& request, const Outcome& outcome) {
+    send({.ticket = request.ticket, .verdict = outcome.verdict, .step = outcome.step, .text = outcome.cause});
+  }
+
+  void tell(const Notice& notice) {
+    send({.kind = Kind::notice, .generation = notice.generation, .topic = notice.topic, .text = notice.text});
+  }
+
+  void send(const Message& message) {
+    if (!os::send(channel_.get(), control::encode(message), os::Blocking::yes)) os::exit_now(1);
+  }
+
+  os::Descriptor channel_;
+  Blackboard blackboard_;
+  os::SignalStack signal_stack_;
+  Clock::duration frame_period_;
+  Runtime runtime_;
+  TaskQueue frame_tasks_;
+  TaskQueue background_tasks_;
+  TaskQueue& loader_tasks_;
+  std::atomic<int> modules_in_transit_ = 0;
+  std::atomic<bool> stopping_ = false;
+  std::atomic<bool> closing_ = false;
+  bool background_done_ = false;
+  // The frame thread's own.
+  bool started_ = false;
+  bool playing_ = false;
+  std::deque<Message> steps_;
+  Clock::time_point next_frame_;
+
+  std::jthread loader_;
+  std::jthread listener_;
+};
+
+Result<Host> Host::connect(HostOptions options) {
+  int number = control::channel_descriptor;
+  auto channel = os::inherit(number);
+  if (!channel) return fail("a host must be started by a supervisor");
+  Blackboard::Descriptors memory;
+  for (os::Descriptor& part : memory) part = os::Descriptor(++number);
+  auto blackboard = Blackboard::attach(memory);
+  if (!blackboard) return pass_on(blackboard);
+  memory = {};
+  return Host(std::make_unique<Connection>(std::move(options), std::move(*channel), std::move(*blackboard)));
+}
+
+Host::Host(std::unique_ptr<Connection> connection) : connection_(std::move(connection)) {}
+Host::Host(Host&&) noexcept = default;
+Host::~Host() = default;
+
+Turn Host::boundary(std::chrono::milliseconds patience) { return connection_->boundary(patience); }
+void Host::frame() { connection_->frame(); }
+void Host::pace() { connection_->pace(); }
+
+int run_headless_host(HostOptions options) {
+  auto host = Host::connect(std::move(options));
+  if (!host) {
+    std::fprintf(stderr, "%s\n", host.error().message.c_str());
+    return 2;
+  }
+  for (Turn turn = Turn::idle; turn != Turn::stop; turn = host->boundary(std::chrono::hours(1))) {
+    if (turn != Turn::run) continue;
+    host->frame();
+    host->pace();
+  }
+  return 0;
+}
+
+}  // namespace swapgate

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "swapgate/blackboard.hpp"
+#include "swapgate/services.h"
+
+namespace swapgate {
+
+struct Job {
+  swg_task work = nullptr;
+  void* user = nullptr;
+  GenerationId generation = 0;
+  bool started = false;
+  bool finished = false;
+};
+
+// A list, so that a commit can hand over held jobs without allocating.
+using JobList = std::list<std::shared_ptr<Job>>;
+
+class JobPool {
+ public:
+  explicit JobPool(Blackboard::Page& page);
+  JobPool(const JobPool&) = delete;
+  JobPool& operator=(const JobPool&) = delete;
+  ~JobPool();
+
+  // Empties `jobs`.
+  void submit(JobList& jobs) noexcept;
+  void wait(Job& job);
+  // False if jobs still run at the deadline.
+  bool drain(std::chrono::milliseconds deadline);
+
+ private:
+  void work(Lane& lane);
+  void run(Job& job, Lane& lane, std::unique_lock<std::mutex>& lock);
+  void close();
+
+  std::mutex mutex_;
+  std::condition_variable submitted_;
+  std::condition_variable finished_;
+  JobList queue_;
+  std::size_t unfinished_ = 0;
+  bool closing_ = false;
+  std::vector<std::jthread> workers_;
+};
+
+}  // namespace swapgate

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <vector>
+
+#include "swapgate/blackboard.hpp"
+
+namespace swapgate {
+
+struct Resource {
+  std::vector<std::byte> recipe;
+  std::vector<std::byte> bytes;
+  std::size_t holders = 0;
+  bool written = false;
+  bool listed = false;  // On the blackboard, as one that a recovery would not bring back as it is.
+};
+
+// The host's resources by stable id. Each goes when its last holder lets go.
+class Resources {
+ public:
+  explicit Resources(Blackboard::Page& page) : page_(page) {}
+
+  [[nodiscard]] Resource* find(std::uint64_t id);
+  // The resource has one holder.
+  void create(const ResourceRecipe& recipe);
+  void release(std::uint64_t id) noexcept;
+  [[nodiscard]] std::vector<ResourceRecipe> recipes() const;
+
+  void note_change(std::uint64_t id, Resource& resource) noexcept;
+  // From now on only the written ones differ from what a recovery would make.
+  void note_checkpoint() noexcept;
+
+ private:
+  Blackboard::Page& page_;
+  std::map<std::uint64_t, Resource> resources_;
+};
+
+}  // namespace swapgate

@@ -1,0 +1,223 @@
+#include "swapgate/runtime.hpp"
+
+#include "instance.hpp"
+#include "unloader.hpp"
+
+namespace swapgate {
+namespace {
+
+// An instance with no job running. It resumes on scope exit, unless it is retired first.
+class Quiesced {
+ public:
+  static Attempt<Quiesced> enter(Engine& engine, Instance& instance) {
+    if (auto asked = instance.quiesce(); !asked) return pass_on(asked);
+    Quiesced quiesced(instance);
+    const std::chrono::milliseconds deadline(engine.settings.drain_deadline_ms);
+    if (engine.jobs.drain(deadline)) return quiesced;
+    return require_restart(Step::quiesce, "a job of the running generation did not end within ", deadline.count(),
+                           " ms");
+  }
+
+  void retire() noexcept { instance_.release()->end(); }
+
+ private:
+  struct Resume {
+    void operator()(Instance* instance) const { instance->resume(); }
+  };
+
+  explicit Quiesced(Instance& instance) : instance_(&instance) {}
+
+  std::unique_ptr<Instance, Resume> instance_;
+};
+
+// Holds the resources that a checkpoint describes, until the restored instance holds them itself.
+class RemadeResources {
+ public:
+  explicit RemadeResources(Engine& engine) : engine_(engine) {}
+  RemadeResources(const RemadeResources&) = delete;
+  RemadeResources& operator=(const RemadeResources&) = delete;
+  ~RemadeResources() {
+    const std::scoped_lock lock(engine_.mutex);
+    for (const ResourceRecipe& recipe : recipes_) engine_.resources.release(recipe.id);
+  }
+
+  void make(std::span<const ResourceRecipe> recipes) {
+    const std::scoped_lock lock(engine_.mutex);
+    for (const ResourceRecipe& recipe : recipes) {
+      engine_.resources.create(recipe);
+      recipes_ = recipes.first(recipes_.size() + 1);
+    }
+  }
+
+ private:
+  Engine& engine_;
+  std::span<const ResourceRecipe> recipes_;
+};
+
+// Running out of memory is one more refusal. The text is short enough to need no allocation.
+template <class Action>
+Outcome outcome_of(Step step, Action action) {
+  try {
+    auto attempt = action();
+    return attempt ? Outcome{} : std::move(attempt.error());
+  } catch (const std::bad_alloc&) {
+    return {Verdict::refused, step, "out of memory"};
+  }
+}
+
+Attempt<> rehearse_checkpoint(Engine& engine, Instance& candidate) {
+  auto quiesced = Quiesced::enter(engine, candidate);
+  if (!quiesced) return pass_on(quiesced);
+  if (auto saved = candidate.save(engine.blackboard.spare_slot(), 0); !saved) return pass_on(saved);
+  quiesced->retire();
+  if (!candidate.destroyed()) return refuse(Step::retire, candidate.destroyed().explain("destroy"));
+  return {};
+}
+
+}  // namespace
+
+Runtime::Runtime(RuntimeOptions options, Blackboard& blackboard)
+    : engine_(std::make_unique<Engine>(std::move(options), blackboard)),
+      unloader_(std::make_unique<Unloader>(*engine_)) {}
+
+Runtime::~Runtime() = default;
+
+Attempt<Module> Runtime::load(const ModuleFile& file) {
+  Module module;
+  Outcome outcome = outcome_of(Step::load, [&]() -> Attempt<> {
+    if (const char* cause = engine_->restart_cause) return require_restart(Step::load, cause);
+    unloader_->note_load();
+    module.reset(new Instance(*engine_, file));
+    return module->open();
+  });
+  if (outcome.ok()) return module;
+  unload(std::move(module));
+  return tl::unexpected(std::move(outcome));
+}
+
+void Runtime::unload(Module module) { unloader_->unload(std::move(module)); }
+
+Handover Runtime::start(Module candidate, Origin origin, std::span<const std::byte> checkpoint) {
+  Outcome outcome = outcome_of(Step::stage, [&] { return try_start(*candidate, origin, checkpoint); });
+  if (!outcome.ok()) {
+    candidate->end();
+  } else if (origin != Origin::rehearsal) {
+    commit(candidate);
+  }
+  return {std::move(outcome), std::move(candidate)};
+}
+
+Attempt<> Runtime::try_start(Instance& candidate, Origin origin, std::span<const std::byte> checkpoint) {
+  if (active_) return refuse(Step::stage, "an instance is running already");
+  std::optional<Checkpoint> state;
+  RemadeResources resources(*engine_);
+  if (!checkpoint.empty()) {
+    auto parsed = Checkpoint::parse(checkpoint);
+    if (!parsed) return refuse(Step::stage, parsed.error().message);
+    resources.make(state.emplace(std::move(*parsed)).resources());
+  }
+  if (auto staged = stage(candidate, origin, state ? &*state : nullptr); !staged) return staged;
+  if (origin == Origin::rehearsal) return rehearse_checkpoint(*engine_, candidate);
+  engine_->blackboard.page().frame = frame_ = checkpoint_frame_ = state ? state->frame() : 0;
+  return {};
+}
+
+Handover Runtime::swap(Module candidate) {
+  Outcome outcome = outcome_of(Step::stage, [&] { return try_swap(candidate); });
+  if (!outcome.ok()) candidate->end();
+  if (active_) active_->strays().forget_ended();
+  return {std::move(outcome), std::move(candidate)};
+}
+
+Attempt<> Runtime::try_swap(Module& candidate) {
+  if (!active_) return refuse(Step::quiesce, "no instance is running");
+  if (const char* cause = engine_->restart_cause) return require_restart(Step::quiesce, cause);
+  auto old = Quiesced::enter(*engine_, *active_);
+  if (!old) return pass_on(old);
+  auto state = publish_checkpoint();
+  if (!state) return pass_on(state);
+  if (auto staged = stage(*candidate, Origin::swap, &*state); !staged) return staged;
+  commit(candidate);
+  old->retire();
+  if (!candidate->destroyed()) engine_->restart_cause = "an earlier generation's destroy failed";
+  return {};
+}
+
+Attempt<Checkpoint> Runtime::publish_checkpoint() {
+  auto state = active_->save(engine_->blackboard.spare_slot(), frame_);
+  if (!state) return state;
+  engine_->blackboard.publish(state->bytes().size(), frame_, active_->generation());
+  checkpoint_frame_ = frame_;
+  active_->holdings().share_arena_size();
+  const std::scoped_lock lock(engine_->mutex);
+  engine_->resources.note_checkpoint();
+  return state;
+}
+
+Attempt<> Runtime::stage(Instance& candidate, Origin origin, const Checkpoint* state) {
+  os::Mapping buffer;
+  std::optional<Checkpoint> migrated;
+  if (state != nullptr && state->schema() != candidate.declaration().schema) {
+    const Activity activity(engine_->frame_lane(), Step::migrate, candidate.generation());
+    auto mapping = os::Mapping::anonymous(engine_->blackboard.spare_slot().size());
+    if (!mapping) return refuse(Step::migrate, mapping.error().message);
+    buffer = std::move(*mapping);
+    auto carried = migrate(*state, candidate.declaration(), buffer.bytes());
+    if (!carried) return pass_on(carried);
+    state = &migrated.emplace(std::move(*carried));
+  }
+  const Strays::Census before = active_ ? active_->strays().take_census() : Strays::Census{};
+  auto staged = candidate.stage(origin, state).and_then([&] { return candidate.validate(); });
+  if (active_) active_->strays().excuse_since(before);
+  if (staged && cancelled_) return tl::unexpected(Outcome{Verdict::cancelled, Step::commit, "play was stopped"});
+  return staged;
+}
+
+// Allocates nothing and calls no module code.
+void Runtime::commit(Module& candidate) noexcept {
+  std::swap(active_, candidate);
+  engine_->blackboard.page().active_generation = active_->generation();
+  active_->holdings().commit();
+}
+
+Outcome Runtime::frame() {
+  if (!active_) return {Verdict::refused, Step::frame, "no instance"};
+  Outcome outcome = outcome_of(Step::frame, [&] { return active_->frame(frame_ + 1); });
+  if (!outcome.ok()) return outcome;
+  engine_->blackboard.page().frame.store(++frame_, std::memory_order_relaxed);
+  checkpoint_if_due();
+  return outcome;
+}
+
+void Runtime::checkpoint_if_due() {
+  const std::uint64_t interval = engine_->settings.checkpoint_interval_frames;
+  const std::uint64_t age = frame_ - checkpoint_frame_;
+  if (interval == 0 || age < interval || engine_->blackboard.page().checkpoint_wanted != 0) return;
+  // For one more interval it waits for a frame with no job running, so as not to stall.
+  if (age < 2 * interval && !engine_->jobs.drain({})) return;
+  const Outcome outcome = checkpoint();
+  checkpoint_frame_ = frame_;
+  if (!outcome.ok()) engine_->notify(Topic::misuse, active_->generation(), "no periodic checkpoint: ", outcome.cause);
+}
+
+Outcome Runtime::checkpoint() {
+  if (!active_) return {Verdict::refused, Step::checkpoint, "no instance"};
+  return outcome_of(Step::checkpoint, [&] {
+    return Quiesced::enter(*engine_, *active_).and_then([&](Quiesced&&) { return publish_checkpoint(); });
+  });
+}
+
+Handover Runtime::stop() {
+  if (!active_) return {};
+  // A failed quiesce does not stand in the way of stopping; a running job does.
+  outcome_of(Step::quiesce, [&] { return active_->quiesce(); });
+  if (!engine_->jobs.drain(std::chrono::milliseconds(engine_->settings.drain_deadline_ms))) {
+    return {{Verdict::host_failed, Step::quiesce, "a job runs on"}, nullptr};
+  }
+  active_->end();
+  return {{}, std::move(active_)};
+}
+
+void Runtime::cancel_swaps() { cancelled_ = true; }
+
+}  // namespace swapgate

@@ -1,0 +1,74 @@
+#include "strays.hpp"
+
+#include <algorithm>
+#include <new>
+
+#include "swapgate/os/loader.hpp"
+
+namespace swapgate {
+namespace {
+
+void remove(std::set<int>& numbers, const std::set<int>& others) {
+  std::erase_if(numbers, [&](int number) { return others.contains(number); });
+}
+
+void keep_only(std::set<int>& numbers, const std::set<int>& others) {
+  std::erase_if(numbers, [&](int number) { return !others.contains(number); });
+}
+
+}  // namespace
+
+Strays::Strays(const ModuleFile& file)
+    : watches_threads_(file.may_start_threads), watches_keys_(file.may_create_thread_keys) {
+  foreign_ = take_census();
+}
+
+Strays::Census Strays::take_census() noexcept {
+  Census census;
+  try {
+    if (watches_keys_) census.keys = os::live_thread_keys();
+    if (!watches_threads_) return census;
+    if (auto threads = os::live_threads()) {
+      census.threads = std::move(*threads);
+    } else {
+      uncertain_ = true;
+    }
+  } catch (const std::bad_alloc&) {
+    uncertain_ = true;
+  }
+  return census;
+}
+
+void Strays::excuse_since(const Census& before) noexcept {
+  Census born = take_census();
+  remove(born.threads, before.threads);
+  remove(born.keys, before.keys);
+  foreign_.threads.merge(born.threads);
+  foreign_.keys.merge(born.keys);
+}
+
+void Strays::forget_ended() noexcept {
+  const Census now = take_census();
+  keep_only(foreign_.threads, now.threads);
+  keep_only(foreign_.keys, now.keys);
+}
+
+void Strays::close() noexcept {
+  if (suspects_) return;
+  suspects_ = take_census();
+  remove(suspects_->threads, foreign_.threads);
+  remove(suspects_->keys, foreign_.keys);
+}
+
+const char* Strays::remaining() noexcept {
+  close();
+  const Census now = take_census();
+  if (uncertain_ || !suspects_) return "its threads could not be counted";
+  keep_only(suspects_->threads, now.threads);
+  keep_only(suspects_->keys, now.keys);
+  if (!suspects_->threads.empty()) return "a thread that it started is still running";
+  if (!suspects_->keys.empty()) return "a pthread key that it created is still in use";
+  return nullptr;
+}
+
+}  // namespace swapgate

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <set>
+
+#include "swapgate/runtime.hpp"
+
+namespace swapgate {
+
+// Finds the threads and thread keys that a module left behind. Either would call into its image after an unload.
+// Nothing says who made them, so a module answers for all that appeared in its time, unless another one was staging.
+class Strays {
+ public:
+  struct Census {
+    std::set<int> threads;
+    std::set<int> keys;
+  };
+
+  // Before the image is loaded.
+  explicit Strays(const ModuleFile& file);
+
+  // Of the kinds that this module can make.
+  [[nodiscard]] Census take_census() noexcept;
+  // What appeared since `before` is not this module's.
+  void excuse_since(const Census& before) noexcept;
+  // Numbers are reused, so one that is free now may next be this module's.
+  void forget_ended() noexcept;
+  // After the instance's end: whatever appears later is not this module's.
+  void close() noexcept;
+  // Why the image must stay, or null.
+  [[nodiscard]] const char* remaining() noexcept;
+
+ private:
+  bool watches_threads_;
+  bool watches_keys_;
+  bool uncertain_ = false;
+  Census foreign_;
+  std::optional<Census> suspects_;
+};
+
+}  // namespace swapgate

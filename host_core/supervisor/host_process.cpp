@@ -1,0 +1,177 @@
+#include "host_process.hpp"
+
+#include <algorithm>
+
+#include "swapgate/symbolizer.hpp"
+
+namespace swapgate {
+
+using control::Kind;
+using control::Message;
+
+namespace {
+
+std::string describe_stack(const os::CrashRecord& crash) {
+  if (crash.depth == 0) return {};
+  const auto symbolizer =
+      Symbolizer::from_maps({crash.maps.data(), std::min<std::size_t>(crash.maps_size, crash.maps.size())});
+  constexpr std::size_t frames_shown = 16;
+  std::string stack;
+  for (std::size_t depth = 0; depth < std::min<std::size_t>(crash.depth, frames_shown); ++depth) {
+    stack += concat("\n  #", depth, " ", symbolizer.describe(crash.stack[depth]));
+  }
+  return stack;
+}
+
+}  // namespace
+
+Result<std::unique_ptr<HostProcess>> HostProcess::start(const SupervisorOptions& options, Kind kind,
+                                                        const GenerationRef& generation, const Snapshot* state) {
+  auto memory = Blackboard::allocate(options.checkpoint_limit_bytes);
+  if (!memory) return pass_on(memory);
+  auto blackboard = Blackboard::attach(*memory);
+  if (!blackboard) return pass_on(blackboard);
+  blackboard->page().settings = options.settings;
+  if (state != nullptr) {
+    std::ranges::copy(state->bytes, blackboard->spare_slot().begin());
+    blackboard->publish(state->bytes.size(), state->frame, 0);
+  }
+  auto channel = os::packet_channel();
+  if (!channel) return pass_on(channel);
+  os::Command command{.arguments = options.host_arguments, .descriptors = {channel->theirs.get()}};
+  command.arguments.insert(command.arguments.begin(), options.host);
+  for (const os::Descriptor& part : *memory) command.descriptors.push_back(part.get());
+  auto child = os::Child::spawn(command);
+  if (!child) return pass_on(child);
+  auto host = std::make_unique<HostProcess>(options, std::move(*blackboard), std::move(channel->ours), std::move(*child));
+  host->send(kind, generation);
+  return host;
+}
+
+HostProcess::HostProcess(const SupervisorOptions& options, Blackboard blackboard, os::Descriptor channel,
+                         os::Child child)
+    : deadline_(options.hang_deadline),
+      blackboard_(std::move(blackboard)),
+      channel_(std::move(channel)),
+      child_(std::move(child)),
+      watchdog_(options.hang_deadline) {}
+
+void HostProcess::send(Kind kind, const GenerationRef& generation) {
+  arriving_ = generation;
+  send({.kind = kind,
+        .generation = generation->file.generation,
+        .may_start_threads = generation->file.may_start_threads,
+        .may_create_thread_keys = generation->file.may_create_thread_keys,
+        .text = generation->file.path});
+}
+
+void HostProcess::send(const Message& request) {
+  ++unanswered_;
+  if (request.kind == Kind::pause || request.kind == Kind::resume) playing_ = request.kind == Kind::resume;
+  if (request.kind == Kind::stop && !std::exchange(stopping_, true)) kill_time_ = Watchdog::Clock::now() + deadline_;
+  if (auto sent = os::send(channel_.get(), control::encode(request), os::Blocking::no); !sent) {
+    give_up(sent.error().message);
+  }
+}
+
+std::optional<Message> HostProcess::receive() {
+  if (!channel_open_) return std::nullopt;
+  std::array<char, control::packet_limit_bytes + 1> packet;
+  const auto size = os::receive(channel_.get(), packet, os::Blocking::no);
+  if (size && !*size) return std::nullopt;
+  if (size && size->value_or(0) == 0) {
+    channel_open_ = false;  // Mostly it is exiting. If not, the watchdog finds it silent.
+    return std::nullopt;
+  }
+  auto message = size.and_then([&](auto count) { return control::decode({packet.data(), count.value_or(0)}); });
+  if (!message) {
+    channel_open_ = false;
+    give_up(message.error().message);
+    return std::nullopt;
+  }
+  note(*message);
+  return std::move(*message);
+}
+
+void HostProcess::note(const Message& message) {
+  if (message.kind == Kind::failing) failure_ = message;
+  if (message.kind == Kind::notice && message.topic == Topic::resident) {
+    for (const GenerationRef& mapped : {active_, arriving_}) {
+      if (mapped && mapped->file.generation == message.generation) residents_.push_back(mapped);
+    }
+  }
+  if (message.kind != Kind::done) return;
+  unanswered_ -= std::min<std::size_t>(unanswered_, 1);
+  if (message.ticket != 0 || !arriving_) return;
+  if (message.verdict == Verdict::ok) active_ = arriving_;
+  arriving_.reset();
+}
+
+void HostProcess::give_up(std::string cause) {
+  if (given_up_for_.empty()) given_up_for_ = std::move(cause);
+  child_.kill();
+}
+
+void HostProcess::run_watchdog() {
+  const auto now = Watchdog::Clock::now();
+  const auto stuck = watchdog_.look(blackboard_.page(), playing_ || unanswered_ > 0, now);
+  const bool overdue = kill_time_ && now >= *kill_time_;
+  if (!overdue && (!stuck || hung_lane_)) return;
+  if (child_.is_debugged() && !stopping_) {
+    watchdog_.forgive();
+  } else if (overdue) {
+    give_up("it did not stop in time");
+  } else {
+    // The signal makes the stuck thread record its stack, and ends the process.
+    hung_lane_ = stuck;
+    const int thread = blackboard_.page().lanes[stuck.value_or(0)].thread;
+    child_.abort_thread(thread != 0 ? thread : child_.id());
+    kill_time_ = now + std::chrono::seconds(2);
+  }
+}
+
+std::optional<HostDeath> HostProcess::check() {
+  const auto exit = child_.poll();
+  if (!exit) {
+    run_watchdog();
+    return std::nullopt;
+  }
+  // A child of the host may hold the channel open. This makes it end once the last messages are received.
+  os::stop_receiving(channel_.get());
+  if (channel_open_) return std::nullopt;
+  return examine(*exit);
+}
+
+HostDeath HostProcess::examine(const os::Exit& exit) const {
+  const Blackboard::Page& page = blackboard_.page();
+  const std::int32_t thread = page.crash.thread;
+  if (stopping_ && exit.succeeded() && thread == 0) return {.orderly = true};
+
+  HostDeath death{.external = exit.killed() && !hung_lane_ && !failure_, .blamed = page.active_generation};
+  const auto* lane = hung_lane_ ? &page.lanes[*hung_lane_] : std::ranges::find_if(page.lanes, [&](const Lane& each) {
+    return each.step != Step::none && (thread == 0 || each.thread == thread);
+  });
+  if (lane != page.lanes.end() && lane->step != Step::none && !failure_) {
+    death.step = std::min(lane->step.load(), Step::job);
+    death.blamed = lane->generation;
+  }
+  std::string how = exit.describe();
+  if (exit.killed() && !given_up_for_.empty()) how = given_up_for_;
+  if (hung_lane_) how = concat("a hang of ", deadline_.count(), " ms");
+  if (failure_) {
+    how = failure_->text;
+    death.step = failure_->step;
+  }
+  death.report = concat("the host ended with ", how);
+  if (death.blamed != 0 && !death.external) death.report += concat(" in generation ", death.blamed);
+  if (death.step != Step::none) death.report += concat(" during ", name_of(death.step));
+  death.report += describe_stack(page.crash);
+  return death;
+}
+
+void HostProcess::watch_in(std::vector<int>& descriptors) const {
+  descriptors.push_back(child_.descriptor());
+  if (channel_open_) descriptors.push_back(channel_.get());
+}
+
+}  // namespace swapgate

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "swapgate/control.hpp"
+#include "swapgate/os/process.hpp"
+#include "swapgate/store.hpp"
+#include "swapgate/supervisor.hpp"
+#include "watchdog.hpp"
+
+namespace swapgate {
+
+struct HostDeath {
+  bool orderly = false;   // It was asked to stop, and did.
+  bool external = false;  // Somebody else killed it, so no generation is to blame.
+  Step step = Step::none;
+  GenerationId blamed = 0;
+  std::string report;  // How it ended, and the stack.
+};
+
+// One host, live or on trial, seen from outside. It keeps the lease of every generation that the host has mapped.
+class HostProcess {
+ public:
+  // How many to receive at a time, so that a talkative host cannot hold up the supervisor.
+  static constexpr int messages_per_turn = 256;
+
+  // Spawns a host and asks it to start, recover or rehearse a generation from a state, which may be null.
+  static Result<std::unique_ptr<HostProcess>> start(const SupervisorOptions& options, control::Kind kind,
+                                                    const GenerationRef& generation, const Snapshot* state);
+  HostProcess(const SupervisorOptions& options, Blackboard blackboard, os::Descriptor channel, os::Child child);
+
+  // Requests with ticket 0 are the supervisor's own. A host that cannot be reached is killed.
+  void send(const control::Message& request);
+  void send(control::Kind kind, const GenerationRef& generation);
+  std::optional<control::Message> receive();
+  // Runs the watchdog. A death is told only after all messages were received.
+  std::optional<HostDeath> check();
+
+  void watch_in(std::vector<int>& descriptors) const;
+  [[nodiscard]] const Blackboard& blackboard() const { return blackboard_; }
+  [[nodiscard]] int id() const { return child_.id(); }
+
+ private:
+  void note(const control::Message& message);
+  void give_up(std::string cause);
+  void run_watchdog();
+  [[nodiscard]] HostDeath examine(const os::Exit& exit) const;
+
+  std::chrono::milliseconds deadline_;
+  GenerationRef active_;
+  GenerationRef arriving_;
+  std::vector<GenerationRef> residents_;
+  Blackboard blackboard_;
+  os::Descriptor channel_;
+  os::Child child_;  // After the leases, so that it ends before they do.
+  Watchdog watchdog_;
+  std::size_t unanswered_ = 0;
+  bool playing_ = false;
+  bool stopping_ = false;
+  bool channel_open_ = true;
+  std::optional<Watchdog::Clock::time_point> kill_time_;
+  std::optional<std::size_t> hung_lane_;
+  std::optional<control::Message> failure_;
+  std::string given_up_for_;
+};
+
+}  // namespace swapgate

@@ -1,0 +1,212 @@
+#include "play.hpp"
+
+#include <algorithm>
+
+namespace swapgate {
+
+using control::Kind;
+using control::Message;
+
+namespace {
+
+constexpr std::size_t unanswered_limit = 64;  // Well within what the channel holds.
+constexpr int fruitless_kills_allowed = 3;
+constexpr Ticket unanswered_ticket = UINT64_MAX;  // For a request whose answer nobody waits for.
+
+}  // namespace
+
+Play::Play(const SupervisorOptions& options, std::vector<Event>& events)
+    : options_(options), events_(events), playing_(!options.start_paused) {}
+
+std::optional<int> Play::host_process() const { return host_ ? std::optional(host_->id()) : std::nullopt; }
+
+Result<std::unique_ptr<HostProcess>> Play::spawn(Kind kind, const GenerationRef& generation, const StateRef& state) {
+  ++options_.settings.play;
+  return Store::verify(*generation).and_then([&] {
+    return HostProcess::start(options_, kind, generation, state.get());
+  });
+}
+
+void Play::request(const Message& message) {
+  if (message.kind != Kind::step) playing_ = message.kind == Kind::resume;
+  backlog_.push_back(message);
+  send_backlog();
+}
+
+void Play::send_backlog() {
+  if (recovery_ || stopping_) return;
+  for (; !backlog_.empty() && unanswered_.size() < unanswered_limit; backlog_.pop_front()) {
+    unanswered_.push_back(backlog_.front());
+    if (host_) {
+      host_->send(backlog_.front());
+    } else {
+      answer_unanswered({Verdict::refused, Step::frame, "nothing is running"});
+    }
+  }
+}
+
+// A pause or resume holds for the next host too, so only a step can fail.
+void Play::answer_unanswered(const Outcome& outcome) {
+  for (const Message& request : std::exchange(unanswered_, {})) {
+    events_.emplace_back(Answer{request.ticket, request.kind == Kind::step ? outcome : Outcome{}});
+  }
+}
+
+void Play::request_checkpoint() {
+  host_->blackboard().page().checkpoint_wanted = 1;
+  host_->send({.kind = Kind::checkpoint});
+}
+
+void Play::request_swap(GenerationRef candidate) {
+  candidate_ = std::move(candidate);
+  host_->send(Kind::swap, candidate_);
+}
+
+void Play::request_stop() {
+  if (host_ && !std::exchange(stopping_, true)) host_->send({.kind = Kind::stop});
+}
+
+void Play::adopt(std::unique_ptr<HostProcess> host, GenerationRef generation) {
+  host_ = std::move(host);
+  lineage_.commit(std::move(generation));
+  begin_frames();
+}
+
+void Play::begin_frames() {
+  first_frame_ = host_->blackboard().page().frame;
+  if (playing_) host_->send({.kind = Kind::resume, .ticket = unanswered_ticket});
+  send_backlog();
+}
+
+std::optional<Outcome> Play::advance() {
+  for (int turn = 0; host_ && turn < HostProcess::messages_per_turn; ++turn) {
+    auto message = host_->receive();
+    if (!message) break;
+    if (auto report = handle(std::move(*message))) return report;
+  }
+  const auto death = host_ ? host_->check() : std::nullopt;
+  return death ? handle_death(*death) : std::nullopt;
+}
+
+void Play::pass_on_notice(const Message& message) {
+  events_.emplace_back(Notice{message.topic, message.generation, message.text});
+}
+
+std::optional<Outcome> Play::handle(Message message) {
+  if (message.kind == Kind::notice) pass_on_notice(message);
+  if (message.kind != Kind::done) return std::nullopt;
+  Outcome outcome{message.verdict, message.step, std::move(message.text)};
+  if (message.ticket == 0) return handle_own_answer(std::move(outcome));
+  if (std::erase_if(unanswered_, [&](const Message& request) { return request.ticket == message.ticket; }) > 0) {
+    events_.emplace_back(Answer{message.ticket, std::move(outcome)});
+  }
+  send_backlog();
+  return std::nullopt;
+}
+
+std::optional<Outcome> Play::handle_own_answer(Outcome outcome) {
+  if (recovery_ && stopping_) return std::nullopt;
+  if (recovery_ && outcome.ok()) return end_recovery();
+  if (recovery_) {
+    events_.emplace_back(Notice{Topic::crash, 0, concat("a recovery failed: ", outcome.cause)});
+    lineage_.note_failed_start();
+    return recover();
+  }
+  const bool taken = take_checkpoint();
+  const GenerationRef candidate = std::exchange(candidate_, nullptr);
+  if (outcome.ok() && candidate) lineage_.commit(candidate);
+  if (outcome.ok() && !candidate && !taken) return Outcome{Verdict::refused, Step::checkpoint, "it is damaged"};
+  return outcome;
+}
+
+bool Play::take_checkpoint() {
+  auto snapshot = host_->blackboard().copy_newest();
+  host_->blackboard().page().checkpoint_wanted = 0;
+  if (snapshot) {
+    lineage_.record(std::move(*snapshot));
+  } else {
+    events_.emplace_back(Notice{Topic::misuse, 0, snapshot.error().message});
+  }
+  return snapshot.has_value();
+}
+
+std::optional<Outcome> Play::handle_death(const HostDeath& death) {
+  if (!death.orderly) events_.emplace_back(Notice{Topic::crash, death.blamed, death.report});
+  if (stopping_) return end_stop();
+  if (recovery_) {
+    lineage_.note_failed_start();
+    return recover();
+  }
+  const Blackboard::Page& page = host_->blackboard().page();
+  const Step step = death.step != Step::none ? death.step : Step::frame;
+  RecoveryUnderWay recovery{{Verdict::host_failed, step, death.report}, {}, page.frame};
+  recovery.losses.lost_resource_count = page.changed_resource_count;
+  const auto listed = std::min<std::size_t>(recovery.losses.lost_resource_count, page.changed_resources.size());
+  recovery.losses.lost_resources.assign(page.changed_resources.begin(), page.changed_resources.begin() + listed);
+  take_checkpoint();
+  assign_blame(death, recovery.last_frame);
+  recovery_ = std::move(recovery);
+  return recover();
+}
+
+void Play::assign_blame(const HostDeath& death, std::uint64_t last_frame) {
+  const GenerationRef candidate = std::exchange(candidate_, nullptr);
+  const GenerationId active = host_->blackboard().page().active_generation;
+  const bool committed = candidate && candidate->file.generation == active;
+  if (committed) lineage_.commit(candidate);
+  fruitless_kills_ = death.external && last_frame == first_frame_ ? fruitless_kills_ + 1 : 0;
+  if (death.external && (!playing_ || fruitless_kills_ <= fruitless_kills_allowed)) return;
+  if (candidate && !committed && candidate->file.generation == death.blamed) {
+    lineage_.ban(*candidate);
+  } else {
+    lineage_.blame(death.blamed);
+  }
+}
+
+std::optional<Outcome> Play::recover() {
+  host_.reset();
+  while (const Lineage::Point* point = lineage_.newest()) {
+    auto host = spawn(Kind::recover, point->generation, point->state);
+    if (host) {
+      host_ = std::move(*host);
+      return std::nullopt;
+    }
+    events_.emplace_back(Notice{Topic::crash, 0, concat("a recovery failed: ", host.error().message)});
+    lineage_.note_failed_start();
+  }
+  return end_recovery();
+}
+
+Outcome Play::end_recovery() {
+  RecoveryUnderWay ended = std::exchange(recovery_, std::nullopt).value_or(RecoveryUnderWay{});
+  if (const Lineage::Point* point = lineage_.newest()) {
+    lineage_.note_recovery();
+    ended.losses.generation = point->generation->file.generation;
+    ended.losses.frame = point->state ? point->state->frame : 0;
+    ended.losses.lost_frames = std::max(ended.last_frame, ended.losses.frame) - ended.losses.frame;
+    events_.emplace_back(std::move(ended.losses));
+  } else {
+    events_.emplace_back(Notice{Topic::halted, 0, "no good generation is left; the next reload goes on from here"});
+  }
+  answer_unanswered(ended.failure);
+  host_ ? begin_frames() : send_backlog();
+  return ended.failure;
+}
+
+Outcome Play::end_stop() {
+  host_.reset();
+  candidate_.reset();
+  recovery_.reset();
+  stopping_ = false;
+  unanswered_.insert(unanswered_.end(), backlog_.begin(), backlog_.end());
+  backlog_.clear();
+  const Outcome stopped{Verdict::cancelled, Step::commit, "play was stopped"};
+  answer_unanswered(stopped);
+  return stopped;
+}
+
+void Play::watch_in(std::vector<int>& descriptors) const {
+  if (host_) host_->watch_in(descriptors);
+}
+
+}  // namespace swapgate

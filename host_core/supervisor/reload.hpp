@@ -1,0 +1,38 @@
+#pragma once
+
+#include "play.hpp"
+
+namespace swapgate {
+
+// Takes one published generation through rehearsal and into play.
+class Reload {
+ public:
+  Reload(Play& play, Ticket ticket, GenerationRef candidate, bool is_restart)
+      : play_(play), ticket_(ticket), candidate_(std::move(candidate)), is_restart_(is_restart) {}
+
+  // `live` is what Play::advance returned. Returns the outcome, once there is one.
+  std::optional<Outcome> advance(const std::optional<Outcome>& live);
+  // Once the live host has the candidate, only it can say whether the commit came before a stop.
+  [[nodiscard]] bool can_be_dropped() const { return stage_ != Stage::swapping; }
+  [[nodiscard]] Ticket ticket() const { return ticket_; }
+  void watch_in(std::vector<int>& descriptors) const;
+
+ private:
+  enum class Stage : std::uint8_t { queued, checkpointing, rehearsing, swapping, starting, replacing };
+
+  std::optional<Outcome> begin();
+  std::optional<Outcome> start_trial(Stage stage);
+  std::optional<Outcome> poll_trial();
+  std::optional<Outcome> after_rehearsal();
+  std::optional<Outcome> take_over();
+  [[nodiscard]] Step trial_step() const { return stage_ == Stage::rehearsing ? Step::rehearse : Step::stage; }
+
+  Play& play_;
+  Ticket ticket_;
+  GenerationRef candidate_;
+  bool is_restart_;
+  Stage stage_ = Stage::queued;
+  std::unique_ptr<HostProcess> trial_;  // The rehearsal, or a new host that is not live yet.
+};
+
+}  // namespace swapgate

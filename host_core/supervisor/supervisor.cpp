@@ -1,0 +1,190 @@
+#include "swapgate/supervisor.hpp"
+
+#include "build.hpp"
+#include "reload.hpp"
+
+namespace swapgate {
+
+using control::Kind;
+
+// Decides which request goes next. Play, Reload and Build do the work.
+class Supervisor::Machine {
+ public:
+  Machine(SupervisorOptions options, Store store, ImageFacts host)
+      : options_(std::move(options)), store_(std::move(store)), host_(std::move(host)), play_(options_, events_) {}
+
+  Ticket reload(const os::Path& artifact, bool is_restart) {
+    const Ticket ticket = ++last_ticket_;
+    if (reload_ || built_ || !stops_.empty()) {
+      answer(ticket, {Verdict::busy, Step::verify, stops_.empty() ? "another reload is under way" : "play is stopping"});
+    } else if (auto generation = publish(ticket, artifact)) {
+      reload_.emplace(play_, ticket, std::move(generation), is_restart);
+    }
+    return ticket;
+  }
+
+  Ticket build() {
+    const Ticket ticket = ++last_ticket_;
+    if (!options_.build) return answer(ticket, {Verdict::refused, Step::build, "no project is set"});
+    if (!stops_.empty()) return answer(ticket, {Verdict::busy, Step::build, "play is stopping"});
+    drop_builds({Verdict::superseded, Step::build, "a newer build was requested"});
+    build_.emplace(*options_.build, ticket);
+    return ticket;
+  }
+
+  void drop_builds(const Outcome& outcome) {
+    if (built_) answer(built_->ticket, outcome);
+    if (build_) answer(build_->ticket(), outcome);
+    built_.reset();
+    build_.reset();
+  }
+
+  Ticket request(Kind kind, std::uint64_t count = 0) {
+    play_.request({.kind = kind, .ticket = ++last_ticket_, .count = count});
+    return last_ticket_;
+  }
+
+  Ticket stop() {
+    drop_builds({Verdict::cancelled, Step::build, "play was stopped"});
+    if (reload_ && reload_->can_be_dropped()) end_reload({Verdict::cancelled, Step::rehearse, "play was stopped"});
+    play_.request_stop();
+    return stops_.emplace_back(++last_ticket_);
+  }
+
+  Ticket collect() {
+    const auto collected = store_.collect();
+    return answer(++last_ticket_, collected ? Outcome{} : Outcome{Verdict::refused, Step::unload, collected.error().message});
+  }
+
+  std::vector<Event> wait(std::chrono::milliseconds timeout, int also) {
+    const auto deadline = std::chrono::steady_clock::now() + timeout;
+    for (bool last_turn = false;;) {
+      advance();
+      if (last_turn || !events_.empty()) return std::exchange(events_, {});
+      std::vector<int> descriptors{also};
+      play_.watch_in(descriptors);
+      if (reload_) reload_->watch_in(descriptors);
+      if (build_) build_->watch_in(descriptors);
+      const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
+      const bool first_is_readable = os::wait_readable(descriptors, std::clamp(left, {}, Watchdog::tick));
+      last_turn = first_is_readable || left <= left.zero();
+    }
+  }
+
+  [[nodiscard]] const Play& play() const { return play_; }
+
+ private:
+  struct Built {
+    Ticket ticket;
+    GenerationRef generation;
+  };
+
+  void advance() {
+    advance_build();
+    const std::optional<Outcome> live = play_.advance();
+    if (reload_) advance_reload(live);
+    if (!reload_ && live) tidy();
+    if (!reload_ && built_) {
+      reload_.emplace(play_, built_->ticket, std::move(built_->generation), false);
+      built_.reset();
+      advance_reload({});
+    }
+    if (stops_.empty() || play_.has_host()) return;
+    play_.forget_history();
+    tidy();
+    for (const Ticket ticket : std::exchange(stops_, {})) answer(ticket, {});
+  }
+
+  void advance_reload(const std::optional<Outcome>& live) {
+    if (auto outcome = reload_ ? reload_->advance(live) : std::nullopt) end_reload(*outcome);
+  }
+
+  // The tree stays locked until its artifact is published.
+  void advance_build() {
+    const auto artifact = build_ ? build_->advance(events_) : std::nullopt;
+    if (!artifact || !build_) return;
+    const Ticket ticket = build_->ticket();
+    if (!*artifact) {
+      answer(ticket, artifact->error());
+    } else if (auto generation = publish(ticket, **artifact)) {
+      built_ = {ticket, std::move(generation)};
+    }
+    build_.reset();
+  }
+
+  // Answers the ticket if it fails.
+  GenerationRef publish(Ticket ticket, const os::Path& artifact) {
+    auto generation = store_.publish(artifact, host_);
+    if (generation) return std::move(*generation);
+    tidy();
+    answer(ticket, {Verdict::refused, Step::verify, generation.error().message});
+    return nullptr;
+  }
+
+  void end_reload(const Outcome& outcome) {
+    const Ticket ticket = reload_ ? reload_->ticket() : 0;
+    reload_.reset();
+    tidy();
+    answer(ticket, outcome);
+  }
+
+  void tidy() {
+    if (auto collected = store_.collect(); !collected) {
+      events_.emplace_back(Notice{Topic::leak, 0, collected.error().message});
+    }
+  }
+
+  Ticket answer(Ticket ticket, Outcome outcome) {
+    events_.emplace_back(Answer{ticket, std::move(outcome)});
+    return ticket;
+  }
+
+  const SupervisorOptions options_;
+  Store store_;
+  ImageFacts host_;
+  std::vector<Event> events_;
+  Ticket last_ticket_ = 0;
+  Play play_;
+  std::optional<Reload> reload_;
+  std::optional<Build> build_;
+  std::optional<Built> built_;  // Waits for the reload under way.
+  std::vector<Ticket> stops_;
+};
+
+Result<Supervisor> Supervisor::create(SupervisorOptions options) {
+  options.host = std::filesystem::absolute(options.host);
+  if (options.build) options.build->tree = std::filesystem::absolute(options.build->tree);
+  auto host = os::read_file(options.host, Store::file_limit_bytes).and_then(read_image);
+  if (!host) return fail("the host ", options.host.native(), " is unusable: ", host.error().message);
+  if (!host->identity) return fail("the host ", options.host.native(), " has no SWG_IDENTITY");
+  auto store = Store::open(options.store);
+  if (!store) return pass_on(store);
+  return Supervisor(std::make_unique<Machine>(std::move(options), std::move(*store), std::move(*host)));
+}
+
+Supervisor::Supervisor(std::unique_ptr<Machine> machine) : machine_(std::move(machine)) {}
+Supervisor::Supervisor(Supervisor&&) noexcept = default;
+Supervisor::~Supervisor() = default;
+
+Ticket Supervisor::reload(const os::Path& artifact) { return machine_->reload(artifact, false); }
+Ticket Supervisor::restart(const os::Path& artifact) { return machine_->reload(artifact, true); }
+Ticket Supervisor::build() { return machine_->build(); }
+void Supervisor::cancel_build() { machine_->drop_builds({Verdict::cancelled, Step::build, "the build was cancelled"}); }
+Ticket Supervisor::pause() { return machine_->request(Kind::pause); }
+Ticket Supervisor::resume() { return machine_->request(Kind::resume); }
+Ticket Supervisor::step(std::uint64_t frames) { return machine_->request(Kind::step, frames); }
+Ticket Supervisor::stop() { return machine_->stop(); }
+Ticket Supervisor::collect() { return machine_->collect(); }
+
+std::vector<Event> Supervisor::wait(std::chrono::milliseconds timeout, int also) {
+  return machine_->wait(timeout, also);
+}
+
+std::optional<int> Supervisor::host_process() const { return machine_->play().host_process(); }
+
+std::optional<GenerationId> Supervisor::active_generation() const {
+  const Lineage::Point* point = machine_->play().lineage().newest();
+  return point != nullptr ? std::optional(point->generation->file.generation) : std::nullopt;
+}
+
+}  // namespace swapgate

@@ -1,0 +1,25 @@
+#include "watchdog.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace swapgate {
+
+std::optional<std::size_t> Watchdog::look(const Blackboard::Page& page, bool owes_progress, Clock::time_point now) {
+  const Clock::duration elapsed = std::min<Clock::duration>(now - last_look_.value_or(now), 2 * tick);
+  last_look_ = now;
+  total_silence_ = owes_progress ? total_silence_ + elapsed : Clock::duration();
+  for (std::size_t lane = 0; lane < watched_lanes; ++lane) {
+    const std::uint64_t beats = page.lanes[lane].beats;
+    const bool moved = std::exchange(beats_[lane], beats) != beats;
+    if (moved) total_silence_ = {};
+    silences_[lane] = moved || page.lanes[lane].step == Step::none ? Clock::duration() : silences_[lane] + elapsed;
+  }
+  if (std::ranges::max(silences_) < deadline_ && total_silence_ < deadline_) return std::nullopt;
+  // The one that fell silent first: the other may be waiting for a lock that it holds.
+  const bool loader_first = silences_[Blackboard::loader_lane] > Clock::duration() &&
+                            silences_[Blackboard::loader_lane] >= silences_[Blackboard::frame_lane];
+  return loader_first ? Blackboard::loader_lane : Blackboard::frame_lane;
+}
+
+}  // namespace swapgate

@@ -1,0 +1,11 @@
+# The harness builds modules with the same flags, so that they match the host.
+set(SWAPGATE_SANITIZER "none" CACHE STRING "none, address (with undefined and leak) or thread")
+if(SWAPGATE_SANITIZER STREQUAL "address")
+  set(SWAPGATE_SANITIZER_FLAGS -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+elseif(SWAPGATE_SANITIZER STREQUAL "thread")
+  set(SWAPGATE_SANITIZER_FLAGS -fsanitize=thread)
+elseif(NOT SWAPGATE_SANITIZER STREQUAL "none")
+  message(FATAL_ERROR "SWAPGATE_SANITIZER is '${SWAPGATE_SANITIZER}', not none, address or thread")
+endif()
+add_compile_options(${SWAPGATE_SANITIZER_FLAGS})
+add_link_options(${SWAPGATE_SANITIZER_FLAGS})
