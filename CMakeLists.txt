@@ -11,4 +11,16 @@ add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-missing-field-initi
 include(CTest)
 include(sanitizer_presets/flags.cmake)
 
+# The program finds its data relative to itself, so the build tree has the layout of an installation.
+set(SWAPGATE_PROGRAMS ${PROJECT_BINARY_DIR}/libexec/swapgate)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/swapgate)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/host_core/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)
+foreach(folder abi_fixtures/project abi_fixtures/scenarios abi_fixtures/specimen abi_fixtures/subjects host_core/cmake)
+  get_filename_component(name ${folder} NAME)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/share/swapgate/${name} SYMBOLIC)
+endforeach()
+
 add_subdirectory(host_core)
+add_subdirectory(reports)
+add_subdirectory(abi_fixtures)
+add_subdirectory(harness)

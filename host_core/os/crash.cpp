@@ -65,7 +65,7 @@ void record_crashes_in(CrashRecord* record) {
   if (record == nullptr) return;
   void* frame = nullptr;
   ::backtrace(&frame, 1);  // The first call loads the unwinder.
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_sigaction = on_fatal_signal;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK;
   for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP}) ::sigaction(signal, &action, nullptr);

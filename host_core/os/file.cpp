@@ -28,7 +28,7 @@ Descriptor::~Descriptor() {
 }
 
 Result<FileStatus> status_of(const Path& path) {
-  struct stat status {};
+  struct stat status{};
   if (system_call("stat", [&] { return ::stat(path.c_str(), &status); }) != 0) return failure("examine", path.native());
   return FileStatus{status.st_dev,          status.st_ino,         static_cast<std::uint64_t>(status.st_size),
                     to_ns(status.st_mtim),  to_ns(status.st_ctim), S_ISREG(status.st_mode),

@@ -102,7 +102,7 @@ Result<std::string> describe_descriptor(int number) { return read_link(concat("/
 
 int signal_handled_in(AddressRange range) {
   for (int signal = 1; signal < NSIG; ++signal) {
-    struct sigaction action {};
+    struct sigaction action{};
     if (::sigaction(signal, nullptr, &action) != 0) continue;
     if (range.contains(reinterpret_cast<std::uintptr_t>(action.sa_handler))) return signal;
   }

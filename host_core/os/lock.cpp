@@ -42,7 +42,7 @@ Descriptor open_lock_file(const Path& path, int flags) {
 }
 
 struct flock whole_file() {
-  struct flock lock {};
+  struct flock lock{};
   lock.l_type = F_WRLCK;
   return lock;
 }

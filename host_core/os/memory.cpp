@@ -1,13 +1,12 @@
 #include "swapgate/os/memory.hpp"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "system_call.hpp"
-
-extern "C" __attribute__((weak)) void __asan_init();  // NOLINT(bugprone-reserved-identifier)
 
 namespace swapgate::os {
 
@@ -25,7 +24,7 @@ Result<Mapping> Mapping::anonymous(std::size_t size) {
 }
 
 Result<Mapping> Mapping::shared(const Descriptor& memory) {
-  struct stat status {};
+  struct stat status{};
   if (system_call("fstat", [&] { return ::fstat(memory.get(), &status); }) != 0) return failure("map", "shared memory");
   return map(0, static_cast<std::size_t>(status.st_size), PROT_READ | PROT_WRITE, MAP_SHARED, memory.get());
 }
@@ -49,6 +48,9 @@ Result<Descriptor> create_shared_memory(const char* name, std::size_t size) {
   return memory;
 }
 
-bool address_sanitizer_present() { return &__asan_init != nullptr; }
+bool address_sanitizer_present() {
+  static const bool present = ::dlsym(RTLD_DEFAULT, "__asan_init") != nullptr;
+  return present;
+}
 
 }  // namespace swapgate::os

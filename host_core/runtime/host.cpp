@@ -19,7 +19,8 @@ class Host::Connection {
   Connection(HostOptions options, os::Descriptor channel, Blackboard blackboard)
       : channel_(std::move(channel)),
         blackboard_(std::move(blackboard)),
-        frame_period_(std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(options.frame_seconds))),
+        frame_period_(
+            std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(options.frame_seconds))),
         runtime_({std::move(options.extensions), options.frame_seconds, [this](const Notice& notice) { tell(notice); }},
                  blackboard_),
         loader_tasks_(options.load_on_frame_thread ? frame_tasks_ : background_tasks_) {

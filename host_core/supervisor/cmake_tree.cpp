@@ -15,14 +15,15 @@ Json read_reply(const os::Path& folder, const std::string& name) {
 }
 
 Result<os::Path> search_reply(const BuildOptions& options, const os::Path& folder, const std::string& index) {
-  const Json model = read_reply(
-      folder, read_reply(folder, index).at("reply").at("client-swapgate").at("codemodel-v2").at("jsonFile"));
+  const Json model =
+      read_reply(folder, read_reply(folder, index).at("reply").at("client-swapgate").at("codemodel-v2").at("jsonFile"));
   const Json& configurations = model.at("configurations");
   for (const Json& configuration : configurations) {
     if (configurations.size() > 1 && configuration.at("name") != options.configuration) continue;
     for (const Json& target : configuration.at("targets")) {
       if (target.at("name") != options.target) continue;
-      return options.tree / read_reply(folder, target.at("jsonFile")).at("artifacts").at(0).at("path").get<std::string>();
+      return options.tree /
+             read_reply(folder, target.at("jsonFile")).at("artifacts").at(0).at("path").get<std::string>();
     }
   }
   return fail("the project has no target ", options.target,

@@ -43,7 +43,8 @@ Result<std::unique_ptr<HostProcess>> HostProcess::start(const SupervisorOptions&
   for (const os::Descriptor& part : *memory) command.descriptors.push_back(part.get());
   auto child = os::Child::spawn(command);
   if (!child) return pass_on(child);
-  auto host = std::make_unique<HostProcess>(options, std::move(*blackboard), std::move(channel->ours), std::move(*child));
+  auto host =
+      std::make_unique<HostProcess>(options, std::move(*blackboard), std::move(channel->ours), std::move(*child));
   host->send(kind, generation);
   return host;
 }

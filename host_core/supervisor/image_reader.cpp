@@ -40,7 +40,8 @@ void read_notes(Elf_Data& data, ImageFacts& facts) {
     if (note.n_type == SWG_NOTE_IDENTITY && !facts.identity) {
       facts.identity = payload_of<swg_identity>(payload);
       if (facts.identity) facts.identity->sdk_id[sizeof facts.identity->sdk_id - 1] = '\0';
-    } else if (const auto state = payload_of<swg_engine_state>(payload); state && note.n_type == SWG_NOTE_ENGINE_STATE) {
+    } else if (const auto state = payload_of<swg_engine_state>(payload);
+               state && note.n_type == SWG_NOTE_ENGINE_STATE) {
       facts.engine_state = text_in(state->name);
     }
   }
@@ -54,6 +55,10 @@ Result<> read_symbols(Elf* elf, const GElf_Shdr& section, Elf_Data& data, ImageF
     const char* name = ::elf_strptr(elf, section.sh_link, symbol.st_name);
     if (name == nullptr || GELF_ST_BIND(symbol.st_info) == STB_LOCAL) continue;
     if ((names_bytes += std::strlen(name)) > names_limit_bytes) return fail("the symbol names exceed 256 MiB");
+    // A weak import of a sanitizer's entry only asks whether it is there.
+    if (GELF_ST_BIND(symbol.st_info) == STB_WEAK && symbol.st_shndx == SHN_UNDEF &&
+        std::string_view(name).ends_with("san_init"))
+      continue;
     (symbol.st_shndx == SHN_UNDEF ? facts.imports : facts.exports).emplace(name);
     if (GELF_ST_BIND(symbol.st_info) == STB_GNU_UNIQUE) facts.unique_symbols.emplace_back(name);
   }

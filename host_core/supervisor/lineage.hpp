@@ -15,7 +15,7 @@ class Lineage {
  public:
   struct Point {
     GenerationRef generation;
-    StateRef state;  // Null: start fresh.
+    StateRef state;       // Null: start fresh.
     bool proven = false;  // It has checkpointed frames of its own.
     int failures = 0;
   };

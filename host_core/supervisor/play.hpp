@@ -17,7 +17,8 @@ class Play {
   [[nodiscard]] const Lineage& lineage() const { return lineage_; }
   [[nodiscard]] std::optional<int> host_process() const;
   // Each host marks its handles differently.
-  Result<std::unique_ptr<HostProcess>> spawn(control::Kind kind, const GenerationRef& generation, const StateRef& state);
+  Result<std::unique_ptr<HostProcess>> spawn(control::Kind kind, const GenerationRef& generation,
+                                             const StateRef& state);
 
   // A step, pause or resume; its answer becomes an event.
   void request(const control::Message& message);

@@ -125,7 +125,8 @@ Result<GenerationRef> Store::publish(const os::Path& artifact, const ImageFacts&
   if (!reserved) return pass_on(reserved);
   const os::Path incoming = root_ / "incoming" / std::to_string(reserved->id);
   const os::Path published = root_ / "generations" / std::to_string(reserved->id);
-  auto bytes = os::make_folders(incoming).and_then([&] { return copy_steady(artifact, incoming / artifact.filename()); });
+  auto bytes =
+      os::make_folders(incoming).and_then([&] { return copy_steady(artifact, incoming / artifact.filename()); });
   if (!bytes) return pass_on(bytes);
   auto image = read_image(*bytes);
   if (!image) return pass_on(image);
@@ -133,9 +134,8 @@ Result<GenerationRef> Store::publish(const os::Path& artifact, const ImageFacts&
 
   const ModuleFile file{published / artifact.filename(), reserved->id, image->may_start_threads(),
                         image->may_create_thread_keys()};
-  auto generation = std::make_shared<const Generation>(
-      Generation{file, digest_of(*bytes), manifest_of(file.generation, file.path, *bytes, *image),
-                 std::move(reserved->lease)});
+  auto generation = std::make_shared<const Generation>(Generation{
+      file, digest_of(*bytes), manifest_of(file.generation, file.path, *bytes, *image), std::move(reserved->lease)});
   auto placed = copy_symbols(artifact, image->debug_link, incoming)
                     .and_then([&] { return os::write_new_file(incoming / manifest_name, generation->manifest); })
                     .and_then([&] { return os::rename(incoming, published); });

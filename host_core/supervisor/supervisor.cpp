@@ -16,7 +16,8 @@ class Supervisor::Machine {
   Ticket reload(const os::Path& artifact, bool is_restart) {
     const Ticket ticket = ++last_ticket_;
     if (reload_ || built_ || !stops_.empty()) {
-      answer(ticket, {Verdict::busy, Step::verify, stops_.empty() ? "another reload is under way" : "play is stopping"});
+      answer(ticket,
+             {Verdict::busy, Step::verify, stops_.empty() ? "another reload is under way" : "play is stopping"});
     } else if (auto generation = publish(ticket, artifact)) {
       reload_.emplace(play_, ticket, std::move(generation), is_restart);
     }
@@ -53,7 +54,8 @@ class Supervisor::Machine {
 
   Ticket collect() {
     const auto collected = store_.collect();
-    return answer(++last_ticket_, collected ? Outcome{} : Outcome{Verdict::refused, Step::unload, collected.error().message});
+    return answer(++last_ticket_,
+                  collected ? Outcome{} : Outcome{Verdict::refused, Step::unload, collected.error().message});
   }
 
   std::vector<Event> wait(std::chrono::milliseconds timeout, int also) {

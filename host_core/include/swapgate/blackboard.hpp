@@ -39,10 +39,10 @@ class Activity {
 enum class Origin : std::uint8_t { fresh, swap, rehearsal, recovery };
 
 struct PlaySettings {
-  std::uint32_t play = 1;                            // Marks this host's handles.
-  std::uint32_t checkpoint_interval_frames = 600;    // 0: only at swaps.
-  std::uint32_t drain_deadline_ms = 1000;            // How long a checkpoint waits for jobs.
-  std::uint32_t resident_image_cap = 8;              // Then further swaps need a restart.
+  std::uint32_t play = 1;                          // Marks this host's handles.
+  std::uint32_t checkpoint_interval_frames = 600;  // 0: only at swaps.
+  std::uint32_t drain_deadline_ms = 1000;          // How long a checkpoint waits for jobs.
+  std::uint32_t resident_image_cap = 8;            // Then further swaps need a restart.
 };
 
 struct Snapshot {

@@ -83,18 +83,25 @@ constexpr fields::TypeOf<Parts...> type(std::uint32_t id, const char* name, Part
 namespace fields {
 
 template <class Value>
-concept Sequence = requires(Value value) { value.resize(value.size()); } && std::is_arithmetic_v<typename Value::value_type>;
+concept Sequence =
+    requires(Value value) { value.resize(value.size()); } && std::is_arithmetic_v<typename Value::value_type>;
 
 template <class Value>
 constexpr swg_kind kind_of() {
-  if constexpr (std::is_same_v<Value, bool>) return SWG_BOOL;
-  else if constexpr (std::is_enum_v<Value>) return SWG_ENUM;
+  if constexpr (std::is_same_v<Value, bool>)
+    return SWG_BOOL;
+  else if constexpr (std::is_enum_v<Value>)
+    return SWG_ENUM;
   else if constexpr (std::is_integral_v<Value>)
     return (std::is_signed_v<Value> ? SWG_I8 : SWG_U8) + static_cast<swg_kind>(std::countr_zero(sizeof(Value)));
-  else if constexpr (std::is_same_v<Value, float>) return SWG_F32;
-  else if constexpr (std::is_same_v<Value, double>) return SWG_F64;
-  else if constexpr (std::is_same_v<Value, ResourceId>) return SWG_RESOURCE;
-  else if constexpr (requires { typename Value::Target; }) return SWG_REFERENCE;
+  else if constexpr (std::is_same_v<Value, float>)
+    return SWG_F32;
+  else if constexpr (std::is_same_v<Value, double>)
+    return SWG_F64;
+  else if constexpr (std::is_same_v<Value, ResourceId>)
+    return SWG_RESOURCE;
+  else if constexpr (requires { typename Value::Target; })
+    return SWG_REFERENCE;
   else {
     static_assert(Sequence<Value>, "this type cannot be a field");
     return SWG_BYTES;
@@ -104,9 +111,12 @@ constexpr swg_kind kind_of() {
 // Tells the element types of byte fields apart, so that a vector of int is never read as one of float.
 template <class Value>
 constexpr std::uint32_t target_of() {
-  if constexpr (kind_of<Value>() == SWG_REFERENCE) return Value::Target::schema().id;
-  else if constexpr (kind_of<Value>() == SWG_BYTES) return kind_of<typename Value::value_type>();
-  else return 0;
+  if constexpr (kind_of<Value>() == SWG_REFERENCE)
+    return Value::Target::schema().id;
+  else if constexpr (kind_of<Value>() == SWG_BYTES)
+    return kind_of<typename Value::value_type>();
+  else
+    return 0;
 }
 
 template <class Value>
@@ -177,7 +187,8 @@ void describe(std::deque<DescribedType>& types) {
   DescribedType& type = types.emplace_back(DescribedType{Object::schema().id, Object::schema().name, {}, {}, {}});
   for_each_part<Object>(
       [&]<class Value>(const Member<Object, Value>& member) {
-        const swg_value* fallback = member.has_default ? type.keep_default(to_value(Object{}.*member.pointer)) : nullptr;
+        const swg_value* fallback =
+            member.has_default ? type.keep_default(to_value(Object{}.*member.pointer)) : nullptr;
         type.fields.push_back({member.id, kind_of<Value>(), member.name, fallback, target_of<Value>(),
                                static_cast<std::uint32_t>(member.enumerators.size()), member.enumerators.data()});
       },

@@ -27,11 +27,11 @@ enum { SWG_NOTE_IDENTITY = 1, SWG_NOTE_ENGINE_STATE = 2 };
 #define SWG_UNPADDED
 #endif
 
-#define SWG_NOTE(variable, type, payload_type, ...)                                            \
+#define SWG_NOTE(variable, type, payload_type, ...)                                               \
   SWG_UNPADDED __attribute__((section(".note.swapgate"), used, aligned(4))) static const struct { \
-    uint32_t owner_size, payload_size, note_type;                                              \
-    char owner[4];                                                                             \
-    payload_type payload;                                                                      \
+    uint32_t owner_size, payload_size, note_type;                                                 \
+    char owner[4];                                                                                \
+    payload_type payload;                                                                         \
   } variable = {4, sizeof(payload_type), type, SWG_NOTE_OWNER, {__VA_ARGS__}}
 
 /* The fields of swg_identity, in order. SWG_IDENTITY in module.h fills them in. */

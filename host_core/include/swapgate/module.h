@@ -65,7 +65,7 @@ static inline swg_status swg_fill(swg_module* table, const swg_module* own) {
 
 /* Once at file scope, in every module and every host. `sdk_id` names the engine's API. `sdk_layout` is any number
  * that changes with the structs which the engine shares, such as the sum of their sizes. Both must match. */
-#define SWG_IDENTITY(sdk_id, sdk_layout)                                                                       \
+#define SWG_IDENTITY(sdk_id, sdk_layout)                                                                     \
   SWG_IDENTITY_OF(SWG_ABI_MAJOR, SWG_ABI_MINOR, sizeof(swg_module), sizeof(swg_services), sizeof(swg_frame), \
                   sdk_layout, sdk_id)
 

@@ -23,8 +23,8 @@ class ModuleOf {
  public:
   static swg_status enter(swg_module* table) {
     static const Description description;
-    const swg_module own{sizeof(swg_module), &description.schema, create,  restore, frame,
-                         save,               destroy,             nullptr, nullptr, nullptr};
+    const swg_module own{
+        sizeof(swg_module), &description.schema, create, restore, frame, save, destroy, nullptr, nullptr, nullptr};
     return swg_fill(table, &own);
   }
 
@@ -97,9 +97,9 @@ class ModuleOf {
 }  // namespace swapgate
 
 // Once at file scope: the module's identity and its entry.
-#define SWG_MODULE(Game, sdk_id, sdk_layout)                                   \
-  SWG_IDENTITY(sdk_id, sdk_layout);                                            \
-  extern "C" swg_status swg_module_entry(swg_module* table, swg_reason*) {     \
-    return swapgate::ModuleOf<Game>::enter(table);                             \
-  }                                                                            \
+#define SWG_MODULE(Game, sdk_id, sdk_layout)                               \
+  SWG_IDENTITY(sdk_id, sdk_layout);                                        \
+  extern "C" swg_status swg_module_entry(swg_module* table, swg_reason*) { \
+    return swapgate::ModuleOf<Game>::enter(table);                         \
+  }                                                                        \
   static_assert(true)

@@ -27,6 +27,7 @@ struct Command {
   Path folder;                           // Empty: this process's own.
   int output = -1;                       // Gets stdout and stderr; -1 inherits them.
   std::vector<int> descriptors;          // Become 3, 4 and so on. No other is inherited.
+  bool own_group = false;                // Out of reach of the terminal's Ctrl-C.
   bool keeps_input = false;              // Otherwise stdin is empty.
 };
 

@@ -1,0 +1,91 @@
+/* The specimen: a small deterministic game that witnesses all that happens to it, and misbehaves on request.
+ * A dialect presents it under one reloader's module ABI. */
+#ifndef SPECIMEN_H
+#define SPECIMEN_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "generation.h"
+
+typedef int8_t specimen_i8;
+typedef int16_t specimen_i16;
+typedef int32_t specimen_i32;
+typedef int64_t specimen_i64;
+typedef float specimen_f32;
+typedef double specimen_f64;
+typedef int32_t specimen_mood;
+
+enum { SPECIMEN_ACTORS = 3 };
+/* Enough for the world of any generation, for a dialect that keeps one block across reloads. */
+enum { SPECIMEN_WORLD_BYTES = 4096 };
+
+#define SPECIMEN_DECLARE_FIELD(id, name, kind, has_default, fallback) specimen_##kind field_##name;
+
+typedef struct specimen_actor {
+  struct specimen_actor* target; /* The actors form a cycle. */
+  SPECIMEN_FIELDS(SPECIMEN_DECLARE_FIELD)
+} specimen_actor;
+
+typedef struct specimen_world {
+  uint64_t instance; /* Set by specimen_attach; not part of the state. */
+  uint64_t frame;
+  uint64_t random;
+  specimen_actor actors[SPECIMEN_ACTORS];
+  int32_t has_item;
+  int32_t item_charge;
+} specimen_world;
+
+/* game.c */
+
+void specimen_reset(specimen_world* world);
+/* An instance of this generation begins on a world, and ends. */
+void specimen_attach(specimen_world* world);
+void specimen_detach(specimen_world* world);
+/* Call first in each frame; returns as specimen_reach does. */
+const char* specimen_begin_frame(const specimen_world* world);
+/* `holdings` is more to witness, as `key=value` words; it may be empty. */
+void specimen_run_frame(specimen_world* world, const char* holdings);
+/* From 1, or 0 for a pointer to no actor. */
+int specimen_actor_id(const specimen_world* world, const specimen_actor* actor);
+
+/* faults.c */
+
+/* Marks a place in the module's life. Waits there if a gate says so, and fires a fault that is planted there.
+ * Returns null, or the kind of a fault that only the dialect can commit, such as "error". */
+const char* specimen_reach(const char* place);
+int specimen_is(const char* fault, const char* kind);
+unsigned specimen_generation(void);
+
+/* witness.c */
+
+void specimen_witness(uint64_t instance, const char* event, const char* format, ...)
+    __attribute__((format(printf, 3, 4)));
+/* Reports something that the reloader must never allow, under the rule that it breaks. */
+void specimen_breach(uint64_t instance, const char* rule, const char* what);
+/* The path of a file in the harness's folder. */
+typedef struct specimen_path {
+  char text[4096];
+} specimen_path;
+specimen_path specimen_file(const char* name, const char* suffix);
+uint64_t specimen_unique_id(void);
+void specimen_wait_at(const char* gate);
+/* A process is live once it has run a frame. */
+void specimen_mark_live(void);
+int specimen_is_live(void);
+void specimen_witness_load(void);
+
+/* traits.c */
+
+void specimen_exercise_traits(void);
+/* The generation's own rule: by how much a field grows in each frame. */
+int specimen_growth(int field);
+
+/* cpp_part.cpp and rust_part.rs, which only some generations link */
+
+void specimen_throw(void);
+void specimen_use_cpp(void);
+const void* specimen_vtable(void);
+int specimen_rust_growth(int field, int behaviour);
+
+#endif

@@ -1,0 +1,44 @@
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(tomlplusplus REQUIRED)
+
+# What a subject written in C++ shares with the harness.
+add_library(swapgate_protocol STATIC subject/protocol.cpp system/text.cpp)
+target_include_directories(swapgate_protocol PUBLIC .)
+target_link_libraries(swapgate_protocol PUBLIC fmt::fmt swapgate::runtime)
+
+add_library(swapgate_harness STATIC
+  driver/delivery.cpp driver/driver.cpp driver/file_watch.cpp driver/rig.cpp driver/sampler.cpp driver/session.cpp
+  driver/witness.cpp
+  explore/history.cpp explore/shrink.cpp
+  generator/generator.cpp generator/source.cpp generator/toolchain.cpp
+  oracle/attempts.cpp oracle/continuity.cpp oracle/expectations.cpp oracle/frames.cpp oracle/history.cpp
+  oracle/images.cpp oracle/lifetimes.cpp oracle/model.cpp oracle/oracle.cpp oracle/residue.cpp oracle/rules.cpp
+  oracle/sanitizer_reports.cpp oracle/store.cpp oracle/timeline.cpp
+  runner/case.cpp runner/debugger.cpp runner/output_folder.cpp runner/pool.cpp
+  scenario/generation_reader.cpp scenario/matrix.cpp scenario/scenario.cpp scenario/scenario_reader.cpp
+  scenario/scenario_writer.cpp scenario/vocabulary.cpp
+  subject/subject.cpp
+  system/document.cpp system/files.cpp system/installation.cpp system/processes.cpp)
+target_include_directories(swapgate_harness SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+target_link_libraries(swapgate_harness PUBLIC swapgate_protocol swapgate::supervisor swapgate_reports
+                                       PRIVATE tomlplusplus::tomlplusplus)
+
+get_filename_component(c_compiler ${CMAKE_C_COMPILER} NAME)
+get_filename_component(cxx_compiler ${CMAKE_CXX_COMPILER} NAME)
+list(JOIN SWAPGATE_SANITIZER_FLAGS " " sanitizer_flags)
+set_property(SOURCE generator/toolchain.cpp PROPERTY COMPILE_DEFINITIONS
+  SWAPGATE_C_COMPILER="${c_compiler}" SWAPGATE_CXX_COMPILER="${cxx_compiler}" SWAPGATE_SANITIZER_FLAGS="${sanitizer_flags}")
+set_property(SOURCE runner/case.cpp cli/main.cpp PROPERTY COMPILE_DEFINITIONS SWAPGATE_VERSION="${PROJECT_VERSION}")
+
+add_executable(swapgate
+  cli/explore_command.cpp cli/gate.cpp cli/list_command.cpp cli/main.cpp cli/replay_command.cpp cli/run_command.cpp)
+target_link_libraries(swapgate PRIVATE swapgate_harness CLI11::CLI11)
+set_target_properties(swapgate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+add_executable(swapgate-host-core-subject host_core_subject/lease_holder.cpp host_core_subject/main.cpp)
+target_link_libraries(swapgate-host-core-subject PRIVATE swapgate_protocol swapgate::supervisor)
+add_executable(swapgate-specimen-host host_core_subject/specimen_host.cpp)
+target_link_libraries(swapgate-specimen-host PRIVATE swapgate::runtime)
+set_target_properties(swapgate-host-core-subject swapgate-specimen-host PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${SWAPGATE_PROGRAMS})
+add_dependencies(swapgate swapgate-host-core-subject swapgate-specimen-host swapgate-close-then-open)

@@ -1,0 +1,37 @@
+// The commands, once their arguments are parsed.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "swapgate/reports/results.hpp"
+
+namespace swapgate::harness {
+
+struct GateArguments {
+  std::string subject;  // Empty: the default.
+  std::string out = "swapgate-out";
+  std::string cache;  // Empty: the default.
+  unsigned jobs = 0;  // 0: one per core.
+  bool keep = false;
+};
+
+struct Selection {
+  std::string scenarios;  // A folder; empty for the catalogue.
+  std::vector<std::string> filters;
+  std::string shard = "1/1";
+};
+
+struct ExploreArguments {
+  std::uint64_t seed = 1;
+  std::uint64_t runs = 0;  // 0: 100, or as many as fit in `seconds`.
+  unsigned seconds = 0;
+};
+
+reports::ExitCode run_command(const GateArguments& gate, const Selection& selection);
+reports::ExitCode list_command(const Selection& selection, bool ids_only);
+reports::ExitCode replay_command(GateArguments gate, const std::string& file, bool with_gdb);
+reports::ExitCode explore_command(const GateArguments& gate, const ExploreArguments& explore);
+
+}  // namespace swapgate::harness

@@ -1,0 +1,83 @@
+#include "cli/gate.hpp"
+
+#include <fnmatch.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "system/processes.hpp"
+#include "system/text.hpp"
+
+namespace swapgate::harness {
+namespace {
+
+unsigned usable_cores() {
+  cpu_set_t cores;
+  return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? static_cast<unsigned>(CPU_COUNT(&cores)) : 1;
+}
+
+bool is_set(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value != nullptr && *value != '\0';
+}
+
+}  // namespace
+
+Gate::Gate(const GateArguments& arguments)
+    : output_(arguments.out),
+      installation_(Installation::of_this_program()),
+      subject_(
+          find_subject(installation_, arguments.subject.empty() ? std::string(default_subject) : arguments.subject)),
+      generator_(installation_, subject_, Toolchain::find(),
+                 arguments.cache.empty() ? default_cache() : Path(arguments.cache)),
+      context_{subject_, generator_, output_, {}, arguments.keep},
+      jobs_(arguments.jobs != 0 ? arguments.jobs : usable_cores()),
+      terminal_(stdout, {}, 0),
+      results_{subject_.name, names_in(rule_texts())} {
+  own_descendants();
+}
+
+void Gate::begin(std::size_t total, bool lists_passes) {
+  const bool is_interactive = ::isatty(STDOUT_FILENO) != 0 && !is_set("CI");
+  terminal_ = {stdout, {is_interactive, is_interactive && !is_set("NO_COLOR"), lists_passes}, total};
+}
+
+void Gate::add(reports::CaseResult result) {
+  terminal_.show(result);
+  results_.cases.push_back(std::move(result));
+}
+
+reports::ExitCode Gate::conclude() {
+  std::ranges::sort(results_.cases, {}, &reports::CaseResult::id);
+  terminal_.conclude(results_);
+  output_.write(results_);
+  const reports::ExitCode code = reports::exit_code(results_);
+  if (code == reports::ExitCode::unchecked) {
+    fmt::print(stderr, "swapgate: nothing was checked: {}\n",
+               results_.cases.empty() ? "no scenario is selected" : "every scenario was skipped");
+  }
+  return code;
+}
+
+std::vector<Scenario> select_scenarios(const Installation& installation, const Selection& selection) {
+  std::string_view count_text = selection.shard;
+  const std::uint64_t shard = parse_number<std::uint64_t>(take_word(count_text, '/')).value_or(0);
+  const std::uint64_t shards = parse_number<std::uint64_t>(count_text).value_or(0);
+  if (shard < 1 || shard > shards) throw ToolError("--shard is K/N with K from 1 to N, not '{}'", selection.shard);
+
+  std::vector<Scenario> scenarios =
+      read_catalogue(selection.scenarios.empty() ? installation.share / "scenarios" : Path(selection.scenarios));
+  std::erase_if(scenarios, [&](const Scenario& scenario) {
+    const auto matches = [&](const std::string& filter) {
+      return ::fnmatch(filter.c_str(), scenario.id.c_str(), FNM_CASEFOLD) == 0;
+    };
+    // By the id alone, so that adding a scenario moves no other.
+    const std::uint64_t lot = std::stoull(digest_of(scenario.id).substr(0, 8), nullptr, 16);
+    return lot % shards != shard - 1 ||
+           (!selection.filters.empty() && std::ranges::none_of(selection.filters, matches));
+  });
+  return scenarios;
+}
+
+}  // namespace swapgate::harness

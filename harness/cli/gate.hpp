@@ -1,0 +1,38 @@
+#pragma once
+
+#include "cli/commands.hpp"
+#include "runner/case.hpp"
+#include "swapgate/reports/terminal.hpp"
+
+namespace swapgate::harness {
+
+// What every judging command sets up, and how it ends.
+class Gate {
+ public:
+  explicit Gate(const GateArguments& arguments);
+
+  [[nodiscard]] const Installation& installation() const { return installation_; }
+  [[nodiscard]] const CaseContext& context() const { return context_; }
+  [[nodiscard]] unsigned jobs() const { return jobs_; }
+
+  // `total` is 0 if it is not known.
+  void begin(std::size_t total, bool lists_passes);
+  void add(reports::CaseResult result);
+  reports::RunResults& results() { return results_; }
+  // Prints the summary and writes the reports.
+  reports::ExitCode conclude();
+
+ private:
+  OutputFolder output_;
+  Installation installation_;
+  Subject subject_;
+  Generator generator_;
+  CaseContext context_;
+  unsigned jobs_;
+  reports::Terminal terminal_;
+  reports::RunResults results_;
+};
+
+std::vector<Scenario> select_scenarios(const Installation& installation, const Selection& selection);
+
+}  // namespace swapgate::harness

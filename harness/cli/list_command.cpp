@@ -1,0 +1,38 @@
+#include "cli/gate.hpp"
+#include "swapgate/reports/writers.hpp"
+
+namespace swapgate::harness {
+namespace {
+
+using Rows = std::vector<std::pair<std::string, std::string>>;
+
+void print_section(std::string_view title, const Rows& rows) {
+  std::size_t width = 0;
+  for (const auto& [name, about] : rows) width = std::max(width, name.size());
+  fmt::print("{} ({})\n", title, rows.size());
+  for (const auto& [name, about] : rows) fmt::print("  {:<{}}  {}\n", name, width, reports::printable(about));
+}
+
+}  // namespace
+
+reports::ExitCode list_command(const Selection& selection, bool ids_only) {
+  const Installation installation = Installation::of_this_program();
+  Rows scenarios;
+  for (const Scenario& scenario : select_scenarios(installation, selection))
+    scenarios.emplace_back(scenario.id, scenario.about);
+  if (ids_only) {
+    for (const auto& [id, about] : scenarios) fmt::print("{}\n", id);
+  } else {
+    Rows rules;
+    for (const RuleText& rule : rule_texts()) rules.emplace_back(rule.name, rule.holds_when);
+    Rows subjects;
+    for (const std::string& name : built_in_subjects(installation))
+      subjects.emplace_back(name, find_subject(installation, name).about);
+    print_section("Scenarios", scenarios);
+    print_section("\nRules", rules);
+    print_section("\nSubjects", subjects);
+  }
+  return scenarios.empty() ? reports::ExitCode::unchecked : reports::ExitCode::pass;
+}
+
+}  // namespace swapgate::harness

@@ -1,0 +1,98 @@
+#include <CLI/CLI.hpp>
+
+#include "cli/commands.hpp"
+#include "swapgate/os/process.hpp"
+#include "swapgate/reports/writers.hpp"
+
+namespace swapgate::harness {
+namespace {
+
+using reports::ExitCode;
+
+void add_gate_options(CLI::App& command, GateArguments& gate) {
+  command.add_option("--subject", gate.subject, "The reloader to judge (default: host-core)")->type_name("NAME|FILE");
+  command.add_option("--out", gate.out, "Gets results.json, junit.xml and a folder per failure")
+      ->type_name("DIR")
+      ->capture_default_str();
+  command.add_option("--cache", gate.cache, "Keeps compiled modules (default: $XDG_CACHE_HOME/swapgate)")
+      ->type_name("DIR");
+  command.add_flag("--keep", gate.keep, "Keep the folders of passes too");
+}
+
+void add_jobs_option(CLI::App& command, GateArguments& gate) {
+  command.add_option("-j,--jobs", gate.jobs, "How many to run at once (default: one per core)")
+      ->check(CLI::Range(1, 1024));
+}
+
+void add_selection_options(CLI::App& command, Selection& selection) {
+  command.add_option("--filter", selection.filters, "Only ids that match; may be repeated")->type_name("GLOB");
+  command.add_option("--shard", selection.shard, "Only the Kth of N parts")->type_name("K/N");
+  command.add_option("--scenarios", selection.scenarios, "A folder of FAMILY/NAME.toml in place of the catalogue")
+      ->type_name("DIR");
+}
+
+ExitCode parse_and_run(int count, char** arguments) {
+  CLI::App app("Swapgate: is this native hot reload correct?", "swapgate");
+  app.footer("Exit codes: 0 pass, 1 a finding, 2 bad usage or a failure of the tool, 3 nothing could be checked.");
+  app.set_version_flag("--version", "swapgate " SWAPGATE_VERSION);
+  app.require_subcommand(1);
+  GateArguments gate;
+  Selection selection;
+
+  CLI::App& run = *app.add_subcommand("run", "Take a reloader through the fault catalogue");
+  add_gate_options(run, gate);
+  add_jobs_option(run, gate);
+  add_selection_options(run, selection);
+  run.footer("Example: swapgate run --subject close-then-open --filter 'schema/*'");
+
+  bool ids_only = false;
+  CLI::App& list = *app.add_subcommand("list", "Show the scenarios, rules and subjects");
+  add_selection_options(list, selection);
+  list.add_flag("--ids", ids_only, "Only the scenarios' ids, one per line");
+  list.footer("Example: swapgate list --filter 'lease/*'");
+
+  ExploreArguments exploration;
+  CLI::App& explore = *app.add_subcommand("explore", "Take a reloader through random histories of faults");
+  add_gate_options(explore, gate);
+  add_jobs_option(explore, gate);
+  explore.add_option("--seed", exploration.seed, "Of the first history; the next ones count up")
+      ->check(CLI::Range(std::int64_t{0}, INT64_MAX))
+      ->capture_default_str();
+  explore.add_option("--runs", exploration.runs, "How many histories (default: 100, or as --seconds allows)")
+      ->check(CLI::Range(1, 10'000'000));
+  explore.add_option("--seconds", exploration.seconds, "Start no history after this long")
+      ->check(CLI::Range(1, 604'800));
+  explore.footer("Example: swapgate explore --subject close-then-open --seed 1 --runs 20");
+
+  std::string file;
+  bool with_gdb = false;
+  CLI::App& replay = *app.add_subcommand("replay", "Run one scenario file");
+  replay.add_option("FILE", file, "A scenario, such as the scenario.toml in a failure's folder")->required();
+  add_gate_options(replay, gate);
+  replay.add_flag("--gdb", with_gdb, "If it fails, run it again and stop there in gdb");
+  replay.footer("Example: swapgate replay swapgate-out/schema/swapped-fields/scenario.toml --gdb");
+
+  try {
+    app.parse(count, arguments);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? ExitCode::pass : ExitCode::tool_failed;
+  }
+  if (run) return run_command(gate, selection);
+  if (list) return list_command(selection, ids_only);
+  if (explore) return explore_command(gate, exploration);
+  return replay_command(gate, file, with_gdb);
+}
+
+}  // namespace
+}  // namespace swapgate::harness
+
+int main(int count, char** arguments) {
+  auto code = swapgate::reports::ExitCode::tool_failed;
+  try {
+    code = swapgate::harness::parse_and_run(count, arguments);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "swapgate: %s\n", swapgate::reports::printable(error.what()).c_str());
+  }
+  swapgate::os::end_descendants();
+  return static_cast<int>(code);
+}

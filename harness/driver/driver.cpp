@@ -1,0 +1,293 @@
+#include "driver/delivery.hpp"
+#include "driver/rig.hpp"
+#include "system/processes.hpp"
+#include "system/text.hpp"
+
+namespace swapgate::harness {
+namespace {
+
+using Moment = Sampled::Moment;
+using Until = Rig::Until;
+
+constexpr std::uint64_t opening_frames = 3;
+// Enough for a subject to fall back through every generation that it keeps, twice each.
+constexpr int recoveries_in_a_row_limit = 12;
+
+class Driver {
+ public:
+  Driver(const Scenario& scenario, const Subject& subject, const Generator& generator, const DriveOptions& options)
+      : scenario_(scenario), subject_(subject), generator_(generator), rig_(scenario_, subject, options) {}
+
+  std::variant<Evidence, Skipped> run() {
+    for (const std::string& verb : scenario_.needed_verbs()) {
+      if (!rig_.session(0).offers(verb)) return Skipped{fmt::format("the subject has no '{}' verb", verb)};
+    }
+    try {
+      if (scenario_.actions.front().verb != Verb::load || scenario_.actions.front().second) {
+        perform({.verb = Verb::load, .argument = std::string(first_generation), .frames = opening_frames});
+      }
+      for (const Action& action : scenario_.actions) perform(action);
+      close();
+    } catch (const SubjectLost&) {
+      rig_.pump();
+    }
+    Evidence evidence{scenario_,
+                      subject_.exact,
+                      !generator_.toolchain().sanitizer_flags.empty(),
+                      !subject_.store.empty(),
+                      subject_.keeps_generations,
+                      {},
+                      rig_.sanitizer_reports(),
+                      modules_};
+    for (Session& session : rig_.sessions()) evidence.plays.push_back(session.take_timeline());
+    return evidence;
+  }
+
+ private:
+  void perform(const Action& action) {
+    Session& session = rig_.session(action.second ? 1 : 0);
+    rig_.pump();
+    switch (action.verb) {
+      case Verb::load:
+      case Verb::reload:
+      case Verb::restart:
+      case Verb::build: attempt(session, action); break;
+      case Verb::edit: edit(action); break;
+      case Verb::deliver:
+        deliver_module(action);
+        probe(session, action);
+        break;
+      case Verb::damage:
+        damage(rig_.store(), scenario_.generation(action.argument), action.by);
+        session.record(Acted{Acted::Deed::damaged, scenario_.generation(action.argument).number});
+        break;
+      case Verb::await:
+        await_all(session);
+        probe(session, action);
+        break;
+      case Verb::step: step(session, action); break;
+      case Verb::pause:
+      case Verb::resume:
+      case Verb::stop:
+      case Verb::cancel: ask(session, action); break;
+      case Verb::collect:
+        ask(session, action);
+        take_sample(session);
+        break;
+      case Verb::reach: reach(session, action.argument); break;
+      case Verb::open: rig_.witness().open_gate(action.argument); break;
+      case Verb::kill: kill(session, action); break;
+      case Verb::lease: lease(session, action); break;
+      case Verb::notice: expect_notice(session, action); break;
+    }
+  }
+
+  // The answer is empty if the action does not wait for it.
+  Answered ask(Session& session, const Action& action, Requested request, std::string_view verb,
+               const std::string& argument) {
+    const std::uint64_t tag = session.request(std::move(request), verb, argument);
+    if (!action.wait) return {};
+    rig_.wait(session, Until::answered, fmt::format("answer to {}", verb), [&] { return !session.is_open(tag); });
+    return session.answer_to(tag);
+  }
+
+  Answered ask(Session& session, const Action& action) {
+    return ask(session, action, {.verb = action.verb, .expect = action.expect}, form_of(action.verb).name,
+               action.argument);
+  }
+
+  void await_all(Session& session) {
+    rig_.wait(session, Until::answered, "answer", [&] { return !session.is_busy(); });
+  }
+
+  Path deliver_module(const Action& action) {
+    const GenerationPlan& plan = scenario_.generation(action.argument);
+    const Artifact artifact = generator_.build(plan);
+    modules_[plan.number] = artifact.symbols.empty() ? artifact.cached : artifact.symbols;
+    return deliver(artifact, action, rig_.workspace() / "delivery");
+  }
+
+  void edit(const Action& action) {
+    const GenerationPlan& plan = scenario_.generation(action.argument);
+    if (std::exchange(edited_, plan.number) == plan.number) return;
+    generator_.write_project(rig_.workspace() / "project", plan);
+    for (Session& session : rig_.sessions()) session.record(Acted{Acted::Deed::edited, plan.number});
+  }
+
+  // Returns the verdict, if it waited for one.
+  std::string attempt(Session& session, const Action& action) {
+    const Requested request{.verb = action.verb,
+                            .generation = scenario_.generation(action.argument).number,
+                            .truncated = !action.truncate.empty(),
+                            .expect = action.expect};
+    std::string_view verb = form_of(action.verb).name;
+    if (action.verb == Verb::load || action.verb == Verb::reload) verb = session.has_game() ? "reload" : "load";
+    if (action.verb == Verb::build) edit(action);
+    const Answered answer =
+        ask(session, action, request, verb, action.verb == Verb::build ? Path() : deliver_module(action));
+    if (action.wait) probe(session, action);
+    return answer.verdict;
+  }
+
+  // Returns false if the host failed on the way.
+  bool run_frames(Session& session, std::uint64_t frames, const Expectation& expect) {
+    if (session.is_playing()) {
+      const std::uint64_t goal = session.frames_seen() + frames;
+      rig_.wait(session, Until::witnessed, "frame while playing",
+                [&] { return session.frames_seen() >= goal || session.is_halted(); });
+      return true;
+    }
+    const Requested request{.verb = Verb::step, .frames = frames, .expect = expect};
+    return ask(session, {}, request, "step", std::to_string(frames)).verdict != "host-failed";
+  }
+
+  // An answer counts for nothing until frames bear it out.
+  void probe(Session& session, const Action& action) {
+    if (action.frames == 0) return;
+    if (!action.expect.runs.empty() || action.expect.resumes_at) session.record(Expected{action.expect});
+    for (int failures = 0; session.has_game() && !session.is_halted() && !run_frames(session, action.frames, {});) {
+      if (++failures < recoveries_in_a_row_limit) continue;
+      session.record(Lost{fmt::format("the host failed {} times in a row, with no end in sight", failures)});
+      throw SubjectLost();
+    }
+    take_sample(session);
+  }
+
+  void take_sample(Session& session) {
+    const bool is_settled = session.has_game() && !session.is_halted() && !session.is_busy() && !session.is_playing();
+    rig_.sample(session, is_settled ? Moment::settled : Moment::busy);
+  }
+
+  void step(Session& session, const Action& action) {
+    if (!session.has_game() || session.is_halted()) return;
+    const bool went_well = run_frames(session, std::stoull(action.argument), action.expect);
+    if (!went_well || !action.expect.runs.empty() || action.expect.resumes_at) probe(session, action);
+  }
+
+  template <class Kind, class Test>
+  static bool has_seen(const Session& session, std::size_t& from, Test test) {
+    for (; from < session.timeline().size(); ++from) {
+      const auto* observation = std::get_if<Kind>(&session.timeline()[from]);
+      if (observation != nullptr && test(*observation)) return true;
+    }
+    return false;
+  }
+
+  // If the request ends first, the gate was on no path that the subject takes.
+  void reach(Session& session, const std::string& gate) {
+    std::size_t from = 0;
+    const auto is_reached = [&] {
+      return has_seen<Witnessed>(session, from,
+                                 [&](const Witnessed& seen) { return seen.event == "gate" && seen.details == gate; });
+    };
+    const bool awaits_request = session.is_busy();
+    rig_.wait(session, Until::witnessed, "arrival at gate " + gate,
+              [&] { return is_reached() || (awaits_request && !session.is_busy()); });
+    const auto is_optional = [&](const GenerationPlan& plan) {
+      return plan.gate && plan.gate->name == gate && plan.gate->optional;
+    };
+    if (!is_reached() && std::ranges::none_of(scenario_.generations, is_optional))
+      session.record(Acted{Acted::Deed::missed_gate});
+    take_sample(session);
+  }
+
+  void expect_notice(Session& session, const Action& action) {
+    if (!subject_.exact) return;
+    std::size_t notices_from = 0;
+    std::size_t events_from = 0;
+    const auto is_it = [&](const Noticed& notice) {
+      return notice.topic == action.argument && contains(notice.text, action.expect.cause);
+    };
+    rig_.wait(session, Until::witnessed, "notice", [&] {
+      return has_seen<Noticed>(session, notices_from, is_it) || !session.is_busy() ||
+             has_seen<Witnessed>(session, events_from,
+                                 [](const Witnessed& seen) { return seen.event == "build-overlap"; });
+    });
+    session.record(Expected{action.expect, action.argument});
+  }
+
+  void kill(Session& session, const Action& action) {
+    if (action.argument == "subject") {
+      rig_.kill_subject(session);
+    } else if (action.argument == "holder") {
+      rig_.kill_holders(false);
+    } else if (session.has_game() && !session.is_halted()) {
+      session.record(Acted{Acted::Deed::killed_host});
+      kill_descendant(session.last_frame().process);
+      rig_.pump();
+      probe(session, action);
+    }
+  }
+
+  void lease(Session& session, const Action& action) {
+    if (!session.has_game() || session.is_halted()) return;
+    const std::vector<MappedImage> images = session.images().sample();
+    const auto running = std::ranges::find(images, session.last_frame().image, &MappedImage::image);
+    if (running == images.end()) throw ToolError("'lease' needs a generation that has just run a frame");
+    std::vector<int> processes;
+    for (const std::string& word : split(ask(session, action).cause))
+      processes.push_back(parse_number<int>(word).value_or(0));
+    rig_.note_holders(*fs::relative(running->path, rig_.store()).begin(), processes);
+  }
+
+  // Whatever happened, a good generation must load, and everything must go.
+  void close() {
+    rig_.witness().open_all_gates();
+    for (std::size_t play = rig_.sessions().size(); play-- > 0;) {
+      Session& session = rig_.session(play);
+      await_all(session);
+      if (session.is_playing()) ask(session, {.verb = Verb::pause});
+      load_a_good_generation(session);
+      rig_.kill_holders(true);
+      if (session.offers("collect")) perform({.verb = Verb::collect, .second = play == 1});
+      ask(session, {.verb = Verb::stop});
+      rig_.sample(session, Moment::stopped);
+      rig_.shut_down(session);
+    }
+  }
+
+  // The running generation may have faults yet to fire on its way out, so this can take several tries, or a restart.
+  // The oracle judges each answer on the way.
+  void load_a_good_generation(Session& session) {
+    probe(session, {});
+    for (int tries = 0; tries < recoveries_in_a_row_limit; ++tries) {
+      const int running = std::max(session.last_frame().generation, 1);
+      const int number = static_cast<int>(scenario_.generations.size()) + 1;
+      const GenerationPlan last = scenario_.generation(running);
+      scenario_.generations.push_back(
+          {fmt::format("closing {}", number), number, (last.behaviour % 3) + 1, last.schema});
+      Action action{.verb = Verb::reload, .argument = scenario_.generations.back().name};
+      const std::string verdict = attempt(session, action);
+      if (verdict == "ok") return;
+      if (verdict == "host-failed") continue;
+      action.verb = Verb::restart;
+      if (session.offers("restart")) attempt(session, action);
+      return;
+    }
+  }
+
+  Scenario scenario_;
+  const Subject& subject_;
+  const Generator& generator_;
+  Rig rig_;
+  std::map<int, Path> modules_;
+  int edited_ = 0;
+};
+
+}  // namespace
+
+std::set<std::string> ask_for_verbs(const Subject& subject, const DriveOptions& options) {
+  const Scenario none;
+  return Rig(none, subject, options).session(0).verbs().value_or(std::set<std::string>());
+}
+
+std::variant<Evidence, Skipped> drive(const Scenario& scenario, const Subject& subject, const Generator& generator,
+                                      DriveOptions options) {
+  for (const std::string& feature : scenario.needed_features()) {
+    if (!subject.supports.contains(feature)) return Skipped{fmt::format("the subject does not support '{}'", feature)};
+  }
+  options.environment.push_back("CC=" + quote(generator.toolchain().c));  // For a subject that builds for itself.
+  return Driver(scenario, subject, generator, options).run();
+}
+
+}  // namespace swapgate::harness

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "scenario/scenario.hpp"
+
+namespace swapgate::harness {
+
+// What a subject can be asked to do.
+struct Abilities {
+  std::set<std::string> verbs;
+  std::set<std::string> features;
+};
+
+// One seed gives one history, on any machine. Its generations differ in few compiled ways, so the cache has them.
+Scenario random_history(std::uint64_t seed, const Abilities& abilities);
+
+}  // namespace swapgate::harness

@@ -1,0 +1,204 @@
+#include "generator/generator.hpp"
+
+#include <elf.h>
+
+#include <cctype>
+#include <cstdlib>
+
+#include "generator/source.hpp"
+#include "system/processes.hpp"
+#include "system/text.hpp"
+
+namespace swapgate::harness {
+namespace {
+
+bool needs_cpp(const GenerationPlan& plan) {
+  return (plan.fault && row_named(fault_kinds(), plan.fault->kind).needs_cpp) ||
+         std::ranges::any_of(plan.traits, [](const std::string& name) { return row_named(traits(), name).needs_cpp; });
+}
+
+std::string macro_for(const std::string& trait) {
+  std::string macro = "-DSPECIMEN_TRAIT_";
+  for (const char letter : trait) macro += letter == '-' ? '_' : static_cast<char>(std::toupper(letter));
+  return macro;
+}
+
+// A Make rule escapes a space and '#' with a backslash, and doubles '$'.
+std::vector<std::string> prerequisites(const std::string& rule) {
+  std::string text =
+      replace_all(replace_all(rule.substr(rule.find(':') + 1), "\\\n", " "), "\\ ", std::string(1, '\0'));
+  std::vector<std::string> files = split(replace_all(replace_all(std::move(text), "\\#", "#"), "$$", "$"), " \n");
+  for (std::string& file : files) std::ranges::replace(file, '\0', ' ');
+  return files;
+}
+
+// A bracket argument, in which CMake interprets nothing.
+std::string cmake_list(const Words& words) {
+  std::string list;
+  for (const std::string& word : words) {
+    std::string fence = "=";
+    while (contains(word + "]", "]" + fence + "]")) fence += '=';
+    list += fmt::format(" [{0}[{1}]{0}]", fence, word);
+  }
+  return list;
+}
+
+void write_if_changed(const Path& file, const std::string& text) {
+  if (!fs::exists(file) || read_bytes(file) != text) write_bytes(file, text);
+}
+
+}  // namespace
+
+Path default_cache() {
+  const char* xdg = std::getenv("XDG_CACHE_HOME");
+  if (xdg != nullptr && Path(xdg).is_absolute()) return Path(xdg) / "swapgate";
+  const char* home = std::getenv("HOME");
+  if (home == nullptr || *home == '\0') throw ToolError("HOME is not set; give a folder with --cache");
+  return Path(home) / ".cache/swapgate";
+}
+
+Generator::Generator(Installation installation, Subject subject, Toolchain toolchain, Path cache)
+    : installation_(std::move(installation)),
+      subject_(std::move(subject)),
+      toolchain_(std::move(toolchain)),
+      cache_(fs::absolute(std::move(cache)) / "modules"),
+      specimen_(installation_.share / "specimen"),
+      source_template_(read_bytes(specimen_ / "module.c.in")) {
+  must(os::make_folders(cache_));
+}
+
+std::string Generator::source(const GenerationPlan& plan, const std::string& stamp) const {
+  return render_source(source_template_, plan, stamp, subject_.dialect);
+}
+
+Words Generator::sanitizer_flags(const GenerationPlan& plan) const {
+  if (!plan.has("other-sanitizer")) return toolchain_.sanitizer_flags;
+  return toolchain_.sanitizer_flags.empty() ? Words{"-fsanitize=address"} : Words{};
+}
+
+Words Generator::compile_flags(const GenerationPlan& plan) const {
+  Words flags{"-g", "-fPIC", "-I" + specimen_.native(), "-I" + subject_.dialect.parent_path().native()};
+  flags += subject_.compile_flags + sanitizer_flags(plan);
+  for (const std::string& trait : plan.traits) flags.push_back(macro_for(trait));
+  if (needs_cpp(plan)) flags.emplace_back("-DSPECIMEN_CPP");
+  return flags;
+}
+
+Words Generator::link_flags(const GenerationPlan& plan) const {
+  Words flags = sanitizer_flags(plan);
+  Path script = subject_.version_script;
+  for (const std::string& name : plan.traits) {
+    const Trait& trait = row_named(traits(), name);
+    flags += trait.link_flags;
+    if (trait.without_version_script) script.clear();
+  }
+  if (plan.has("hidden-entry")) script = specimen_ / "hide_everything.map";
+  if (!script.empty() && !plan.has("executable")) flags += {"-Xlinker", "--version-script=" + script.native()};
+  return flags;
+}
+
+std::vector<Words> Generator::commands(const GenerationPlan& plan) const {
+  std::vector<Words> steps{toolchain_.c + compile_flags(plan) + Words{"-MMD", "-c", "module.c", "-o", "module.o"}};
+  Words inputs{"module.o"};
+  if (needs_cpp(plan)) {
+    steps.push_back(toolchain_.cpp + compile_flags(plan) + Words{"-c", specimen_ / "cpp_part.cpp", "-o", "cpp_part.o"});
+    inputs.emplace_back("cpp_part.o");
+  }
+  if (plan.has("rust")) {
+    steps.push_back(
+        {"rustc", "--crate-type=staticlib", "-Cpanic=abort", specimen_ / "rust_part.rs", "-o", "rust_part.a"});
+    inputs.emplace_back("rust_part.a");
+  }
+  if (plan.has("missing-library")) {
+    steps.push_back(toolchain_.c + Words{"-shared", "-fPIC", specimen_ / "missing_library.c", "-o", "libmissing.so"});
+    inputs += {"-L.", "-lmissing"};
+  }
+  steps.push_back((needs_cpp(plan) ? toolchain_.cpp : toolchain_.c) +
+                  Words{plan.has("executable") ? "-pie" : "-shared", "-o", "module.so"} + inputs + link_flags(plan));
+  if (plan.has("separate-symbols")) {
+    const std::string symbols(Artifact::symbols_name);
+    steps.push_back({"objcopy", "--only-keep-debug", "module.so", symbols});
+    steps.push_back({"objcopy", "--strip-all", "--add-gnu-debuglink=" + symbols, "module.so"});
+  }
+  return steps;
+}
+
+// The dialect may include any file, so the compiler's own list says what an entry was made from.
+std::string Generator::digest_of_inputs(const Path& entry) const {
+  std::vector<std::string> files = prerequisites(read_bytes(entry / "module.d"));
+  for (const char* name : {"cpp_part.cpp", "rust_part.rs", "missing_library.c", "hide_everything.map"}) {
+    files.push_back(specimen_ / name);
+  }
+  if (!subject_.version_script.empty()) files.push_back(subject_.version_script);
+  files.emplace_back("module.so");
+  std::string digests;
+  for (const std::string& file : files)
+    digests += os::read_file(entry / file, SIZE_MAX).map(digest_of).value_or("gone");
+  return digest_of(digests);
+}
+
+Artifact Generator::build(const GenerationPlan& plan) const {
+  const std::string text = source(plan, "0");
+  const std::vector<Words> steps = commands(plan);
+  std::string recipe = toolchain_.version + text;
+  for (const Words& step : steps) recipe += quote(step);
+  const Path entry = cache_ / digest_of(recipe);
+  must(os::make_folders(entry));
+  const os::ProcessLock lock = must(os::ProcessLock::acquire(entry / "lock"));
+  if (!fs::exists(entry / "made-from") || read_bytes(entry / "made-from") != digest_of_inputs(entry)) {
+    fs::remove(entry / "made-from");
+    write_bytes(entry / "module.c", text);
+    for (const Words& step : steps) {
+      const Finished finished = run_to_end({.arguments = step, .folder = entry});
+      if (!finished.exit.succeeded()) {
+        throw ToolError("generation '{}' does not compile:\n{}\n{}", plan.name, quote(step), finished.output);
+      }
+    }
+    for (const char* spent : {"module.o", "cpp_part.o", "rust_part.a", "libmissing.so"}) fs::remove(entry / spent);
+    write_bytes(entry / "made-from", digest_of_inputs(entry));
+  }
+  Artifact artifact{read_bytes(entry / "module.so"), entry / "module.so"};
+  restamp(artifact.bytes, stamp_of(plan));
+  if (plan.has("separate-symbols")) artifact.symbols = entry / Artifact::symbols_name;
+  if (plan.has("wrong-architecture")) artifact.bytes[offsetof(Elf64_Ehdr, e_machine)] = static_cast<char>(EM_AARCH64);
+  if (plan.has("not-a-library")) artifact.bytes = text;
+  return artifact;
+}
+
+void Generator::write_project(const Path& folder, const GenerationPlan& plan) const {
+  if (!fs::exists(folder)) {
+    fs::create_directories(folder);
+    for (const Path& file : files_under(installation_.share / "project"))
+      write_bytes(folder / file.filename(), read_bytes(file));
+  }
+  const bool is_for_cmake = plan.build_fault == "configure-error" || plan.build_fault == "no-artifact";
+  write_if_changed(
+      folder / "generation.cmake",
+      fmt::format("set(compile_flags{})\nset(link_flags{})\nset(build_fault {})\n", cmake_list(compile_flags(plan)),
+                  cmake_list(link_flags(plan)), is_for_cmake ? plan.build_fault : "none"));
+  write_if_changed(folder / "plan",
+                   fmt::format("{} {} {}\n", plan.number, plan.build_fault.empty() ? "-" : plan.build_fault,
+                               plan.gate && plan.gate->place == "compile" ? plan.gate->name : "-"));
+  write_if_changed(folder / "module.c", source(plan, stamp_of(plan)));
+}
+
+void Generator::write_sources(const Path& folder, const std::vector<GenerationPlan>& plans) const {
+  for (const GenerationPlan& plan : plans) {
+    const Path own = folder / fmt::format("{}-{}", plan.number, plan.name);
+    fs::create_directories(own);
+    write_bytes(own / "module.c", source(plan, stamp_of(plan)));
+    std::string script;
+    for (const Words& step : commands(plan)) script += quote(step) + "\n";
+    write_bytes(own / "commands.txt", script);
+  }
+  fs::create_directories(folder / "included");
+  for (const Path& file : files_under(specimen_)) write_bytes(folder / "included" / file.filename(), read_bytes(file));
+  // A dialect may be split into files whose names start with its own.
+  for (const fs::directory_entry& file : fs::directory_iterator(subject_.dialect.parent_path())) {
+    if (!file.is_regular_file() || !file.path().filename().native().starts_with(subject_.dialect.stem().native()))
+      continue;
+    write_bytes(folder / "included" / file.path().filename(), read_bytes(file));
+  }
+}
+
+}  // namespace swapgate::harness

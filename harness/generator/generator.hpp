@@ -1,0 +1,51 @@
+// Turns a generation's description into real source, and compiles that with the real compiler.
+#pragma once
+
+#include "generator/toolchain.hpp"
+#include "scenario/scenario.hpp"
+#include "subject/subject.hpp"
+
+namespace swapgate::harness {
+
+struct Artifact {
+  static constexpr std::string_view symbols_name = "module.debug";
+
+  std::string bytes;
+  Path cached;   // The module before it was stamped; good for its symbols.
+  Path symbols;  // Empty unless they are separate.
+};
+
+class Generator {
+ public:
+  Generator(Installation installation, Subject subject, Toolchain toolchain, Path cache);
+
+  // Compiles only what the cache lacks. Any number of processes may share one cache.
+  [[nodiscard]] Artifact build(const GenerationPlan& plan) const;
+  // Makes or edits a CMake project, for a subject that builds for itself.
+  void write_project(const Path& folder, const GenerationPlan& plan) const;
+  // The sources and commands, for a failure's folder.
+  void write_sources(const Path& folder, const std::vector<GenerationPlan>& plans) const;
+
+  [[nodiscard]] const Toolchain& toolchain() const { return toolchain_; }
+
+ private:
+  [[nodiscard]] std::string source(const GenerationPlan& plan, const std::string& stamp) const;
+  [[nodiscard]] Words sanitizer_flags(const GenerationPlan& plan) const;
+  [[nodiscard]] Words compile_flags(const GenerationPlan& plan) const;
+  [[nodiscard]] Words link_flags(const GenerationPlan& plan) const;
+  // To be run in a folder that holds module.c. They leave module.so there.
+  [[nodiscard]] std::vector<Words> commands(const GenerationPlan& plan) const;
+  [[nodiscard]] std::string digest_of_inputs(const Path& entry) const;
+
+  Installation installation_;
+  Subject subject_;
+  Toolchain toolchain_;
+  Path cache_;
+  Path specimen_;
+  std::string source_template_;
+};
+
+// Where XDG says.
+Path default_cache();
+
+}  // namespace swapgate::harness

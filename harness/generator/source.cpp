@@ -1,0 +1,76 @@
+#include "generator/source.hpp"
+
+#include "system/text.hpp"
+
+namespace swapgate::harness {
+namespace {
+
+std::string fields_macro(const SchemaPlan& schema) {
+  std::string text;
+  for (const FieldPlan& field : schema.fields) {
+    const int fallback = field.fallback.value_or(0);
+    text += fmt::format("FIELD({}, {}, {}, {:d}, {}) ", field.id, field.name, field.kind, field.fallback.has_value(),
+                        field.kind == "mood" ? schema.moods.at(static_cast<std::size_t>(fallback)) : fallback);
+  }
+  return text;
+}
+
+std::string dropped_macro(const SchemaPlan& schema) {
+  std::string text = schema.items_dropped ? "DROP(3, 0) " : "";
+  for (const int field : schema.dropped) text += fmt::format("DROP(2, {}) ", field);
+  return text;
+}
+
+std::string migrations_macro(const SchemaPlan& schema) {
+  std::string text;
+  for (int serial = 0; const MigrationPlan& each : schema.migrations) {
+    text += fmt::format("MIGRATION({}, {}, {}, {}, {}, {}) ", serial++, each.from, each.field, each.was, each.becomes,
+                        each.factor);
+  }
+  return text;
+}
+
+std::string ending(const GenerationPlan& plan) {
+  if (plan.build_fault == "syntax-error" || plan.build_fault == "flood") return "int broken = planted_syntax_error +;";
+  if (plan.build_fault != "link-error") return "";
+  return "__attribute__((visibility(\"hidden\"))) void planted_link_error(void);\n"
+         "__attribute__((used)) static void unlinkable(void) { planted_link_error(); }";
+}
+
+}  // namespace
+
+std::string stamp_of(const GenerationPlan& plan) {
+  const FaultPlan fault = plan.fault.value_or(FaultPlan{"-", "-"});
+  const GatePlan gate = plan.gate.value_or(GatePlan{"-", "-"});
+  return fmt::format("{} {} {} {} {:d} {} {} {} {}", plan.number, fault.kind, fault.place, fault.when, fault.once,
+                     fault.from_frame, gate.name, gate.place, gate.when);
+}
+
+// The specimen keeps 256 bytes for it, which the limits on names cannot fill.
+void restamp(std::string& module_bytes, const std::string& stamp) {
+  constexpr std::string_view mark = "SPECIMEN-STAMP:";
+  const std::size_t at = module_bytes.find(mark);
+  if (at == std::string::npos) throw ToolError("the compiled module has no stamp");
+  module_bytes.replace(at + mark.size(), stamp.size() + 1, stamp + '\0');
+}
+
+std::string render_source(std::string source_template, const GenerationPlan& plan, const std::string& stamp,
+                          const Path& dialect) {
+  const std::vector<std::pair<std::string_view, std::string>> values{
+      {"@stamp@", stamp},
+      {"@behaviour@", std::to_string(plan.behaviour)},
+      {"@version@", std::to_string(plan.schema.version)},
+      {"@fields@", fields_macro(plan.schema)},
+      {"@moods@", fmt::format("{}", fmt::join(plan.schema.moods, ", "))},
+      {"@items@", plan.schema.items ? "1" : "0"},
+      {"@dropped@", dropped_macro(plan.schema)},
+      {"@migrations@", migrations_macro(plan.schema)},
+      {"@ending@", ending(plan)},
+      {"@dialect@", dialect.filename()},
+  };
+  for (const auto& [placeholder, value] : values)
+    source_template = replace_all(std::move(source_template), placeholder, value);
+  return source_template;
+}
+
+}  // namespace swapgate::harness

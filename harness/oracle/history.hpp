@@ -1,0 +1,42 @@
+#pragma once
+
+#include <vector>
+
+#include "oracle/model.hpp"
+
+namespace swapgate::harness {
+
+// Every state that one play has been in, and under which generation: what a recovery may go back to.
+class History {
+ public:
+  struct Moment {
+    int generation;
+    GameState state;
+    bool is_commit;
+  };
+
+  explicit History(const Scenario& scenario) : scenario_(scenario) {}
+
+  [[nodiscard]] bool empty() const { return moments_.empty(); }
+  [[nodiscard]] const Moment& now() const { return moments_.back(); }
+  void clear() { moments_.clear(); }
+  // The present state in a generation's schema; a fresh one if there is no history.
+  [[nodiscard]] Result<GameState> carried_to(int generation) const;
+  void commit(int generation, GameState state) { moments_.push_back({generation, std::move(state), true}); }
+  void advance() {
+    moments_.push_back({now().generation, after_frame(now().state, scenario_.generation(now().generation)), false});
+  }
+
+  // The generations that were committed, newest first.
+  [[nodiscard]] std::vector<int> lineage() const;
+  // Goes back to a state that this generation had, and says how the witnessed one differs if there is none.
+  std::string rewind(int generation, const FrameDetails& frame);
+  // Commits a generation on top of any earlier state, as after a halt.
+  std::string resume_with(int generation, const FrameDetails& frame);
+
+ private:
+  const Scenario& scenario_;
+  std::vector<Moment> moments_;
+};
+
+}  // namespace swapgate::harness

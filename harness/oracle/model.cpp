@@ -1,0 +1,160 @@
+#include "oracle/model.hpp"
+
+#include <cmath>
+
+namespace swapgate::harness {
+namespace {
+
+bool is_real(const std::string& kind) { return kind == "f32" || kind == "f64"; }
+
+double wrapped(double value, const std::string& kind) {
+  if (kind == "mood") return std::fmod(value, 3);
+  return std::fmod(value, kind == "i8" ? 100 : 1000);
+}
+
+int target_of(std::size_t actor) { return static_cast<int>((actor + 1) % 3) + 1; }
+
+bool fits(double value, const std::string& kind) {
+  if (kind == "i8") return value <= INT8_MAX;
+  return kind == "i16" ? value <= INT16_MAX : kind != "i32" || value <= INT32_MAX;
+}
+
+// The fields between two schemas.
+struct Passage {
+  std::map<int, std::string> kinds;
+  std::set<int> converted;
+};
+
+Result<> apply(const MigrationPlan& migration, const SchemaPlan& from, GameState& state, Passage& passage) {
+  if (migration.field == 0 || migration.field == SchemaPlan::target_field) return {};
+  if (!passage.kinds.contains(migration.field)) return fail("a migration reads the missing field ", migration.field);
+  const bool is_numbered = passage.kinds[migration.field] == "mood" && !passage.converted.contains(migration.field);
+  for (auto& actor : state.actors) {
+    double& value = actor[migration.field];
+    if (is_numbered) value = from.moods[static_cast<std::size_t>(value)];
+    value *= migration.factor;
+    if (!is_real(migration.becomes)) value = std::trunc(value);
+    if (migration.becomes == "mood") value = wrapped(value, "mood");
+  }
+  passage.kinds[migration.field] = migration.becomes;
+  passage.converted.insert(migration.field);
+  return {};
+}
+
+Result<> migrate(const SchemaPlan& from, const SchemaPlan& to, GameState& state, Passage& passage) {
+  if (to.version < from.version) return fail("it is a downgrade");
+  for (int version = from.version; version < to.version; ++version) {
+    if (std::ranges::count(to.migrations, version, &MigrationPlan::from) == 0)
+      return fail("version ", version, " has no migration");
+    for (const MigrationPlan& migration : to.migrations) {
+      if (migration.from != version) continue;
+      if (auto applied = apply(migration, from, state, passage); !applied) return applied;
+    }
+  }
+  return {};
+}
+
+Result<> receive(const FieldPlan& field, const SchemaPlan& from, const SchemaPlan& to, GameState& state,
+                 Passage& passage) {
+  const auto kind = passage.kinds.extract(field.id);
+  if (kind.empty()) {
+    if (!field.fallback) return fail(field.name, " is new and has no default");
+    for (auto& actor : state.actors) actor[field.id] = *field.fallback;
+    return {};
+  }
+  if (kind.mapped() != field.kind) return fail(field.name, " changed its kind with no migration");
+  for (auto& actor : state.actors) {
+    if (!fits(actor[field.id], field.kind)) return fail(field.name, " is out of range");
+  }
+  if (passage.converted.contains(field.id)) return {};
+  if (field.kind == "mood" && from.moods != to.moods) return fail("the moods were renumbered with no migration");
+  const auto namesake = std::ranges::find(from.fields, field.name, &FieldPlan::name);
+  if (namesake != from.fields.end() && namesake->id != field.id)
+    return fail(field.name, " took the id of another field");
+  return {};
+}
+
+Pairs as_witnessed(const GameState& state, const SchemaPlan& schema) {
+  Pairs pairs{{"frame", std::to_string(state.frame)}, {"random", std::to_string(state.random)}};
+  for (std::size_t actor = 0; actor < state.actors.size(); ++actor) {
+    pairs[fmt::format("actor{}.target", actor + 1)] = std::to_string(target_of(actor));
+    for (const FieldPlan& field : schema.fields) {
+      pairs[fmt::format("actor{}.{}", actor + 1, field.name)] =
+          fmt::format("{:.12g}", state.actors[actor].at(field.id));
+    }
+  }
+  if (state.item_charge) pairs["item.charge"] = std::to_string(*state.item_charge);
+  return pairs;
+}
+
+}  // namespace
+
+GameState initial_state(const SchemaPlan& schema) {
+  GameState state{.random = 88172645463325252U};
+  for (std::size_t actor = 0; actor < state.actors.size(); ++actor) {
+    for (const FieldPlan& field : schema.fields) {
+      state.actors[actor][field.id] = wrapped((200.0 * field.id) + static_cast<double>(actor), field.kind);
+    }
+  }
+  return state;
+}
+
+GameState after_frame(GameState state, const GenerationPlan& generation) {
+  ++state.frame;
+  state.random ^= state.random << 13U;
+  state.random ^= state.random >> 7U;
+  state.random ^= state.random << 17U;
+  for (std::size_t actor = 0; actor < state.actors.size(); ++actor) {
+    const int luck = static_cast<int>((state.random >> (8 * actor)) % 3) + target_of(actor);
+    for (const FieldPlan& field : generation.schema.fields) {
+      const double growth = (field.id * generation.behaviour) + luck + (is_real(field.kind) ? 0.5 : 0);
+      double& value = state.actors[actor][field.id];
+      value = wrapped(value + (field.kind == "mood" ? 1 : growth), field.kind);
+    }
+  }
+  if (generation.schema.items) state.item_charge = (state.item_charge.value_or(0) + 1) % 1000;
+  return state;
+}
+
+Result<GameState> carry(GameState state, const SchemaPlan& from, const SchemaPlan& to) {
+  Passage passage;
+  for (const FieldPlan& field : from.fields) passage.kinds[field.id] = field.kind;
+  if (auto migrated = migrate(from, to, state, passage); !migrated) return pass_on(migrated);
+  for (const FieldPlan& field : to.fields) {
+    if (auto received = receive(field, from, to, state, passage); !received) return pass_on(received);
+  }
+  for (const auto& [id, kind] : passage.kinds) {
+    if (std::ranges::count(to.dropped, id) == 0) return fail("field ", id, " is gone but not declared dropped");
+    for (auto& actor : state.actors) actor.erase(id);
+  }
+  if (from.items && !to.items && !to.items_dropped) return fail("items are gone but not declared dropped");
+  if (!to.items) state.item_charge.reset();
+  return state;
+}
+
+std::string difference(const GameState& expected, const SchemaPlan& schema, std::string_view witnessed) {
+  const Pairs wanted = as_witnessed(expected, schema);
+  const Pairs actual = parse_pairs(witnessed);
+  if (wanted == actual) return "";
+  const auto value_in = [](const Pairs& pairs, const std::string& key) {
+    return pairs.contains(key) ? pairs.at(key) : "absent";
+  };
+  Pairs keys = wanted;
+  keys.insert(actual.begin(), actual.end());
+  std::string key = "frame";  // If that differs, it explains all the rest.
+  for (auto next = keys.begin(); value_in(wanted, key) == value_in(actual, key); ++next) key = next->first;
+  const std::string value = value_in(actual, key);
+  const std::string owner = key.substr(0, key.find('.') + 1);
+  const auto source = std::ranges::find_if(wanted, [&](const auto& pair) {
+    return !owner.empty() && pair.first.starts_with(owner) && pair.second == value;
+  });
+  return fmt::format("{} is {}, expected {}{}", key, value, value_in(wanted, key),
+                     source != wanted.end() ? fmt::format(" ({} was {})", value, source->first) : "");
+}
+
+FrameDetails::FrameDetails(std::string_view details)
+    : holdings(parse_pairs(take_word(details, '|'))), before(take_word(details, '|')), after(details) {
+  frame_before = number_in(parse_pairs(before.substr(0, before.find(' '))), "frame").value_or(0);
+}
+
+}  // namespace swapgate::harness

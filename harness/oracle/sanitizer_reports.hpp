@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace swapgate::harness {
+
+// The sanitizer reports in a log, among whatever else it holds. Each leak is one of its own.
+std::vector<std::string> find_sanitizer_reports(std::string_view log);
+
+}  // namespace swapgate::harness

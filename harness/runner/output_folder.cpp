@@ -1,0 +1,62 @@
+#include "runner/output_folder.hpp"
+
+#include <array>
+
+#include "swapgate/reports/writers.hpp"
+#include "system/tool_error.hpp"
+
+namespace swapgate::harness {
+namespace {
+
+constexpr std::string_view case_mark = ".swapgate-case";
+constexpr std::array case_entries{"work",        "witness",      "generations", "scenario.toml",
+                                  "subject.log", "timeline.log", "versions.txt"};
+
+void empty_case(const Path& folder, const Path& spared) {
+  const bool is_ours = fs::exists(folder / case_mark);
+  for (const char* name : case_entries) {
+    std::error_code missing;
+    if (!fs::exists(fs::symlink_status(folder / name)) || fs::equivalent(folder / name, spared, missing)) continue;
+    if (!is_ours) throw ToolError("{} is in the way, and Swapgate did not create it", (folder / name).native());
+    must(os::remove_tree(folder / name));
+  }
+}
+
+}  // namespace
+
+OutputFolder::OutputFolder(const Path& folder) : given_(folder) {
+  must(os::make_folders(folder));
+  folder_ = fs::canonical(folder);
+  if (folder_.native().find_first_of("\r\n") != std::string::npos)
+    throw ToolError("the output folder's path has a line break");
+  lock_ = must(os::try_inheritable_lock(folder_ / ".swapgate-lock"));
+  if (!lock_) throw ToolError("another swapgate is writing to {}; give this one another --out", given_.native());
+  for (const char* name : {"results.json", "junit.xml"}) {
+    if (!fs::exists(fs::symlink_status(folder_ / name))) continue;
+    if (!reports::is_own_report(read_bytes(folder_ / name))) {
+      throw ToolError("{} is in the way, and Swapgate did not create it", (given_ / name).native());
+    }
+    fs::remove(folder_ / name);
+  }
+}
+
+Path OutputFolder::prepare_case(const std::string& id, const Path& spared) const {
+  Path folder = folder_ / id;
+  empty_case(folder, spared);
+  must(os::make_folders(folder));
+  write_bytes(folder / case_mark, "");
+  return folder;
+}
+
+void OutputFolder::discard_case(const std::string& id, const Path& spared) const {
+  const Path folder = folder_ / id;
+  empty_case(folder, spared);
+  if (must(os::list_folder(folder)).size() == 1) must(os::remove_tree(folder));
+}
+
+void OutputFolder::write(const reports::RunResults& results) const {
+  write_bytes(folder_ / "results.json", reports::to_json(results));
+  write_bytes(folder_ / "junit.xml", reports::to_junit(results));
+}
+
+}  // namespace swapgate::harness

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "swapgate/reports/results.hpp"
+#include "system/files.hpp"
+
+namespace swapgate::harness {
+
+// The folder given by --out. It may hold the user's own files, which are never touched.
+class OutputFolder {
+ public:
+  // Removes the reports of an earlier run at once, so that a run which dies cannot leave a pass behind.
+  explicit OutputFolder(const Path& folder);
+
+  // An absolute, emptied folder for one scenario. `spared` is a file that must survive.
+  [[nodiscard]] Path prepare_case(const std::string& id, const Path& spared = {}) const;
+  void discard_case(const std::string& id, const Path& spared = {}) const;
+  // As the user would type it.
+  [[nodiscard]] Path shown_path(const std::string& id) const { return given_ / id; }
+  void write(const reports::RunResults& results) const;
+
+ private:
+  Path given_;
+  Path folder_;
+  os::Descriptor lock_;
+};
+
+}  // namespace swapgate::harness

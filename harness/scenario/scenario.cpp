@@ -1,0 +1,97 @@
+#include "scenario/scenario.hpp"
+
+#include <utility>
+
+namespace swapgate::harness {
+
+std::span<const VerbForm> verb_forms() {
+  using enum VerbForm::Argument;
+  static const std::vector<std::string> handover{"expect", "at",       "cause", "runs", "resumes_at", "wait",
+                                                 "frames", "truncate", "by",    "file", "same_time"};
+  static const std::vector<VerbForm> forms{
+      {"load", generation, handover},
+      {"reload", generation, handover},
+      {"restart", generation, handover},
+      {"build", generation, {"expect", "at", "cause", "runs", "wait", "frames"}},
+      {"edit", generation},
+      {"deliver", generation, {"truncate", "by", "file", "same_time", "frames"}},
+      {"damage", generation, {"by"}},
+      {"await", none, {"runs", "resumes_at", "frames"}},
+      {"step", number, {"expect", "at", "cause", "runs", "resumes_at"}},
+      {"pause", none},
+      {"resume", none},
+      {"cancel", none},
+      {"collect", none},
+      {"stop", none, {"wait"}},
+      {"reach", gate},
+      {"open", gate},
+      {"kill", choice, {"runs", "resumes_at", "frames"}, {"host", "subject", "holder"}},
+      {"lease", choice, {}, {"plain", "forking"}},
+      {"notice", choice, {"cause"}, {"leak", "resident", "misuse", "waiting", "crash", "halted", "recovered"}},
+  };
+  return forms;
+}
+
+const VerbForm& form_of(Verb verb) { return verb_forms()[static_cast<std::size_t>(verb)]; }
+
+Trait::Fitness GenerationPlan::fitness() const {
+  auto worst = Trait::Fitness::harmless;
+  for (const std::string& trait : traits) worst = std::max(worst, row_named(harness::traits(), trait).fitness);
+  return worst;
+}
+
+bool GenerationPlan::hangs() const {
+  if (!fault) return build_fault == "hang";
+  const auto effect = row_named(fault_kinds(), fault->kind).effect;
+  return effect == FaultKind::Effect::hang || effect == FaultKind::Effect::wedge;
+}
+
+const GenerationPlan& Scenario::generation(std::string_view name) const {
+  const auto found = std::ranges::find(generations, name, &GenerationPlan::name);
+  if (found == generations.end()) throw ToolError("{} has no generation '{}'", id, name);
+  return *found;
+}
+
+const GenerationPlan& Scenario::generation(int number) const {
+  if (number < 1 || std::cmp_greater(number, generations.size()))
+    throw ToolError("{} has no generation {}", id, number);
+  return generations[static_cast<std::size_t>(number) - 1];
+}
+
+std::set<std::string> Scenario::needed_verbs() const {
+  std::set<std::string> verbs;
+  for (const Action& action : actions) {
+    using enum Verb;
+    for (const Verb optional : {restart, build, pause, resume, cancel, collect, lease}) {
+      if (action.verb == optional) verbs.emplace(form_of(optional).name);
+    }
+    if (action.verb == edit) verbs.emplace("build");
+    if (action.verb == resume) verbs.emplace("pause");
+  }
+  return verbs;
+}
+
+std::set<std::string> Scenario::needed_features() const {
+  std::set<std::string> needs;
+  if (!settings.empty()) needs.emplace("settings");
+  for (const GenerationPlan& each : generations) {
+    for (const std::string& trait : each.traits) needs.emplace(row_named(traits(), trait).needs);
+    if (!each.schema.migrations.empty()) needs.emplace("migrate");
+    if (each.fault) {
+      needs.emplace(row_named(fault_kinds(), each.fault->kind).needs);
+      needs.emplace(row_named(places(), each.fault->place).needs);
+      if (each.fault->when == "trial") needs.emplace("trials");
+    }
+    if (each.gate && each.gate->place != "compile") needs.emplace(row_named(places(), each.gate->place).needs);
+    if (each.gate && each.gate->when == "trial") needs.emplace("trials");
+  }
+  for (const Action& action : actions) {
+    if (!action.wait) needs.emplace("background");
+    if (action.verb == Verb::kill && action.argument == "host") needs.emplace("recovery");
+    if (action.verb == Verb::damage || action.second) needs.emplace("manifest");
+  }
+  needs.erase("");
+  return needs;
+}
+
+}  // namespace swapgate::harness

@@ -1,0 +1,47 @@
+#include "system/files.hpp"
+
+#include <fcntl.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <fstream>
+
+#include "swapgate/os/seam.hpp"
+#include "system/tool_error.hpp"
+
+namespace swapgate::harness {
+
+std::string read_bytes(const Path& path) { return must(os::read_file(path, std::size_t{4} << 30U)); }
+
+void write_bytes(const Path& path, std::string_view bytes) {
+  std::ofstream file(path, std::ios::binary);
+  if (!(file << bytes << std::flush)) must<void>(os::failure("write", path.native()));
+}
+
+os::Descriptor open_for_append(const Path& path) {
+  os::Descriptor file(::open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666));
+  if (!file) must<void>(os::failure("write", path.native()));
+  return file;
+}
+
+std::string digest_of(std::string_view bytes) {
+  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
+  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+}
+
+std::vector<Path> files_under(const Path& folder) {
+  std::vector<Path> files;
+  for (const std::string& name : os::list_folder(folder).value_or(std::vector<std::string>())) {
+    std::error_code vanished;
+    const fs::file_status status = fs::symlink_status(folder / name, vanished);
+    if (fs::is_directory(status)) {
+      std::ranges::move(files_under(folder / name), std::back_inserter(files));
+    } else if (fs::exists(status)) {
+      files.push_back(folder / name);
+    }
+  }
+  return files;
+}
+
+}  // namespace swapgate::harness

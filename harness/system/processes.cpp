@@ -1,0 +1,81 @@
+#include "system/processes.hpp"
+
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+
+#include "system/text.hpp"
+#include "system/tool_error.hpp"
+
+namespace swapgate::harness {
+namespace {
+
+void on_interrupt(int signal) {
+  os::end_descendants();
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+// Unlike an id, it can never come to mean another process.
+os::Descriptor handle_of(int process) {
+  return os::Descriptor(static_cast<int>(::syscall(SYS_pidfd_open, process, 0)));
+}
+
+bool has_ended(const os::Descriptor& handle, std::chrono::milliseconds timeout) {
+  return !handle || os::wait_readable(std::array{handle.get()}, timeout);
+}
+
+}  // namespace
+
+void own_descendants() {
+  ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+  struct sigaction action{};
+  action.sa_handler = on_interrupt;
+  ::sigfillset(&action.sa_mask);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
+    struct sigaction inherited{};
+    ::sigaction(signal, nullptr, &inherited);
+    if (signal != SIGHUP || inherited.sa_handler != SIG_IGN) ::sigaction(signal, &action, nullptr);  // Respects nohup.
+  }
+}
+
+std::vector<int> descendants_of(int process) {
+  std::vector<int> found;
+  const os::Path tasks = concat("/proc/", process, "/task");
+  for (const std::string& task : os::list_folder(tasks).value_or(std::vector<std::string>())) {
+    for (const std::string& word : split(os::read_file(tasks / task / "children", 1U << 20U).value_or(""))) {
+      const int child = std::stoi(word);
+      if (!wait_for_end(child, {})) found.push_back(child);
+      std::ranges::copy(descendants_of(child), std::back_inserter(found));
+    }
+  }
+  return found;
+}
+
+void kill_descendant(int process) {
+  const os::Descriptor handle = handle_of(process);
+  if (std::ranges::count(descendants_of(::getpid()), process) == 0) return;
+  ::syscall(SYS_pidfd_send_signal, handle.get(), SIGKILL, nullptr, 0);
+  if (!has_ended(handle, std::chrono::seconds(60))) throw ToolError("process {} survived SIGKILL", process);
+}
+
+bool wait_for_end(int process, std::chrono::milliseconds timeout) { return has_ended(handle_of(process), timeout); }
+
+Finished run_to_end(os::Command command) {
+  os::Ends output = must(os::stream_channel());
+  command.output = output.theirs.get();
+  os::Child child = must(os::Child::spawn(command));
+  output.theirs = {};
+  std::string text;
+  std::array<char, 4096> chunk{};
+  while (const std::size_t size = must(os::receive(output.ours.get(), chunk, os::Blocking::yes)).value_or(0)) {
+    text.append(chunk.data(), size);
+  }
+  return {child.wait(), text};
+}
+
+}  // namespace swapgate::harness

@@ -1,0 +1,28 @@
+// The processes below this one, seen through /proc.
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <vector>
+
+#include "swapgate/os/process.hpp"
+
+namespace swapgate::harness {
+
+// Adopts orphans, and ends all descendants if this process is interrupted.
+void own_descendants();
+
+// Not those that have ended and wait to be reaped.
+std::vector<int> descendants_of(int process);
+// Does nothing to a process that is not a descendant. Returns once it has ended.
+void kill_descendant(int process);
+bool wait_for_end(int process, std::chrono::milliseconds timeout);
+
+struct Finished {
+  os::Exit exit;
+  std::string output;
+};
+// Throws if the command cannot be started.
+Finished run_to_end(os::Command command);
+
+}  // namespace swapgate::harness

@@ -1,0 +1,59 @@
+// What a judging command found.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace swapgate::reports {
+
+enum class Verdict : std::uint8_t {
+  pass,
+  fail,
+  error,  // The tool could not do its work; says nothing of the subject.
+  skip,
+};
+
+enum class Severity : std::uint8_t { note, warning, error };
+
+struct Finding {
+  std::string rule;
+  Severity severity = Severity::error;
+  std::string message;
+
+  bool operator==(const Finding&) const = default;
+};
+
+struct CaseResult {
+  std::string id;
+  Verdict verdict = Verdict::error;
+  std::vector<Finding> findings;
+  std::string reason;                            // Of an error or a skip.
+  std::set<std::string> checked;                 // The rules for which there was evidence.
+  std::map<std::string, std::uint64_t> tallies;  // How its swap attempts ended.
+  std::string replay;                            // The command that runs a failure again.
+  double seconds = 0;
+
+  bool operator==(const CaseResult&) const = default;
+};
+
+struct RunResults {
+  std::string subject;
+  std::vector<std::string> rules;  // All that there are, checked or not.
+  std::vector<CaseResult> cases;
+
+  [[nodiscard]] std::size_t count(Verdict verdict) const;
+  [[nodiscard]] bool checked(const std::string& rule) const;
+  [[nodiscard]] std::map<std::string, std::uint64_t> tallies() const;
+};
+
+enum class ExitCode : std::uint8_t { pass = 0, finding = 1, tool_failed = 2, unchecked = 3 };
+ExitCode exit_code(const RunResults& results);
+
+std::string_view name_of(Verdict verdict);
+std::string_view name_of(Severity severity);
+
+}  // namespace swapgate::reports

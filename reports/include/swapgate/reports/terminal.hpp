@@ -1,0 +1,34 @@
+// Results as they come: a progress bar on a terminal, a plain line each elsewhere.
+#pragma once
+
+#include <cstdio>
+
+#include "swapgate/reports/results.hpp"
+
+namespace swapgate::reports {
+
+class Terminal {
+ public:
+  struct Style {
+    bool progress_bar = false;
+    bool colour = false;
+    bool lists_passes = true;
+  };
+
+  Terminal(std::FILE* out, Style style, std::size_t total) : out_(out), style_(style), total_(total) {}
+
+  void show(const CaseResult& result);
+  // Repeats each failure with its findings, then gives the rules' coverage and the counts.
+  void conclude(const RunResults& results);
+
+ private:
+  [[nodiscard]] std::string headline(const CaseResult& result) const;
+  void print(std::string_view text);
+
+  std::FILE* out_;
+  Style style_;
+  std::size_t total_;  // 0 if unknown.
+  std::size_t done_ = 0;
+};
+
+}  // namespace swapgate::reports

@@ -1,0 +1,18 @@
+// Results as files. Whatever bytes a message holds, each format stays valid.
+#pragma once
+
+#include "swapgate/reports/results.hpp"
+
+namespace swapgate::reports {
+
+std::string to_json(const RunResults& results);
+// Throws std::exception on anything that to_json did not write.
+RunResults from_json(std::string_view text);
+std::string to_junit(const RunResults& results);
+// Whether a file's text came from one of the writers above, and so may be replaced.
+bool is_own_report(std::string_view text);
+
+// Valid UTF-8 with no control characters but newline and tab.
+std::string printable(std::string_view bytes);
+
+}  // namespace swapgate::reports

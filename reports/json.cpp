@@ -1,0 +1,91 @@
+#include <nlohmann/json.hpp>
+#include <stdexcept>
+
+#include "swapgate/reports/writers.hpp"
+
+namespace swapgate::reports {
+namespace {
+
+using Json = nlohmann::ordered_json;
+constexpr int format_version = 1;
+
+std::string dump(const Json& json, int indent) { return json.dump(indent, ' ', false, Json::error_handler_t::replace); }
+
+template <class Enum>
+Enum parse_name(const Json& name, Enum last) {
+  for (int value = 0; value <= static_cast<int>(last); ++value) {
+    if (name.get<std::string>() == name_of(static_cast<Enum>(value))) return static_cast<Enum>(value);
+  }
+  throw std::runtime_error("unknown value " + name.dump());
+}
+
+Json case_to_json(const CaseResult& result) {
+  Json findings = Json::array();
+  for (const Finding& finding : result.findings) {
+    findings.push_back({{"rule", finding.rule}, {"severity", name_of(finding.severity)}, {"message", finding.message}});
+  }
+  return {{"id", result.id},         {"verdict", name_of(result.verdict)}, {"findings", findings},
+          {"reason", result.reason}, {"checked", result.checked},          {"tallies", result.tallies},
+          {"replay", result.replay}, {"seconds", result.seconds}};
+}
+
+CaseResult case_from_json(const Json& json) {
+  CaseResult result;
+  json.at("id").get_to(result.id);
+  result.verdict = parse_name(json.at("verdict"), Verdict::skip);
+  for (const Json& finding : json.at("findings")) {
+    result.findings.push_back(
+        {finding.at("rule"), parse_name(finding.at("severity"), Severity::error), finding.at("message")});
+  }
+  json.at("reason").get_to(result.reason);
+  json.at("checked").get_to(result.checked);
+  json.at("tallies").get_to(result.tallies);
+  json.at("replay").get_to(result.replay);
+  json.at("seconds").get_to(result.seconds);
+  return result;
+}
+
+}  // namespace
+
+std::string to_json(const RunResults& results) {
+  Json rules = Json::object();
+  for (const std::string& rule : results.rules) rules[rule] = results.checked(rule) ? "checked" : "not observable";
+  Json cases = Json::array();
+  for (const CaseResult& result : results.cases) cases.push_back(case_to_json(result));
+  return dump({{"format", format_version},
+               {"tool", "swapgate"},
+               {"subject", results.subject},
+               {"rules", rules},
+               {"results", cases}},
+              1) +
+         "\n";
+}
+
+RunResults from_json(std::string_view text) {
+  const Json json = Json::parse(text);
+  if (json.at("format") != format_version) throw std::runtime_error("unknown results format");
+  RunResults results;
+  json.at("subject").get_to(results.subject);
+  for (const auto& rule : json.at("rules").items()) results.rules.push_back(rule.key());
+  for (const Json& each : json.at("results")) results.cases.push_back(case_from_json(each));
+  return results;
+}
+
+bool is_own_report(std::string_view text) {
+  text = text.substr(0, 200);
+  return text.find(R"("tool": "swapgate")") != std::string_view::npos ||
+         text.find(R"(<testsuites name="swapgate")") != std::string_view::npos;
+}
+
+std::string printable(std::string_view bytes) {
+  auto text = Json::parse(dump(bytes, -1)).get<std::string>();  // Replaces what is not UTF-8.
+  for (char& byte : text) {
+    if (static_cast<unsigned char>(byte) < ' ' && byte != '\n' && byte != '\t') byte = '?';
+  }
+  for (const std::string_view forbidden_in_xml : {"\xEF\xBF\xBE", "\xEF\xBF\xBF"}) {
+    for (std::size_t at = 0; (at = text.find(forbidden_in_xml, at)) != std::string::npos;) text.replace(at, 3, "???");
+  }
+  return text;
+}
+
+}  // namespace swapgate::reports

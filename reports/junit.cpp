@@ -1,0 +1,52 @@
+#include <pugixml.hpp>
+#include <sstream>
+
+#include "swapgate/reports/writers.hpp"
+
+namespace swapgate::reports {
+namespace {
+
+// Jenkins shows the message attribute and GitLab the body, so both are written.
+void add_outcome(pugi::xml_node test, const CaseResult& result) {
+  if (result.verdict == Verdict::pass) return;
+  std::string body = result.reason;
+  for (const Finding& finding : result.findings) body += "[" + finding.rule + "] " + finding.message + "\n";
+  if (!result.replay.empty()) body += "\nreplay: " + result.replay;
+  body = printable(body);
+  const char* element = result.verdict == Verdict::fail ? "failure" : "error";
+  pugi::xml_node outcome = test.append_child(result.verdict == Verdict::skip ? "skipped" : element);
+  outcome.append_attribute("message") = body.substr(0, body.find('\n')).c_str();
+  outcome.text() = body.c_str();
+}
+
+void add_counts(pugi::xml_node node, const RunResults& results) {
+  node.append_attribute("tests") = results.cases.size();
+  node.append_attribute("failures") = results.count(Verdict::fail);
+  node.append_attribute("errors") = results.count(Verdict::error);
+}
+
+}  // namespace
+
+std::string to_junit(const RunResults& results) {
+  pugi::xml_document document;
+  pugi::xml_node suites = document.append_child("testsuites");
+  suites.append_attribute("name") = "swapgate";
+  add_counts(suites, results);
+  pugi::xml_node suite = suites.append_child("testsuite");
+  suite.append_attribute("name") = printable(results.subject).c_str();
+  add_counts(suite, results);
+  suite.append_attribute("skipped") = results.count(Verdict::skip);
+  for (const CaseResult& result : results.cases) {
+    pugi::xml_node test = suite.append_child("testcase");
+    test.append_attribute("name") = printable(result.id).c_str();
+    test.append_attribute("classname") =
+        printable(results.subject + "." + result.id.substr(0, result.id.find('/'))).c_str();
+    test.append_attribute("time") = std::to_string(result.seconds).c_str();
+    add_outcome(test, result);
+  }
+  std::ostringstream text;
+  document.save(text, " ");
+  return text.str();
+}
+
+}  // namespace swapgate::reports
