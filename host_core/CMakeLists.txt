@@ -28,3 +28,7 @@ target_link_libraries(swapgate_supervisor PUBLIC swapgate_runtime PRIVATE nlohma
 add_library(swapgate::module ALIAS swapgate_module)
 add_library(swapgate::runtime ALIAS swapgate_runtime)
 add_library(swapgate::supervisor ALIAS swapgate_supervisor)
+
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

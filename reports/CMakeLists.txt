@@ -5,3 +5,7 @@ find_package(pugixml REQUIRED)
 add_library(swapgate_reports STATIC json.cpp junit.cpp results.cpp terminal.cpp)
 target_include_directories(swapgate_reports PUBLIC include)
 target_link_libraries(swapgate_reports PRIVATE fmt::fmt nlohmann_json::nlohmann_json pugixml::pugixml)
+
+if(BUILD_TESTING)
+  add_unit_tests(reports_test SOURCES tests/reports_test.cpp LIBRARIES swapgate_reports pugixml::pugixml)
+endif()

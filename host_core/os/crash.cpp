@@ -9,6 +9,8 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "swapgate/os/file.hpp"
+
 namespace swapgate::os {
 namespace {
 
@@ -72,21 +74,17 @@ void record_crashes_in(CrashRecord* record) {
   ::on_exit(on_exit_call, nullptr);
 }
 
-SignalStack::SignalStack() {
+SignalStack::SignalStack() noexcept {
   stack_t stack{};
   ::sigaltstack(nullptr, &stack);
   if ((static_cast<unsigned>(stack.ss_flags) & SS_DISABLE) == 0) return;  // A sanitizer or the engine has set one.
-  auto memory = Mapping::anonymous(std::size_t{128} << 10U);
-  if (!memory) return;  // Then an overflow is reported without its stack.
-  memory_ = std::move(*memory);
-  stack = {memory_.bytes().data(), 0, memory_.bytes().size()};
-  ::sigaltstack(&stack, nullptr);
+  stack = {memory_.data(), 0, memory_.size()};
+  in_use_ = ::sigaltstack(&stack, nullptr) == 0;
 }
 
 SignalStack::~SignalStack() {
-  if (memory_.bytes().empty()) return;
   const stack_t none{nullptr, SS_DISABLE, 0};
-  ::sigaltstack(&none, nullptr);
+  if (in_use_) ::sigaltstack(&none, nullptr);
 }
 
 }  // namespace swapgate::os

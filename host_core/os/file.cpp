@@ -46,6 +46,8 @@ Result<std::string> read_file(const Path& path, std::size_t limit_bytes) {
   const Descriptor file(system_call("open", [&] { return ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK); }));
   if (!file) return failure("open", path.native());
   std::string bytes;
+  struct stat status{};
+  if (::fstat(file.get(), &status) == 0) bytes.reserve(std::min(static_cast<std::size_t>(status.st_size), limit_bytes));
   std::array<char, 65536> chunk;
   for (;;) {
     const ssize_t count = system_call("read", [&] { return ::read(file.get(), chunk.data(), chunk.size()); });

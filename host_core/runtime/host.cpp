@@ -79,7 +79,7 @@ class Host::Connection {
   }
 
   void serve_background() {
-    const os::SignalStack signal_stack;
+    os::SignalStack signal_stack;
     while (!background_done_) {
       if (background_tasks_.wait_until(Clock::now() + std::chrono::hours(1))) background_tasks_.run_pending();
     }

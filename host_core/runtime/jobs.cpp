@@ -60,7 +60,7 @@ void JobPool::run(Job& job, Lane& lane, std::unique_lock<std::mutex>& lock) {
 }
 
 void JobPool::work(Lane& lane) {
-  const os::SignalStack signal_stack;
+  os::SignalStack signal_stack;
   worker_lane = &lane;
   std::unique_lock lock(mutex_);
   for (;;) {

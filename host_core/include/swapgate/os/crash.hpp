@@ -5,8 +5,6 @@
 #include <atomic>
 #include <cstdint>
 
-#include "swapgate/os/memory.hpp"
-
 namespace swapgate::os {
 
 struct CrashRecord {
@@ -24,13 +22,14 @@ void record_crashes_in(CrashRecord* record);
 // Lets the recorder run on this thread after a stack overflow.
 class SignalStack {
  public:
-  SignalStack();
+  SignalStack() noexcept;
   SignalStack(const SignalStack&) = delete;
   SignalStack& operator=(const SignalStack&) = delete;
   ~SignalStack();
 
  private:
-  Mapping memory_;
+  std::array<char, 128U << 10U> memory_;  // Untouched until a crash.
+  bool in_use_ = false;
 };
 
 }  // namespace swapgate::os

@@ -1,0 +1,49 @@
+function(add_test_module name source)
+  add_library(${name} MODULE ${source})
+  target_link_libraries(${name} PRIVATE swapgate::module)
+  target_link_options(${name} PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/../cmake/module.map)
+  target_compile_options(${name} PRIVATE ${SWAPGATE_MODULE_OPTIONS} $<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions>)
+  target_compile_definitions(${name} PRIVATE ${ARGN})
+endfunction()
+
+add_test_module(puppet_module puppet_module.c)
+add_test_module(counter_by_1 counter_module.cpp POINTS_PER_FRAME=1)
+add_test_module(counter_by_10 counter_module.cpp POINTS_PER_FRAME=10)
+add_test_module(failing_live failing_live_module.cpp)
+add_test_module(entryless entryless_module.c)
+add_custom_command(TARGET counter_by_1 POST_BUILD VERBATIM
+  COMMAND ${CMAKE_OBJCOPY} --only-keep-debug $<TARGET_FILE:counter_by_1> counter.debug
+  COMMAND ${CMAKE_OBJCOPY} --strip-all --add-gnu-debuglink=counter.debug $<TARGET_FILE:counter_by_1> stripped.so)
+
+add_library(injector OBJECT injector.cpp)
+target_link_libraries(injector PUBLIC swapgate::runtime)
+if(SWAPGATE_SANITIZER STREQUAL "thread" AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  target_link_options(injector INTERFACE -fno-sanitize-link-c++-runtime)  # It has an operator new of its own.
+endif()
+
+add_executable(test_host test_host.cpp)
+target_link_libraries(test_host PRIVATE injector $<LINK_LIBRARY:WHOLE_ARCHIVE,swapgate_runtime>)
+set_target_properties(test_host PROPERTIES LINK_LIBRARY_OVERRIDE_swapgate_runtime WHOLE_ARCHIVE)
+add_test(NAME Runtime.LinksOnlyTheStandardLibraries
+         COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:test_host> -P ${CMAKE_CURRENT_SOURCE_DIR}/runtime_links.cmake)
+
+add_library(public_headers OBJECT public_headers.cpp)
+target_link_libraries(public_headers PRIVATE swapgate::supervisor)
+target_compile_options(public_headers PRIVATE -fno-exceptions -fno-rtti)
+
+add_library(puppet OBJECT puppet.cpp)
+target_link_libraries(puppet PUBLIC swapgate::supervisor)
+target_include_directories(puppet PUBLIC .)
+target_link_options(puppet INTERFACE LINKER:--export-dynamic-symbol=puppet_entry)
+target_compile_definitions(puppet PUBLIC
+  PUPPET_MODULE="$<TARGET_FILE:puppet_module>" ENTRYLESS_MODULE="$<TARGET_FILE:entryless>"
+  COUNTER_BY_1="$<TARGET_FILE:counter_by_1>" COUNTER_BY_10="$<TARGET_FILE:counter_by_10>"
+  COUNTER_FAILING_LIVE="$<TARGET_FILE:failing_live>" COUNTER_STRIPPED="${CMAKE_CURRENT_BINARY_DIR}/stripped.so"
+  TEST_HOST="$<TARGET_FILE:test_host>")
+add_custom_target(host_core_fixtures)
+add_dependencies(host_core_fixtures puppet_module entryless counter_by_1 counter_by_10 failing_live test_host)
+add_dependencies(puppet host_core_fixtures)
+
+add_unit_tests(host_core_test SOURCES checkpoint_test.cpp runtime_test.cpp services_test.cpp supervisor_test.cpp
+               LIBRARIES puppet rapidcheck)
+add_unit_tests(sweep_test SOURCES sweep_test.cpp LIBRARIES puppet injector)

@@ -1,0 +1,316 @@
+#include "swapgate/checkpoint.hpp"
+
+#include <gmock/gmock.h>
+#include <rapidcheck/gtest.h>
+
+#include <cstring>
+#include <limits>
+
+#include "swapgate/fields.hpp"
+
+namespace swapgate {
+namespace {
+
+using ::testing::HasSubstr;
+using Buffer = std::vector<std::byte>;
+
+swg_value integer(std::int64_t number) { return {{.integer = number}}; }
+swg_value real(double number) { return {{.real = number}}; }
+swg_value bytes_of(std::string_view text) { return {{.size = text.size()}, text.data()}; }
+
+Schema one_field(Field field) { return {1, {{1, "thing", {std::move(field)}}}}; }
+
+// The failure, or "" if an object with this value makes a good checkpoint.
+std::string problem_with(const Field& field, swg_value value, std::span<const ResourceRecipe> resources = {}) {
+  Buffer buffer(1024);
+  const Schema schema = one_field(field);
+  CheckpointWriter writer(buffer, schema, 0, resources, {5000, 6000});
+  writer.write(1, 1, &value);
+  const auto checkpoint = writer.finish();
+  return checkpoint ? "" : checkpoint.error().message;
+}
+
+TEST(Checkpoint, EachKindHoldsExactlyItsRange) {
+  struct Range {
+    swg_kind kind;
+    std::int64_t least, most;
+  };
+  for (const auto [kind, least, most] : {Range{SWG_BOOL, 0, 1},
+                                         {SWG_I8, -128, 127},
+                                         {SWG_I16, -32768, 32767},
+                                         {SWG_I32, INT32_MIN, INT32_MAX},
+                                         {SWG_U8, 0, 255},
+                                         {SWG_U16, 0, 65535},
+                                         {SWG_U32, 0, UINT32_MAX},
+                                         {SWG_ENUM, 3, 4}}) {
+    const Field field{1, kind, "value", 0, {{"three", 3}, {"four", 4}}};
+    EXPECT_EQ(problem_with(field, integer(least)) + problem_with(field, integer(most)), "");
+    EXPECT_THAT(problem_with(field, integer(least - 1)), HasSubstr("out of range"));
+    EXPECT_THAT(problem_with(field, integer(most + 1)), HasSubstr("out of range"));
+  }
+  EXPECT_EQ(problem_with({1, SWG_F32, "value"}, real(std::numeric_limits<double>::infinity())), "");
+  EXPECT_THAT(problem_with({1, SWG_F32, "value"}, real(1e39)), HasSubstr("out of range"));
+}
+
+TEST(Checkpoint, ReferencesAndResourcesMustExist) {
+  const Field reference{1, SWG_REFERENCE, "next", 1};
+  EXPECT_EQ(problem_with(reference, integer(0)) + problem_with(reference, integer(1)), "");
+  EXPECT_THAT(problem_with(reference, integer(2)), HasSubstr("object 2, which does not exist"));
+  const Field resource{1, SWG_RESOURCE, "image"};
+  const std::array<std::byte, 2> start{};
+  using Recipes = std::vector<ResourceRecipe>;
+  EXPECT_EQ(problem_with(resource, integer(9), Recipes{{9, 4}, {2, 4}, {8, 4}}), "");
+  EXPECT_THAT(problem_with(resource, integer(3), Recipes{{9, 4}, {2, 4}}), HasSubstr("resource 3"));
+  EXPECT_THAT(problem_with(resource, integer(3)), HasSubstr("resource 3"));
+  EXPECT_THAT(problem_with(resource, integer(0), Recipes{{0, 4}}), HasSubstr("is 0 or used twice"));
+  EXPECT_THAT(problem_with(resource, integer(0), Recipes{{1, 1, start}}), HasSubstr("too long"));
+}
+
+TEST(Checkpoint, TheWriterRefusesWhatItCannotKeep) {
+  EXPECT_THAT(problem_with({1, SWG_I64, "pointer"}, integer(5000)), HasSubstr("address inside the module"));
+  EXPECT_EQ(problem_with({1, SWG_U64, "pointer"}, integer(6000)), "");
+  EXPECT_THAT(problem_with({1, SWG_BYTES, "text"}, integer(1)), HasSubstr("null pointer"));
+  EXPECT_THAT(problem_with({1, SWG_BYTES, "text"}, {{.size = UINT64_MAX}, ""}), HasSubstr("limit of 1024 bytes"));
+  Buffer buffer(1024);
+  const Schema schema = one_field({1, SWG_I8, "value"});
+  CheckpointWriter writer(buffer, schema, 0, {});
+  EXPECT_EQ(writer.write(1, 1, nullptr), SWG_INVALID);
+  EXPECT_EQ(writer.write(2, 1, nullptr), SWG_INVALID);
+  EXPECT_THAT(writer.finish().error().message, HasSubstr("thing.value was written from a null pointer"));
+}
+
+using Objects = std::map<std::uint32_t, std::pair<std::int64_t, std::string>>;
+const Schema pair_schema{1, {{5, "pair", {{1, SWG_I64, "number"}, {2, SWG_BYTES, "text"}}}}};
+
+Result<Checkpoint> write_objects(const Objects& objects, Buffer& buffer) {
+  CheckpointWriter writer(buffer, pair_schema, 77, {});
+  for (const auto& [id, fields] : objects) {
+    const std::array values{integer(fields.first), bytes_of(fields.second)};
+    writer.write(5, std::uint64_t{id} + 1, values.data());
+  }
+  return writer.finish();
+}
+
+Objects read_objects(const Checkpoint& checkpoint) {
+  Objects objects;
+  for (std::size_t index = 0; index < checkpoint.count(0); ++index) {
+    std::array<swg_value, 2> values{};
+    const auto id = static_cast<std::uint32_t>(checkpoint.read(0, index, values.data()) - 1);
+    objects[id] = {values[0].integer, {static_cast<const char*>(values[1].data), values[1].size}};
+  }
+  return objects;
+}
+
+RC_GTEST_PROP(Checkpoint, RoundTripsAndFitsExactlyItsSize, (const Objects& objects)) {
+  Buffer buffer(1U << 16U);
+  const Checkpoint checkpoint = write_objects(objects, buffer).value();
+  RC_ASSERT(read_objects(checkpoint) == objects);
+  RC_ASSERT(checkpoint.frame() == 77U && checkpoint.schema() == pair_schema);
+  Buffer exact(checkpoint.bytes().size());
+  RC_ASSERT(write_objects(objects, exact).has_value());
+  Buffer smaller(*rc::gen::inRange<std::size_t>(0, exact.size()));
+  RC_ASSERT(!write_objects(objects, smaller).has_value());
+}
+
+TEST(Checkpoint, EveryCutAndEveryExtensionIsDamage) {
+  Buffer buffer(1024);
+  const std::size_t size = write_objects({{1, {2, "three"}}}, buffer).value().bytes().size();
+  for (std::size_t other = 0; other <= size + 8; ++other) {
+    EXPECT_EQ(Checkpoint::parse(std::span(buffer).first(other)).has_value(), other == size) << other;
+  }
+  int refused = 0;
+  for (std::size_t word = 0; word < size; word += 8) {
+    for (const std::uint64_t junk : {std::uint64_t{0}, std::uint64_t{1} << 40U}) {
+      Buffer damaged(buffer.begin(), buffer.begin() + static_cast<std::ptrdiff_t>(size));
+      std::memcpy(&damaged[word], &junk, sizeof junk);
+      refused += Checkpoint::parse(damaged) ? 0 : 1;
+    }
+  }
+  EXPECT_GT(refused, 25);  // The rest changed only a value, which the blackboard's checksum covers.
+}
+
+// A declaration that tests can edit.
+struct Declared {
+  std::vector<swg_field> fields{{1, SWG_I64, "number"}, {2, SWG_BYTES, "text"}};
+  swg_type type{5, 0, "pair"};
+  std::vector<swg_migration> migrations;
+  std::vector<swg_dropped> dropped;
+  swg_schema schema{1};
+
+  Result<Declaration> read() {
+    type.field_count = static_cast<std::uint32_t>(fields.size());
+    type.fields = fields.data();
+    schema = {schema.version,
+              1,
+              &type,
+              static_cast<std::uint32_t>(dropped.size()),
+              dropped.data(),
+              static_cast<std::uint32_t>(migrations.size()),
+              migrations.data()};
+    return Declaration::read(&schema);
+  }
+
+  Result<Objects> receive(const Objects& objects, std::size_t room = 1U << 16U) {
+    Buffer old(1U << 16U);
+    Buffer buffer(room);
+    const auto migrated = migrate(write_objects(objects, old).value(), read().value(), buffer);
+    if (!migrated) return fail(migrated.error().cause);
+    return read_objects(*migrated);
+  }
+};
+
+TEST(Declaration, MistakesAreNamed) {
+  const auto problem = [](const std::function<void(Declared&)>& edit) {
+    Declared declared;
+    edit(declared);
+    const auto declaration = declared.read();
+    return declaration ? "" : declaration.error().message;
+  };
+  const std::string long_name(256, 'n');
+  const swg_value too_much = integer(300);
+  EXPECT_THAT(problem([](Declared& it) { it.type.id = 0; }), HasSubstr("type pair is 0 or used twice"));
+  EXPECT_THAT(problem([](Declared& it) { it.type.name = nullptr; }), HasSubstr("needs a name"));
+  EXPECT_THAT(problem([&](Declared& it) { it.fields[0].name = long_name.c_str(); }), HasSubstr("needs a name"));
+  EXPECT_THAT(problem([](Declared& it) { it.fields[1].id = 1; }), HasSubstr("pair.text is 0 or used twice"));
+  EXPECT_THAT(problem([](Declared& it) { it.fields[0].kind = 0; }), HasSubstr("unknown kind"));
+  EXPECT_THAT(problem([](Declared& it) { it.fields[0].kind = SWG_REFERENCE; }), HasSubstr("undeclared type"));
+  EXPECT_THAT(problem([](Declared& it) { it.fields[0].enumerator_count = 1; }), HasSubstr("enumerators is null"));
+  EXPECT_THAT(problem([](Declared& it) { it.fields.resize(1025); }), HasSubstr("the limit is 1024"));
+  EXPECT_THAT(problem([&](Declared& it) { it.fields[0] = {1, SWG_I8, "small", &too_much}; }),
+              HasSubstr("does not fit i8"));
+  for (const swg_schema& schema :
+       {swg_schema{1, 1}, swg_schema{1, 0, nullptr, 1}, swg_schema{1, 0, nullptr, 0, nullptr, 1}}) {
+    EXPECT_THAT(Declaration::read(&schema).error().message, HasSubstr("is null"));
+  }
+}
+
+swg_status add_one(const swg_record* old, swg_value* result, swg_reason*) {
+  result->natural = swg_record_field(old, 1)->natural + 1;
+  return SWG_OK;
+}
+
+swg_status triple(const swg_record* old, swg_value* result, swg_reason*) {
+  result->natural = swg_record_field(old, 1)->natural * 3;
+  return SWG_OK;
+}
+
+// Its buffer is used again by the next call.
+swg_status spell_number(const swg_record* old, swg_value* result, swg_reason*) {
+  static std::string text;
+  text = std::to_string(swg_record_field(old, 1)->integer);
+  *result = bytes_of(text);
+  return SWG_OK;
+}
+
+RC_GTEST_PROP(Migration, AChainEqualsItsStepsInOrder, (Objects objects, const std::vector<std::uint8_t>& steps)) {
+  Declared declared;
+  const Objects original = objects;
+  for (const std::uint8_t step : steps) {
+    const std::uint32_t version = declared.schema.version++;
+    const std::array<decltype(&add_one), 3> converters{add_one, triple, nullptr};
+    declared.migrations.insert(declared.migrations.begin(), {version, 5, 1, SWG_I64, converters.at(step % 3)});
+    if (step % 2 == 0) declared.migrations.push_back({version, 5, 2, SWG_BYTES, spell_number});
+    for (auto& [id, fields] : objects) {
+      if (step % 2 == 0) fields.second = std::to_string(fields.first);
+      const auto number = static_cast<std::uint64_t>(fields.first);
+      fields.first = static_cast<std::int64_t>(std::array{number + 1, number * 3, number}.at(step % 3));
+    }
+  }
+  RC_ASSERT(declared.receive(original).value() == objects);
+}
+
+TEST(Migration, MayComputeANewFieldFromOneThatIsDropped) {
+  Declared declared;
+  declared.schema.version = 2;
+  declared.fields[0].id = 3;
+  declared.migrations = {
+      {1, 5, 3, SWG_I64, triple},
+      {1, 5, 2, SWG_BYTES, [](const swg_record*, swg_value*, swg_reason*) -> swg_status { return SWG_OK; }}};
+  declared.dropped = {{4, 1}, {5, 9}};
+  EXPECT_THAT(declared.receive({{1, {2, "x"}}}).error().message, HasSubstr("pair.number is gone"));
+  declared.dropped.push_back({5, 1});
+  EXPECT_EQ(declared.receive({{1, {2, "x"}}}).value(), (Objects{{1, {6, ""}}}));
+  EXPECT_THAT(declared.receive({{1, {2, "x"}}, {2, {2, "x"}}}, 64).error().message, HasSubstr("limit of 64 bytes"));
+}
+
+TEST(Migration, BytesOfAnotherLayoutOrALostEnumeratorNeedOne) {
+  Declared declared;
+  declared.fields[1].target = 9;
+  EXPECT_THAT(declared.receive({}).error().message, HasSubstr("another type"));
+
+  const Schema old = {1, {{5, "pair", {{1, SWG_ENUM, "colour", 0, {{"red", 1}}}}}}};
+  Buffer buffer(1024);
+  Buffer room(1024);
+  const Checkpoint checkpoint = CheckpointWriter(buffer, old, 0, {}).finish().value();
+  const std::array<swg_enumerator, 2> colours{{{"blue", 2}, {"red", 1}}};
+  declared.fields = {{1, SWG_ENUM, "colour", nullptr, 0, 2, colours.data()}};
+  EXPECT_TRUE(migrate(checkpoint, declared.read().value(), room));
+  declared.fields[0].enumerator_count = 1;
+  EXPECT_THAT(migrate(checkpoint, declared.read().value(), room).error().cause,
+              HasSubstr("red was renumbered or removed"));
+}
+
+enum class Colour : std::uint8_t { red, blue };
+constexpr std::array<swg_enumerator, 2> colour_names{{{"red", 0}, {"blue", 1}}};
+
+struct Part {
+  std::uint64_t id = 0;
+  Ref<Part> twin;
+
+  static constexpr auto schema() { return type(2, "part", field(1, "twin", &Part::twin)); }
+};
+
+struct Everything {
+  bool flag = false;
+  std::int8_t small = 0;
+  std::uint64_t large = 0;
+  float single = 0;
+  double precise = 0;
+  Colour colour = Colour::red;
+  std::string text = "a default too long to fit in the string itself";
+  std::vector<float> samples;
+  std::vector<Part> parts;
+
+  static constexpr auto schema() {
+    using E = Everything;
+    return type(1, "everything", field(1, "flag", &E::flag), field(2, "small", &E::small), field(3, "large", &E::large),
+                field(4, "single", &E::single), field(5, "precise", &E::precise),
+                field(6, "colour", &E::colour, colour_names), field(7, "text", &E::text).or_default(),
+                field(8, "samples", &E::samples), objects(&E::parts));
+  }
+};
+
+TEST(CppLayer, EveryKindOfMemberRoundTrips) {
+  std::deque<fields::DescribedType> described;
+  fields::describe<Everything>(described);
+  const std::array types{described[0].table(), described[1].table()};
+  const swg_schema source{1, 2, types.data()};
+  const Declaration declaration = Declaration::read(&source).value();
+  const swg_value& fallback = *types[0].fields[6].default_value;
+  EXPECT_EQ(std::string(static_cast<const char*>(fallback.data), fallback.size), Everything().text);
+
+  const Everything saved{true, -5, UINT64_MAX, 1.5F, 0.1, Colour::blue, "text", {1, 2}, {{4, {9}}, {9, {4}}}};
+  Buffer buffer(4096);
+  CheckpointWriter writer(buffer, declaration.schema, 0, {});
+  fields::save(
+      {&writer, [](void* self, std::uint32_t type, std::uint64_t id,
+                   const swg_value* values) { return static_cast<CheckpointWriter*>(self)->write(type, id, values); }},
+      1, saved);
+  Checkpoint checkpoint = writer.finish().value();
+  const swg_reader reader{
+      &checkpoint, [](void* self, std::uint32_t type) { return static_cast<Checkpoint*>(self)->count(type - 1); },
+      [](void* self, std::uint32_t type, std::uint64_t index, std::uint64_t* id, swg_value* values) -> swg_status {
+        *id = static_cast<Checkpoint*>(self)->read(type - 1, index, values);
+        return SWG_OK;
+      }};
+  Everything loaded;
+  ASSERT_EQ(fields::load_root(reader, loaded), SWG_OK);
+  const auto members = [](const Everything& it) {
+    return std::tuple(it.flag, it.small, it.large, it.single, it.precise, it.colour, it.text, it.samples,
+                      it.parts.size(), it.parts.at(1).id, it.parts.at(1).twin.id);
+  };
+  EXPECT_EQ(members(loaded), members(saved));
+}
+
+}  // namespace
+}  // namespace swapgate

@@ -1,0 +1,2 @@
+/* A library that is no module. */
+int unrelated_function(void) { return 0; }

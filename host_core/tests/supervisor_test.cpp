@@ -1,0 +1,186 @@
+#include <gmock/gmock.h>
+
+#include "../supervisor/build_log.hpp"
+#include "../supervisor/watchdog.hpp"
+#include "client.hpp"
+#include "swapgate/os/seam.hpp"
+#include "swapgate/store.hpp"
+
+namespace swapgate::testing {
+namespace {
+
+using ::testing::HasSubstr;
+using namespace std::chrono_literals;
+namespace fs = std::filesystem;
+
+class StoreTest : public ::testing::Test {
+ protected:
+  std::string problem_publishing(const os::Path& file) const {
+    const auto generation = store.publish(file, host);
+    return generation ? "" : generation.error().message;
+  }
+
+  Scratch scratch;
+  Store store = Store::open(scratch / "store").value();
+  ImageFacts host = os::read_file(TEST_HOST, SIZE_MAX).and_then(read_image).value();
+  std::string module = os::read_file(COUNTER_STRIPPED, SIZE_MAX).value();
+};
+
+TEST_F(StoreTest, NeverTouchesFilesThatItDidNotMake) {
+  scratch.write("documents/thesis.txt", "mine");
+  EXPECT_THAT(Store::open(scratch / "documents").error().message, HasSubstr("not a Swapgate store"));
+  for (const char* name : {"generations/notes", "generations/007", "incoming/notes", "leases/notes"}) {
+    const os::Path file = scratch.write(os::Path("store") / name, "mine");
+    ASSERT_TRUE(store.collect());
+    EXPECT_TRUE(fs::exists(file)) << name;
+  }
+}
+
+TEST_F(StoreTest, AnIdIsNeverUsedAgainAndALeaseKeepsItsGeneration) {
+  GenerationRef first = store.publish(COUNTER_BY_1, host).value();
+  const os::Path file = first->file.path;
+  std::optional<Lease> lease(store.lease(1).value());
+  first.reset();
+  ASSERT_TRUE(store.collect());
+  EXPECT_TRUE(fs::exists(file));
+  lease.reset();
+  ASSERT_TRUE(store.collect());
+  EXPECT_FALSE(fs::exists(file));
+  EXPECT_FALSE(store.lease(1));
+  EXPECT_EQ(Store::open(scratch / "store").value().publish(COUNTER_BY_1, host).value()->file.generation, 2U);
+  fs::remove(scratch / "store/last-id/2");
+  EXPECT_THAT(problem_publishing(COUNTER_BY_1), HasSubstr("lost its last id"));
+}
+
+TEST_F(StoreTest, RefusesWhatIsNoFileOrTooLarge) {
+  EXPECT_THAT(problem_publishing(scratch / "missing.so"), HasSubstr("No such file"));
+  EXPECT_THAT(problem_publishing(scratch.path()), HasSubstr("is not a file"));
+  fs::resize_file(scratch.write("huge.so", ""), Store::file_limit_bytes + 1);
+  EXPECT_THAT(problem_publishing(scratch / "huge.so"), HasSubstr("limit of 2 GiB"));
+}
+
+TEST_F(StoreTest, NoticesAnArtifactOrACopyThatChangesMeanwhile) {
+  static std::function<void(std::string_view)> meddle;
+  os::set_interceptor([](const char* call) { return meddle(call), 0; });
+  const os::Path artifact = scratch.write("game.so", module);
+  meddle = [&](std::string_view call) {
+    if (call == "read") fs::last_write_time(artifact, fs::last_write_time(artifact) + 1s);
+  };
+  EXPECT_THAT(problem_publishing(artifact), HasSubstr("changed while it was copied"));
+  meddle = [&](std::string_view call) {
+    if (call == "open" && fs::exists(scratch / "store/incoming/2/game.so"))
+      scratch.write("store/incoming/2/game.so", "other");
+  };
+  EXPECT_THAT(problem_publishing(artifact), HasSubstr("differs"));
+  os::set_interceptor(nullptr);
+}
+
+TEST_F(StoreTest, CopiesSymbolsFromWhereADebuggerLooks) {
+  const os::Path artifact = scratch.write("game.so", module);
+  const auto files_published = [&](const os::Path& file) {
+    return os::list_folder(store.publish(file, host).value()->file.path.parent_path()).value().size();
+  };
+  EXPECT_EQ(files_published(artifact), 2U);
+  scratch.write(".debug/counter.debug", "symbols");
+  EXPECT_EQ(files_published(artifact), 3U);
+  EXPECT_EQ(files_published(scratch.write("counter.debug", module)), 2U);
+  module.replace(module.find("counter.debug"), 13, "../game.debug");
+  scratch.write("game.debug", "outside");
+  EXPECT_EQ(files_published(scratch.write("inner/game.so", module)), 2U);
+}
+
+TEST_F(StoreTest, NoTruncationOfAModulePasses) {
+  ASSERT_TRUE(read_image(module));
+  for (std::size_t size = 0; size < module.size(); size += size < 128 ? 1 : 61) {
+    EXPECT_FALSE(read_image(module.substr(0, size))) << size;
+  }
+}
+
+class SupervisorTest : public ::testing::Test {
+ protected:
+  Scratch scratch;
+  SupervisorOptions options = Client::options_in(scratch);
+};
+
+TEST_F(SupervisorTest, SwapsACppModuleOnEitherThread) {
+  for (const bool on_frame_thread : {false, true}) {
+    if (on_frame_thread) options.host_arguments = {"--load-on-frame-thread"};
+    Client client(options);
+    EXPECT_EQ(client.await(client.supervisor.step(1)).verdict, Verdict::refused);
+    ASSERT_TRUE(client.await(client.supervisor.reload(COUNTER_BY_1)).ok());
+    EXPECT_EQ(client.next_frame(), "score 1");
+    ASSERT_TRUE(client.await(client.supervisor.reload(COUNTER_BY_10)).ok());
+    EXPECT_EQ(client.next_frame(), "score 11");
+    EXPECT_THAT(client.await(client.supervisor.reload(COUNTER_FAILING_LIVE)).cause, HasSubstr("only live"));
+    EXPECT_EQ(client.next_frame(), "score 21");
+    EXPECT_TRUE(client.await(client.supervisor.stop()).ok());
+    EXPECT_FALSE(client.supervisor.host_process());
+  }
+}
+
+TEST_F(SupervisorTest, EveryTicketIsAnsweredWhenAStopOvertakesIt) {
+  Client client(options);
+  ASSERT_TRUE(client.await(client.supervisor.reload(COUNTER_BY_1)).ok());
+  std::vector<Ticket> steps(200);
+  for (Ticket& ticket : steps) ticket = client.supervisor.step(1'000'000'000);
+  const Ticket reload = client.supervisor.reload(COUNTER_BY_10);
+  const Ticket stop = client.supervisor.stop();
+  EXPECT_EQ(client.await(client.supervisor.reload(COUNTER_BY_10)).verdict, Verdict::busy);
+  EXPECT_TRUE(client.await(stop).ok());
+  EXPECT_EQ(client.await(reload).verdict, Verdict::cancelled);
+  for (const Ticket ticket : steps) EXPECT_EQ(client.await(ticket).verdict, Verdict::cancelled);
+}
+
+TEST_F(SupervisorTest, AReloadThatMeetsARecoveryWaitsForIt) {
+  options.settings.checkpoint_interval_frames = 1;
+  Client client(options);
+  ASSERT_TRUE(client.await(client.supervisor.reload(COUNTER_BY_1)).ok());
+  EXPECT_EQ(client.next_frame(), "score 1");
+  const auto old_host = client.supervisor.host_process();
+  client.kill_host();
+  while (client.supervisor.host_process() == old_host) client.supervisor.wait(0ms);
+  ASSERT_TRUE(client.await(client.supervisor.reload(COUNTER_BY_10)).ok());
+  EXPECT_EQ(client.next_frame(), "score 11");
+}
+
+TEST_F(SupervisorTest, SaysWhatIsWrongWithItsSetUp) {
+  Client client(options);
+  EXPECT_THAT(client.await(client.supervisor.build()).cause, HasSubstr("no project"));
+  options.host = ENTRYLESS_MODULE;
+  EXPECT_THAT(Supervisor::create(options).error().message, HasSubstr("no SWG_IDENTITY"));
+  options.host = scratch / "missing";
+  EXPECT_THAT(Supervisor::create(options).error().message, HasSubstr("No such file"));
+}
+
+TEST(Watchdog, TellsAHangFromProgressIdlenessAndItsOwnDelay) {
+  const Blackboard blackboard = Blackboard::create({}, 4096).value();
+  Blackboard::Page& page = blackboard.page();
+  Watchdog watchdog(500ms);
+  Watchdog::Clock::time_point now;
+  const auto look_for_a_second = [&](bool owes_progress, bool frames_run) {
+    std::optional<std::size_t> stuck;
+    for (int look = 0; look < 20; ++look) {
+      if (frames_run) ++page.lanes[Blackboard::frame_lane].beats;
+      stuck = watchdog.look(page, owes_progress, now += 50ms);
+    }
+    return stuck;
+  };
+  EXPECT_EQ(look_for_a_second(false, false), std::nullopt);
+  EXPECT_EQ(look_for_a_second(true, true), std::nullopt);
+  EXPECT_EQ(watchdog.look(page, true, now += 1h), std::nullopt);
+  EXPECT_EQ(look_for_a_second(true, false), Blackboard::frame_lane);
+  const Activity loading(page.lanes[Blackboard::loader_lane], Step::load, 1);
+  EXPECT_EQ(look_for_a_second(true, true), Blackboard::loader_lane);
+}
+
+TEST(BuildLog, KeepsAnErrorFromTheMiddleOfAFlood) {
+  BuildLog log;
+  for (int line = 0; line < 100'000; ++line) log.append(line == 50'000 ? "game.c:1: error: this one\n" : "a warning\n");
+  log.append(std::string(1'000'000, 'x'));
+  EXPECT_THAT(log.text(), HasSubstr("error: this one"));
+  EXPECT_THAT(log.text(), HasSubstr("lines left out"));
+  EXPECT_LT(log.text().size(), 32'000U);
+}
+
+}  // namespace
+}  // namespace swapgate::testing

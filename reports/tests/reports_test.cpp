@@ -1,0 +1,81 @@
+#include <gmock/gmock.h>
+
+#include <cstdlib>
+#include <pugixml.hpp>
+
+#include "swapgate/reports/terminal.hpp"
+#include "swapgate/reports/writers.hpp"
+
+namespace swapgate::reports {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+CaseResult with(Verdict verdict) { return {.id = "family/name", .verdict = verdict, .checked = {"survives"}}; }
+
+TEST(ExitCode, TwoComesBeforeOneAndOneBeforeThree) {
+  const auto code = [](std::vector<CaseResult> cases) { return exit_code({.cases = std::move(cases)}); };
+  EXPECT_EQ(code({with(Verdict::pass), with(Verdict::skip)}), ExitCode::pass);
+  EXPECT_EQ(code({with(Verdict::skip), with(Verdict::fail)}), ExitCode::finding);
+  EXPECT_EQ(code({with(Verdict::fail), with(Verdict::error)}), ExitCode::tool_failed);
+  EXPECT_EQ(code({}), ExitCode::unchecked);
+  EXPECT_EQ(code({with(Verdict::skip)}), ExitCode::unchecked);
+  EXPECT_EQ(code({{.verdict = Verdict::pass}}), ExitCode::unchecked);
+}
+
+RunResults failure_saying(const std::string& message) {
+  CaseResult failure = with(Verdict::fail);
+  failure.findings = {{"survives", Severity::error, message}};
+  failure.tallies = {{"attempts", 2}};
+  failure.replay = "swapgate replay it";
+  return {"subject", {"survives", "recovers"}, {failure}};
+}
+
+const std::string hostile = std::string("<b>&\"]]>\x1b[2J\xff\xef\xbf\xbf") + '\0' + "end\nsecond line";
+
+TEST(Json, RoundTripsAndSaysWhichRulesWereChecked) {
+  const RunResults results = failure_saying("süß");
+  EXPECT_EQ(from_json(to_json(results)).cases, results.cases);
+  EXPECT_THAT(to_json(results), HasSubstr(R"("recovers": "not observable")"));
+  EXPECT_THAT(from_json(to_json(failure_saying(hostile))).cases.at(0).findings.at(0).message, HasSubstr("end"));
+}
+
+TEST(JUnit, HostileTextStaysTextInBothMessageAndBody) {
+  const std::string xml = to_junit(failure_saying(hostile));
+  EXPECT_EQ(xml.find_first_of(std::string("\x1b\xff\0", 3)), std::string::npos);
+  pugi::xml_document document;
+  ASSERT_TRUE(document.load_string(xml.c_str()));
+  const pugi::xml_node failure = document.select_node("//testcase[@name='family/name']/failure").node();
+  EXPECT_THAT(failure.attribute("message").value(),
+              ::testing::AllOf(HasSubstr("<b>&\"]]>"), ::testing::EndsWith("end")));
+  EXPECT_THAT(failure.text().get(), HasSubstr("second line\n\nreplay: swapgate replay it"));
+}
+
+TEST(Reports, AreToldFromOtherPeoplesFiles) {
+  EXPECT_TRUE(is_own_report(to_json({})) && is_own_report(to_junit({})));
+  EXPECT_FALSE(is_own_report(R"(<testsuites name="mine"/>)") || is_own_report(R"({"format": 1})"));
+}
+
+std::string shown(Terminal::Style style) {
+  char* text = nullptr;
+  std::size_t size = 0;
+  std::FILE* out = ::open_memstream(&text, &size);
+  Terminal terminal(out, style, 2);
+  const RunResults results = failure_saying(hostile);
+  terminal.show(results.cases.front());
+  terminal.conclude(results);
+  std::fclose(out);
+  std::string copy(text, size);
+  std::free(text);
+  return copy;
+}
+
+TEST(Terminal, HasABarOnlyWhenAskedAndRepeatsFailuresWithTheirReplay) {
+  EXPECT_THAT(shown({}), ::testing::AllOf(Not(HasSubstr("\x1b")), HasSubstr("FAIL family/name  [survives]"),
+                                          HasSubstr("replay: swapgate replay it")));
+  EXPECT_THAT(shown({.progress_bar = true}), HasSubstr("] 1/2"));
+}
+
+}  // namespace
+}  // namespace swapgate::reports
