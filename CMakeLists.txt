@@ -11,6 +11,20 @@ add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-missing-field-initi
 include(CTest)
 include(sanitizer_presets/flags.cmake)
 
+if(BUILD_TESTING)
+  find_package(GTest REQUIRED)
+  find_package(rapidcheck REQUIRED)
+  include(GoogleTest)
+  function(add_unit_tests name)
+    cmake_parse_arguments(PARSE_ARGV 1 tests "" "" "SOURCES;LIBRARIES")
+    add_executable(${name} ${tests_SOURCES})
+    target_compile_options(${name} PRIVATE -O0)  # Halves their time to compile.
+    target_link_libraries(${name} PRIVATE ${tests_LIBRARIES} GTest::gmock GTest::gtest_main)
+    gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+                         PROPERTIES ENVIRONMENT RC_PARAMS=seed=1 TIMEOUT 600 LABELS unit)
+  endfunction()
+endif()
+
 # The program finds its data relative to itself, so the build tree has the layout of an installation.
 set(SWAPGATE_PROGRAMS ${PROJECT_BINARY_DIR}/libexec/swapgate)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/swapgate)
@@ -24,3 +38,7 @@ add_subdirectory(host_core)
 add_subdirectory(reports)
 add_subdirectory(abi_fixtures)
 add_subdirectory(harness)
+if(BUILD_TESTING)
+  add_subdirectory(fuzz)
+  add_subdirectory(sanitizer_presets)
+endif()

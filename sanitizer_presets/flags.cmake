@@ -9,3 +9,17 @@ elseif(NOT SWAPGATE_SANITIZER STREQUAL "none")
 endif()
 add_compile_options(${SWAPGATE_SANITIZER_FLAGS})
 add_link_options(${SWAPGATE_SANITIZER_FLAGS})
+
+# libFuzzer crashes once a library with its coverage counters is unloaded, so test modules opt out of both kinds.
+option(SWAPGATE_FUZZ "Build the targets in fuzz/ with libFuzzer" OFF)
+option(SWAPGATE_COVERAGE "Count branches, with Clang" OFF)
+if(SWAPGATE_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+  set(SWAPGATE_MODULE_OPTIONS -fno-sanitize=fuzzer-no-link)
+elseif(SWAPGATE_COVERAGE)
+  # Relocated counters live in the profile's file, so a process that is killed still counts.
+  add_compile_options(-fprofile-instr-generate -fcoverage-mapping "SHELL:-mllvm -runtime-counter-relocation"
+                      -fprofile-update=atomic)
+  add_link_options($<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:-fprofile-instr-generate>)
+  set(SWAPGATE_MODULE_OPTIONS -fno-profile-instr-generate -fno-coverage-mapping)
+endif()
