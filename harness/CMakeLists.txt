@@ -42,3 +42,7 @@ add_executable(swapgate-specimen-host host_core_subject/specimen_host.cpp)
 target_link_libraries(swapgate-specimen-host PRIVATE swapgate::runtime)
 set_target_properties(swapgate-host-core-subject swapgate-specimen-host PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${SWAPGATE_PROGRAMS})
 add_dependencies(swapgate swapgate-host-core-subject swapgate-specimen-host swapgate-close-then-open)
+
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

@@ -75,14 +75,17 @@ static void leave_things_behind(void) {
   pthread_t thread;
   pthread_create(&thread, NULL, run_for_ever, NULL);
   pthread_detach(thread);
+  specimen_witness(0, "anchored", "a thread");
 #endif
 #ifdef SPECIMEN_TRAIT_KEY_DESTRUCTOR
   static pthread_key_t key;
   pthread_key_create(&key, on_thread_exit);
   pthread_setspecific(key, &key);
+  specimen_witness(0, "anchored", "a pthread key's destructor");
 #endif
 #ifdef SPECIMEN_TRAIT_SIGNAL_HANDLER
   signal(SIGUSR1, on_signal);
+  specimen_witness(0, "anchored", "a signal handler");
 #endif
 #ifdef SPECIMEN_TRAIT_LEAKED_DESCRIPTOR
   open("/dev/null", O_RDONLY | O_CLOEXEC);

@@ -7,8 +7,9 @@ reports::ExitCode run_command(const GateArguments& gate_arguments, const Selecti
   Gate gate(gate_arguments);
   std::vector<Scenario> scenarios = select_scenarios(gate.installation(), selection);
   // Those that wait out a hang go first, so that the others fill that time.
-  std::ranges::stable_partition(
-      scenarios, [](const Scenario& each) { return std::ranges::any_of(each.generations, &GenerationPlan::hangs); });
+  std::ranges::sort(scenarios, {}, [](const Scenario& each) {
+    return std::pair(std::ranges::none_of(each.generations, &GenerationPlan::hangs), each.id);
+  });
   gate.begin(scenarios.size(), true);
   auto next = scenarios.begin();
   run_in_parallel(

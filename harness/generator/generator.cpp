@@ -137,12 +137,13 @@ std::string Generator::digest_of_inputs(const Path& entry) const {
   return digest_of(digests);
 }
 
-Artifact Generator::build(const GenerationPlan& plan) const {
+const Artifact& Generator::compile(const GenerationPlan& plan) const {
   const std::string text = source(plan, "0");
   const std::vector<Words> steps = commands(plan);
   std::string recipe = toolchain_.version + text;
   for (const Words& step : steps) recipe += quote(step);
   const Path entry = cache_ / digest_of(recipe);
+  if (const auto known = compiled_.find(entry); known != compiled_.end()) return known->second;
   must(os::make_folders(entry));
   const os::ProcessLock lock = must(os::ProcessLock::acquire(entry / "lock"));
   if (!fs::exists(entry / "made-from") || read_bytes(entry / "made-from") != digest_of_inputs(entry)) {
@@ -157,11 +158,15 @@ Artifact Generator::build(const GenerationPlan& plan) const {
     for (const char* spent : {"module.o", "cpp_part.o", "rust_part.a", "libmissing.so"}) fs::remove(entry / spent);
     write_bytes(entry / "made-from", digest_of_inputs(entry));
   }
-  Artifact artifact{read_bytes(entry / "module.so"), entry / "module.so"};
+  return compiled_[entry] = {read_bytes(entry / "module.so"), entry / "module.so"};
+}
+
+Artifact Generator::build(const GenerationPlan& plan) const {
+  Artifact artifact = compile(plan);
   restamp(artifact.bytes, stamp_of(plan));
-  if (plan.has("separate-symbols")) artifact.symbols = entry / Artifact::symbols_name;
+  if (plan.has("separate-symbols")) artifact.symbols = artifact.cached.parent_path() / Artifact::symbols_name;
   if (plan.has("wrong-architecture")) artifact.bytes[offsetof(Elf64_Ehdr, e_machine)] = static_cast<char>(EM_AARCH64);
-  if (plan.has("not-a-library")) artifact.bytes = text;
+  if (plan.has("not-a-library")) artifact.bytes = source(plan, stamp_of(plan));
   return artifact;
 }
 

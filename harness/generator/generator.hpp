@@ -37,12 +37,16 @@ class Generator {
   [[nodiscard]] std::vector<Words> commands(const GenerationPlan& plan) const;
   [[nodiscard]] std::string digest_of_inputs(const Path& entry) const;
 
+  // Not stamped yet.
+  [[nodiscard]] const Artifact& compile(const GenerationPlan& plan) const;
+
   Installation installation_;
   Subject subject_;
   Toolchain toolchain_;
   Path cache_;
   Path specimen_;
   std::string source_template_;
+  mutable std::map<Path, Artifact> compiled_;  // What this process has taken from the cache.
 };
 
 // Where XDG says.

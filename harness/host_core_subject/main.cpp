@@ -45,7 +45,7 @@ class Adapter {
     std::array<char, 4096> chunk{};
     for (LineBuffer lines;;) {
       for (const Event& event : supervisor_.wait(std::chrono::hours(1), protocol_descriptor)) {
-        std::visit([this](const auto& each) { report(each); }, event);
+        std::visit([this](const auto& each) { this->report(each); }, event);
       }
       const auto size = must(os::receive(protocol_descriptor, chunk, os::Blocking::no));
       if (size == 0) return;

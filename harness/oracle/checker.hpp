@@ -36,7 +36,13 @@ class Verdicts {
   }
 
  private:
+  struct Kept {
+    std::size_t finding;
+    Judgement::Position position;
+  };
+
   Judgement& judgement_;
+  std::map<Rule, Kept> earliest_;
   Judgement::Position position_;
 };
 

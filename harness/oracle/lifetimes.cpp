@@ -16,6 +16,9 @@ class Lifetimes {
     if (seen.event == "frame") live_.insert(host_ = seen.process);
     if (excused_.contains(seen.process)) return;
     if (seen.event == "created") alive_[seen.instance] = {seen.process, seen.generation, seen.image};
+    if (seen.event == "anchored") anchors_[seen.image] = seen.details;
+    if (seen.event == "frame" && dangling_.contains(seen.process))
+      verdicts_.violated(Rule::retire_order, dangling_[seen.process]);
     if (seen.event == "destroyed") note_destroy(seen);
     if (seen.event == "unloaded") note_unload(seen);
     if (seen.event == "frame" || seen.event == "callback" || seen.event == "job" || seen.event == "job-end")
@@ -59,6 +62,10 @@ class Lifetimes {
   }
 
   void note_unload(const Witnessed& seen) {
+    if (anchors_.contains(seen.image)) {
+      dangling_[seen.process] = fmt::format("{} was unloaded while {} still pointed into it",
+                                            label(evidence_, seen.generation), anchors_[seen.image]);
+    }
     const bool is_empty =
         std::ranges::none_of(alive_, [&](const auto& entry) { return entry.second.image == seen.image; });
     verdicts_.require(Rule::retire_order, is_empty, "{} was unloaded before its instance was destroyed",
@@ -80,6 +87,8 @@ class Lifetimes {
   const Evidence& evidence_;
   Verdicts& verdicts_;
   std::map<std::uint64_t, Alive> alive_;
+  std::map<std::uint64_t, std::string> anchors_;  // By image: what outside it can call into it.
+  std::map<int, std::string> dangling_;           // By process. It matters only if the process plays on.
   std::set<int> excused_;
   std::set<int> live_;
   int host_ = 0;

@@ -34,13 +34,12 @@ std::string what_is_untested(const Evidence& evidence) {
 
 void Verdicts::violated(Rule rule, std::string message) {
   checked(rule);
-  const auto is_same = [&](const reports::Finding& earlier) {
-    return earlier.rule == name_of(rule) && earlier.severity == reports::Severity::error;
-  };
-  if (std::ranges::any_of(judgement_.findings, is_same)) return;
-  judgement_.findings.push_back({std::string(name_of(rule)), reports::Severity::error, std::move(message)});
-  auto& first = judgement_.first_violation;
-  if (!first || (first->play == position_.play && position_.index < first->index)) first = position_;
+  const auto [kept, is_new] = earliest_.emplace(rule, Kept{judgement_.findings.size(), position_});
+  if (is_new) judgement_.findings.push_back({std::string(name_of(rule)), reports::Severity::error});
+  if (!is_new && kept->second.position <= position_) return;
+  kept->second.position = position_;
+  judgement_.findings[kept->second.finding].message = std::move(message);
+  judgement_.first_violation = std::min(position_, judgement_.first_violation.value_or(position_));
 }
 
 void Verdicts::note(Rule rule, std::string message) {

@@ -13,6 +13,8 @@ struct Judgement {
   struct Position {
     std::size_t play = 0;
     std::size_t index = 0;
+
+    auto operator<=>(const Position&) const = default;
   };
 
   std::vector<reports::Finding> findings;

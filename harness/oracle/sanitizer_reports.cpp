@@ -64,13 +64,14 @@ int process_of(std::string_view report) {
   return report.starts_with("==") ? parse_number<int>(report.substr(2, report.find('=', 2) - 2)).value_or(0) : 0;
 }
 
-// A sanitizer cannot name code that was unloaded. The newest image at that address is the likeliest.
+// A sanitizer cannot name code that was unloaded, or puts it in the wrong file.
+// The newest image at that address is the likeliest.
 std::string name_unloaded_code(std::string_view report, const Evidence& evidence, const std::vector<Load>& loads) {
   std::string named;
   while (!report.empty()) {
     std::string line(take_word(report, '\n'));
     const std::vector<std::string> words = split(line);
-    const bool is_unnamed = words.size() > 2 && words[1].starts_with("0x") && contains(line, "<unknown module>");
+    const bool is_unnamed = words.size() > 2 && words[1].starts_with("0x") && words[2] != "in";
     const std::uint64_t address = is_unnamed ? parse_number<std::uint64_t>(words[1].substr(2), 16).value_or(0) : 0;
     for (auto load = loads.rbegin(); address != 0 && load != loads.rend(); ++load) {
       if (!evidence.modules.contains(load->generation)) continue;

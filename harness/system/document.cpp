@@ -24,7 +24,7 @@ Node convert(const toml::node& source, std::string key, const std::string& file_
 void convert_table(const toml::table& table, Node& node, const std::string& file_name, int depth) {
   std::vector<std::pair<const toml::key*, const toml::node*>> entries;
   for (const auto& [key, value] : table) entries.emplace_back(&key, &value);
-  std::ranges::stable_sort(entries, [](const auto& left, const auto& right) {
+  std::ranges::sort(entries, [](const auto& left, const auto& right) {
     return left.first->source().begin < right.first->source().begin;
   });
   std::set<std::string> keys;

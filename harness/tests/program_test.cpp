@@ -1,0 +1,184 @@
+// The program as a user runs it.
+#include <gmock/gmock.h>
+#include <sys/stat.h>
+
+#include <csignal>
+
+#include "scenario/scenario.hpp"
+#include "scratch.hpp"
+#include "swapgate/reports/writers.hpp"
+#include "system/processes.hpp"
+#include "system/text.hpp"
+
+namespace swapgate::harness {
+namespace {
+
+using ::testing::HasSubstr;
+using Words = std::vector<std::string>;
+
+class Program : public ::testing::Test {
+ protected:
+  [[nodiscard]] os::Command command(Words arguments) const {
+    arguments.insert(arguments.begin(), BUILD_PREFIX "/bin/swapgate");
+    if (std::ranges::count(arguments, "--cache") == 0)
+      arguments.insert(arguments.end(), {"--cache", BUILD_PREFIX "/cache"});
+    return {.arguments = arguments, .environment = environment, .folder = scratch.path()};
+  }
+
+  int run(Words arguments) {
+    const Finished finished = run_to_end(command(std::move(arguments)));
+    output = finished.output;
+    return finished.exit.signal == 0 ? finished.exit.status : -1;
+  }
+
+  [[nodiscard]] reports::RunResults results() const {
+    return reports::from_json(read_bytes(scratch / "swapgate-out/results.json"));
+  }
+
+  std::string subject_running(const std::string& script) {
+    scratch.write("adapter.sh", script);
+    return scratch.write(
+        "subject.toml",
+        "format = 1\ncommand = ['sh', '{here}/adapter.sh']\ndialect = '{share}/subjects/close-then-open/dialect.c'");
+  }
+
+  testing::Scratch scratch;
+  Words environment;
+  std::string output;
+};
+
+TEST_F(Program, CloseThenOpenPassesACodeChangeAndFailsWhereItShould) {
+  EXPECT_EQ(run({"run", "--subject", "close-then-open", "--filter", "swap/code-change", "--filter",
+                 "schema/swapped-fields", "--filter", "crash/live-restore-segfault", "--filter",
+                 "crash/playing-later-frame-abort", "--filter", "cleanup/refused-nodelete"}),
+            1);
+  for (const char* line :
+       {"pass swap/code-change", "FAIL schema/swapped-fields  [state-carried]",
+        "FAIL cleanup/refused-nodelete  [fresh-code]", "FAIL crash/playing-later-frame-abort  [survives]",
+        "skip crash/live-restore-segfault  (the subject does not support 'migrate')",
+        "actor1.health is 416, expected 213 (416 was actor1.mana)"}) {
+    EXPECT_THAT(output, HasSubstr(line));
+  }
+  EXPECT_EQ(results().cases.size(), 5U);
+  EXPECT_FALSE(fs::exists(scratch / "swapgate-out/swap/code-change"));
+  for (const char* kept : {"timeline.log", "subject.log", "versions.txt", "generations/2-next/module.c",
+                           "generations/2-next/commands.txt", "generations/included/dialect.c"}) {
+    EXPECT_TRUE(fs::exists(scratch / "swapgate-out/schema/swapped-fields" / kept)) << kept;
+  }
+  EXPECT_EQ(run({"replay", "swapgate-out/schema/swapped-fields/scenario.toml"}), 1);
+  EXPECT_EQ(run({"replay", "swapgate-out/replay/schema/swapped-fields/scenario.toml", "--subject", "host-core"}), 0);
+  EXPECT_TRUE(fs::exists(scratch / "swapgate-out/replay/schema/swapped-fields/scenario.toml"));
+}
+
+TEST_F(Program, NothingCheckedExitsThree) {
+  EXPECT_EQ(run({"run", "--filter", "no/such"}), 3);
+  EXPECT_EQ(run({"run", "--subject", "close-then-open", "--filter", "build/success"}), 3);
+  EXPECT_THAT(output, HasSubstr("no 'build' verb"));
+}
+
+TEST_F(Program, FailuresOfTheToolExitTwoWithTheirCauseAndLeaveNoOldPass) {
+  const auto expect_error = [&](const Words& arguments, const std::string& cause) {
+    EXPECT_EQ(run(arguments), 2) << output;
+    EXPECT_THAT(output, HasSubstr(cause));
+  };
+  ASSERT_EQ(run({"run", "--filter", "swap/code-change"}), 0);
+  expect_error({"replay", scratch.write("bad.toml", "format = 1\nstep = []")}, "bad.toml:2: unknown key 'step'");
+  EXPECT_FALSE(fs::exists(scratch / "swapgate-out/results.json"));
+  expect_error({"run", "--out", "bad.toml/out"}, "cannot create bad.toml/out");
+  expect_error({"run", "--subject", "host-cor"}, "did you mean 'host-core'");
+  expect_error({"run", "--shard", "3/2"}, "--shard");
+  expect_error({"run", "--no-such-flag"}, "--no-such-flag");
+  expect_error(
+      {"replay",
+       scratch.write("idle.toml",
+                     "format = 1\nsteps = ['reload g']\ngenerations.g.fault = { kind = 'abort', at = 'create' }")},
+      "never fired");
+  environment = {"CC=no-such-compiler"};
+  expect_error({"run"}, "the compiler is missing");
+}
+
+TEST_F(Program, ABrokenAdapterIsAnErrorAndALyingOneFails) {
+  const auto judge = [&](const std::string& script) {
+    return run({"run", "--filter", "swap/code-change", "--subject", subject_running(script)});
+  };
+  EXPECT_EQ(judge("echo no licence; exit 4"), 2);
+  EXPECT_THAT(output, HasSubstr("no licence"));
+  EXPECT_EQ(judge("echo 'hello there' >&3; cat <&3"), 2);
+  EXPECT_THAT(output, HasSubstr("broke the protocol"));
+  EXPECT_EQ(judge("echo '* hello 1' >&3; while read -r tag rest; do echo \"$tag ok\" >&3; done <&3"), 1);
+  EXPECT_THAT(output, HasSubstr("0 frames ran in a step"));
+}
+
+TEST_F(Program, NeverTouchesFilesThatItDidNotCreate) {
+  for (const char* name : {"a/results.json", "b/junit.xml", "c/swap/code-change/scenario.toml"}) {
+    const Path file = scratch.write(name, "mine");
+    EXPECT_EQ(run({"run", "--filter", "swap/code-change", "--out", std::string(1, name[0])}), 2);
+    EXPECT_EQ(read_bytes(file), "mine");
+  }
+  ASSERT_EQ(run({"run", "--filter", "swap/code-change", "--keep"}), 0);
+  const Path notes = scratch.write("swapgate-out/swap/code-change/notes.txt", "mine");
+  EXPECT_EQ(run({"run", "--filter", "swap/code-change"}), 0);
+  EXPECT_EQ(read_bytes(notes), "mine");
+}
+
+TEST_F(Program, TheCacheNoticesAnEditToAnythingThatTheDialectIncludes) {
+  scratch.write("dialect.c", "#include \"engine headers/extra.h\"\n#include \"close-then-open/dialect.c\"\n");
+  scratch.write("engine headers/extra.h", "");
+  const Path subject = scratch.write("subject.toml",
+                                     "format = 1\ncommand = ['{programs}/swapgate-close-then-open']\ndialect = "
+                                     "'dialect.c'\ncompile_flags = ['-I{share}/subjects']");
+  const Words arguments{"run", "--filter", "swap/same-bytes", "--subject", subject, "--cache", "cache"};
+  EXPECT_EQ(run(arguments), 0) << output;
+  scratch.write("engine headers/extra.h", "#error edited");
+  EXPECT_EQ(run(arguments), 2);
+  EXPECT_THAT(output, HasSubstr("#error edited"));
+}
+
+TEST_F(Program, ShardsPartitionTheCatalogue) {
+  const auto ids = [&](const char* shard) {
+    return split(run_to_end({{BUILD_PREFIX "/bin/swapgate", "list", "--ids", "--shard", shard}}).output, "\n");
+  };
+  Words joined;
+  for (const char* shard : {"1/3", "2/3", "3/3"}) std::ranges::copy(ids(shard), std::back_inserter(joined));
+  EXPECT_GT(joined.size(), 180U);
+  EXPECT_THAT(joined, ::testing::WhenSorted(ids("1/1")));
+}
+
+TEST_F(Program, AnInterruptLeavesNoProcess) {
+  own_descendants();
+  const Path subject = subject_running("setsid sleep 1000 & echo started >\"$READY\"; sleep 1000");
+  ASSERT_EQ(::mkfifo((scratch / "ready").c_str(), 0600), 0);
+  environment = {"READY=" + (scratch / "ready").native()};
+  os::Child program = must(os::Child::spawn(command({"run", "--filter", "swap/code-change", "--subject", subject})));
+  std::string word;
+  std::ifstream(scratch / "ready") >> word;
+  EXPECT_GE(descendants_of(program.id()).size(), 3U);
+  ::kill(program.id(), SIGINT);
+  EXPECT_EQ(program.wait().signal, SIGINT);
+  EXPECT_THAT(descendants_of(os::process_id()), ::testing::IsEmpty());
+}
+
+TEST_F(Program, ExploreShrinksAFailureToAFileThatFailsAgain) {
+  EXPECT_EQ(run({"explore", "--runs", "4"}), 0) << output;
+  ASSERT_EQ(run({"explore", "--subject", "close-then-open", "--seed", "1", "--runs", "2"}), 1);
+  const Path file = scratch / "swapgate-out/explore/seed-1/scenario.toml";
+  EXPECT_LE(read_scenarios(file).at(0).actions.size(), 6U);
+  EXPECT_EQ(run({"replay", file}), 1);
+}
+
+TEST_F(Program, GdbStopsInTheFailingGenerationWithSourceLines) {
+  const std::string header = "format = 1\nsubject = 'close-then-open'\nsteps = ['reload bad']\n[generations.bad]\n";
+  EXPECT_EQ(
+      run({"replay", "--gdb", scratch.write("crash.toml", header + "fault = { kind = 'segfault', at = 'restore' }")}),
+      1);
+  EXPECT_THAT(output, ::testing::ContainsRegex("SIGSEGV.*#0 .*planted_segfault .*faults.c:[0-9]+"));
+  EXPECT_EQ(
+      run({"replay", "--gdb",
+           scratch.write("state.toml",
+                         header + "schema.fields = ['2 mana i32', '1 health i32', '3 speed f32', '4 mood mood']")}),
+      1);
+  EXPECT_THAT(output, ::testing::ContainsRegex("Stopping in generation 2 .*specimen_run_frame .*game.c:[0-9]+"));
+}
+
+}  // namespace
+}  // namespace swapgate::harness
