@@ -18,7 +18,8 @@ target_include_directories(swapgate_runtime SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR}
 target_link_libraries(swapgate_runtime PUBLIC swapgate_module tl::expected Threads::Threads)
 
 add_library(swapgate_supervisor STATIC
-  supervisor/build.cpp supervisor/build_log.cpp supervisor/cmake_tree.cpp supervisor/host_process.cpp
+  supervisor/build.cpp supervisor/build_log.cpp supervisor/cmake_tree.cpp supervisor/host_binary.cpp
+  supervisor/host_process.cpp
   supervisor/image_checks.cpp supervisor/image_reader.cpp supervisor/lineage.cpp supervisor/play.cpp
   supervisor/reload.cpp supervisor/store.cpp supervisor/supervisor.cpp supervisor/symbolizer.cpp
   supervisor/watchdog.cpp)

@@ -47,9 +47,20 @@ Result<std::optional<std::size_t>> receive(int channel, std::span<char> buffer, 
 
 void stop_receiving(int channel) { ::shutdown(channel, SHUT_RD); }
 
-Result<Descriptor> inherit(int number) {
-  if (system_call("fcntl", [&] { return ::fcntl(number, F_SETFD, FD_CLOEXEC); }) == 0) return Descriptor(number);
-  return failure("use descriptor", std::to_string(number));
+Result<Descriptor> inherit_packet_channel(int number) {
+  int type = 0;
+  socklen_t size = sizeof type;
+  if (system_call("getsockopt", [&] { return ::getsockopt(number, SOL_SOCKET, SO_TYPE, &type, &size); }) != 0 ||
+      type != SOCK_SEQPACKET) {
+    return fail("descriptor ", number, " is no packet channel");
+  }
+  ::fcntl(number, F_SETFD, FD_CLOEXEC);
+  return Descriptor(number);
+}
+
+bool wait_writable(int descriptor, std::chrono::milliseconds timeout) {
+  pollfd watched{descriptor, POLLOUT, 0};
+  return ::poll(&watched, 1, static_cast<int>(timeout.count())) > 0;
 }
 
 bool wait_readable(std::span<const int> descriptors, std::chrono::milliseconds timeout) {

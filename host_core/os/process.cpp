@@ -126,7 +126,7 @@ int open_pidfd(int id) { return static_cast<int>(::syscall(SYS_pidfd_open, id, 0
 
 }  // namespace
 
-bool Exit::killed() const { return signal == SIGKILL; }
+bool Exit::killed() const { return signal == SIGKILL || signal == SIGTERM || signal == SIGINT || signal == SIGHUP; }
 
 std::string Exit::describe() const {
   if (signal == 0) return concat("exit status ", status);

@@ -37,7 +37,7 @@ std::size_t size_of(std::uint32_t size_class) { return std::size_t{4 + (size_cla
 Arena::Arena(std::size_t warm_bytes) : sanitized_(os::address_sanitizer_present()) {
   if (sanitized_) return;
   const std::size_t size = warm_bytes + smallest_chunk_bytes;
-  chunks_.push_back({std::make_unique<std::byte[]>(size), size});  // NOLINT(modernize-avoid-c-arrays)
+  chunks_.push_back({std::make_unique<std::byte[]>(size), size});
 }
 
 Arena::~Arena() {
@@ -47,7 +47,7 @@ Arena::~Arena() {
 Arena::Header* Arena::carve(std::size_t size) {
   if (chunks_.back().size - chunks_.back().used < size) {
     const std::size_t grown = std::max({size, live_bytes_ / 4, smallest_chunk_bytes});
-    chunks_.push_back({std::make_unique<std::byte[]>(grown), grown});  // NOLINT(modernize-avoid-c-arrays)
+    chunks_.push_back({std::make_unique<std::byte[]>(grown), grown});
   }
   Chunk& chunk = chunks_.back();
   std::byte* start = chunk.bytes.get() + chunk.used;

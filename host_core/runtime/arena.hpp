@@ -33,7 +33,7 @@ class Arena {
  private:
   struct Header;
   struct Chunk {
-    std::unique_ptr<std::byte[]> bytes;  // NOLINT(modernize-avoid-c-arrays)
+    std::unique_ptr<std::byte[]> bytes;
     std::size_t size = 0;
     std::size_t used = 0;
   };

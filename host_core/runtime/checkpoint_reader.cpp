@@ -113,7 +113,7 @@ Result<> check_object(const Schema& schema, const Type& type, const KnownIds& kn
       return wrong("refers to object ", value.natural, ", which does not exist");
     }
     if (field.kind == SWG_RESOURCE && !known.resources.resolves(value.natural)) {
-      return wrong("refers to resource ", value.natural, ", which does not exist");
+      return wrong("refers to resource ", value.natural, ", which no instance holds");
     }
   }
   return {};

@@ -33,6 +33,7 @@ class Host::Connection {
 
   ~Connection() {
     runtime_.cancel_swaps();
+    blackboard_.page().leaving = 1;
     closing_ = true;
     os::stop_receiving(channel_.get());
     listener_.join();
@@ -116,6 +117,9 @@ class Host::Connection {
       case Kind::checkpoint: answer(request, runtime_.checkpoint()); break;
       case Kind::step: request.count > 0 ? steps_.push_back(request) : answer(request, {}); break;
       case Kind::pause:
+        for (const Message& step : std::exchange(steps_, {}))
+          answer(step, {Verdict::cancelled, Step::frame, "play was paused"});
+        [[fallthrough]];
       case Kind::resume:
         playing_ = request.kind == Kind::resume;
         answer(request, {});
@@ -160,7 +164,21 @@ class Host::Connection {
     send({.ticket = request.ticket, .verdict = outcome.verdict, .step = outcome.step, .text = outcome.cause});
   }
 
+  // A supervisor that has stopped reading must not stop the game, so logs are then dropped, and counted.
+  bool has_room_for_a_log(GenerationId generation) {
+    constexpr std::chrono::milliseconds patience(250);
+    if (!os::wait_writable(channel_.get(), logs_dropped_ == 0 ? patience : patience.zero())) {
+      ++logs_dropped_;
+      return false;
+    }
+    if (const std::uint64_t dropped = logs_dropped_.exchange(0)) {
+      send({.kind = Kind::notice, .generation = generation, .text = concat("[", dropped, " lines were dropped]")});
+    }
+    return true;
+  }
+
   void tell(const Notice& notice) {
+    if (notice.topic == Topic::log && !has_room_for_a_log(notice.generation)) return;
     send({.kind = Kind::notice, .generation = notice.generation, .topic = notice.topic, .text = notice.text});
   }
 
@@ -179,6 +197,7 @@ class Host::Connection {
   std::atomic<int> modules_in_transit_ = 0;
   std::atomic<bool> stopping_ = false;
   std::atomic<bool> closing_ = false;
+  std::atomic<std::uint64_t> logs_dropped_ = 0;
   bool background_done_ = false;
   // The frame thread's own.
   bool started_ = false;
@@ -192,7 +211,7 @@ class Host::Connection {
 
 Result<Host> Host::connect(HostOptions options) {
   int number = control::channel_descriptor;
-  auto channel = os::inherit(number);
+  auto channel = os::inherit_packet_channel(number);
   if (!channel) return fail("a host must be started by a supervisor");
   Blackboard::Descriptors memory;
   for (os::Descriptor& part : memory) part = os::Descriptor(++number);

@@ -98,15 +98,31 @@ Result<> check_unchanged(const std::string& path, const Column& column, const Fi
   return {};
 }
 
-// A name that moves onto the id of another surviving name shows that ids were renumbered, which is no renaming.
+// A name that moves to another id shows that ids were renumbered, which is no renaming. It is harmless only if no
+// value would cross under either id unconverted.
 Result<> check_not_renumbered(const Type& old_type, const Type& type, const TypePlan& plan) {
+  const auto crosses_unconverted = [&](std::uint32_t id) {
+    const std::size_t column = find_column(plan.columns, id);
+    return column < plan.columns.size() && !plan.columns[column].converted &&
+           std::ranges::count(type.fields, id, &Field::id) > 0;
+  };
   for (const Field& field : type.fields) {
     const auto namesake = std::ranges::find(old_type.fields, field.name, &Field::name);
-    const std::size_t column = find_column(plan.columns, field.id);
-    if (namesake == old_type.fields.end() || namesake->id == field.id || column == plan.columns.size()) continue;
-    if (!plan.columns[column].converted) {
-      return fail(type.name, ".", field.name, " moved from id ", namesake->id, " to id ", field.id, ", which was ",
-                  plan.columns[column].field.name);
+    if (namesake == old_type.fields.end() || namesake->id == field.id) continue;
+    if (crosses_unconverted(field.id) || crosses_unconverted(namesake->id)) {
+      return fail(type.name, ".", field.name, " moved from id ", namesake->id, " to id ", field.id,
+                  "; ids must be stable");
+    }
+  }
+  return {};
+}
+
+Result<> check_types_not_renumbered(const Schema& old_schema, const Schema& schema) {
+  for (const Type& type : schema.types) {
+    const auto namesake = std::ranges::find(old_schema.types, type.name, &Type::name);
+    if (namesake == old_schema.types.end() || namesake->id == type.id) continue;
+    if (old_schema.find(type.id) || schema.find(namesake->id)) {
+      return fail("type ", type.name, " moved from id ", namesake->id, " to id ", type.id, "; ids must be stable");
     }
   }
   return {};
@@ -185,6 +201,7 @@ Result<> carry_objects(const Checkpoint& old, std::size_t position, const TypePl
 Result<Checkpoint> carry(const Checkpoint& old, const Declaration& declaration, std::span<std::byte> buffer) {
   const Schema& old_schema = old.schema();
   if (auto checked = check_versions(old_schema.version, *declaration.source); !checked) return pass_on(checked);
+  if (auto checked = check_types_not_renumbered(old_schema, declaration.schema); !checked) return pass_on(checked);
   CheckpointWriter writer(buffer, declaration.schema, old.frame(), old.resources());
   for (std::size_t old_position = 0; old_position < old_schema.types.size(); ++old_position) {
     const Type& old_type = old_schema.types[old_position];

@@ -110,13 +110,14 @@ Handover Runtime::start(Module candidate, Origin origin, std::span<const std::by
 Attempt<> Runtime::try_start(Instance& candidate, Origin origin, std::span<const std::byte> checkpoint) {
   if (active_) return refuse(Step::stage, "an instance is running already");
   std::optional<Checkpoint> state;
-  RemadeResources resources(*engine_);
+  std::optional<RemadeResources> resources(*engine_);
   if (!checkpoint.empty()) {
     auto parsed = Checkpoint::parse(checkpoint);
     if (!parsed) return refuse(Step::stage, parsed.error().message);
-    resources.make(state.emplace(std::move(*parsed)).resources());
+    resources->make(state.emplace(std::move(*parsed)).resources());
   }
   if (auto staged = stage(candidate, origin, state ? &*state : nullptr); !staged) return staged;
+  resources.reset();  // One that the candidate did not acquire goes now, as it would with the old instance.
   if (origin == Origin::rehearsal) return rehearse_checkpoint(*engine_, candidate);
   engine_->blackboard.page().frame = frame_ = checkpoint_frame_ = state ? state->frame() : 0;
   return {};

@@ -90,12 +90,16 @@ std::optional<std::size_t> Schema::find(std::uint32_t type_id) const {
 
 Result<> Schema::check() const {
   std::set<std::uint32_t> type_ids{0};
+  std::set<std::string_view> type_names;
   for (const Type& type : types) {
     if (!is_name(type.name)) return fail("type ", type.id, " needs a name of 1 to 255 bytes");
     if (!type_ids.insert(type.id).second) return fail("the id of type ", type.name, " is 0 or used twice");
+    if (!type_names.insert(type.name).second) return fail("two types are named ", type.name);
     std::set<std::uint32_t> field_ids{0};
+    std::set<std::string_view> field_names;
     for (const Field& field : type.fields) {
       if (auto checked = check_field(*this, type, field); !checked) return checked;
+      if (!field_names.insert(field.name).second) return fail("two fields are named ", type.name, ".", field.name);
       if (!field_ids.insert(field.id).second) {
         return fail("the id of ", type.name, ".", field.name, " is 0 or used twice");
       }

@@ -25,7 +25,7 @@ std::string describe_stack(const os::CrashRecord& crash) {
 
 }  // namespace
 
-Result<std::unique_ptr<HostProcess>> HostProcess::start(const SupervisorOptions& options, Kind kind,
+Result<std::unique_ptr<HostProcess>> HostProcess::start(const SupervisorOptions& options, ImageRef image, Kind kind,
                                                         const GenerationRef& generation, const Snapshot* state) {
   auto memory = Blackboard::allocate(options.checkpoint_limit_bytes);
   if (!memory) return pass_on(memory);
@@ -45,6 +45,7 @@ Result<std::unique_ptr<HostProcess>> HostProcess::start(const SupervisorOptions&
   if (!child) return pass_on(child);
   auto host =
       std::make_unique<HostProcess>(options, std::move(*blackboard), std::move(channel->ours), std::move(*child));
+  host->image_ = std::move(image);
   host->send(kind, generation);
   return host;
 }
@@ -146,7 +147,7 @@ std::optional<HostDeath> HostProcess::check() {
 HostDeath HostProcess::examine(const os::Exit& exit) const {
   const Blackboard::Page& page = blackboard_.page();
   const std::int32_t thread = page.crash.thread;
-  if (stopping_ && exit.succeeded() && thread == 0) return {.orderly = true};
+  if (page.leaving != 0 && exit.succeeded() && thread == 0) return {.orderly = true};
 
   HostDeath death{.external = exit.killed() && !hung_lane_ && !failure_, .blamed = page.active_generation};
   const auto* lane = hung_lane_ ? &page.lanes[*hung_lane_] : std::ranges::find_if(page.lanes, [&](const Lane& each) {

@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 
+#include "host_binary.hpp"
 #include "swapgate/control.hpp"
 #include "swapgate/os/process.hpp"
 #include "swapgate/store.hpp"
@@ -12,7 +13,7 @@
 namespace swapgate {
 
 struct HostDeath {
-  bool orderly = false;   // It was asked to stop, and did.
+  bool orderly = false;   // It was asked to stop and did, or the player quit.
   bool external = false;  // Somebody else killed it, so no generation is to blame.
   Step step = Step::none;
   GenerationId blamed = 0;
@@ -26,8 +27,9 @@ class HostProcess {
   static constexpr int messages_per_turn = 256;
 
   // Spawns a host and asks it to start, recover or rehearse a generation from a state, which may be null.
-  static Result<std::unique_ptr<HostProcess>> start(const SupervisorOptions& options, control::Kind kind,
-                                                    const GenerationRef& generation, const Snapshot* state);
+  static Result<std::unique_ptr<HostProcess>> start(const SupervisorOptions& options, ImageRef image,
+                                                    control::Kind kind, const GenerationRef& generation,
+                                                    const Snapshot* state);
   HostProcess(const SupervisorOptions& options, Blackboard blackboard, os::Descriptor channel, os::Child child);
 
   // Requests with ticket 0 are the supervisor's own. A host that cannot be reached is killed.
@@ -39,6 +41,7 @@ class HostProcess {
 
   void watch_in(std::vector<int>& descriptors) const;
   [[nodiscard]] const Blackboard& blackboard() const { return blackboard_; }
+  [[nodiscard]] const ImageFacts& image() const { return *image_; }
   [[nodiscard]] int id() const { return child_.id(); }
 
  private:
@@ -48,6 +51,7 @@ class HostProcess {
   [[nodiscard]] HostDeath examine(const os::Exit& exit) const;
 
   std::chrono::milliseconds deadline_;
+  ImageRef image_;
   GenerationRef active_;
   GenerationRef arriving_;
   std::vector<GenerationRef> residents_;

@@ -17,7 +17,7 @@ Result<> check_part(std::string_view bytes, std::uint64_t offset, std::uint64_t 
 }
 
 template <std::size_t Size>
-std::string text_in(const char (&field)[Size]) {  // NOLINT(modernize-avoid-c-arrays)
+std::string text_in(const char (&field)[Size]) {
   return {field, ::strnlen(field, Size)};
 }
 
@@ -54,7 +54,8 @@ Result<> read_symbols(Elf* elf, const GElf_Shdr& section, Elf_Data& data, ImageF
   for (int index = 1; ::gelf_getsym(&data, index, &symbol) != nullptr; ++index) {
     const char* name = ::elf_strptr(elf, section.sh_link, symbol.st_name);
     if (name == nullptr || GELF_ST_BIND(symbol.st_info) == STB_LOCAL) continue;
-    if ((names_bytes += std::strlen(name)) > names_limit_bytes) return fail("the symbol names exceed 256 MiB");
+    names_bytes += std::strlen(name);
+    if (names_bytes > names_limit_bytes) return fail("the symbol names exceed 256 MiB");
     // A weak import of a sanitizer's entry only asks whether it is there.
     if (GELF_ST_BIND(symbol.st_info) == STB_WEAK && symbol.st_shndx == SHN_UNDEF &&
         std::string_view(name).ends_with("san_init"))

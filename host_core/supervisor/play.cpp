@@ -15,16 +15,18 @@ constexpr Ticket unanswered_ticket = UINT64_MAX;  // For a request whose answer 
 
 }  // namespace
 
-Play::Play(const SupervisorOptions& options, std::vector<Event>& events)
-    : options_(options), events_(events), playing_(!options.start_paused) {}
+Play::Play(const SupervisorOptions& options, HostBinary& binary, std::vector<Event>& events)
+    : options_(options), binary_(binary), events_(events), playing_(!options.start_paused) {}
 
 std::optional<int> Play::host_process() const { return host_ ? std::optional(host_->id()) : std::nullopt; }
 
 Result<std::unique_ptr<HostProcess>> Play::spawn(Kind kind, const GenerationRef& generation, const StateRef& state) {
   ++options_.settings.play;
-  return Store::verify(*generation).and_then([&] {
-    return HostProcess::start(options_, kind, generation, state.get());
-  });
+  auto image = binary_.facts();
+  if (!image) return pass_on(image);
+  auto usable = check_module(generation->image, **image).and_then([&] { return Store::verify(*generation); });
+  if (!usable) return pass_on(usable);
+  return HostProcess::start(options_, std::move(*image), kind, generation, state.get());
 }
 
 void Play::request(const Message& message) {
@@ -132,7 +134,11 @@ bool Play::take_checkpoint() {
 
 std::optional<Outcome> Play::handle_death(const HostDeath& death) {
   if (!death.orderly) events_.emplace_back(Notice{Topic::crash, death.blamed, death.report});
-  if (stopping_) return end_stop();
+  if (death.orderly && !stopping_) {
+    events_.emplace_back(Notice{Topic::quit, 0, "the game has quit"});
+    lineage_.reset();
+  }
+  if (stopping_ || death.orderly) return end_stop();
   if (recovery_) {
     lineage_.note_failed_start();
     return recover();

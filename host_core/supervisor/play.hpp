@@ -10,12 +10,16 @@ namespace swapgate {
 // Keeps one live host going: passes on requests, and replaces a host that dies.
 class Play {
  public:
-  Play(const SupervisorOptions& options, std::vector<Event>& events);
+  Play(const SupervisorOptions& options, HostBinary& binary, std::vector<Event>& events);
 
   [[nodiscard]] bool has_host() const { return host_ != nullptr; }
   [[nodiscard]] bool is_recovering() const { return recovery_.has_value(); }
   [[nodiscard]] const Lineage& lineage() const { return lineage_; }
   [[nodiscard]] std::optional<int> host_process() const;
+  // Fails if the running host is of an older build than the one that the candidate fits.
+  [[nodiscard]] Result<> check_fits(const Generation& candidate) const {
+    return check_module(candidate.image, host_->image());
+  }
   // Each host marks its handles differently.
   Result<std::unique_ptr<HostProcess>> spawn(control::Kind kind, const GenerationRef& generation,
                                              const StateRef& state);
@@ -54,6 +58,7 @@ class Play {
   };
 
   SupervisorOptions options_;
+  HostBinary& binary_;
   std::vector<Event>& events_;
   Lineage lineage_;
   std::unique_ptr<HostProcess> host_;

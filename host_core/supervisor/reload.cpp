@@ -12,7 +12,7 @@ std::optional<Outcome> Reload::advance(const std::optional<Outcome>& live) {
     case Stage::replacing: return take_over();
     case Stage::rehearsing:
     case Stage::starting:
-      if (!live && !play_.is_recovering()) return poll_trial();
+      if (is_restart_ || (!live && !play_.is_recovering())) return poll_trial();
       trial_.reset();  // The live host has died, and with it the state that was being tried.
       return live;
   }
@@ -25,6 +25,10 @@ std::optional<Outcome> Reload::begin() {
                    "these same bytes took the host down before; change the code, or restart to try them again"};
   }
   if (is_restart_ || !play_.has_host()) return start_trial(Stage::rehearsing);
+  if (auto fits = play_.check_fits(*candidate_); !fits) {
+    return Outcome{Verdict::restart_required, Step::verify,
+                   "the host was built again since it started: " + fits.error().message};
+  }
   stage_ = Stage::checkpointing;
   play_.request_checkpoint();
   return std::nullopt;

@@ -134,8 +134,9 @@ Result<GenerationRef> Store::publish(const os::Path& artifact, const ImageFacts&
 
   const ModuleFile file{published / artifact.filename(), reserved->id, image->may_start_threads(),
                         image->may_create_thread_keys()};
-  auto generation = std::make_shared<const Generation>(Generation{
-      file, digest_of(*bytes), manifest_of(file.generation, file.path, *bytes, *image), std::move(reserved->lease)});
+  auto generation = std::make_shared<const Generation>(
+      Generation{file, digest_of(*bytes), manifest_of(file.generation, file.path, *bytes, *image), *image,
+                 std::move(reserved->lease)});
   auto placed = copy_symbols(artifact, image->debug_link, incoming)
                     .and_then([&] { return os::write_new_file(incoming / manifest_name, generation->manifest); })
                     .and_then([&] { return os::rename(incoming, published); });

@@ -10,8 +10,11 @@ using control::Kind;
 // Decides which request goes next. Play, Reload and Build do the work.
 class Supervisor::Machine {
  public:
-  Machine(SupervisorOptions options, Store store, ImageFacts host)
-      : options_(std::move(options)), store_(std::move(store)), host_(std::move(host)), play_(options_, events_) {}
+  Machine(SupervisorOptions options, Store store, HostBinary host)
+      : options_(std::move(options)),
+        store_(std::move(store)),
+        host_(std::move(host)),
+        play_(options_, host_, events_) {}
 
   Ticket reload(const os::Path& artifact, bool is_restart) {
     const Ticket ticket = ++last_ticket_;
@@ -116,7 +119,7 @@ class Supervisor::Machine {
 
   // Answers the ticket if it fails.
   GenerationRef publish(Ticket ticket, const os::Path& artifact) {
-    auto generation = store_.publish(artifact, host_);
+    auto generation = host_.facts().and_then([&](const ImageRef& host) { return store_.publish(artifact, *host); });
     if (generation) return std::move(*generation);
     tidy();
     answer(ticket, {Verdict::refused, Step::verify, generation.error().message});
@@ -143,7 +146,7 @@ class Supervisor::Machine {
 
   const SupervisorOptions options_;
   Store store_;
-  ImageFacts host_;
+  HostBinary host_;
   std::vector<Event> events_;
   Ticket last_ticket_ = 0;
   Play play_;
@@ -156,12 +159,11 @@ class Supervisor::Machine {
 Result<Supervisor> Supervisor::create(SupervisorOptions options) {
   options.host = std::filesystem::absolute(options.host);
   if (options.build) options.build->tree = std::filesystem::absolute(options.build->tree);
-  auto host = os::read_file(options.host, Store::file_limit_bytes).and_then(read_image);
-  if (!host) return fail("the host ", options.host.native(), " is unusable: ", host.error().message);
-  if (!host->identity) return fail("the host ", options.host.native(), " has no SWG_IDENTITY");
+  HostBinary host(options.host);
+  if (auto facts = host.facts(); !facts) return pass_on(facts);
   auto store = Store::open(options.store);
   if (!store) return pass_on(store);
-  return Supervisor(std::make_unique<Machine>(std::move(options), std::move(*store), std::move(*host)));
+  return Supervisor(std::make_unique<Machine>(std::move(options), std::move(*store), std::move(host)));
 }
 
 Supervisor::Supervisor(std::unique_ptr<Machine> machine) : machine_(std::move(machine)) {}

@@ -172,6 +172,10 @@ TEST(Declaration, MistakesAreNamed) {
   EXPECT_THAT(problem([](Declared& it) { it.type.name = nullptr; }), HasSubstr("needs a name"));
   EXPECT_THAT(problem([&](Declared& it) { it.fields[0].name = long_name.c_str(); }), HasSubstr("needs a name"));
   EXPECT_THAT(problem([](Declared& it) { it.fields[1].id = 1; }), HasSubstr("pair.text is 0 or used twice"));
+  EXPECT_THAT(problem([](Declared& it) { it.fields[1].name = "number"; }), HasSubstr("two fields are named"));
+  const std::array<swg_type, 2> twins{{{1, 0, "twin"}, {2, 0, "twin"}}};
+  const swg_schema with_twins{1, 2, twins.data()};
+  EXPECT_THAT(Declaration::read(&with_twins).error().message, HasSubstr("two types are named"));
   EXPECT_THAT(problem([](Declared& it) { it.fields[0].kind = 0; }), HasSubstr("unknown kind"));
   EXPECT_THAT(problem([](Declared& it) { it.fields[0].kind = SWG_REFERENCE; }), HasSubstr("undeclared type"));
   EXPECT_THAT(problem([](Declared& it) { it.fields[0].enumerator_count = 1; }), HasSubstr("enumerators is null"));
@@ -250,6 +254,22 @@ TEST(Migration, BytesOfAnotherLayoutOrALostEnumeratorNeedOne) {
               HasSubstr("red was renumbered or removed"));
 }
 
+TEST(Migration, RenumberedTypesNeedARestartButARenamedOneDoesNot) {
+  Buffer buffer(1024);
+  Buffer room(1024);
+  const Schema old{1, {{1, "ship"}, {2, "rock"}}};
+  const Checkpoint checkpoint = CheckpointWriter(buffer, old, 0, {}).finish().value();
+  const auto crosses = [&](std::vector<swg_type> types, std::vector<swg_dropped> dropped = {}) {
+    const swg_schema schema{1, static_cast<std::uint32_t>(types.size()), types.data(),
+                            static_cast<std::uint32_t>(dropped.size()), dropped.data()};
+    return migrate(checkpoint, Declaration::read(&schema).value(), room).has_value();
+  };
+  EXPECT_FALSE(crosses({{2, 0, "ship"}, {1, 0, "rock"}}));
+  EXPECT_FALSE(crosses({{1, 0, "ship"}, {2, 0, "star"}, {3, 0, "rock"}}));
+  EXPECT_TRUE(crosses({{2, 0, "stone"}, {1, 0, "ship"}}));
+  EXPECT_TRUE(crosses({{1, 0, "ship"}, {3, 0, "rock"}}, {{2, 0}}));
+}
+
 enum class Colour : std::uint8_t { red, blue };
 constexpr std::array<swg_enumerator, 2> colour_names{{{"red", 0}, {"blue", 1}}};
 
@@ -260,8 +280,11 @@ struct Part {
   static constexpr auto schema() { return type(2, "part", field(1, "twin", &Part::twin)); }
 };
 
-struct Everything {
+struct Base {
   bool flag = false;
+};
+
+struct Everything : Base {
   std::int8_t small = 0;
   std::uint64_t large = 0;
   float single = 0;
@@ -289,7 +312,7 @@ TEST(CppLayer, EveryKindOfMemberRoundTrips) {
   const swg_value& fallback = *types[0].fields[6].default_value;
   EXPECT_EQ(std::string(static_cast<const char*>(fallback.data), fallback.size), Everything().text);
 
-  const Everything saved{true, -5, UINT64_MAX, 1.5F, 0.1, Colour::blue, "text", {1, 2}, {{4, {9}}, {9, {4}}}};
+  const Everything saved{{true}, -5, UINT64_MAX, 1.5F, 0.1, Colour::blue, "text", {1, 2}, {{4, {9}}, {9, {4}}}};
   Buffer buffer(4096);
   CheckpointWriter writer(buffer, declaration.schema, 0, {});
   fields::save(

@@ -28,7 +28,7 @@ class Client {
         if (auto* answer = std::get_if<Answer>(&event)) answers_[answer->ticket] = std::move(answer->outcome);
         if (auto* recovery = std::get_if<Recovery>(&event)) recoveries.push_back(std::move(*recovery));
         if (auto* notice = std::get_if<Notice>(&event); notice != nullptr && notice->topic == Topic::log)
-          last_log = notice->text;
+          log += (last_log = notice->text) + "\n";
       }
     }
     return answers_[ticket];
@@ -41,11 +41,12 @@ class Client {
     return last_log;
   }
 
-  void kill_host() const {
-    if (const auto host = supervisor.host_process()) ::kill(*host, SIGKILL);
+  void kill_host(int signal = SIGKILL) const {
+    if (const auto host = supervisor.host_process()) ::kill(*host, signal);
   }
 
   Supervisor supervisor;
+  std::string log;
   std::string last_log;
   std::vector<Recovery> recoveries;
 

@@ -216,6 +216,19 @@ TEST(Jobs, OneThatRunsOnDelaysCheckpointsAndBlocksSwapAndStop) {
   EXPECT_TRUE(theatre.swap().ok());
 }
 
+TEST(Rehearsal, RefusesACandidateThatNamesAResourceButDoesNotHoldIt) {
+  Snapshot state;
+  {
+    Theatre live;
+    ASSERT_TRUE(live.start().ok() && live.runtime.checkpoint().ok());
+    state = live.newest_checkpoint();
+  }
+  Theatre theatre;
+  theatre.script = during(
+      Call::stage, [](PuppetGame& game) { game.services->resource_release(game.services->host, game.resource); });
+  EXPECT_THAT(theatre.start(Origin::rehearsal, state.bytes).cause, HasSubstr("which no instance holds"));
+}
+
 TEST(Rehearsal, SavesAndDestroysButNeverCommits) {
   for (const auto& [call, step] : {std::pair{Call::frame, Step::none},
                                    {Call::quiesce, Step::quiesce},

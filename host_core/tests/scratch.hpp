@@ -23,8 +23,7 @@ class Scratch {
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
   // Replaces a read-only file too.
-  std::filesystem::path write(const std::filesystem::path& name,
-                              std::string_view bytes) const {  // NOLINT(modernize-use-nodiscard)
+  std::filesystem::path write(const std::filesystem::path& name, std::string_view bytes) const {
     std::filesystem::create_directories((path_ / name).parent_path());
     std::filesystem::remove(path_ / name);
     std::ofstream(path_ / name, std::ios::binary) << bytes;

@@ -1,8 +1,11 @@
 #include <gmock/gmock.h>
+#include <sys/stat.h>
 
 #include "../supervisor/build_log.hpp"
 #include "../supervisor/watchdog.hpp"
 #include "client.hpp"
+#include "swapgate/host.hpp"
+#include "swapgate/os/loader.hpp"
 #include "swapgate/os/seam.hpp"
 #include "swapgate/store.hpp"
 
@@ -141,6 +144,74 @@ TEST_F(SupervisorTest, AReloadThatMeetsARecoveryWaitsForIt) {
   while (client.supervisor.host_process() == old_host) client.supervisor.wait(0ms);
   ASSERT_TRUE(client.await(client.supervisor.reload(COUNTER_BY_10)).ok());
   EXPECT_EQ(client.next_frame(), "score 11");
+}
+
+TEST_F(SupervisorTest, AQuitOrATerminationBlamesNoGeneration) {
+  Client client(options);
+  ASSERT_TRUE(client.await(client.supervisor.reload(COUNTER_BY_1)).ok());
+  ASSERT_TRUE(client.await(client.supervisor.reload(COUNTER_BY_10)).ok());
+  const auto old_host = client.supervisor.host_process();
+  client.kill_host(SIGTERM);
+  while (client.supervisor.host_process() == old_host) client.supervisor.wait(1ms);
+  EXPECT_EQ(client.next_frame(), "score 10");
+  scratch.write("quit", "");
+  EXPECT_EQ(client.await(client.supervisor.step(2)).verdict, Verdict::cancelled);
+  EXPECT_FALSE(client.supervisor.host_process());
+  ASSERT_TRUE(client.await(client.supervisor.reload(COUNTER_BY_10)).ok());
+  EXPECT_EQ(client.next_frame(), "score 10");
+}
+
+TEST_F(SupervisorTest, ARestartOutlastsTheOldHostAndAPauseEndsSteps) {
+  Client client(options);
+  ASSERT_TRUE(client.await(client.supervisor.reload(COUNTER_BY_1)).ok());
+  const Ticket steps = client.supervisor.step(UINT64_MAX);
+  EXPECT_TRUE(client.await(client.supervisor.pause()).ok());
+  EXPECT_EQ(client.await(steps).verdict, Verdict::cancelled);
+  const Ticket restart = client.supervisor.restart(COUNTER_BY_10);
+  client.kill_host();
+  EXPECT_TRUE(client.await(restart).ok());
+  EXPECT_EQ(client.next_frame(), "score 10");
+}
+
+TEST_F(SupervisorTest, AHostThatIsBuiltAgainIsCheckedAgain) {
+  const auto with_another_sdk = [&](const char* file, const char* name) {
+    std::string bytes = os::read_file(file, SIZE_MAX).value();
+    bytes[bytes.find("tests", bytes.find(std::string_view(SWG_NOTE_OWNER "\0\1", 5)))] = 'b';
+    fs::permissions(scratch.write(name, bytes), fs::perms::owner_all);
+    return scratch / name;
+  };
+  fs::copy_file(TEST_HOST, options.host = scratch / "host");
+  Client client(options);
+  ASSERT_TRUE(client.await(client.supervisor.reload(COUNTER_BY_1)).ok());
+  with_another_sdk(TEST_HOST, "host");
+  const os::Path module = with_another_sdk(COUNTER_BY_10, "module.so");
+  EXPECT_EQ(client.await(client.supervisor.reload(module)).verdict, Verdict::restart_required);
+  client.kill_host();
+  EXPECT_EQ(client.next_frame(), "");
+  EXPECT_TRUE(client.await(client.supervisor.restart(module)).ok());
+  EXPECT_EQ(client.next_frame(), "score 10");
+}
+
+TEST_F(SupervisorTest, TheGamePlaysOnWhileNobodyReadsItsLog) {
+  Client client(options);
+  ASSERT_TRUE(client.await(client.supervisor.reload(COUNTER_BY_1)).ok());
+  ASSERT_EQ(::mkfifo((scratch / "tick").c_str(), 0600), 0);
+  const Ticket steps = client.supervisor.step(UINT64_MAX);
+  std::ifstream ticks(scratch / "tick");
+  ticks.ignore(5000);  // Far more frames than the channel holds lines.
+  EXPECT_TRUE(ticks.good());
+  client.supervisor.pause();
+  client.await(steps);
+  client.next_frame();
+  EXPECT_THAT(client.log, HasSubstr("lines were dropped]"));
+}
+
+TEST(Host, WithNoSupervisorLeavesTheEnginesFilesOpen) {
+  std::array<std::ifstream, 8> files;
+  for (std::ifstream& file : files) file.open(TEST_HOST);
+  const std::set<int> before = os::open_descriptors().value();
+  EXPECT_THAT(Host::connect({}).error().message, HasSubstr("started by a supervisor"));
+  EXPECT_EQ(os::open_descriptors().value(), before);
 }
 
 TEST_F(SupervisorTest, SaysWhatIsWrongWithItsSetUp) {

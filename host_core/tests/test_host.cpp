@@ -2,6 +2,8 @@
 //   --load-on-frame-thread
 //   --orders FOLDER    A file "at-start" or "after-frame" there holds "FAILURE N", and arms the injector until the next
 //                      frame. The host deletes the file, and creates "struck" when the failure strikes.
+//                      A file "quit" makes it leave its loop after a frame; a file "tick" gets a byte per frame.
+#include <cstdio>
 #include <filesystem>
 #include <fstream>
 
@@ -28,6 +30,9 @@ void obey(const std::string& order, const std::string& marker) {
 int main(int count, char** arguments) {  // NOLINT(bugprone-exception-escape): the tests want it to die of one.
   const std::string folder = count == 3 ? arguments[2] : "/nonexistent";
   const std::string after_frame = folder + "/after-frame";
+  const std::string quit = folder + "/quit";
+  const std::string tick = folder + "/tick";
+  std::ofstream ticks;
   const std::string struck = folder + "/struck";
   obey(folder + "/at-start", struck);
   auto host = Host::connect({.load_on_frame_thread = count == 2});
@@ -36,6 +41,9 @@ int main(int count, char** arguments) {  // NOLINT(bugprone-exception-escape): t
     if (turn != Turn::run) continue;
     testing::disarm();
     host->frame();
+    if (!ticks.is_open() && std::filesystem::exists(tick)) ticks.open(tick);
+    ticks.put('.').flush();
+    if (std::remove(quit.c_str()) == 0) break;
     obey(after_frame, struck);
   }
   testing::disarm();

@@ -69,6 +69,7 @@ class Blackboard {
     std::atomic<GenerationId> active_generation;
     std::atomic<std::uint64_t> checkpoints_published;
     std::atomic<std::uint8_t> checkpoint_wanted;  // The supervisor has yet to copy it; periodic ones wait.
+    std::atomic<std::uint8_t> leaving;            // The engine has let go of its host, asked to or not.
     std::array<Slot, 2> slots;
     std::atomic<std::uint64_t> changed_resource_count;
     std::array<std::atomic<std::uint64_t>, 64> changed_resources;  // Written to, or newer than the checkpoint.

@@ -186,13 +186,13 @@ template <class Object>
 void describe(std::deque<DescribedType>& types) {
   DescribedType& type = types.emplace_back(DescribedType{Object::schema().id, Object::schema().name, {}, {}, {}});
   for_each_part<Object>(
-      [&]<class Value>(const Member<Object, Value>& member) {
+      [&]<class Owner, class Value>(const Member<Owner, Value>& member) {
         const swg_value* fallback =
             member.has_default ? type.keep_default(to_value(Object{}.*member.pointer)) : nullptr;
         type.fields.push_back({member.id, kind_of<Value>(), member.name, fallback, target_of<Value>(),
                                static_cast<std::uint32_t>(member.enumerators.size()), member.enumerators.data()});
       },
-      [&]<class Child>(const Objects<Object, Child>&) { describe<Child>(types); });
+      [&]<class Owner, class Child>(const Objects<Owner, Child>&) { describe<Child>(types); });
 }
 
 // The host remembers a failed write, so only the last status matters.
@@ -215,7 +215,7 @@ swg_status load(const swg_reader& reader, std::uint64_t index, std::uint64_t& id
   if (status != SWG_OK) return status;
   std::size_t next = 0;
   for_each_part<Object>([&](const auto& member) { from_value(values[next++], object.*member.pointer); },
-                        [&]<class Child>(const Objects<Object, Child>& list) {
+                        [&]<class Owner, class Child>(const Objects<Owner, Child>& list) {
                           std::vector<Child>& children = object.*list.pointer;
                           children = std::vector<Child>(reader.count(reader.self, Child::schema().id));
                           for (std::size_t each = 0; each < children.size() && status == SWG_OK; ++each) {

@@ -33,6 +33,7 @@ class Host {
 
   Host(Host&&) noexcept;
   Host& operator=(Host&&) = delete;
+  // Ends play. If no stop was asked for and the process then exits with 0, the supervisor reports that the game quit.
   ~Host();
 
   // Serves requests between two frames. With no frame to run it waits up to `patience` for one. While playing with

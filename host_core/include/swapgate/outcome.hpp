@@ -69,6 +69,7 @@ enum class Topic : std::uint8_t {
   misuse,    // A module broke the contract in a way that the host survived.
   waiting,   // A build waits for the tree's lock.
   crash,
+  quit,    // The engine left its frame loop by itself. Play is over, as after a stop.
   halted,  // No generation is left to recover with.
 };
 

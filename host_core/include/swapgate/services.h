@@ -24,7 +24,8 @@ typedef struct swg_services {
   uint32_t size;
   void* host; /* The first argument of every service, and of every function in an extension table. */
 
-  /* The text is copied. Staging: shown, and marked as staged. */
+  /* The text is copied. While the supervisor is not reading, lines are dropped and counted.
+   * Staging: shown, and marked as staged. */
   void (*log)(void* host, const char* text);
 
   /* Zeroed, aligned to 16 bytes; null when out of memory. Retirement: what is left is reported and taken back. */

@@ -17,6 +17,7 @@ struct Generation {
   ModuleFile file;
   std::string digest;  // Of the module's bytes.
   std::string manifest;
+  ImageFacts image;
   Lease lease;
 };
 using GenerationRef = std::shared_ptr<const Generation>;

@@ -70,6 +70,7 @@ class Supervisor {
   Ticket build();
   void cancel_build();
 
+  // Also cancels any steps that have yet to finish.
   Ticket pause();
   Ticket resume();
   Ticket step(std::uint64_t frames);

@@ -16,6 +16,7 @@ struct Exit {
   int signal = 0;  // Not 0 if a signal ended the process.
 
   [[nodiscard]] bool succeeded() const { return status == 0 && signal == 0; }
+  // By a signal that people send, as opposed to a crash.
   [[nodiscard]] bool killed() const;
   // "SIGSEGV" or "exit status 3".
   [[nodiscard]] std::string describe() const;
@@ -79,8 +80,9 @@ Result<> send(int channel, std::string_view bytes, Blocking blocking);
 Result<std::optional<std::size_t>> receive(int channel, std::span<char> buffer, Blocking blocking);
 // Wakes a thread that is blocked in receive.
 void stop_receiving(int channel);
-// Takes over a descriptor that the parent passed, and keeps it from any child.
-Result<Descriptor> inherit(int number);
+// Takes over one that the parent passed, and keeps it from any child. Leaves any other descriptor alone.
+Result<Descriptor> inherit_packet_channel(int number);
+bool wait_writable(int descriptor, std::chrono::milliseconds timeout);
 // Returns when one is readable, or at the timeout. True if the first one is. Negative ones are ignored.
 bool wait_readable(std::span<const int> descriptors, std::chrono::milliseconds timeout);
 

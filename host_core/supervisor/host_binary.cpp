@@ -1,0 +1,19 @@
+#include "host_binary.hpp"
+
+#include "swapgate/store.hpp"
+
+namespace swapgate {
+
+Result<ImageRef> HostBinary::facts() {
+  const auto status = os::status_of(path_);
+  if (status && *status == status_) return facts_;
+  auto image = status.and_then([&](const os::FileStatus&) { return os::read_file(path_, Store::file_limit_bytes); })
+                   .and_then(read_image);
+  if (!image) return fail("the host ", path_.native(), " is unusable: ", image.error().message);
+  if (!image->identity) return fail("the host ", path_.native(), " has no SWG_IDENTITY");
+  facts_ = std::make_shared<const ImageFacts>(std::move(*image));
+  status_ = *status;
+  return facts_;
+}
+
+}  // namespace swapgate
