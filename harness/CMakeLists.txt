@@ -12,7 +12,8 @@ add_library(swapgate_harness STATIC
   driver/witness.cpp
   explore/history.cpp explore/shrink.cpp
   generator/generator.cpp generator/source.cpp generator/toolchain.cpp
-  oracle/attempts.cpp oracle/continuity.cpp oracle/expectations.cpp oracle/frames.cpp oracle/history.cpp
+  oracle/attempts.cpp oracle/continuity.cpp oracle/exercised.cpp
+  oracle/expectations.cpp oracle/frames.cpp oracle/history.cpp
   oracle/images.cpp oracle/lifetimes.cpp oracle/model.cpp oracle/oracle.cpp oracle/residue.cpp oracle/rules.cpp
   oracle/sanitizer_reports.cpp oracle/store.cpp oracle/timeline.cpp
   runner/case.cpp runner/debugger.cpp runner/output_folder.cpp runner/pool.cpp

@@ -88,11 +88,23 @@ void specimen_breach(uint64_t instance, const char* rule, const char* what) {
   specimen_witness(instance, "breach", "%s %s", rule, what);
 }
 
+/* As the kernel's list of mappings has it, which is where the harness will look for it. */
+static unsigned long inode_mapped_at(uintptr_t base) {
+  FILE* maps = fopen("/proc/self/maps", "re");
+  if (maps == NULL) return 0;
+  uintptr_t begin = 0;
+  unsigned long inode = 0;
+  while (fscanf(maps, "%" SCNxPTR "%*s %*s %*s %*s %lu%*[^\n]", &begin, &inode) == 2 && begin != base) inode = 0;
+  fclose(maps);
+  return inode;
+}
+
 void specimen_witness_load(void) {
   image_id = specimen_unique_id();
   Dl_info image = {0};
   dladdr(&image_id, &image);
-  specimen_witness(0, "loaded", "%" PRIuPTR " %s", (uintptr_t)image.dli_fbase, image.dli_fname);
+  const uintptr_t base = (uintptr_t)image.dli_fbase;
+  specimen_witness(0, "loaded", "%" PRIuPTR " %lu %s", base, inode_mapped_at(base), image.dli_fname);
 }
 
 /* The harness keeps a gate's file locked until the scenario opens it. */

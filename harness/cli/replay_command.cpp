@@ -4,22 +4,25 @@
 
 namespace swapgate::harness {
 
+namespace {
+
+// A file from somebody else may name a built-in subject, but never a command to run.
+std::string subject_named_in(const std::string& file, const Scenario& scenario) {
+  if (!scenario.subject.empty() &&
+      std::ranges::count(built_in_subjects(Installation::of_this_program()), scenario.subject) == 0) {
+    throw ToolError("{}: there is no built-in subject '{}'; give one with --subject", file, scenario.subject);
+  }
+  return scenario.subject;
+}
+
+}  // namespace
+
 reports::ExitCode replay_command(GateArguments gate_arguments, const std::string& file, bool with_gdb) {
-  std::vector<Scenario> scenarios;
-  try {
-    scenarios = read_scenarios(file);
-  } catch (const ToolError&) {
+  {
     const OutputFolder cleared_of_old_reports(gate_arguments.out);
-    throw;
   }
-  // A file from somebody else may name a built-in subject, but never a command to run.
-  const std::string& named = scenarios.front().subject;
-  if (gate_arguments.subject.empty() && !named.empty()) {
-    if (std::ranges::count(built_in_subjects(Installation::of_this_program()), named) == 0) {
-      throw ToolError("{}: there is no built-in subject '{}'; give one with --subject", file, named);
-    }
-    gate_arguments.subject = named;
-  }
+  const std::vector<Scenario> scenarios = read_scenarios(file);
+  if (gate_arguments.subject.empty()) gate_arguments.subject = subject_named_in(file, scenarios.front());
   Gate gate(gate_arguments);
   CaseContext context = gate.context();
   context.replayed_file = file;

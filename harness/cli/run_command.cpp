@@ -3,8 +3,24 @@
 
 namespace swapgate::harness {
 
+namespace {
+
+// Whether one folder is the other, or inside it.
+bool overlap(const Path& one, const Path& other) {
+  const Path first = fs::canonical(one);
+  const Path second = fs::canonical(other);
+  const auto [in_first, in_second] = std::ranges::mismatch(first, second);
+  return in_first == first.end() || in_second == second.end();
+}
+
+}  // namespace
+
 reports::ExitCode run_command(const GateArguments& gate_arguments, const Selection& selection) {
   Gate gate(gate_arguments);
+  if (!selection.scenarios.empty() && overlap(selection.scenarios, gate_arguments.out)) {
+    throw ToolError(
+        "--scenarios and --out overlap, and a run replaces the scenarios in its output; give another --out");
+  }
   std::vector<Scenario> scenarios = select_scenarios(gate.installation(), selection);
   // Those that wait out a hang go first, so that the others fill that time.
   std::ranges::sort(scenarios, {}, [](const Scenario& each) {

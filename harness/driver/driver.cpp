@@ -26,7 +26,7 @@ class Driver {
       if (scenario_.actions.front().verb != Verb::load || scenario_.actions.front().second) {
         perform({.verb = Verb::load, .argument = std::string(first_generation), .frames = opening_frames});
       }
-      for (const Action& action : scenario_.actions) perform(action);
+      for (const Action& action : scenario_.actions) perform_and_account_for(action);
       close();
     } catch (const SubjectLost&) {
       rig_.pump();
@@ -44,6 +44,22 @@ class Driver {
   }
 
  private:
+  // A step may find nothing to do, as when play has halted. What it expected has then not been tested.
+  void perform_and_account_for(const Action& action) {
+    Session& session = rig_.session(action.second ? 1 : 0);
+    const std::size_t start = session.timeline().size();
+    perform(action);
+    const auto passed_on = [&]<class Kind>(std::type_identity<Kind>) {
+      std::size_t from = start;
+      return has_seen<Kind>(session, from, [&](const Kind& each) { return each.expect == action.expect; });
+    };
+    if (!subject_.exact || action.verb == Verb::notice) return;
+    if ((action.expect.is_of_an_answer() && !passed_on(std::type_identity<Requested>())) ||
+        (action.expect.is_of_a_frame() && !passed_on(std::type_identity<Expected>()))) {
+      session.record(Acted{Acted::Deed::dropped_expectation});
+    }
+  }
+
   void perform(const Action& action) {
     Session& session = rig_.session(action.second ? 1 : 0);
     rig_.pump();
@@ -104,11 +120,16 @@ class Driver {
     const GenerationPlan& plan = scenario_.generation(action.argument);
     const Artifact artifact = generator_.build(plan);
     modules_[plan.number] = artifact.symbols.empty() ? artifact.cached : artifact.symbols;
-    return deliver(artifact, action, rig_.workspace() / "delivery");
+    Path file = deliver(artifact, action, rig_.workspace() / "delivery");
+    rig_.note_delivery(file);
+    return file;
   }
 
   void edit(const Action& action) {
     const GenerationPlan& plan = scenario_.generation(action.argument);
+    if (edited_ == 0) {
+      for (const char* tool : {"cmake", "ninja", "flock"}) Toolchain::version_of({tool});  // Its lack is no finding.
+    }
     if (std::exchange(edited_, plan.number) == plan.number) return;
     generator_.write_project(rig_.workspace() / "project", plan);
     for (Session& session : rig_.sessions()) session.record(Acted{Acted::Deed::edited, plan.number});
@@ -144,7 +165,7 @@ class Driver {
   // An answer counts for nothing until frames bear it out.
   void probe(Session& session, const Action& action) {
     if (action.frames == 0) return;
-    if (!action.expect.runs.empty() || action.expect.resumes_at) session.record(Expected{action.expect});
+    if (action.expect.is_of_a_frame()) session.record(Expected{action.expect});
     for (int failures = 0; session.has_game() && !session.is_halted() && !run_frames(session, action.frames, {});) {
       if (++failures < recoveries_in_a_row_limit) continue;
       session.record(Lost{fmt::format("the host failed {} times in a row, with no end in sight", failures)});
@@ -161,7 +182,7 @@ class Driver {
   void step(Session& session, const Action& action) {
     if (!session.has_game() || session.is_halted()) return;
     const bool went_well = run_frames(session, std::stoull(action.argument), action.expect);
-    if (!went_well || !action.expect.runs.empty() || action.expect.resumes_at) probe(session, action);
+    if (!went_well || action.expect.is_of_a_frame()) probe(session, action);
   }
 
   template <class Kind, class Test>
@@ -183,11 +204,6 @@ class Driver {
     const bool awaits_request = session.is_busy();
     rig_.wait(session, Until::witnessed, "arrival at gate " + gate,
               [&] { return is_reached() || (awaits_request && !session.is_busy()); });
-    const auto is_optional = [&](const GenerationPlan& plan) {
-      return plan.gate && plan.gate->name == gate && plan.gate->optional;
-    };
-    if (!is_reached() && std::ranges::none_of(scenario_.generations, is_optional))
-      session.record(Acted{Acted::Deed::missed_gate});
     take_sample(session);
   }
 
@@ -227,6 +243,9 @@ class Driver {
     std::vector<int> processes;
     for (const std::string& word : split(ask(session, action).cause))
       processes.push_back(parse_number<int>(word).value_or(0));
+    const std::vector<int> own = descendants_of(session.process_id());
+    if (processes.empty() || std::ranges::count(own, processes.front()) == 0)
+      throw ToolError("the subject's answer to 'lease' names no process of its own");
     rig_.note_holders(*fs::relative(running->path, rig_.store()).begin(), processes);
   }
 

@@ -2,6 +2,7 @@
 
 #include <cctype>
 #include <cstdlib>
+#include <thread>
 
 #include "oracle/checker.hpp"
 #include "oracle/sanitizer_reports.hpp"
@@ -17,7 +18,7 @@ using Clock = std::chrono::steady_clock;
 // A subject that can be told of a deadline gets a short one only where a hang is planted, since a busy machine must
 // not look like a hang. The harness itself waits longer than any deadline that it has set.
 constexpr auto planted_hang_deadline = 2s;
-constexpr auto planted_build_hang_deadline = 6s;
+constexpr auto planted_build_hang_deadline = 10s;
 constexpr auto usual_deadline = 40s;
 constexpr auto patience_after_hang = 10s;
 constexpr auto usual_patience = 60s;
@@ -70,7 +71,7 @@ os::Command Rig::command_for(std::size_t play) const {
   for (const char* variable : {"ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"}) {
     command.environment.push_back(sanitizer_options(variable, witness_.folder() / "sanitizer"));
   }
-  for (auto [key, value] : scenario_.settings) {
+  for (const auto& [key, value] : scenario_.settings) {
     std::string name = "SWAPGATE_" + key;
     for (char& letter : name) letter = static_cast<char>(std::toupper(letter));
     command.environment.push_back(concat(name, "=", value));
@@ -98,6 +99,7 @@ Session& Rig::session(std::size_t play) {
 void Rig::pump() {
   watch_.drain();
   std::vector<std::vector<SubjectLine>> lines;
+  lines.reserve(sessions_.size());
   for (Session& session : sessions_) lines.push_back(session.receive());
   for (WitnessLine& line : witness_.read_new()) {
     if (line.play >= sessions_.size()) throw ToolError("the specimen witnessed an unknown play");
@@ -148,6 +150,26 @@ std::vector<int> Rig::processes_of(const Session& session) const {
   return processes;
 }
 
+// Not the harness's own, and not what a build makes.
+std::size_t Rig::count_own_files() const {
+  const std::vector<Path> files = files_under(workspace());
+  return static_cast<std::size_t>(std::ranges::count_if(files, [&](const Path& file) {
+    const Path top = *file.lexically_relative(workspace()).begin();
+    return top != "project" && top != "build-tree" && !delivered_.contains(file);
+  }));
+}
+
+// A subject may reap its children a moment later.
+std::size_t Rig::count_lasting_zombies(const Session& session) const {
+  for (const auto deadline = Clock::now() + 2s;; std::this_thread::sleep_for(20ms)) {
+    std::vector<int> zombies = descendants_of(session.process_id(), Life::ended);
+    for (const Holder& holder : holders_) std::erase(zombies, holder.process);
+    if (zombies.empty() || Clock::now() > deadline) return zombies.size();
+  }
+}
+
+void Rig::note_delivery(const Path& file) { delivered_.insert({file, file.parent_path() / Artifact::symbols_name}); }
+
 void Rig::sample(Session& session, Sampled::Moment moment) {
   using enum Sampled::Moment;
   pump();
@@ -158,10 +180,8 @@ void Rig::sample(Session& session, Sampled::Moment moment) {
     sample.subject_usage = usage_of(session.process_id());
   }
   if (moment == greeted || moment == stopped) {
-    for (const std::string& name : must(os::list_folder(workspace()))) {
-      if (name == "delivery" || name == "project" || name == "build-tree") continue;
-      sample.files += fs::is_directory(workspace() / name) ? files_under(workspace() / name).size() : 1;
-    }
+    sample.files = count_own_files();
+    sample.zombies = count_lasting_zombies(session);
   }
   if (!subject_.store.empty()) sample.published = sample_store(store());
   sample.made_in_place = watch_.take_made_in_place();

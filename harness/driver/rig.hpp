@@ -36,6 +36,7 @@ class Rig {
   // Throws SubjectLost if the condition does not come to hold.
   void wait(Session& session, Until kind, std::string_view what, const std::function<bool()>& is_over);
   void sample(Session& session, Sampled::Moment moment);
+  void note_delivery(const Path& file);
   void kill_subject(Session& session);
   void shut_down(Session& session);
 
@@ -53,6 +54,8 @@ class Rig {
 
   [[nodiscard]] os::Command command_for(std::size_t play) const;
   [[nodiscard]] std::vector<int> processes_of(const Session& session) const;
+  [[nodiscard]] std::size_t count_own_files() const;
+  [[nodiscard]] std::size_t count_lasting_zombies(const Session& session) const;
   void wait_for_orphans(Session& session);
   void note_event(const Witnessed& seen);
 
@@ -64,6 +67,7 @@ class Rig {
   os::Descriptor log_;
   std::deque<Session> sessions_;
   std::vector<Holder> holders_;
+  std::set<Path> delivered_;
   bool hang_has_fired_ = false;
 };
 

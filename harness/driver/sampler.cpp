@@ -36,7 +36,8 @@ std::optional<FileMapping> mapping_at(std::string_view maps, std::uint64_t base)
 void ImageTracker::note_load(const Witnessed& seen) {
   std::string_view path = seen.details;
   const std::uint64_t base = parse_number<std::uint64_t>(take_word(path)).value_or(0);
-  loads_[seen.process].push_back({{seen.process, seen.generation, seen.image, std::string(path)}, base});
+  const std::string inode(take_word(path));
+  loads_[seen.process].push_back({{seen.process, seen.generation, seen.image, std::string(path)}, base, inode});
 }
 
 std::vector<MappedImage> ImageTracker::sample() {
@@ -48,9 +49,7 @@ std::vector<MappedImage> ImageTracker::sample() {
     // A later image may lie at an earlier one's address, so each file goes to its newest load.
     for (Load& load : loads | std::views::reverse) {
       const auto mapping = mapping_at(maps, load.base);
-      if (!mapping || !contains(mapping->path, Path(load.image.path).filename().native()) ||
-          !inodes.insert(mapping->inode).second)
-        continue;
+      if (!mapping || mapping->inode != load.inode || !inodes.insert(mapping->inode).second) continue;
       const bool is_deleted = mapping->path.ends_with(deleted_mark);
       load.image.digest = is_deleted ? "" : os::read_file(mapping->path, SIZE_MAX).map(digest_of).value_or("");
       // While the subject is busy, the image may have gone since the maps were read.

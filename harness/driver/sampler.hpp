@@ -15,6 +15,7 @@ class ImageTracker {
   struct Load {
     MappedImage image;
     std::uint64_t base = 0;
+    std::string inode;
   };
 
   std::map<int, std::vector<Load>> loads_;  // By process, oldest first.

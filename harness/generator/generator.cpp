@@ -57,11 +57,11 @@ Path default_cache() {
   return Path(home) / ".cache/swapgate";
 }
 
-Generator::Generator(Installation installation, Subject subject, Toolchain toolchain, Path cache)
+Generator::Generator(Installation installation, Subject subject, Toolchain toolchain, const Path& cache)
     : installation_(std::move(installation)),
       subject_(std::move(subject)),
       toolchain_(std::move(toolchain)),
-      cache_(fs::absolute(std::move(cache)) / "modules"),
+      cache_(fs::absolute(cache) / "modules"),
       specimen_(installation_.share / "specimen"),
       source_template_(read_bytes(specimen_ / "module.c.in")) {
   must(os::make_folders(cache_));

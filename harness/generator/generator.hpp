@@ -17,7 +17,7 @@ struct Artifact {
 
 class Generator {
  public:
-  Generator(Installation installation, Subject subject, Toolchain toolchain, Path cache);
+  Generator(Installation installation, Subject subject, Toolchain toolchain, const Path& cache);
 
   // Compiles only what the cache lacks. Any number of processes may share one cache.
   [[nodiscard]] Artifact build(const GenerationPlan& plan) const;

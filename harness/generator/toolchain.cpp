@@ -26,7 +26,7 @@ std::string Toolchain::version_of(Words compiler) {
     if (!finished.exit.succeeded()) throw ToolError("'{}' ended with {}", quote(compiler), finished.exit.describe());
     return finished.output.substr(0, finished.output.find('\n'));
   } catch (const ToolError& error) {
-    throw ToolError("the compiler is missing or broken: {}", error.what());
+    throw ToolError("a compiler or build tool is missing or broken: {}", error.what());
   }
 }
 

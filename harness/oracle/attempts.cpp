@@ -35,7 +35,7 @@ class Attempts {
       if (act.deed == Acted::Deed::damaged) attempt.faulted = true;
     }
     if (act.deed == Acted::Deed::killed_host) state_is_known_ = false;
-    if (act.deed != Acted::Deed::edited && act.deed != Acted::Deed::missed_gate) any_fault_ = true;
+    if (act.deed != Acted::Deed::edited && act.deed != Acted::Deed::dropped_expectation) any_fault_ = true;
   }
 
   void on(const Witnessed& seen) {
@@ -67,11 +67,12 @@ class Attempts {
  private:
   struct OpenAttempt {
     Requested request;
-    bool crowded = false;     // Another was under way, or a stop.
-    bool overtaken = false;   // By a newer build or an edit.
-    bool called_off = false;  // By cancel or stop.
-    bool faulted = false;     // Some planted fault fired meanwhile.
-    bool doomed = false;      // Its own, before it could be committed.
+    bool crowded = false;         // Another was under way, or a stop.
+    bool overtaken = false;       // By a newer build or an edit.
+    bool called_off = false;      // By cancel or stop.
+    bool faulted = false;         // Some planted fault fired meanwhile.
+    bool doomed = false;          // Its own, before it could be committed.
+    bool state_is_stuck = false;  // One fired in the migration, or in the running generation.
     bool host_died = false;
     bool loaded_live = false;
     bool loaded = false;
@@ -126,6 +127,8 @@ class Attempts {
     }
     for (auto& [tag, attempt] : open_) {
       attempt.faulted = true;
+      attempt.state_is_stuck = attempt.state_is_stuck || firing.place.name == "migrate" ||
+                               (is_live && firing.place.time != Place::Time::before_commit);
       attempt.host_died = attempt.host_died || (is_live && firing.ends_play());
       attempt.doomed = attempt.doomed || (attempt.request.generation == seen.generation &&
                                           firing.place.time == Place::Time::before_commit);
@@ -159,7 +162,7 @@ class Attempts {
     const bool schema_may_differ = !attempt.schema_verdict || !*attempt.schema_verdict;
     const bool is_wedged =
         last_frame_ && last_frame_->process == wedged_process_ && attempt.request.verb != Verb::restart;
-    if (verdict == "restart-required") return schema_may_differ || is_wedged || attempt.faulted;
+    if (verdict == "restart-required") return schema_may_differ || is_wedged || attempt.state_is_stuck;
     return has_other_flaw(attempt);
   }
 

@@ -13,6 +13,9 @@ class Verdicts {
   // Only a rule's first violation is kept: later ones mostly follow from it.
   void violated(Rule rule, std::string message);
   void note(Rule rule, std::string message);
+  void untested(std::string reason) {
+    if (judgement_.untested.empty()) judgement_.untested = std::move(reason);
+  }
   void tally(const std::string& name) { ++judgement_.tallies[name]; }
 
   template <class... Arguments>
@@ -66,5 +69,6 @@ using Check = void(const Evidence& evidence, std::size_t play, Verdicts& verdict
 Check check_continuity, check_attempts, check_frames, check_expectations, check_lifetimes, check_images, check_store,
     check_residue;
 void check_sanitizers(const Evidence& evidence, Verdicts& verdicts);
+void check_all_was_exercised(const Evidence& evidence, Verdicts& verdicts);
 
 }  // namespace swapgate::harness

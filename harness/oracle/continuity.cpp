@@ -46,6 +46,10 @@ class Continuity {
       const bool is_live = seen.process == running_.process || firing->place.time == Place::Time::in_frame;
       if (is_live) unfit_.insert(seen.generation);
       disrupted_ = disrupted_ || is_live;
+      for (auto& [tag, attempt] : open_) {
+        if (attempt.generation == seen.generation && firing->place.time == Place::Time::before_commit)
+          attempt.doomed = true;
+      }
     }
     if (seen.event == "frame") lost_track_ = !follow(seen, FrameDetails(seen.details));
   }
@@ -61,6 +65,7 @@ class Continuity {
     int generation = 0;
     bool is_restart = false;
     bool ran = false;
+    bool doomed = false;  // It crashed before it could be committed.
   };
   struct Running {
     int process = 0;
@@ -84,7 +89,8 @@ class Continuity {
     if (answer.ok()) {
       if (!attempt.ran) lost_track_ = !commit(attempt);
     } else if (answer.verdict == "host-failed") {
-      if (!attempt.ran && !attempt.is_restart) newcomer_ = attempt.generation;  // It may have been committed first.
+      if (!attempt.ran && !attempt.is_restart && !attempt.doomed)
+        newcomer_ = attempt.generation;  // It may have been committed first.
     } else {
       lost_track_ = !verdicts_.require(Rule::fresh_code, !attempt.ran, "{} ran frames, and was then answered {}",
                                        label(evidence_, attempt.generation), answer.verdict);
@@ -191,7 +197,8 @@ class Continuity {
       return false;
     }
     const std::string wrong =
-        is_newcomer ? history_.resume_with(seen.generation, frame) : history_.rewind(seen.generation, frame);
+        is_newcomer ? history_.resume_with(seen.generation, frame, halted_ ? evidence_.keeps_generations : 1)
+                    : history_.rewind(seen.generation, frame);
     if (halted_) commits_before_halt_ = std::max<std::size_t>(history_.lineage().size(), 1) - 1;
     if (!halted_) {
       verdicts_.tally("recoveries");

@@ -48,7 +48,7 @@ class Expectations {
 
   void on(const Expected& expected) {
     if (expected.topic.empty()) {
-      next_frame_ = expected.expect;
+      if (std::exchange(next_frame_, expected.expect).is_of_a_frame()) note_unused();
       return;
     }
     const bool was_given = std::ranges::any_of(notices_, [&](const Noticed& notice) {
@@ -71,7 +71,19 @@ class Expectations {
                       *expect.resumes_at);
   }
 
+  void on(const Acted& act) {
+    if (act.deed == Acted::Deed::dropped_expectation) note_unused();
+  }
+
+  void finish() {
+    const auto expects = [](const auto& entry) { return entry.second.expect.is_of_an_answer(); };
+    if (next_frame_.is_of_a_frame() || std::ranges::any_of(open_, expects)) note_unused();
+  }
+
  private:
+  void note_unused() {
+    verdicts_.untested("an expectation was never put to the test: its answer or its frame did not come");
+  }
   const Evidence& evidence_;
   Verdicts& verdicts_;
   std::map<std::uint64_t, Requested> open_;

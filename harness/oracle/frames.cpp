@@ -12,13 +12,18 @@ class Frames {
   Frames(const Evidence& evidence, Verdicts& verdicts) : evidence_(evidence), verdicts_(verdicts) {}
 
   void on(const Requested& request) {
+    if (request.generation == 0 && request.verb != Verb::step) chores_[request.tag] = request.verb;
     if (request.verb == Verb::resume) playing_ = true;
-    if (request.verb == Verb::pause) pause_tag_ = request.tag;
+
     if (request.verb == Verb::step) step_ = {request.tag, request.frames};
   }
 
   void on(const Answered& answer) {
-    if (answer.tag == pause_tag_) playing_ = false;
+    if (const auto chore = chores_.extract(answer.tag); !chore.empty()) {
+      verdicts_.require(Rule::survives, answer.ok(), "{} was answered {}: {}", form_of(chore.mapped()).name,
+                        answer.verdict, answer.cause);
+      if (chore.mapped() == Verb::pause) playing_ = false;
+    }
     if (answer.tag != step_.tag) return;
     const OpenStep step = std::exchange(step_, {});
     if (answer.ok()) {
@@ -93,7 +98,7 @@ class Frames {
   const Evidence& evidence_;
   Verdicts& verdicts_;
   OpenStep step_;
-  std::uint64_t pause_tag_ = 0;
+  std::map<std::uint64_t, Verb> chores_;  // Open requests that can only be answered ok.
   bool playing_ = false;
   bool disrupted_ = false;
   bool halted_ = false;

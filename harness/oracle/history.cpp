@@ -31,11 +31,12 @@ std::string History::rewind(int generation, const FrameDetails& frame) {
   return problem;
 }
 
-std::string History::resume_with(int generation, const FrameDetails& frame) {
+std::string History::resume_with(int generation, const FrameDetails& frame, std::size_t generations_back) {
   const SchemaPlan& schema = scenario_.generation(generation).schema;
   std::string problem = fmt::format("play had no state at frame {} to go on from", frame.frame_before);
-  for (std::size_t size = moments_.size(); size > 0; --size) {
+  for (std::size_t size = moments_.size(); size > 0 && generations_back > 0; --size) {
     const Moment& moment = moments_[size - 1];
+    if (moment.is_commit) --generations_back;
     if (moment.state.frame != frame.frame_before) continue;
     auto state = carry(moment.state, scenario_.generation(moment.generation).schema, schema);
     // Before the first checkpoint there is nothing to keep.

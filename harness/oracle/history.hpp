@@ -31,8 +31,8 @@ class History {
   [[nodiscard]] std::vector<int> lineage() const;
   // Goes back to a state that this generation had, and says how the witnessed one differs if there is none.
   std::string rewind(int generation, const FrameDetails& frame);
-  // Commits a generation on top of any earlier state, as after a halt.
-  std::string resume_with(int generation, const FrameDetails& frame);
+  // Commits a generation on top of a state that one of the last few had.
+  std::string resume_with(int generation, const FrameDetails& frame, std::size_t generations_back);
 
  private:
   const Scenario& scenario_;

@@ -47,6 +47,8 @@ class Images {
 
   void check_released(const Sampled& sample) {
     std::size_t resident = 0;
+    if (std::ranges::count(sample.images, running_image_, &MappedImage::image) == 0)
+      return;  // Then the sample is blind.
     verdicts_.checked(Rule::image_released);
     for (const MappedImage& image : sample.images) {
       if (image.process != sample.host || image.image == running_image_) continue;

@@ -68,9 +68,20 @@ Result<> receive(const FieldPlan& field, const SchemaPlan& from, const SchemaPla
   }
   if (passage.converted.contains(field.id)) return {};
   if (field.kind == "mood" && from.moods != to.moods) return fail("the moods were renumbered with no migration");
-  const auto namesake = std::ranges::find(from.fields, field.name, &FieldPlan::name);
-  if (namesake != from.fields.end() && namesake->id != field.id)
-    return fail(field.name, " took the id of another field");
+  return {};
+}
+
+// A field that keeps its name under a new id was renumbered, and no value may cross unconverted under either id.
+Result<> check_ids(const SchemaPlan& from, const SchemaPlan& to, const Passage& passage) {
+  const auto crosses = [&](int id) {
+    return passage.kinds.contains(id) && !passage.converted.contains(id) &&
+           std::ranges::count(to.fields, id, &FieldPlan::id) > 0;
+  };
+  for (const FieldPlan& old : from.fields) {
+    const auto field = std::ranges::find(to.fields, old.name, &FieldPlan::name);
+    if (field != to.fields.end() && field->id != old.id && (crosses(old.id) || crosses(field->id)))
+      return fail(old.name, " has another id");
+  }
   return {};
 }
 
@@ -120,6 +131,7 @@ Result<GameState> carry(GameState state, const SchemaPlan& from, const SchemaPla
   Passage passage;
   for (const FieldPlan& field : from.fields) passage.kinds[field.id] = field.kind;
   if (auto migrated = migrate(from, to, state, passage); !migrated) return pass_on(migrated);
+  if (auto stable = check_ids(from, to, passage); !stable) return pass_on(stable);
   for (const FieldPlan& field : to.fields) {
     if (auto received = receive(field, from, to, state, passage); !received) return pass_on(received);
   }

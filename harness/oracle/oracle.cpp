@@ -2,35 +2,6 @@
 #include "system/text.hpp"
 
 namespace swapgate::harness {
-namespace {
-
-// A scenario whose fault never fired, or whose game never ran, has shown nothing.
-std::string what_is_untested(const Evidence& evidence) {
-  std::set<int> fired;
-  std::set<int> offered;
-  bool any_frame = false;
-  for (const Timeline& timeline : evidence.plays) {
-    for (const Observation& observation : timeline) {
-      if (const auto* request = std::get_if<Requested>(&observation)) offered.insert(request->generation);
-      const auto* act = std::get_if<Acted>(&observation);
-      if (act != nullptr && act->deed == Acted::Deed::missed_gate) return "a gate was never reached";
-      const auto* seen = std::get_if<Witnessed>(&observation);
-      if (seen != nullptr && seen->event == "fault") fired.insert(seen->generation);
-      if (seen != nullptr && seen->event == "frame") any_frame = true;
-    }
-  }
-  for (const GenerationPlan& plan : evidence.scenario.generations) {
-    // An incompatible module's fault is there to be never reached.
-    if (!plan.fault || plan.fault->optional || plan.fitness() == Trait::Fitness::incompatible) continue;
-    if (!fired.contains(plan.number)) {
-      return fmt::format("the fault of {} never fired{}", label(evidence, plan.number),
-                         offered.contains(plan.number) ? "" : ": no step loads it");
-    }
-  }
-  return any_frame ? "" : "the specimen witnessed no frame";
-}
-
-}  // namespace
 
 void Verdicts::violated(Rule rule, std::string message) {
   checked(rule);
@@ -67,7 +38,7 @@ Judgement judge(const Evidence& evidence) {
     }
   }
   check_sanitizers(evidence, verdicts);
-  judgement.untested = what_is_untested(evidence);
+  check_all_was_exercised(evidence, verdicts);
   return judgement;
 }
 

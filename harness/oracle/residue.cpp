@@ -36,6 +36,7 @@ class Residue {
       verdicts_.require(Rule::no_residue, sample.processes <= greeting_.value_or(sample).processes,
                         "{} processes are left after stop, expected {}", sample.processes,
                         greeting_.value_or(sample).processes);
+      verdicts_.require(Rule::no_residue, sample.zombies == 0, "{} child processes were never reaped", sample.zombies);
       stop_ = sample;
     }
     if (sample.moment == ended)

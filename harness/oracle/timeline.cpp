@@ -24,7 +24,7 @@ std::string line_for(const Noticed& notice) { return fmt::format("notice   {} {}
 
 std::string line_for(const Acted& act) {
   constexpr std::array deeds{"killed the host", "killed the subject", "edited the source", "damaged a published file",
-                             "waited at a gate in vain"};
+                             "found nothing for an expectation to apply to"};
   return fmt::format("harness  {}", deeds.at(static_cast<std::size_t>(act.deed)));
 }
 

@@ -34,7 +34,7 @@ struct Requested {
 
 // Something that the harness did behind the subject's back.
 struct Acted {
-  enum class Deed : std::uint8_t { killed_host, killed_subject, edited, damaged, missed_gate };
+  enum class Deed : std::uint8_t { killed_host, killed_subject, edited, damaged, dropped_expectation };
 
   Deed deed;
   int generation = 0;
@@ -75,7 +75,8 @@ struct Sampled {
   Usage host_usage;
   Usage subject_usage;
   std::size_t processes = 0;
-  std::size_t files = 0;  // Only when greeted and stopped.
+  std::size_t files = 0;    // Only when greeted and stopped.
+  std::size_t zombies = 0;  // Likewise.
   std::vector<MappedImage> images;
   std::map<std::string, std::string> published;  // Entry of the store to the digest of its files.
   std::vector<std::string> made_in_place;        // Entries that appeared other than by a rename.

@@ -51,7 +51,8 @@ class Filler {
   }
 
   void spend(std::size_t bytes) {
-    if ((spent_ += bytes) > expansion_limit_bytes) matrix_.reject("the matrix expands past the limit of 64 MiB");
+    spent_ += bytes;
+    if (spent_ > expansion_limit_bytes) matrix_.reject("the matrix expands past the limit of 64 MiB");
   }
 
   const Node& matrix_;
@@ -78,8 +79,8 @@ void for_each_cell(const Node& document, const std::function<void(const Node&, c
   std::size_t cells = 1;
   for (const Node& axis : matrix->as_table()) {
     if (axis.as_list().empty()) axis.reject(fmt::format("'{}' has no values", axis.key));
-    if ((cells *= axis.children.size()) > cell_limit)
-      axis.reject(fmt::format("a matrix may have {} cells", cell_limit));
+    cells *= axis.children.size();
+    if (cells > cell_limit) axis.reject(fmt::format("a matrix may have {} cells", cell_limit));
   }
   Filler filler(*matrix);
   for (std::size_t cell = 0; cell < cells; ++cell) {

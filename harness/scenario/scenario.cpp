@@ -3,6 +3,21 @@
 #include <utility>
 
 namespace swapgate::harness {
+namespace {
+
+void add_needs(const GenerationPlan& plan, std::set<std::string>& needs) {
+  for (const std::string& trait : plan.traits) needs.emplace(row_named(traits(), trait).needs);
+  if (!plan.schema.migrations.empty()) needs.emplace("migrate");
+  if (plan.fault) {
+    needs.emplace(row_named(fault_kinds(), plan.fault->kind).needs);
+    needs.emplace(row_named(places(), plan.fault->place).needs);
+    if (plan.fault->when == "trial") needs.emplace("trials");
+  }
+  if (plan.gate && plan.gate->place != "compile") needs.emplace(row_named(places(), plan.gate->place).needs);
+  if (plan.gate && plan.gate->when == "trial") needs.emplace("trials");
+}
+
+}  // namespace
 
 std::span<const VerbForm> verb_forms() {
   using enum VerbForm::Argument;
@@ -75,15 +90,7 @@ std::set<std::string> Scenario::needed_features() const {
   std::set<std::string> needs;
   if (!settings.empty()) needs.emplace("settings");
   for (const GenerationPlan& each : generations) {
-    for (const std::string& trait : each.traits) needs.emplace(row_named(traits(), trait).needs);
-    if (!each.schema.migrations.empty()) needs.emplace("migrate");
-    if (each.fault) {
-      needs.emplace(row_named(fault_kinds(), each.fault->kind).needs);
-      needs.emplace(row_named(places(), each.fault->place).needs);
-      if (each.fault->when == "trial") needs.emplace("trials");
-    }
-    if (each.gate && each.gate->place != "compile") needs.emplace(row_named(places(), each.gate->place).needs);
-    if (each.gate && each.gate->when == "trial") needs.emplace("trials");
+    add_needs(each, needs);
   }
   for (const Action& action : actions) {
     if (!action.wait) needs.emplace("background");

@@ -93,6 +93,8 @@ struct Expectation {
   std::string runs;                         // The generation of the next frame.
   std::optional<std::uint64_t> resumes_at;  // The frame that play goes on from.
 
+  [[nodiscard]] bool is_of_an_answer() const { return !verdict.empty() || !step.empty() || !cause.empty(); }
+  [[nodiscard]] bool is_of_a_frame() const { return !runs.empty() || resumes_at; }
   bool operator==(const Expectation&) const = default;
 };
 

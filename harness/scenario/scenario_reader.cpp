@@ -102,7 +102,7 @@ class ActionReader {
                                               : by->as_choice({"renaming", "overwriting"});
     }
     if (const Node* file = node.find("file")) action.file = read_relative_path(*file);
-    if ((!action.wait || action.frames == 0) && (!action.expect.runs.empty() || action.expect.resumes_at)) {
+    if ((!action.wait || action.frames == 0) && action.expect.is_of_a_frame()) {
       node.reject("'runs' and 'resumes_at' need frames after this step; put them on a later one");
     }
   }

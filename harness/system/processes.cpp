@@ -43,14 +43,14 @@ void own_descendants() {
   }
 }
 
-std::vector<int> descendants_of(int process) {
+std::vector<int> descendants_of(int process, Life life) {
   std::vector<int> found;
   const os::Path tasks = concat("/proc/", process, "/task");
   for (const std::string& task : os::list_folder(tasks).value_or(std::vector<std::string>())) {
     for (const std::string& word : split(os::read_file(tasks / task / "children", 1U << 20U).value_or(""))) {
       const int child = std::stoi(word);
-      if (!wait_for_end(child, {})) found.push_back(child);
-      std::ranges::copy(descendants_of(child), std::back_inserter(found));
+      if (wait_for_end(child, {}) == (life == Life::ended)) found.push_back(child);
+      std::ranges::copy(descendants_of(child, life), std::back_inserter(found));
     }
   }
   return found;

@@ -12,8 +12,8 @@ namespace swapgate::harness {
 // Adopts orphans, and ends all descendants if this process is interrupted.
 void own_descendants();
 
-// Not those that have ended and wait to be reaped.
-std::vector<int> descendants_of(int process);
+enum class Life : bool { running, ended };  // One that has ended waits to be reaped.
+std::vector<int> descendants_of(int process, Life life = Life::running);
 // Does nothing to a process that is not a descendant. Returns once it has ended.
 void kill_descendant(int process);
 bool wait_for_end(int process, std::chrono::milliseconds timeout);

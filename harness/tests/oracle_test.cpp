@@ -110,6 +110,20 @@ const std::vector<Lie>& lies() {
        [](Forgery& it) { it.timeline().erase(it.at(good, "callback", 2)); }},
       {"refusal-explained", "no step or no cause", [](Forgery& it) { it.answer(failing).cause.clear(); }},
       {"refusal-explained", "wrong kind of answer", [](Forgery& it) { it.answer(unfit).verdict = "restart-required"; }},
+      {"refusal-explained", "wrong kind of answer",
+       [](Forgery& it) { it.answer(failing).verdict = "restart-required"; }},
+      {"survives", "lease was answered refused",
+       [](Forgery& it) {
+         std::get<Answered>(*it.find<Answered>([](auto& each) { return each.step == "holder"; })).verdict = "refused";
+       }},
+      {"fresh-code", "never in play",
+       [](Forgery& it) {
+         it.event(failing, "fault").details = "segfault validate";
+         it.answer(failing).verdict = "host-failed";
+         Witnessed& frame = it.event(good, "frame", 2);
+         frame.generation = failing;
+         ++frame.process;
+       }},
       {"early-refusal", "its constructor ran", [](Forgery& it) { it.event(failing, "loaded").generation = unfit; }},
       {"fresh-code", "ran, expected generation 2", [](Forgery& it) { it.event(good, "frame").generation = first; }},
       {"fresh-code", "failed before the commit", [](Forgery& it) { it.answer(failing).verdict = "ok"; }},

@@ -16,10 +16,12 @@ namespace {
 using ::testing::HasSubstr;
 using Words = std::vector<std::string>;
 
+constexpr const char* program_path = BUILD_PREFIX "/bin/swapgate";
+
 class Program : public ::testing::Test {
  protected:
   [[nodiscard]] os::Command command(Words arguments) const {
-    arguments.insert(arguments.begin(), BUILD_PREFIX "/bin/swapgate");
+    arguments.insert(arguments.begin(), program_path);
     if (std::ranges::count(arguments, "--cache") == 0)
       arguments.insert(arguments.end(), {"--cache", BUILD_PREFIX "/cache"});
     return {.arguments = arguments, .environment = environment, .folder = scratch.path()};
@@ -94,7 +96,7 @@ TEST_F(Program, FailuresOfTheToolExitTwoWithTheirCauseAndLeaveNoOldPass) {
                      "format = 1\nsteps = ['reload g']\ngenerations.g.fault = { kind = 'abort', at = 'create' }")},
       "never fired");
   environment = {"CC=no-such-compiler"};
-  expect_error({"run"}, "the compiler is missing");
+  expect_error({"run"}, "is missing or broken: cannot start no-such-compiler");
 }
 
 TEST_F(Program, ABrokenAdapterIsAnErrorAndALyingOneFails) {
@@ -109,6 +111,35 @@ TEST_F(Program, ABrokenAdapterIsAnErrorAndALyingOneFails) {
   EXPECT_THAT(output, HasSubstr("0 frames ran in a step"));
 }
 
+TEST_F(Program, QuietLeaksAreCaught) {
+  const Path subject = scratch.write(
+      "subject.toml", concat("format = 1\ncommand = ['", BUILD_PREFIX, "/harness/tests/sloppy_subject']\n",
+                             "dialect = '{share}/subjects/close-then-open/dialect.c'"));
+  for (const auto& [sin, finding] : {std::pair{"none", "1 passed"},
+                                     {"memfd", "still mapped"},
+                                     {"copies", "files are left"},
+                                     {"zombie", "never reaped"}}) {
+    environment = {concat("SLOPPY=", sin)};
+    run({"run", "--filter", "swap/code-change", "--subject", subject});
+    EXPECT_THAT(output, HasSubstr(finding));
+  }
+}
+
+TEST_F(Program, WhatAScenarioNeverPutsToTheTestIsNoPass) {
+  for (const char* scenario : {
+           "steps = ['resume', { do = 'step 3', expect = 'host-failed' }]",
+           "steps = ['kill subject', { do = 'step 3', runs = 'first' }]",
+           "steps = [{ do = 'kill subject', resumes_at = 9 }]",
+           "steps = [{ do = 'reload g', wait = false, expect = 'ok' }, 'reach x', 'kill subject']\ngenerations.g.gate "
+           "= { name = 'x', at = 'entry' }",
+           "steps = ['reload g']\ngenerations.g.gate = { name = 'x', at = 'migrate' }",
+           "steps = ['step 1']\ngenerations.g.traits = ['wrong-major']",
+       }) {
+    EXPECT_EQ(run({"replay", scratch.write("idle.toml", concat("format = 1\n", scenario))}), 2) << scenario;
+    EXPECT_THAT(output, ::testing::ContainsRegex("never put to the test|never reached|no step asks"));
+  }
+}
+
 TEST_F(Program, NeverTouchesFilesThatItDidNotCreate) {
   for (const char* name : {"a/results.json", "b/junit.xml", "c/swap/code-change/scenario.toml"}) {
     const Path file = scratch.write(name, "mine");
@@ -119,6 +150,9 @@ TEST_F(Program, NeverTouchesFilesThatItDidNotCreate) {
   const Path notes = scratch.write("swapgate-out/swap/code-change/notes.txt", "mine");
   EXPECT_EQ(run({"run", "--filter", "swap/code-change"}), 0);
   EXPECT_EQ(read_bytes(notes), "mine");
+  ASSERT_EQ(run({"run", "--filter", "swap/code-change", "--keep"}), 0);
+  EXPECT_EQ(run({"run", "--scenarios", "swapgate-out"}), 2);
+  EXPECT_TRUE(fs::exists(scratch / "swapgate-out/swap/code-change/scenario.toml"));
 }
 
 TEST_F(Program, TheCacheNoticesAnEditToAnythingThatTheDialectIncludes) {
@@ -136,7 +170,7 @@ TEST_F(Program, TheCacheNoticesAnEditToAnythingThatTheDialectIncludes) {
 
 TEST_F(Program, ShardsPartitionTheCatalogue) {
   const auto ids = [&](const char* shard) {
-    return split(run_to_end({{BUILD_PREFIX "/bin/swapgate", "list", "--ids", "--shard", shard}}).output, "\n");
+    return split(run_to_end({{program_path, "list", "--ids", "--shard", shard}}).output, "\n");
   };
   Words joined;
   for (const char* shard : {"1/3", "2/3", "3/3"}) std::ranges::copy(ids(shard), std::back_inserter(joined));
