@@ -1,11 +1,38 @@
-add_executable(swapgate-close-then-open subjects/close-then-open/main.c)
-# A C++ module needs the C++ half of Clang's sanitizer runtime in its host.
-set_target_properties(swapgate-close-then-open PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${SWAPGATE_PROGRAMS} LINKER_LANGUAGE CXX)
+add_library(swapgate_adapter INTERFACE)
+target_include_directories(swapgate_adapter INTERFACE adapter)
+
+add_custom_target(example_subjects ALL)
+foreach(main close-then-open/main.c signal-guard/main.c versioned-copy/main.cpp)
+  get_filename_component(name ${main} DIRECTORY)
+  add_executable(swapgate-${name} subjects/${main})
+  target_link_libraries(swapgate-${name} PRIVATE swapgate_adapter)
+  # A C++ module needs the C++ half of Clang's sanitizer runtime in its host.
+  set_target_properties(swapgate-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${SWAPGATE_PROGRAMS} LINKER_LANGUAGE CXX)
+  add_dependencies(example_subjects swapgate-${name})
+endforeach()
+
+# From the sources of Debian's librust-libloading-dev, with no cargo and so no network.
+find_program(RUSTC rustc REQUIRED)
+foreach(crate cfg-if libloading)
+  file(GLOB versions /usr/share/cargo/registry/${crate}-[0-9]*)
+  find_path(${crate}_SOURCE src/lib.rs PATHS ${versions} REQUIRED NO_DEFAULT_PATH)
+endforeach()
+set(rust_library ${RUSTC} --crate-type=rlib --cap-lints=allow)
+set(rust_main ${CMAKE_CURRENT_SOURCE_DIR}/subjects/rust-libloading/main.rs)
+add_custom_command(OUTPUT ${SWAPGATE_PROGRAMS}/swapgate-rust-libloading DEPENDS ${rust_main} VERBATIM
+  COMMAND ${CMAKE_COMMAND} -E make_directory ${SWAPGATE_PROGRAMS}
+  COMMAND ${rust_library} --edition=2018 --crate-name=cfg_if ${cfg-if_SOURCE}/src/lib.rs
+  COMMAND ${rust_library} --crate-name=libloading --extern cfg_if=libcfg_if.rlib ${libloading_SOURCE}/src/lib.rs
+  COMMAND ${RUSTC} --edition=2021 -Dwarnings -L. --extern libloading=liblibloading.rlib ${rust_main}
+          -o ${SWAPGATE_PROGRAMS}/swapgate-rust-libloading)
+add_custom_target(rust_subject DEPENDS ${SWAPGATE_PROGRAMS}/swapgate-rust-libloading)
+add_dependencies(example_subjects rust_subject)
 
 # The generator compiles these anew for each generation. This is for the warnings and the linter.
 add_library(swapgate_specimen OBJECT
   specimen/cpp_part.cpp specimen/faults.c specimen/game.c specimen/missing_library.c specimen/traits.c
-  specimen/witness.c subjects/close-then-open/dialect.c subjects/host-core/dialect.c)
+  specimen/witness.c subjects/close-then-open/dialect.c subjects/host-core/dialect.c
+  subjects/signal-guard/dialect.c subjects/versioned-copy/dialect.c starter/adapter.c starter/dialect.c)
 target_include_directories(swapgate_specimen PRIVATE specimen)
 target_compile_definitions(swapgate_specimen PRIVATE _GNU_SOURCE)
-target_link_libraries(swapgate_specimen PRIVATE swapgate::module)
+target_link_libraries(swapgate_specimen PRIVATE swapgate::module swapgate_adapter)

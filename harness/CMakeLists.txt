@@ -16,7 +16,7 @@ add_library(swapgate_harness STATIC
   oracle/expectations.cpp oracle/frames.cpp oracle/history.cpp
   oracle/images.cpp oracle/lifetimes.cpp oracle/model.cpp oracle/oracle.cpp oracle/residue.cpp oracle/rules.cpp
   oracle/sanitizer_reports.cpp oracle/store.cpp oracle/timeline.cpp
-  runner/case.cpp runner/debugger.cpp runner/output_folder.cpp runner/pool.cpp
+  runner/baseline.cpp runner/case.cpp runner/debugger.cpp runner/handshake.cpp runner/output_folder.cpp runner/pool.cpp
   scenario/generation_reader.cpp scenario/matrix.cpp scenario/scenario.cpp scenario/scenario_reader.cpp
   scenario/scenario_writer.cpp scenario/vocabulary.cpp
   subject/subject.cpp
@@ -33,7 +33,8 @@ set_property(SOURCE generator/toolchain.cpp PROPERTY COMPILE_DEFINITIONS
 set_property(SOURCE runner/case.cpp cli/main.cpp PROPERTY COMPILE_DEFINITIONS SWAPGATE_VERSION="${PROJECT_VERSION}")
 
 add_executable(swapgate
-  cli/explore_command.cpp cli/gate.cpp cli/list_command.cpp cli/main.cpp cli/replay_command.cpp cli/run_command.cpp)
+  cli/explore_command.cpp cli/gate.cpp cli/list_command.cpp cli/main.cpp cli/replay_command.cpp cli/report_command.cpp
+  cli/run_command.cpp cli/subject_command.cpp)
 target_link_libraries(swapgate PRIVATE swapgate_harness CLI11::CLI11)
 set_target_properties(swapgate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
@@ -42,7 +43,7 @@ target_link_libraries(swapgate-host-core-subject PRIVATE swapgate_protocol swapg
 add_executable(swapgate-specimen-host host_core_subject/specimen_host.cpp)
 target_link_libraries(swapgate-specimen-host PRIVATE swapgate::runtime)
 set_target_properties(swapgate-host-core-subject swapgate-specimen-host PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${SWAPGATE_PROGRAMS})
-add_dependencies(swapgate swapgate-host-core-subject swapgate-specimen-host swapgate-close-then-open)
+add_dependencies(swapgate swapgate-host-core-subject swapgate-specimen-host example_subjects)
 
 if(BUILD_TESTING)
   add_subdirectory(tests)

@@ -22,7 +22,10 @@ Enum parse_name(const Json& name, Enum last) {
 Json case_to_json(const CaseResult& result) {
   Json findings = Json::array();
   for (const Finding& finding : result.findings) {
-    findings.push_back({{"rule", finding.rule}, {"severity", name_of(finding.severity)}, {"message", finding.message}});
+    findings.push_back({{"rule", finding.rule},
+                        {"severity", name_of(finding.severity)},
+                        {"message", finding.message},
+                        {"excuse", name_of(finding.excuse)}});
   }
   return {{"id", result.id},         {"verdict", name_of(result.verdict)}, {"findings", findings},
           {"reason", result.reason}, {"checked", result.checked},          {"tallies", result.tallies},
@@ -34,8 +37,8 @@ CaseResult case_from_json(const Json& json) {
   json.at("id").get_to(result.id);
   result.verdict = parse_name(json.at("verdict"), Verdict::skip);
   for (const Json& finding : json.at("findings")) {
-    result.findings.push_back(
-        {finding.at("rule"), parse_name(finding.at("severity"), Severity::error), finding.at("message")});
+    result.findings.push_back({finding.at("rule"), parse_name(finding.at("severity"), Severity::error),
+                               finding.at("message"), parse_name(finding.at("excuse"), Excuse::known)});
   }
   json.at("reason").get_to(result.reason);
   json.at("checked").get_to(result.checked);

@@ -9,7 +9,7 @@ namespace {
 // Jenkins shows the message attribute and GitLab the body, so both are written.
 void add_outcome(pugi::xml_node test, const CaseResult& result) {
   if (result.verdict == Verdict::pass) return;
-  std::string body = result.reason;
+  std::string body = result.reason.empty() ? "" : result.reason + "\n";
   for (const Finding& finding : result.findings) body += "[" + finding.rule + "] " + finding.message + "\n";
   if (!result.replay.empty()) body += "\nreplay: " + result.replay;
   body = printable(body);

@@ -5,6 +5,26 @@
 
 namespace swapgate::reports {
 
+std::set<std::string> CaseResult::broken_rules(Excuse excuse) const {
+  std::set<std::string> rules;
+  for (const Finding& finding : findings) {
+    if (finding.severity != Severity::note && finding.excuse == excuse) rules.insert(finding.rule);
+  }
+  return rules;
+}
+
+void CaseResult::excuse(const std::set<std::string>& rules, Excuse why) {
+  if (verdict != Verdict::fail) return;
+  for (Finding& finding : findings) {
+    if (finding.severity != Severity::error || !rules.contains(finding.rule)) continue;
+    finding.severity = Severity::warning;
+    finding.excuse = why;
+  }
+  if (!broken_rules().empty()) return;
+  verdict = Verdict::skip;
+  reason = why == Excuse::known ? "a known failure" : "it breaks only rules that the subject never promised";
+}
+
 std::size_t RunResults::count(Verdict verdict) const {
   return static_cast<std::size_t>(std::ranges::count(cases, verdict, &CaseResult::verdict));
 }
@@ -25,13 +45,17 @@ ExitCode exit_code(const RunResults& results) {
   if (results.count(Verdict::error) > 0) return ExitCode::tool_failed;
   if (results.count(Verdict::fail) > 0) return ExitCode::finding;
   const auto has_evidence = [](const CaseResult& each) {
-    return each.verdict == Verdict::pass && !each.checked.empty();
+    return !each.checked.empty() && (each.verdict == Verdict::pass || each.is_excused());
   };
   return std::ranges::any_of(results.cases, has_evidence) ? ExitCode::pass : ExitCode::unchecked;
 }
 
 std::string_view name_of(Verdict verdict) {
   return std::array{"pass", "fail", "error", "skip"}.at(static_cast<std::size_t>(verdict));
+}
+
+std::string_view name_of(Excuse excuse) {
+  return std::array{"none", "unclaimed", "known"}.at(static_cast<std::size_t>(excuse));
 }
 
 std::string_view name_of(Severity severity) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 
 #include "swapgate/reports/writers.hpp"
@@ -20,8 +21,25 @@ std::string indented(std::string_view message) {
 std::string details(const CaseResult& result) {
   std::string text = result.verdict == Verdict::error ? indented(result.reason) : "";
   for (const Finding& finding : result.findings)
-    text += indented(fmt::format("[{}] {}", finding.rule, finding.message));
+    if (finding.excuse == Excuse::none) text += indented(fmt::format("[{}] {}", finding.rule, finding.message));
   return result.replay.empty() ? text : text + indented("replay: " + result.replay);
+}
+
+// In how many scenarios each rule was broken, apart for each excuse.
+std::string breakages(const RunResults& results) {
+  std::string text;
+  for (const auto& [excuse, title] : {std::pair{Excuse::none, "broken promises"},
+                                      {Excuse::known, "known failures"},
+                                      {Excuse::unclaimed, "never promised"}}) {
+    std::vector<std::string> counts;
+    for (const std::string& rule : results.rules) {
+      const auto count = std::ranges::count_if(
+          results.cases, [&](const CaseResult& each) { return each.broken_rules(excuse).contains(rule); });
+      if (count > 0) counts.push_back(fmt::format("{} ({})", rule, count));
+    }
+    if (!counts.empty()) text += fmt::format("{}: {}\n", title, fmt::join(counts, ", "));
+  }
+  return text;
 }
 
 std::string coverage(const RunResults& results) {
@@ -40,16 +58,17 @@ std::string coverage(const RunResults& results) {
 
 std::string Terminal::headline(const CaseResult& result) const {
   const auto index = static_cast<std::size_t>(result.verdict);
-  const std::string_view label = std::array{"pass", "FAIL", "ERROR", "skip"}.at(index);
+  const std::string_view label = result.is_excused() ? "warn" : std::array{"pass", "FAIL", "ERROR", "skip"}.at(index);
   std::string text = style_.colour ? fmt::format("\x1b[{}m{}\x1b[0m", std::array{32, 31, 35, 33}.at(index), label)
                                    : std::string(label);
   text += " " + printable(result.id);
-  std::set<std::string> rules;
-  for (const Finding& finding : result.findings) {
-    if (finding.severity == Severity::error) rules.insert(finding.rule);
+  for (const Excuse excuse : {Excuse::none, Excuse::unclaimed, Excuse::known}) {
+    const std::set<std::string> rules = result.broken_rules(excuse);
+    if (rules.empty()) continue;
+    text += fmt::format("  [{}{}{}]", excuse == Excuse::none ? "" : name_of(excuse), excuse == Excuse::none ? "" : ": ",
+                        fmt::join(rules, ", "));
   }
-  if (!rules.empty()) text += fmt::format("  [{}]", fmt::join(rules, ", "));
-  if (result.verdict == Verdict::skip) text += "  (" + printable(result.reason) + ")";
+  if (result.verdict == Verdict::skip && !result.is_excused()) text += "  (" + printable(result.reason) + ")";
   return text + "\n";
 }
 
@@ -66,12 +85,15 @@ void Terminal::show(const CaseResult& result) {
 void Terminal::conclude(const RunResults& results) {
   if (style_.progress_bar) print(clear_line);
   for (const CaseResult& result : results.cases) {
-    if (result.verdict == Verdict::error || !result.findings.empty()) print("\n" + headline(result) + details(result));
+    if (result.verdict == Verdict::error || std::ranges::count(result.findings, Excuse::none, &Finding::excuse) > 0)
+      print("\n" + headline(result) + details(result));
   }
-  print("\n" + coverage(results));
-  print(fmt::format("{}: {} passed, {} failed, {} errors, {} skipped\n", printable(results.subject),
-                    results.count(Verdict::pass), results.count(Verdict::fail), results.count(Verdict::error),
-                    results.count(Verdict::skip)));
+  print("\n" + coverage(results) + breakages(results));
+  const auto excused = static_cast<std::size_t>(std::ranges::count_if(results.cases, &CaseResult::is_excused));
+  print(fmt::format("{}: {} passed, {} failed, {}{} errors, {} skipped\n", printable(results.subject),
+                    results.count(Verdict::pass), results.count(Verdict::fail),
+                    excused > 0 ? fmt::format("{} excused, ", excused) : "", results.count(Verdict::error),
+                    results.count(Verdict::skip) - excused));
 }
 
 void Terminal::print(std::string_view text) {

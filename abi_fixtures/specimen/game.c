@@ -35,22 +35,32 @@ static double advance(enum kind kind, double value, int growth) {
   return wrap(kind, value + growth + (kind == KIND_f32 || kind == KIND_f64 ? 0.5 : 0));
 }
 
-int specimen_actor_id(const specimen_world* world, const specimen_actor* actor) {
-  for (int index = 0; index < SPECIMEN_ACTORS; ++index) {
-    if (actor == &world->actors[index]) return index + 1;
-  }
-  return 0;
-}
-
 void specimen_reset(specimen_world* world) {
   memset(world, 0, sizeof *world);
   world->random = 88172645463325252U;
   for (int index = 0; index < SPECIMEN_ACTORS; ++index) {
     specimen_actor* actor = &world->actors[index];
-    actor->target = &world->actors[(index + 1) % SPECIMEN_ACTORS];
+    actor->target = ((index + 1) % SPECIMEN_ACTORS) + 1;
 #define RESET_FIELD(id, name, kind, has_default, fallback) \
-  actor->field_##name = (specimen_##kind)wrap(KIND_##kind, (200 * (id)) + index);
+  actor->field_##name = (specimen_##kind)((has_default) ? (fallback) : wrap(KIND_##kind, (200 * (id)) + index));
     SPECIMEN_FIELDS(RESET_FIELD)
+  }
+}
+
+#define VISIT(object, name, kind, member) visit(user, &(specimen_field){object, name, kind, &(member), sizeof(member)});
+
+void specimen_visit(specimen_world* world, void (*visit)(void* user, const specimen_field* field), void* user) {
+  VISIT(0, "frame", "u64", world->frame)
+  VISIT(0, "random", "u64", world->random)
+  if (SPECIMEN_HAS_ITEMS) {
+    VISIT(0, "has_item", "i32", world->has_item)
+    VISIT(0, "item_charge", "i32", world->item_charge)
+  }
+  for (int index = 0; index < SPECIMEN_ACTORS; ++index) {
+    specimen_actor* actor = &world->actors[index];
+    VISIT(index + 1, "target", "reference", actor->target)
+#define VISIT_FIELD(id, name, kind, has_default, fallback) VISIT(index + 1, #name, #kind, actor->field_##name)
+    SPECIMEN_FIELDS(VISIT_FIELD)
   }
 }
 
@@ -74,7 +84,7 @@ static description describe(const specimen_world* world) {
   ADD("frame=%" PRIu64 " random=%" PRIu64, world->frame, world->random);
   for (int index = 0; index < SPECIMEN_ACTORS; ++index) {
     const specimen_actor* actor = &world->actors[index];
-    ADD(" actor%d.target=%d", index + 1, specimen_actor_id(world, actor->target));
+    ADD(" actor%d.target=%d", index + 1, actor->target);
 #define DESCRIBE_FIELD(id, name, kind, has_default, fallback) \
   ADD(" actor%d." #name "=%.12g", index + 1, meaning_of(KIND_##kind, (double)actor->field_##name));
     SPECIMEN_FIELDS(DESCRIBE_FIELD)
@@ -90,7 +100,7 @@ static void play(specimen_world* world) {
   world->random ^= world->random << 17U;
   for (int index = 0; index < SPECIMEN_ACTORS; ++index) {
     specimen_actor* actor = &world->actors[index];
-    const int luck = (int)((world->random >> (8U * (unsigned)index)) % 3) + specimen_actor_id(world, actor->target);
+    const int luck = (int)((world->random >> (8U * (unsigned)index)) % 3) + (actor->target % 1000);
 #define PLAY_FIELD(id, name, kind, has_default, fallback) \
   actor->field_##name = (specimen_##kind)advance(KIND_##kind, (double)actor->field_##name, specimen_growth(id) + luck);
     SPECIMEN_FIELDS(PLAY_FIELD)

@@ -23,10 +23,11 @@ enum { SPECIMEN_WORLD_BYTES = 4096 };
 #define SPECIMEN_DECLARE_FIELD(id, name, kind, has_default, fallback) specimen_##kind field_##name;
 
 typedef struct specimen_actor {
-  struct specimen_actor* target; /* The actors form a cycle. */
+  int32_t target; /* An actor's id, from 1. The actors form a cycle. */
   SPECIMEN_FIELDS(SPECIMEN_DECLARE_FIELD)
 } specimen_actor;
 
+/* Holds no pointer, so it can be copied. */
 typedef struct specimen_world {
   uint64_t instance; /* Set by specimen_attach; not part of the state. */
   uint64_t frame;
@@ -46,8 +47,16 @@ void specimen_detach(specimen_world* world);
 const char* specimen_begin_frame(const specimen_world* world);
 /* `holdings` is more to witness, as `key=value` words; it may be empty. */
 void specimen_run_frame(specimen_world* world, const char* holdings);
-/* From 1, or 0 for a pointer to no actor. */
-int specimen_actor_id(const specimen_world* world, const specimen_actor* actor);
+
+/* One value of the state, for a dialect that saves and restores fields. */
+typedef struct specimen_field {
+  int object; /* 0 for the world itself, or an actor's id. */
+  const char* name;
+  const char* kind; /* As in a scenario's schema, or "u64" or "reference". */
+  void* address;
+  size_t size;
+} specimen_field;
+void specimen_visit(specimen_world* world, void (*visit)(void* user, const specimen_field* field), void* user);
 
 /* faults.c */
 

@@ -26,7 +26,7 @@ int main(void) { return 0; }
 
 #if defined SPECIMEN_TRAIT_STRAY_THREAD
 static void* run_for_ever(void* unused) {
-  for (;;) usleep(1000);
+  for (;;) pause();
   return unused;
 }
 #endif

@@ -15,6 +15,8 @@ struct GateArguments {
   std::string cache;  // Empty: the default.
   unsigned jobs = 0;  // 0: one per core.
   bool keep = false;
+  std::string baseline;  // Optional.
+  bool update_baseline = false;
 };
 
 struct Selection {
@@ -32,6 +34,8 @@ struct ExploreArguments {
 reports::ExitCode run_command(const GateArguments& gate, const Selection& selection);
 reports::ExitCode list_command(const Selection& selection, bool ids_only);
 reports::ExitCode replay_command(GateArguments gate, const std::string& file, bool with_gdb);
+reports::ExitCode subject_init_command(const std::string& folder);
+reports::ExitCode compare_command(const std::vector<std::string>& results);
 reports::ExitCode explore_command(const GateArguments& gate, const ExploreArguments& explore);
 
 }  // namespace swapgate::harness

@@ -11,14 +11,6 @@ namespace {
 using reports::CaseResult;
 constexpr std::uint64_t usual_runs = 100;
 
-std::set<std::string> broken_rules(const CaseResult& result) {
-  std::set<std::string> rules;
-  for (const reports::Finding& finding : result.findings) {
-    if (finding.severity == reports::Severity::error) rules.insert(finding.rule);
-  }
-  return rules;
-}
-
 Abilities abilities_of(const CaseContext& context) {
   const std::string folder_id = "explore/hello";
   const DriveOptions options{.folder = context.output.prepare_case(folder_id)};
@@ -29,10 +21,10 @@ Abilities abilities_of(const CaseContext& context) {
 
 // Replaces a failure's folder and findings with those of the smallest scenario that breaks the same rule.
 void minimize(const Scenario& scenario, CaseResult& result, const CaseContext& context) {
-  const std::string rule = *broken_rules(result).begin();
+  const std::string rule = *result.broken_rules().begin();
   const std::string scratch = "explore/shrinking";
   const auto breaks_rule = [&](const CaseResult& tried) {
-    return tried.verdict == reports::Verdict::fail && broken_rules(tried).contains(rule);
+    return tried.verdict == reports::Verdict::fail && tried.broken_rules().contains(rule);
   };
   fmt::print("shrinking {} for {}\n", scenario.id, rule);
   std::fflush(stdout);
@@ -73,7 +65,8 @@ reports::ExitCode explore_command(const GateArguments& gate_arguments, const Exp
                     [](const CaseResult& result) { return std::pair(result.id.size(), result.id); });
   std::set<std::string> shrunk_rules;
   for (CaseResult& result : gate.results().cases) {
-    if (failures.contains(result.id) && shrunk_rules.insert(*broken_rules(result).begin()).second) {
+    if (!gate.updates_baseline() && failures.contains(result.id) &&
+        shrunk_rules.insert(*result.broken_rules().begin()).second) {
       minimize(failures.at(result.id), result, gate.context());
     }
   }

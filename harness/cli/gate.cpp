@@ -6,6 +6,7 @@
 
 #include <cstdlib>
 
+#include "runner/handshake.hpp"
 #include "system/processes.hpp"
 #include "system/text.hpp"
 
@@ -29,13 +30,20 @@ Gate::Gate(const GateArguments& arguments)
       installation_(Installation::of_this_program()),
       subject_(
           find_subject(installation_, arguments.subject.empty() ? std::string(default_subject) : arguments.subject)),
-      generator_(installation_, subject_, Toolchain::find(),
+      generator_(installation_, subject_, Toolchain::find(subject_),
                  arguments.cache.empty() ? default_cache() : Path(arguments.cache)),
-      context_{subject_, generator_, output_, {}, arguments.keep},
+      baseline_file_(arguments.baseline),
+      updates_baseline_(arguments.update_baseline),
+      baseline_(baseline_file_.empty() || (updates_baseline_ && !fs::exists(baseline_file_))
+                    ? Baseline()
+                    : Baseline::read(baseline_file_)),
+      context_{subject_, generator_, output_, baseline_, {}, arguments.keep},
       jobs_(arguments.jobs != 0 ? arguments.jobs : usable_cores()),
       terminal_(stdout, {}, 0),
       results_{subject_.name, names_in(rule_texts())} {
   own_descendants();
+  if (!subject_.is_built_in)
+    shake_hands(context_);  // The built-in adapters are tested, so their every failure is a finding.
 }
 
 void Gate::begin(std::size_t total, bool lists_passes) {
@@ -48,7 +56,27 @@ void Gate::add(reports::CaseResult result) {
   results_.cases.push_back(std::move(result));
 }
 
+// After a tool error the run is no full account of what fails.
+void Gate::update_baseline() {
+  if (reports::exit_code(results_) > reports::ExitCode::finding) {
+    fmt::print(stderr, "swapgate: {} is left as it was\n", baseline_file_.native());
+    return;
+  }
+  for (reports::CaseResult& result : results_.cases) {
+    baseline_.update(result);
+    result.excuse(baseline_.known_in(result.id), reports::Excuse::known);
+  }
+  baseline_.write(baseline_file_);
+}
+
 reports::ExitCode Gate::conclude() {
+  if (updates_baseline_) update_baseline();
+  for (reports::CaseResult& result : results_.cases) {
+    for (const std::string& rule : updates_baseline_ ? std::set<std::string>() : baseline_.fixed_in(result)) {
+      result.findings.push_back(
+          {rule, reports::Severity::note, "this known failure is fixed; --update-baseline removes it"});
+    }
+  }
   std::ranges::sort(results_.cases, {}, &reports::CaseResult::id);
   terminal_.conclude(results_);
   output_.write(results_);

@@ -18,15 +18,21 @@ class Gate {
   // `total` is 0 if it is not known.
   void begin(std::size_t total, bool lists_passes);
   void add(reports::CaseResult result);
+  [[nodiscard]] bool updates_baseline() const { return updates_baseline_; }
   reports::RunResults& results() { return results_; }
   // Prints the summary and writes the reports.
   reports::ExitCode conclude();
 
  private:
+  void update_baseline();
+
   OutputFolder output_;
   Installation installation_;
   Subject subject_;
   Generator generator_;
+  Path baseline_file_;
+  bool updates_baseline_;
+  Baseline baseline_;
   CaseContext context_;
   unsigned jobs_;
   reports::Terminal terminal_;

@@ -19,7 +19,10 @@ void add_gate_options(CLI::App& command, GateArguments& gate) {
   command.add_flag("--keep", gate.keep, "Keep the folders of passes too");
 }
 
-void add_jobs_option(CLI::App& command, GateArguments& gate) {
+void add_batch_options(CLI::App& command, GateArguments& gate) {
+  CLI::Option* baseline =
+      command.add_option("--baseline", gate.baseline, "Known failures, which do not block")->type_name("FILE");
+  command.add_flag("--update-baseline", gate.update_baseline, "Record what fails now in that file")->needs(baseline);
   command.add_option("-j,--jobs", gate.jobs, "How many to run at once (default: one per core)")
       ->check(CLI::Range(1, 1024));
 }
@@ -41,7 +44,7 @@ ExitCode parse_and_run(int count, char** arguments) {
 
   CLI::App& run = *app.add_subcommand("run", "Take a reloader through the fault catalogue");
   add_gate_options(run, gate);
-  add_jobs_option(run, gate);
+  add_batch_options(run, gate);
   add_selection_options(run, selection);
   run.footer("Example: swapgate run --subject close-then-open --filter 'schema/*'");
 
@@ -54,7 +57,7 @@ ExitCode parse_and_run(int count, char** arguments) {
   ExploreArguments exploration;
   CLI::App& explore = *app.add_subcommand("explore", "Take a reloader through random histories of faults");
   add_gate_options(explore, gate);
-  add_jobs_option(explore, gate);
+  add_batch_options(explore, gate);
   explore.add_option("--seed", exploration.seed, "Of the first history; the next ones count up")
       ->check(CLI::Range(std::int64_t{0}, INT64_MAX))
       ->capture_default_str();
@@ -72,11 +75,27 @@ ExitCode parse_and_run(int count, char** arguments) {
   replay.add_flag("--gdb", with_gdb, "If it fails, run it again and stop there in gdb");
   replay.footer("Example: swapgate replay swapgate-out/schema/swapped-fields/scenario.toml --gdb");
 
+  std::string folder;
+  CLI::App& init = *app.add_subcommand("subject", "Work on a subject of your own")
+                        ->require_subcommand(1)
+                        ->add_subcommand("init", "Write a working subject, adapter and dialect to edit");
+  init.add_option("DIR", folder, "Where to put them")->required();
+  init.footer("Example: swapgate subject init my-engine");
+
+  std::vector<std::string> results;
+  CLI::App& compare = *app.add_subcommand("report", "Work on the results of earlier runs")
+                           ->require_subcommand(1)
+                           ->add_subcommand("compare", "Set subjects side by side, by fault family and by rule");
+  compare.add_option("RESULTS", results, "Each a results.json, or the --out folder that has it")->required();
+  compare.footer("Example: swapgate report compare out/host-core out/my-engine");
+
   try {
     app.parse(count, arguments);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? ExitCode::pass : ExitCode::tool_failed;
   }
+  if (init) return subject_init_command(folder);
+  if (compare) return compare_command(results);
   if (run) return run_command(gate, selection);
   if (list) return list_command(selection, ids_only);
   if (explore) return explore_command(gate, exploration);

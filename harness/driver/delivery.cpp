@@ -46,18 +46,26 @@ void replace_file(const Path& file, std::string_view bytes) {
 
 }  // namespace
 
-Path deliver(const Artifact& artifact, const Action& action, const Path& folder) {
-  Path file = folder / (action.file.empty() ? "libgame.so" : action.file);
+Path Courier::deliver(const Artifact& artifact, const Action& action) {
+  if (!action.file.empty()) name_ = action.file;
+  if (way_ == Delivery::path) ++serial_;
+  Path file = serial_ == 0 ? folder_ / name_ : folder_ / std::to_string(serial_) / name_;
   fs::create_directories(file.parent_path());
   const auto earlier = os::status_of(file);
   if (!artifact.symbols.empty())
     replace_file(file.parent_path() / Artifact::symbols_name, read_bytes(artifact.symbols));
   const std::string_view bytes =
       std::string_view(artifact.bytes).substr(0, size_after(action.truncate, artifact.bytes));
-  action.by == "overwriting" ? write_bytes(file, bytes) : replace_file(file, bytes);
-  if (!action.same_time) return file;
-  if (!earlier || earlier->size != bytes.size()) throw ToolError("'same_time' needs an earlier file of the same size");
-  must(os::set_modified(file, earlier->modified_ns));
+  if (action.same_time && (!earlier || earlier->size != bytes.size()))
+    throw ToolError("'same_time' needs an earlier file of the same size");
+
+  // Real builds are seconds apart, and a loader that polls the time in whole seconds may rely on that.
+  constexpr std::int64_t second_ns = 1'000'000'000;
+  const bool overwrites = action.by.empty() ? way_ == Delivery::overwrite : action.by == "overwriting";
+  const Path written = overwrites ? file : Path(file.native() + ".next");
+  write_bytes(written, bytes);
+  if (earlier) must(os::set_modified(written, earlier->modified_ns + (action.same_time ? 0 : second_ns)));
+  fs::rename(written, file);
   return file;
 }
 

@@ -5,8 +5,21 @@
 
 namespace swapgate::harness {
 
-// Puts the module where the action says, under `folder`, and returns its path.
-Path deliver(const Artifact& artifact, const Action& action, const Path& folder);
+// Hands modules over in the subject's own way, unless an action says how.
+class Courier {
+ public:
+  Courier(const Subject& subject, Path folder)
+      : way_(subject.delivery), folder_(std::move(folder)), name_(subject.file) {}
+
+  Path deliver(const Artifact& artifact, const Action& action);
+
+ private:
+  Delivery way_;
+  Path folder_;
+  Path name_;
+  int serial_ = 0;
+};
+
 // Finds a generation in a store by its stamp.
 void damage(const Path& store, const GenerationPlan& generation, const std::string& how);
 

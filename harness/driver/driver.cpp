@@ -1,3 +1,5 @@
+#include <thread>
+
 #include "driver/delivery.hpp"
 #include "driver/rig.hpp"
 #include "system/processes.hpp"
@@ -16,7 +18,12 @@ constexpr int recoveries_in_a_row_limit = 12;
 class Driver {
  public:
   Driver(const Scenario& scenario, const Subject& subject, const Generator& generator, const DriveOptions& options)
-      : scenario_(scenario), subject_(subject), generator_(generator), rig_(scenario_, subject, options) {}
+      : scenario_(scenario),
+        subject_(subject),
+        generator_(generator),
+        rig_(scenario_, subject, options),
+        courier_(subject, rig_.workspace() / "delivery"),
+        is_handshake_(options.is_handshake) {}
 
   std::variant<Evidence, Skipped> run() {
     for (const std::string& verb : scenario_.needed_verbs()) {
@@ -33,7 +40,7 @@ class Driver {
     }
     Evidence evidence{scenario_,
                       subject_.exact,
-                      !generator_.toolchain().sanitizer_flags.empty(),
+                      generator_.is_sanitized(),
                       !subject_.store.empty(),
                       subject_.keeps_generations,
                       {},
@@ -69,10 +76,7 @@ class Driver {
       case Verb::restart:
       case Verb::build: attempt(session, action); break;
       case Verb::edit: edit(action); break;
-      case Verb::deliver:
-        deliver_module(action);
-        probe(session, action);
-        break;
+      case Verb::deliver: deliver_unasked(session, action); break;
       case Verb::damage:
         damage(rig_.store(), scenario_.generation(action.argument), action.by);
         session.record(Acted{Acted::Deed::damaged, scenario_.generation(action.argument).number});
@@ -101,9 +105,13 @@ class Driver {
   // The answer is empty if the action does not wait for it.
   Answered ask(Session& session, const Action& action, Requested request, std::string_view verb,
                const std::string& argument) {
-    const std::uint64_t tag = session.request(std::move(request), verb, argument);
+    const bool is_attempt = request.generation != 0;
+    const std::uint64_t tag = subject_.watches && verb == "reload"
+                                  ? session.request_without_telling(std::move(request))
+                                  : session.request(std::move(request), verb, argument);
     if (!action.wait) return {};
     rig_.wait(session, Until::answered, fmt::format("answer to {}", verb), [&] { return !session.is_open(tag); });
+    if (is_attempt) infer_outcomes(session);
     return session.answer_to(tag);
   }
 
@@ -114,15 +122,44 @@ class Driver {
 
   void await_all(Session& session) {
     rig_.wait(session, Until::answered, "answer", [&] { return !session.is_busy(); });
+    infer_outcomes(session);
+  }
+
+  // A reload that the subject does not report has succeeded if its generation runs a frame in time.
+  void infer_outcomes(Session& session) {
+    for (const Requested& attempt : session.untold()) {
+      const auto deadline = std::chrono::steady_clock::now() + subject_.reloads_within;
+      const std::uint64_t frames_before = session.frames_seen();
+      const auto has_run = [&] {
+        return session.frames_seen() > frames_before && session.last_frame().generation == attempt.generation;
+      };
+      for (int frames = 0; !has_run() && (frames < 2 || std::chrono::steady_clock::now() < deadline); ++frames) {
+        if (frames >= 2) std::this_thread::sleep_for(std::chrono::milliseconds(16));  // As a game would.
+        run_frames(session, 1, {});
+      }
+      session.record(has_run() ? Answered{attempt.tag, "ok", "", "", true}
+                               : Answered{attempt.tag, "refused", "some step", "it ran no frame", true});
+    }
   }
 
   Path deliver_module(const Action& action) {
     const GenerationPlan& plan = scenario_.generation(action.argument);
     const Artifact artifact = generator_.build(plan);
     modules_[plan.number] = artifact.symbols.empty() ? artifact.cached : artifact.symbols;
-    Path file = deliver(artifact, action, rig_.workspace() / "delivery");
+    Path file = courier_.deliver(artifact, action);
     rig_.note_delivery(file);
     return file;
+  }
+
+  // To a subject that watches its file, that is a reload.
+  void deliver_unasked(Session& session, Action action) {
+    if (subject_.watches) {
+      action.verb = Verb::reload;
+      attempt(session, action);
+    } else {
+      deliver_module(action);
+      probe(session, action);
+    }
   }
 
   void edit(const Action& action) {
@@ -158,8 +195,15 @@ class Driver {
                 [&] { return session.frames_seen() >= goal || session.is_halted(); });
       return true;
     }
-    const Requested request{.verb = Verb::step, .frames = frames, .expect = expect};
-    return ask(session, {}, request, "step", std::to_string(frames)).verdict != "host-failed";
+    const Requested request{.verb = Verb::step,
+                            .frames = frames,
+                            .expect = expect,
+                            .tentative = !session.has_game() || session.is_halted()};
+    const std::uint64_t frames_before = session.frames_seen();
+    const Answered answer = ask(session, {}, request, "step", std::to_string(frames));
+    // One that recovers within its own process need not say so.
+    return answer.verdict != "host-failed" &&
+           !(answer.ok() && session.frames_seen() == frames_before && rig_.take_recent_fault());
   }
 
   // An answer counts for nothing until frames bear it out.
@@ -201,9 +245,10 @@ class Driver {
       return has_seen<Witnessed>(session, from,
                                  [&](const Witnessed& seen) { return seen.event == "gate" && seen.details == gate; });
     };
-    const bool awaits_request = session.is_busy();
+    const std::uint64_t attempt = session.last_attempt().tag;
+
     rig_.wait(session, Until::witnessed, "arrival at gate " + gate,
-              [&] { return is_reached() || (awaits_request && !session.is_busy()); });
+              [&] { return is_reached() || (!session.is_open(attempt) && !session.is_playing()); });
     take_sample(session);
   }
 
@@ -256,7 +301,7 @@ class Driver {
       Session& session = rig_.session(play);
       await_all(session);
       if (session.is_playing()) ask(session, {.verb = Verb::pause});
-      load_a_good_generation(session);
+      if (!is_handshake_) load_a_good_generation(session);
       rig_.kill_holders(true);
       if (session.offers("collect")) perform({.verb = Verb::collect, .second = play == 1});
       ask(session, {.verb = Verb::stop});
@@ -289,6 +334,8 @@ class Driver {
   const Subject& subject_;
   const Generator& generator_;
   Rig rig_;
+  Courier courier_;
+  bool is_handshake_;
   std::map<int, Path> modules_;
   int edited_ = 0;
 };
@@ -304,6 +351,16 @@ std::variant<Evidence, Skipped> drive(const Scenario& scenario, const Subject& s
                                       DriveOptions options) {
   for (const std::string& feature : scenario.needed_features()) {
     if (!subject.supports.contains(feature)) return Skipped{fmt::format("the subject does not support '{}'", feature)};
+  }
+  const auto reuses_a_path = [](const Action& action) {
+    return action.verb != Verb::damage && (!action.by.empty() || action.same_time);
+  };
+  if (subject.delivery == Delivery::path && std::ranges::any_of(scenario.actions, reuses_a_path)) {
+    return Skipped{"the subject gets a new path for each generation"};
+  }
+  if (!std::ranges::all_of(scenario.generations,
+                           [&](const GenerationPlan& plan) { return generator.can_build(plan); })) {
+    return Skipped{"the subject's own build command gives no say in linking"};
   }
   options.environment.push_back("CC=" + quote(generator.toolchain().c));  // For a subject that builds for itself.
   return Driver(scenario, subject, generator, options).run();

@@ -12,6 +12,7 @@ struct DriveOptions {
   Path folder;  // Absolute, and empty.
   std::vector<std::string> environment;
   std::function<void()> on_idle;  // From here on the scenario mostly waits out a hang.
+  bool is_handshake = false;      // No reload closes it.
   bool debugging = false;
   std::function<void(int process)> on_debug_stop;
 };

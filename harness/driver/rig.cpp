@@ -26,6 +26,11 @@ constexpr auto orphan_patience = 10s;
 
 std::string milliseconds(std::chrono::milliseconds time) { return std::to_string(time.count()); }
 
+// A subject that lives on in the process that crashed may find a lock still held.
+bool may_wedge(const Subject& subject, const GenerationPlan& plan) {
+  return plan.hangs() || (plan.fault && plan.fault->kind.ends_with("-lock") && !subject.supports.contains("recovery"));
+}
+
 // The user's own options come between the defaults and what the harness depends on.
 std::string sanitizer_options(const char* variable, const Path& log) {
   const char* own = std::getenv(variable);
@@ -85,10 +90,9 @@ Session& Rig::session(std::size_t play) {
   if (session.is_launched()) return session;
   session.launch(command_for(play));
   try {
-    wait(session, Until::answered, "'* hello 1'", [&] { return session.verbs().has_value(); });
+    wait(session, Until::answered, "'* hello 1' on descriptor 3", [&] { return session.verbs().has_value(); });
   } catch (const SubjectLost&) {
-    throw ToolError("the subject did not start: {}\n{}", std::get<Lost>(session.timeline().back()).what,
-                    read_bytes(options_.folder / "subject.log").substr(0, 2000));
+    throw ToolError("the subject did not start: {}", std::get<Lost>(session.timeline().back()).what);
   }
   if (!subject_.store.empty()) watch_.watch_store(store());
   sample(session, Sampled::Moment::greeted);
@@ -103,6 +107,8 @@ void Rig::pump() {
   for (Session& session : sessions_) lines.push_back(session.receive());
   for (WitnessLine& line : witness_.read_new()) {
     if (line.play >= sessions_.size()) throw ToolError("the specimen witnessed an unknown play");
+    // A file that was cut short may load without its stamp.
+    if (line.seen.generation == 0) line.seen.generation = sessions_[line.play].last_attempt().generation;
     note_event(line.seen);
     sessions_[line.play].record(std::move(line.seen));
   }
@@ -115,8 +121,9 @@ void Rig::pump() {
 
 void Rig::note_event(const Witnessed& seen) {
   if (seen.event == "debug-me" && options_.on_debug_stop) options_.on_debug_stop(seen.process);
-  const bool is_hang =
-      seen.event == "build-hang" || (seen.event == "fault" && scenario_.generation(seen.generation).hangs());
+  if (seen.event == "fault") fault_has_fired_ = true;
+  const bool is_hang = seen.event == "build-hang" ||
+                       (seen.event == "fault" && may_wedge(subject_, scenario_.generation(seen.generation)));
   if (is_hang && !std::exchange(hang_has_fired_, true) && options_.on_idle) options_.on_idle();
 }
 

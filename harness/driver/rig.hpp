@@ -37,6 +37,8 @@ class Rig {
   void wait(Session& session, Until kind, std::string_view what, const std::function<bool()>& is_over);
   void sample(Session& session, Sampled::Moment moment);
   void note_delivery(const Path& file);
+  // Whether a planted fault has fired since the last call.
+  bool take_recent_fault() { return std::exchange(fault_has_fired_, false); }
   void kill_subject(Session& session);
   void shut_down(Session& session);
 
@@ -68,6 +70,7 @@ class Rig {
   std::deque<Session> sessions_;
   std::vector<Holder> holders_;
   std::set<Path> delivered_;
+  bool fault_has_fired_ = false;
   bool hang_has_fired_ = false;
 };
 

@@ -19,17 +19,35 @@ void Session::forget_process() {
   lines_ = {};
   verbs_.reset();
   open_.clear();
+  untold_.clear();
   has_game_ = playing_ = halted_ = false;
+}
+
+std::uint64_t Session::open(Requested request) {
+  request.tag = ++last_tag_;
+  if (request.generation != 0) last_attempt_ = request;
+  open_[request.tag] = request;
+  timeline_.emplace_back(std::move(request));
+  return last_tag_;
 }
 
 // A subject that has died shows as that a moment later, so a failed send needs no handling.
 std::uint64_t Session::request(Requested request, std::string_view verb, const std::string& argument) {
-  request.tag = ++last_tag_;
-  open_[request.tag] = request;
-  const std::string line = concat(request.tag, " ", verb, argument.empty() ? "" : " ", argument, "\n");
-  timeline_.emplace_back(std::move(request));
+  const std::uint64_t tag = open(std::move(request));
+  const std::string line = concat(tag, " ", verb, argument.empty() ? "" : " ", argument, "\n");
   [[maybe_unused]] const auto sent = os::send(channel_.get(), line, os::Blocking::no);
-  return last_tag_;
+  return tag;
+}
+
+std::uint64_t Session::request_without_telling(Requested request) {
+  return *untold_.insert(open(std::move(request))).first;
+}
+
+std::vector<Requested> Session::untold() const {
+  std::vector<Requested> requests;
+  requests.reserve(untold_.size());
+  for (const std::uint64_t tag : untold_) requests.push_back(open_.at(tag));
+  return requests;
 }
 
 std::vector<SubjectLine> Session::receive() {
@@ -54,7 +72,14 @@ std::vector<SubjectLine> Session::receive() {
 
 void Session::record(Observation observation) {
   if (const auto* seen = std::get_if<Witnessed>(&observation)) note(*seen);
-  if (const auto* answer = std::get_if<Answered>(&observation)) note(*answer);
+  if (auto* answer = std::get_if<Answered>(&observation)) {
+    if (answer->verdict == "done" && is_open(answer->tag) && open_[answer->tag].generation != 0) {
+      untold_.insert(answer->tag);
+      return;
+    }
+    if (answer->verdict == "done") answer->verdict = "ok";
+    note(*answer);
+  }
   if (const auto* notice = std::get_if<Noticed>(&observation)) note(*notice);
   timeline_.push_back(std::move(observation));
 }
@@ -67,6 +92,7 @@ void Session::note(const Witnessed& seen) {
 }
 
 void Session::note(const Answered& answer) {
+  untold_.erase(answer.tag);
   const auto closed = open_.extract(answer.tag);
   if (closed.empty())
     throw ToolError("the subject broke the protocol: it answered {}, which is not an open request", answer.tag);

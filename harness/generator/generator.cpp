@@ -63,7 +63,8 @@ Generator::Generator(Installation installation, Subject subject, Toolchain toolc
       toolchain_(std::move(toolchain)),
       cache_(fs::absolute(cache) / "modules"),
       specimen_(installation_.share / "specimen"),
-      source_template_(read_bytes(specimen_ / "module.c.in")) {
+      source_template_(read_bytes(specimen_ / "module.c.in")),
+      run_mark_(concat(os::process_id(), " ", os::file_clock_ns())) {
   must(os::make_folders(cache_));
 }
 
@@ -77,7 +78,8 @@ Words Generator::sanitizer_flags(const GenerationPlan& plan) const {
 }
 
 Words Generator::compile_flags(const GenerationPlan& plan) const {
-  Words flags{"-g", "-fPIC", "-I" + specimen_.native(), "-I" + subject_.dialect.parent_path().native()};
+  Words flags{"-g", "-fPIC", "-I" + specimen_.native()};
+  if (!subject_.dialect.empty()) flags.push_back("-I" + subject_.dialect.parent_path().native());
   flags += subject_.compile_flags + sanitizer_flags(plan);
   for (const std::string& trait : plan.traits) flags.push_back(macro_for(trait));
   if (needs_cpp(plan)) flags.emplace_back("-DSPECIMEN_CPP");
@@ -85,7 +87,7 @@ Words Generator::compile_flags(const GenerationPlan& plan) const {
 }
 
 Words Generator::link_flags(const GenerationPlan& plan) const {
-  Words flags = sanitizer_flags(plan);
+  Words flags = sanitizer_flags(plan) + subject_.link_flags;
   Path script = subject_.version_script;
   for (const std::string& name : plan.traits) {
     const Trait& trait = row_named(traits(), name);
@@ -95,6 +97,24 @@ Words Generator::link_flags(const GenerationPlan& plan) const {
   if (plan.has("hidden-entry")) script = specimen_ / "hide_everything.map";
   if (!script.empty() && !plan.has("executable")) flags += {"-Xlinker", "--version-script=" + script.native()};
   return flags;
+}
+
+bool Generator::can_build(const GenerationPlan& plan) const {
+  const auto shapes_the_link = [](const std::string& name) {
+    const Trait& trait = row_named(traits(), name);
+    return !trait.link_flags.empty() || trait.without_version_script || name == "missing-library" ||
+           name == "executable";
+  };
+  return subject_.build.empty() || (!needs_cpp(plan) && std::ranges::none_of(plan.traits, shapes_the_link));
+}
+
+bool Generator::is_sanitized() const { return contains(quote(compile_flags({}) + subject_.build), "-fsanitize="); }
+
+Words Generator::own_build(const std::string& source, const std::string& object, const std::string& output) const {
+  Words command = subject_.build;
+  for (std::string& word : command)
+    word = replace_all(replace_all(replace_all(word, "{source}", source), "{object}", object), "{output}", output);
+  return command;
 }
 
 std::vector<Words> Generator::commands(const GenerationPlan& plan) const {
@@ -113,8 +133,9 @@ std::vector<Words> Generator::commands(const GenerationPlan& plan) const {
     steps.push_back(toolchain_.c + Words{"-shared", "-fPIC", specimen_ / "missing_library.c", "-o", "libmissing.so"});
     inputs += {"-L.", "-lmissing"};
   }
-  steps.push_back((needs_cpp(plan) ? toolchain_.cpp : toolchain_.c) +
-                  Words{plan.has("executable") ? "-pie" : "-shared", "-o", "module.so"} + inputs + link_flags(plan));
+  const Words link = (needs_cpp(plan) ? toolchain_.cpp : toolchain_.c) +
+                     Words{plan.has("executable") ? "-pie" : "-shared", "-o", "module.so"} + inputs + link_flags(plan);
+  steps.push_back(subject_.build.empty() ? link : own_build("module.c", "./module.o", "module.so"));
   if (plan.has("separate-symbols")) {
     const std::string symbols(Artifact::symbols_name);
     steps.push_back({"objcopy", "--only-keep-debug", "module.so", symbols});
@@ -123,7 +144,8 @@ std::vector<Words> Generator::commands(const GenerationPlan& plan) const {
   return steps;
 }
 
-// The dialect may include any file, so the compiler's own list says what an entry was made from.
+// The dialect may include any file, so the compiler's own list says what an entry was made from. Nothing says that
+// of a subject's own command or libraries, so what they make is good for one run only.
 std::string Generator::digest_of_inputs(const Path& entry) const {
   std::vector<std::string> files = prerequisites(read_bytes(entry / "module.d"));
   for (const char* name : {"cpp_part.cpp", "rust_part.rs", "missing_library.c", "hide_everything.map"}) {
@@ -131,7 +153,7 @@ std::string Generator::digest_of_inputs(const Path& entry) const {
   }
   if (!subject_.version_script.empty()) files.push_back(subject_.version_script);
   files.emplace_back("module.so");
-  std::string digests;
+  std::string digests = subject_.build.empty() && subject_.link_flags.empty() ? "" : run_mark_;
   for (const std::string& file : files)
     digests += os::read_file(entry / file, SIZE_MAX).map(digest_of).value_or("gone");
   return digest_of(digests);
@@ -179,8 +201,10 @@ void Generator::write_project(const Path& folder, const GenerationPlan& plan) co
   const bool is_for_cmake = plan.build_fault == "configure-error" || plan.build_fault == "no-artifact";
   write_if_changed(
       folder / "generation.cmake",
-      fmt::format("set(compile_flags{})\nset(link_flags{})\nset(build_fault {})\n", cmake_list(compile_flags(plan)),
-                  cmake_list(link_flags(plan)), is_for_cmake ? plan.build_fault : "none"));
+      fmt::format("set(compile_flags{})\nset(link_flags{})\nset(own_build{})\nset(build_fault {})\n",
+                  cmake_list(compile_flags(plan)), cmake_list(link_flags(plan)),
+                  cmake_list(own_build(folder / "module.c", "$<TARGET_OBJECTS:compiled>", "output/libspecimen.so")),
+                  is_for_cmake ? plan.build_fault : "none"));
   write_if_changed(folder / "plan",
                    fmt::format("{} {} {}\n", plan.number, plan.build_fault.empty() ? "-" : plan.build_fault,
                                plan.gate && plan.gate->place == "compile" ? plan.gate->name : "-"));
@@ -198,6 +222,7 @@ void Generator::write_sources(const Path& folder, const std::vector<GenerationPl
   }
   fs::create_directories(folder / "included");
   for (const Path& file : files_under(specimen_)) write_bytes(folder / "included" / file.filename(), read_bytes(file));
+  if (subject_.dialect.empty()) return;
   // A dialect may be split into files whose names start with its own.
   for (const fs::directory_entry& file : fs::directory_iterator(subject_.dialect.parent_path())) {
     if (!file.is_regular_file() || !file.path().filename().native().starts_with(subject_.dialect.stem().native()))

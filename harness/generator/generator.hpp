@@ -21,6 +21,9 @@ class Generator {
 
   // Compiles only what the cache lacks. Any number of processes may share one cache.
   [[nodiscard]] Artifact build(const GenerationPlan& plan) const;
+  // A subject's own build command gives no say in how a module is linked.
+  [[nodiscard]] bool can_build(const GenerationPlan& plan) const;
+  [[nodiscard]] bool is_sanitized() const;
   // Makes or edits a CMake project, for a subject that builds for itself.
   void write_project(const Path& folder, const GenerationPlan& plan) const;
   // The sources and commands, for a failure's folder.
@@ -33,6 +36,7 @@ class Generator {
   [[nodiscard]] Words sanitizer_flags(const GenerationPlan& plan) const;
   [[nodiscard]] Words compile_flags(const GenerationPlan& plan) const;
   [[nodiscard]] Words link_flags(const GenerationPlan& plan) const;
+  [[nodiscard]] Words own_build(const std::string& source, const std::string& object, const std::string& output) const;
   // To be run in a folder that holds module.c. They leave module.so there.
   [[nodiscard]] std::vector<Words> commands(const GenerationPlan& plan) const;
   [[nodiscard]] std::string digest_of_inputs(const Path& entry) const;
@@ -46,6 +50,7 @@ class Generator {
   Path cache_;
   Path specimen_;
   std::string source_template_;
+  std::string run_mark_;
   mutable std::map<Path, Artifact> compiled_;  // What this process has taken from the cache.
 };
 

@@ -66,7 +66,7 @@ std::string render_source(std::string source_template, const GenerationPlan& pla
       {"@dropped@", dropped_macro(plan.schema)},
       {"@migrations@", migrations_macro(plan.schema)},
       {"@ending@", ending(plan)},
-      {"@dialect@", dialect.filename()},
+      {"@dialect@", dialect.empty() ? "" : fmt::format("#include \"{}\"", dialect.filename().native())},
   };
   for (const auto& [placeholder, value] : values)
     source_template = replace_all(std::move(source_template), placeholder, value);

@@ -3,11 +3,14 @@
 #include <string>
 #include <vector>
 
+#include "subject/subject.hpp"
+
 namespace swapgate::harness {
 
 using Words = std::vector<std::string>;
 
-// The compilers for modules: CC and CXX, or those that built Swapgate, with that build's sanitizer.
+// The compilers for a subject's modules: its own, CC and CXX, or those that built Swapgate. A built-in subject's
+// modules get the sanitizer that it was built with.
 struct Toolchain {
   Words c;
   Words cpp;
@@ -15,7 +18,7 @@ struct Toolchain {
   std::string version;  // Of the C compiler.
 
   // Throws if there is no C compiler.
-  static Toolchain find();
+  static Toolchain find(const Subject& subject);
   // The first line that a compiler prints about itself.
   static std::string version_of(Words compiler);
 };

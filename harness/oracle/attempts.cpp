@@ -54,7 +54,9 @@ class Attempts {
     const OpenAttempt& attempt = closed.mapped();
     answer.ok() ? judge_success(attempt) : judge_failure(attempt, answer);
     if (answer.ok()) state_is_known_ = false;  // Until a frame shows it.
-    last_failure_ = answer.ok() ? "" : fmt::format("{}: {} {}", answer.verdict, answer.step, answer.cause);
+    last_failure_ = answer.ok()       ? ""
+                    : answer.inferred ? answer.cause
+                                      : fmt::format("{}: {} {}", answer.verdict, answer.step, answer.cause);
     any_fault_ = any_fault_ || !answer.ok();
     tally(attempt, answer);
   }
@@ -147,7 +149,7 @@ class Attempts {
   void judge_success(const OpenAttempt& attempt) {
     const std::string name = label(evidence_, attempt.request.generation);
     const char* flaw = flaw_of(attempt);
-    verdicts_.require(Rule::fresh_code, flaw == nullptr, "{} was answered ok, though {}", name,
+    verdicts_.require(Rule::fresh_code, flaw == nullptr, "{} was accepted, though {}", name,
                       flaw != nullptr ? flaw : "");
     verdicts_.require(Rule::fresh_code, !attempt.overtaken, "{} was answered ok, though its source had changed since",
                       name);
@@ -173,16 +175,19 @@ class Attempts {
 
   void judge_failure(const OpenAttempt& attempt, const Answered& answer) {
     const std::string name = label(evidence_, attempt.request.generation);
-    verdicts_.require(Rule::refusal_explained, !answer.step.empty() && !answer.cause.empty(),
-                      "{} was answered {} with no step or no cause", name, answer.verdict);
+    if (!answer.inferred) {
+      verdicts_.require(Rule::refusal_explained, !answer.step.empty() && !answer.cause.empty(),
+                        "{} was answered {} with no step or no cause", name, answer.verdict);
+    }
     if (attempt.request.truncated) {
       verdicts_.require(Rule::early_refusal, !attempt.loaded, "{} was cut short, and its constructor ran", name);
     }
     if (evidence_.scenario.generation(attempt.request.generation).fitness() == Fitness::incompatible)
       verdicts_.checked(Rule::early_refusal);
-    if (is_justified(attempt, answer.verdict)) return;
+    if (is_justified(attempt, answer.verdict) || (answer.inferred && is_justified(attempt, "restart-required"))) return;
     const std::string message =
-        fmt::format("{} was answered {} at {}: {}", name, answer.verdict, answer.step, answer.cause);
+        answer.inferred ? name + " never ran a frame"
+                        : fmt::format("{} was answered {} at {}: {}", name, answer.verdict, answer.step, answer.cause);
     if (answer.verdict == "host-failed") {
       verdicts_.violated(Rule::survives, "with no crash planted, " + message);
     } else if (has_other_flaw(attempt) || (attempt.schema_verdict && !*attempt.schema_verdict)) {

@@ -15,7 +15,7 @@ class Frames {
     if (request.generation == 0 && request.verb != Verb::step) chores_[request.tag] = request.verb;
     if (request.verb == Verb::resume) playing_ = true;
 
-    if (request.verb == Verb::step) step_ = {request.tag, request.frames};
+    if (request.verb == Verb::step) step_ = {request.tag, request.frames, request.tentative};
   }
 
   void on(const Answered& answer) {
@@ -27,9 +27,11 @@ class Frames {
     if (answer.tag != step_.tag) return;
     const OpenStep step = std::exchange(step_, {});
     if (answer.ok()) {
-      verdicts_.require(Rule::survives, step.run == step.asked, "{} frames ran in a step of {}", step.run, step.asked);
+      verdicts_.require(Rule::survives,
+                        step.run == step.asked || ((step.tentative || step.crashed) && step.run < step.asked),
+                        "{} frames ran in a step of {}", step.run, step.asked);
     } else {
-      const bool is_excused = answer.verdict == "host-failed" ? disrupted_ : halted_;
+      const bool is_excused = answer.verdict == "host-failed" ? disrupted_ : halted_ || step.tentative;
       verdicts_.require(Rule::survives, is_excused, "no frame runs any more: step was answered {}: {}", answer.verdict,
                         answer.cause);
     }
@@ -51,6 +53,7 @@ class Frames {
       last_fault_ = fmt::format("the {} planted at {} of {}", firing->kind.name, firing->place.name,
                                 label(evidence_, seen.generation));
       disrupted_ = disrupted_ || firing->ends_play();
+      step_.crashed = step_.crashed || firing->ends_play();
     }
     if (seen.event == "breach") {
       std::string_view what = seen.details;
@@ -65,6 +68,8 @@ class Frames {
   struct OpenStep {
     std::uint64_t tag = 0;
     std::uint64_t asked = 0;
+    bool tentative = false;
+    bool crashed = false;
     std::uint64_t run = 0;
   };
 

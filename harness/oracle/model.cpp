@@ -104,7 +104,8 @@ GameState initial_state(const SchemaPlan& schema) {
   GameState state{.random = 88172645463325252U};
   for (std::size_t actor = 0; actor < state.actors.size(); ++actor) {
     for (const FieldPlan& field : schema.fields) {
-      state.actors[actor][field.id] = wrapped((200.0 * field.id) + static_cast<double>(actor), field.kind);
+      state.actors[actor][field.id] =
+          field.fallback ? *field.fallback : wrapped((200.0 * field.id) + static_cast<double>(actor), field.kind);
     }
   }
   return state;

@@ -17,7 +17,8 @@ std::string line_for(const Requested& request) {
 }
 
 std::string line_for(const Answered& answer) {
-  return fmt::format("answer   {} {} {} {}", answer.tag, answer.verdict, answer.step, answer.cause);
+  return fmt::format("{} {} {} {} {}", answer.inferred ? "inferred" : "answer  ", answer.tag, answer.verdict,
+                     answer.step, answer.cause);
 }
 
 std::string line_for(const Noticed& notice) { return fmt::format("notice   {} {}", notice.topic, notice.text); }

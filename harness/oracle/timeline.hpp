@@ -30,6 +30,7 @@ struct Requested {
   std::uint64_t frames = 0;
   bool truncated = false;
   Expectation expect;
+  bool tentative = false;  // A step that is to show whether anything was loaded at all.
 };
 
 // Something that the harness did behind the subject's back.

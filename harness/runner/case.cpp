@@ -86,13 +86,17 @@ CaseOutcome run_case(const Scenario& scenario, const std::string& folder_id, con
     }
     outcome.evidence = std::move(std::get<Evidence>(driven));
     take_judgement(outcome, context.subject.exact);
+    std::set<std::string> unclaimed = result.broken_rules();
+    std::erase_if(unclaimed, [&](const std::string& rule) { return context.subject.promises.contains(rule); });
+    result.excuse(unclaimed, reports::Excuse::unclaimed);
+    result.excuse(context.baseline.known_in(scenario.id), reports::Excuse::known);
   });
   guarded([&] {
     if (options.folder.empty()) return;
     const bool went_wrong = result.verdict == Verdict::fail || result.verdict == Verdict::error;
     if (!went_wrong && !context.keeps_passes) return context.output.discard_case(folder_id, context.replayed_file);
     std::string replay = keep_artifacts(scenario, outcome.evidence, folder_id, options.folder, context);
-    if (went_wrong) result.replay = std::move(replay);
+    if (went_wrong || result.is_excused()) result.replay = std::move(replay);
   });
   result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return outcome;

@@ -3,6 +3,7 @@
 
 #include "driver/driver.hpp"
 #include "oracle/oracle.hpp"
+#include "runner/baseline.hpp"
 #include "runner/output_folder.hpp"
 
 namespace swapgate::harness {
@@ -11,6 +12,7 @@ struct CaseContext {
   const Subject& subject;
   const Generator& generator;
   const OutputFolder& output;
+  const Baseline& baseline;
   Path replayed_file;  // Never removed or rewritten.
   bool keeps_passes = false;
 };

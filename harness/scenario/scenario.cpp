@@ -93,7 +93,7 @@ std::set<std::string> Scenario::needed_features() const {
     add_needs(each, needs);
   }
   for (const Action& action : actions) {
-    if (!action.wait) needs.emplace("background");
+    if (!action.wait) needs.emplace(action.verb == Verb::build ? "background-build" : "background");
     if (action.verb == Verb::kill && action.argument == "host") needs.emplace("recovery");
     if (action.verb == Verb::damage || action.second) needs.emplace("manifest");
   }

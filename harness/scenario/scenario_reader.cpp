@@ -101,7 +101,7 @@ class ActionReader {
       action.by = action.verb == Verb::damage ? by->as_choice({"deleting", "replacing", "manifest"})
                                               : by->as_choice({"renaming", "overwriting"});
     }
-    if (const Node* file = node.find("file")) action.file = read_relative_path(*file);
+    if (const Node* file = node.find("file")) action.file = file->as_relative_path();
     if ((!action.wait || action.frames == 0) && action.expect.is_of_a_frame()) {
       node.reject("'runs' and 'resumes_at' need frames after this step; put them on a later one");
     }
@@ -127,16 +127,6 @@ class ActionReader {
       node.reject("'truncate' is a number of bytes, negative from the end, a share below '100%', or 'data-page'");
     }
     return cut;
-  }
-
-  static std::string read_relative_path(const Node& node) {
-    const Path path(node.as_text());
-    const auto is_plain = [](const Path& part) { return part != ".." && part != "." && !part.empty(); };
-    if (path.empty() || path.is_absolute() || !std::ranges::all_of(path, is_plain) ||
-        node.text.find_first_of("\r\n\\") != std::string::npos) {
-      node.reject("'file' must be a relative path with no '..', backslash or line break");
-    }
-    return node.text;
   }
 
   Scenario& scenario_;

@@ -44,12 +44,12 @@ std::span<const FaultKind> fault_kinds() {
       {"register-callback", rejection, "services", staging},
       {"start-job", rejection, "services", staging},
       {"allocate", rejection, "services", staging},
-      {"dangling-reference", rejection, "migrate", {"migrate"}},
-      {"duplicate-id", rejection, "checkpoint", {"checkpoint"}},
-      {"oversized", rejection, "checkpoint", {"checkpoint"}},
-      {"keep-literal", rejection, "checkpoint", {"checkpoint"}},
-      {"keep-function", rejection, "checkpoint", {"checkpoint"}},
-      {"keep-vtable", rejection, "checkpoint", {"checkpoint"}, true},
+      {"dangling-reference", rejection, "services", {"migrate"}},
+      {"duplicate-id", rejection, "services", {"checkpoint"}},
+      {"oversized", rejection, "services", {"checkpoint"}},
+      {"keep-literal", rejection, "services", {"checkpoint"}},
+      {"keep-function", rejection, "services", {"checkpoint"}},
+      {"keep-vtable", rejection, "services", {"checkpoint"}, true},
       {"endless-job", wedge, "services", {"frame"}},
       {"background-job", none, "services", {"frame"}},
       {"stale-handle", none, "services", {"frame"}},
@@ -91,7 +91,7 @@ std::span<const Trait> traits() {
 
       {"null-callback", unusable, "identity"},
       {"short-fill", unusable, "identity"},
-      {"forgetful-restore", unusable, "checkpoint"},
+      {"forgetful-restore", unusable, "services"},
 
       {"wrong-major", incompatible, "identity"},
       {"newer-services", incompatible, "identity"},
@@ -102,7 +102,7 @@ std::span<const Trait> traits() {
       {"no-identity", incompatible, "identity"},
       {"engine-state", incompatible, "identity"},
       {"other-sanitizer", incompatible, "identity"},
-      {"no-entry", incompatible},
+      {"no-entry", incompatible, "identity"},
       {"hidden-entry", incompatible, "", false, {}, true},
       {"unresolved-import", incompatible},
       {"missing-library", incompatible},
@@ -118,8 +118,9 @@ std::vector<std::string> build_faults() {
 }
 
 std::vector<std::string> features() {
-  return {"entry",  "create",   "restore",  "migrate",  "validate", "quiesce", "checkpoint", "destroy",
-          "errors", "identity", "services", "settings", "manifest", "trials",  "background", "recovery"};
+  return {"entry",      "create",  "restore",    "migrate",          "validate", "quiesce",
+          "checkpoint", "destroy", "errors",     "identity",         "services", "settings",
+          "manifest",   "trials",  "background", "background-build", "recovery"};
 }
 
 }  // namespace swapgate::harness

@@ -33,7 +33,8 @@ Result<SubjectLine> parse_subject_line(std::string_view line) {
   const std::string_view tag = take_word(rest);
   const std::string word(take_word(rest));
   if (tag == "*" && !word.empty()) return Noticed{word, unescape(rest)};
-  constexpr std::array verdicts{"ok", "refused", "restart-required", "host-failed", "busy", "superseded", "cancelled"};
+  constexpr std::array verdicts{"ok",          "done", "refused",    "restart-required",
+                                "host-failed", "busy", "superseded", "cancelled"};
   const auto number = parse_number<std::uint64_t>(tag);
   if (!number || std::ranges::count(verdicts, word) == 0) {
     return fail("'", line.substr(0, 200), "' is neither 'TAG VERDICT [STEP CAUSE]' nor '* TOPIC TEXT'");

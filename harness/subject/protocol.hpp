@@ -18,6 +18,7 @@ struct Answered {
   std::string verdict;
   std::string step;
   std::string cause;
+  bool inferred = false;  // From the witness, since the subject did not say.
 
   [[nodiscard]] bool ok() const { return verdict == "ok"; }
   bool operator==(const Answered&) const = default;

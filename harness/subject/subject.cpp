@@ -1,5 +1,6 @@
 #include "subject/subject.hpp"
 
+#include "oracle/rules.hpp"
 #include "scenario/vocabulary.hpp"
 #include "system/document.hpp"
 #include "system/text.hpp"
@@ -10,31 +11,78 @@ namespace {
 class SubjectReader {
  public:
   SubjectReader(const Installation& installation, const Path& file)
-      : installation_(installation), folder_(fs::absolute(file).parent_path()), root_(read_document(file)) {}
+      : installation_(installation),
+        folder_(fs::absolute(file).lexically_normal().parent_path()),
+        root_(read_document(file)) {}
 
   [[nodiscard]] Subject read() const {
-    root_.allow_keys({"format", "about", "command", "dialect", "compile_flags", "version_script", "supports", "store",
-                      "keeps_generations", "exact"});
-    Subject subject;
-    subject.command = words(root_.require("command"));
-    if (subject.command.empty()) root_.require("command").reject("'command' is empty");
-    if (contains(subject.command.front(), "/")) subject.command.front() = folder_ / subject.command.front();
-    subject.dialect = existing_file(root_.require("dialect"));
+    root_.allow_keys({"format", "about", "command", "prepare", "dialect", "compiler", "compile_flags", "link_flags",
+                      "version_script", "build", "delivery", "file", "watches", "reloads_within_ms", "promises",
+                      "supports", "store", "keeps_generations", "exact"});
+    Subject subject{.command = command(root_.require("command")), .folder = folder_};
     if (const Node* about = root_.find("about")) subject.about = about->as_text();
-    if (const Node* flags = root_.find("compile_flags")) subject.compile_flags = words(*flags);
-    if (const Node* script = root_.find("version_script")) subject.version_script = existing_file(*script);
-    if (const Node* store = root_.find("store")) subject.store = store->as_text();
-    if (const Node* exact = root_.find("exact")) subject.exact = exact->as_flag();
-    if (const Node* keeps = root_.find("keeps_generations")) {
-      subject.keeps_generations = static_cast<std::size_t>(keeps->as_number(1, 1000));
-    }
-    if (const Node* supports = root_.find("supports")) {
-      for (const Node& feature : supports->as_list()) subject.supports.insert(feature.as_choice(features()));
-    }
+    if (const Node* prepare = root_.find("prepare")) subject.prepare = command(*prepare);
+    read_building(subject);
+    read_delivery(subject);
+    read_claims(subject);
     return subject;
   }
 
  private:
+  void read_building(Subject& subject) const {
+    if (const Node* build = root_.find("build")) {
+      subject.build = command(*build);
+      if (!contains(quote(subject.build), "{output}")) build->reject("'build' must write the module to {output}");
+    }
+    const Node* dialect = subject.build.empty() ? &root_.require("dialect") : root_.find("dialect");
+    if (dialect != nullptr) subject.dialect = existing_file(*dialect);
+    if (const Node* compiler = root_.find("compiler")) subject.compiler = command(*compiler);
+    if (const Node* flags = root_.find("compile_flags")) subject.compile_flags = words(*flags);
+    for (const char* key : {"link_flags", "version_script"}) {
+      if (const Node* node = root_.find(key); node != nullptr && !subject.build.empty()) {
+        node->reject(fmt::format("'{}' has no effect beside 'build', which does the linking", key));
+      }
+    }
+    if (const Node* flags = root_.find("link_flags")) subject.link_flags = words(*flags);
+    if (const Node* script = root_.find("version_script")) subject.version_script = existing_file(*script);
+  }
+
+  void read_delivery(Subject& subject) const {
+    if (const Node* watches = root_.find("watches")) subject.watches = watches->as_flag();
+    if (const Node* delivery = root_.find("delivery")) {
+      const std::vector<std::string> ways{"path", "rename", "overwrite"};
+      subject.delivery = static_cast<Delivery>(std::ranges::find(ways, delivery->as_choice(ways)) - ways.begin());
+      if (subject.watches && subject.delivery == Delivery::path)
+        delivery->reject("a subject that watches one file cannot be given new paths");
+    }
+    if (const Node* file = root_.find("file")) subject.file = file->as_relative_path();
+    const Node* within = root_.find("reloads_within_ms");
+    subject.reloads_within = std::chrono::milliseconds(within != nullptr ? within->as_number(0, 60'000)
+                                                       : subject.watches ? 1000
+                                                                         : 0);
+  }
+
+  void read_claims(Subject& subject) const {
+    const std::vector<std::string> rules = names_in(rule_texts());
+    subject.promises = {rules.begin(), rules.end()};
+    if (const Node* promises = root_.find("promises")) {
+      subject.promises = promises->as_choices(rules);
+      if (subject.promises.empty()) promises->reject("a subject that promises nothing could never fail");
+    }
+    if (const Node* supports = root_.find("supports")) subject.supports = supports->as_choices(features());
+    if (const Node* store = root_.find("store")) subject.store = store->as_relative_path();
+    if (const Node* exact = root_.find("exact")) subject.exact = exact->as_flag();
+    if (const Node* keeps = root_.find("keeps_generations"))
+      subject.keeps_generations = static_cast<std::size_t>(keeps->as_number(1, 1000));
+  }
+
+  [[nodiscard]] std::vector<std::string> command(const Node& node) const {
+    std::vector<std::string> texts = words(node);
+    if (texts.empty()) node.reject(fmt::format("'{}' is empty", node.key));
+    if (contains(texts.front(), "/")) texts.front() = folder_ / texts.front();
+    return texts;
+  }
+
   [[nodiscard]] std::string expand(std::string text) const {
     text = replace_all(std::move(text), "{here}", folder_.native());
     text = replace_all(std::move(text), "{programs}", installation_.programs.native());
@@ -72,10 +120,11 @@ Subject find_subject(const Installation& installation, const std::string& name_o
   const std::vector<std::string> names = built_in_subjects(installation);
   const std::string name = lower_case(name_or_file);
   const bool is_built_in = std::ranges::count(names, name) > 0;
-  if (!is_built_in && !fs::is_regular_file(name_or_file)) {
+  const Path given = fs::is_directory(name_or_file) ? Path(name_or_file) / "subject.toml" : Path(name_or_file);
+  if (!is_built_in && !fs::is_regular_file(given)) {
     throw ToolError("'{}' is neither a subject nor a file{}", name_or_file, suggest(name, names));
   }
-  const Path file = is_built_in ? installation.share / "subjects" / name / "subject.toml" : Path(name_or_file);
+  const Path file = is_built_in ? installation.share / "subjects" / name / "subject.toml" : given;
   Subject subject = SubjectReader(installation, file).read();
   subject.name = is_built_in ? name : name_or_file;
   subject.is_built_in = is_built_in;

@@ -1,6 +1,8 @@
 // A reloader under test, as its subject file describes it.
 #pragma once
 
+#include <chrono>
+#include <cstdint>
 #include <set>
 #include <string>
 #include <vector>
@@ -11,14 +13,29 @@ namespace swapgate::harness {
 
 inline constexpr std::string_view default_subject = "host-core";
 
+enum class Delivery : std::uint8_t { path, rename, overwrite };
+
 struct Subject {
   std::string name;  // As given on the command line: a built-in name or a file.
   bool is_built_in = false;
   std::string about;
   std::vector<std::string> command;
-  Path dialect;
+  std::vector<std::string> prepare;  // Runs once, before any scenario.
+  Path folder;                       // Of the subject file.
+
+  Path dialect;                       // Empty only if `build` adds one.
+  std::vector<std::string> compiler;  // Empty: the default.
   std::vector<std::string> compile_flags;
-  Path version_script;  // Optional.
+  std::vector<std::string> link_flags;
+  Path version_script;             // Optional.
+  std::vector<std::string> build;  // Makes {output} from {source} or {object}, in place of the link.
+
+  Delivery delivery = Delivery::rename;
+  std::string file = "libgame.so";
+  bool watches = false;                         // It is not told of a new file.
+  std::chrono::milliseconds reloads_within{0};  // How long to watch for a reload that is never reported.
+
+  std::set<std::string> promises;  // Rules.
   std::set<std::string> supports;
   Path store;  // Optional: the folder, in its workspace, in which each entry is one published generation.
   std::size_t keeps_generations = 1;

@@ -109,6 +109,22 @@ std::vector<std::string> Node::as_texts() const {
   return texts;
 }
 
+std::set<std::string> Node::as_choices(const std::vector<std::string>& choices) const {
+  std::set<std::string> chosen;
+  for (const Node& item : as_list()) chosen.insert(item.as_choice(choices));
+  return chosen;
+}
+
+const std::string& Node::as_relative_path() const {
+  const Path path(as_text());
+  const auto is_plain = [](const Path& part) { return part != ".." && part != "." && !part.empty(); };
+  if (path.empty() || path.is_absolute() || !std::ranges::all_of(path, is_plain) ||
+      text.find_first_of("\r\n\\") != std::string::npos) {
+    reject(fmt::format("'{}' must be a relative path with no '.' or '..' part, backslash or line break", key));
+  }
+  return text;
+}
+
 const std::vector<Node>& Node::as_table() const {
   expect_kind(*this, Kind::table, "a table");
   return children;

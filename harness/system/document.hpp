@@ -3,7 +3,7 @@
 
 #include <cstdint>
 #include <memory>
-#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -29,6 +29,9 @@ struct Node {
   [[nodiscard]] bool as_flag() const;
   [[nodiscard]] const std::vector<Node>& as_list() const;
   [[nodiscard]] std::vector<std::string> as_texts() const;
+  [[nodiscard]] std::set<std::string> as_choices(const std::vector<std::string>& choices) const;
+  // One that stays inside the folder that it is relative to.
+  [[nodiscard]] const std::string& as_relative_path() const;
   // Rejects any other key.
   void allow_keys(const std::vector<std::string>& keys) const;
   [[nodiscard]] const std::vector<Node>& as_table() const;

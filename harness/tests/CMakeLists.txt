@@ -1,13 +1,25 @@
-add_unit_tests(harness_test SOURCES oracle_test.cpp program_test.cpp scenario_test.cpp LIBRARIES swapgate_harness)
+add_unit_tests(harness_test SOURCES oracle_test.cpp program_test.cpp scenario_test.cpp subject_test.cpp
+               LIBRARIES swapgate_harness)
 target_include_directories(harness_test PRIVATE ${PROJECT_SOURCE_DIR}/host_core/tests)
 target_compile_definitions(harness_test PRIVATE BUILD_PREFIX="${PROJECT_BINARY_DIR}")
 add_dependencies(harness_test swapgate sloppy_subject)
 
 add_executable(sloppy_subject sloppy_loader.c ${PROJECT_SOURCE_DIR}/abi_fixtures/subjects/close-then-open/main.c)
-target_compile_definitions(sloppy_subject PRIVATE dlopen=sloppy_dlopen dlclose=sloppy_dlclose)
+target_compile_definitions(sloppy_subject PRIVATE dlopen=sloppy_dlopen dlclose=sloppy_dlclose dlsym=sloppy_dlsym)
+target_link_libraries(sloppy_subject PRIVATE swapgate_adapter)
 
 configure_file(scenario_tests.cmake.in scenario_tests.cmake @ONLY)
 set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/scenario_tests.cmake)
 
 add_test(NAME Mutants.ApplyAndCoverEveryRule
          COMMAND ${PROJECT_SOURCE_DIR}/host_core/tests/mutants/check $<TARGET_FILE:swapgate>)
+
+# What a reloader with undefined behaviour does depends on how it and its modules are compiled.
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND SWAPGATE_SANITIZER STREQUAL "none")
+  foreach(subject close-then-open rust-libloading signal-guard versioned-copy)
+    add_test(NAME Baseline.${subject}
+             COMMAND swapgate run --subject ${subject} --out baseline-${subject} --cache ${PROJECT_BINARY_DIR}/cache
+                     --baseline ${PROJECT_SOURCE_DIR}/abi_fixtures/subjects/${subject}/baseline.toml)
+    set_tests_properties(Baseline.${subject} PROPERTIES LABELS baseline FAIL_REGULAR_EXPRESSION "known failure is fixed")
+  endforeach()
+endif()

@@ -27,7 +27,7 @@ Evidence gather() {
   const testing::Scratch scratch;
   const Installation installation = Installation::at(BUILD_PREFIX);
   const Subject subject = find_subject(installation, "host-core");
-  const Generator generator(installation, subject, Toolchain::find(), Path(BUILD_PREFIX) / "cache");
+  const Generator generator(installation, subject, Toolchain::find(subject), Path(BUILD_PREFIX) / "cache");
   const Scenario scenario = parse_scenarios(scenario_text, "test", "oracle/test").front();
   return std::get<Evidence>(drive(scenario, subject, generator, {.folder = scratch.path()}));
 }

@@ -4,60 +4,21 @@
 
 #include <csignal>
 
+#include "program.hpp"
 #include "scenario/scenario.hpp"
-#include "scratch.hpp"
-#include "swapgate/reports/writers.hpp"
-#include "system/processes.hpp"
-#include "system/text.hpp"
 
 namespace swapgate::harness {
 namespace {
 
-using ::testing::HasSubstr;
-using Words = std::vector<std::string>;
-
-constexpr const char* program_path = BUILD_PREFIX "/bin/swapgate";
-
-class Program : public ::testing::Test {
- protected:
-  [[nodiscard]] os::Command command(Words arguments) const {
-    arguments.insert(arguments.begin(), program_path);
-    if (std::ranges::count(arguments, "--cache") == 0)
-      arguments.insert(arguments.end(), {"--cache", BUILD_PREFIX "/cache"});
-    return {.arguments = arguments, .environment = environment, .folder = scratch.path()};
-  }
-
-  int run(Words arguments) {
-    const Finished finished = run_to_end(command(std::move(arguments)));
-    output = finished.output;
-    return finished.exit.signal == 0 ? finished.exit.status : -1;
-  }
-
-  [[nodiscard]] reports::RunResults results() const {
-    return reports::from_json(read_bytes(scratch / "swapgate-out/results.json"));
-  }
-
-  std::string subject_running(const std::string& script) {
-    scratch.write("adapter.sh", script);
-    return scratch.write(
-        "subject.toml",
-        "format = 1\ncommand = ['sh', '{here}/adapter.sh']\ndialect = '{share}/subjects/close-then-open/dialect.c'");
-  }
-
-  testing::Scratch scratch;
-  Words environment;
-  std::string output;
-};
-
 TEST_F(Program, CloseThenOpenPassesACodeChangeAndFailsWhereItShould) {
   EXPECT_EQ(run({"run", "--subject", "close-then-open", "--filter", "swap/code-change", "--filter",
-                 "schema/swapped-fields", "--filter", "crash/live-restore-segfault", "--filter",
+                 "schema/swapped-fields", "--filter", "crash/live-migrate-segfault", "--filter",
                  "crash/playing-later-frame-abort", "--filter", "cleanup/refused-nodelete"}),
             1);
   for (const char* line :
        {"pass swap/code-change", "FAIL schema/swapped-fields  [state-carried]",
         "FAIL cleanup/refused-nodelete  [fresh-code]", "FAIL crash/playing-later-frame-abort  [survives]",
-        "skip crash/live-restore-segfault  (the subject does not support 'migrate')",
+        "skip crash/live-migrate-segfault  (the subject does not support 'migrate')",
         "actor1.health is 416, expected 213 (416 was actor1.mana)"}) {
     EXPECT_THAT(output, HasSubstr(line));
   }
@@ -99,32 +60,6 @@ TEST_F(Program, FailuresOfTheToolExitTwoWithTheirCauseAndLeaveNoOldPass) {
   expect_error({"run"}, "is missing or broken: cannot start no-such-compiler");
 }
 
-TEST_F(Program, ABrokenAdapterIsAnErrorAndALyingOneFails) {
-  const auto judge = [&](const std::string& script) {
-    return run({"run", "--filter", "swap/code-change", "--subject", subject_running(script)});
-  };
-  EXPECT_EQ(judge("echo no licence; exit 4"), 2);
-  EXPECT_THAT(output, HasSubstr("no licence"));
-  EXPECT_EQ(judge("echo 'hello there' >&3; cat <&3"), 2);
-  EXPECT_THAT(output, HasSubstr("broke the protocol"));
-  EXPECT_EQ(judge("echo '* hello 1' >&3; while read -r tag rest; do echo \"$tag ok\" >&3; done <&3"), 1);
-  EXPECT_THAT(output, HasSubstr("0 frames ran in a step"));
-}
-
-TEST_F(Program, QuietLeaksAreCaught) {
-  const Path subject = scratch.write(
-      "subject.toml", concat("format = 1\ncommand = ['", BUILD_PREFIX, "/harness/tests/sloppy_subject']\n",
-                             "dialect = '{share}/subjects/close-then-open/dialect.c'"));
-  for (const auto& [sin, finding] : {std::pair{"none", "1 passed"},
-                                     {"memfd", "still mapped"},
-                                     {"copies", "files are left"},
-                                     {"zombie", "never reaped"}}) {
-    environment = {concat("SLOPPY=", sin)};
-    run({"run", "--filter", "swap/code-change", "--subject", subject});
-    EXPECT_THAT(output, HasSubstr(finding));
-  }
-}
-
 TEST_F(Program, WhatAScenarioNeverPutsToTheTestIsNoPass) {
   for (const char* scenario : {
            "steps = ['resume', { do = 'step 3', expect = 'host-failed' }]",
@@ -153,19 +88,6 @@ TEST_F(Program, NeverTouchesFilesThatItDidNotCreate) {
   ASSERT_EQ(run({"run", "--filter", "swap/code-change", "--keep"}), 0);
   EXPECT_EQ(run({"run", "--scenarios", "swapgate-out"}), 2);
   EXPECT_TRUE(fs::exists(scratch / "swapgate-out/swap/code-change/scenario.toml"));
-}
-
-TEST_F(Program, TheCacheNoticesAnEditToAnythingThatTheDialectIncludes) {
-  scratch.write("dialect.c", "#include \"engine headers/extra.h\"\n#include \"close-then-open/dialect.c\"\n");
-  scratch.write("engine headers/extra.h", "");
-  const Path subject = scratch.write("subject.toml",
-                                     "format = 1\ncommand = ['{programs}/swapgate-close-then-open']\ndialect = "
-                                     "'dialect.c'\ncompile_flags = ['-I{share}/subjects']");
-  const Words arguments{"run", "--filter", "swap/same-bytes", "--subject", subject, "--cache", "cache"};
-  EXPECT_EQ(run(arguments), 0) << output;
-  scratch.write("engine headers/extra.h", "#error edited");
-  EXPECT_EQ(run(arguments), 2);
-  EXPECT_THAT(output, HasSubstr("#error edited"));
 }
 
 TEST_F(Program, ShardsPartitionTheCatalogue) {

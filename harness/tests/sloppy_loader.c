@@ -1,7 +1,8 @@
-/* Stands in for dlopen and dlclose in close-then-open, with the quiet sin that SLOPPY names. */
+/* Stands in for dlopen, dlclose and dlsym in close-then-open, with the quiet sin that SLOPPY names. */
 #define _GNU_SOURCE
 #undef dlopen
 #undef dlclose
+#undef dlsym
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -43,3 +44,9 @@ void* sloppy_dlopen(const char* path, int flags) {
 }
 
 int sloppy_dlclose(void* library) { return sins_by("memfd") ? 0 : dlclose(library); }
+
+void* sloppy_dlsym(void* library, const char* name) {
+  static void* kept;
+  if (kept == NULL || !sins_by("stale")) kept = dlsym(library, name);
+  return kept;
+}

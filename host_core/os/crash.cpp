@@ -2,6 +2,7 @@
 
 #include <execinfo.h>
 #include <fcntl.h>
+#include <sys/syscall.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -57,7 +58,7 @@ void on_fatal_signal(int signal, siginfo_t* details, void* context) {
 void on_exit_call(int status, void*) {
   if (current_record == nullptr) return;
   write_record(0, 0);
-  ::_exit(status);
+  ::syscall(SYS_exit_group, status);  // In the middle of a dlopen, TSan's _exit would change the status.
 }
 
 }  // namespace

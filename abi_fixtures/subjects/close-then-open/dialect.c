@@ -35,7 +35,4 @@ static int step(struct game_state* state, const struct platform* platform) {
   return 0;
 }
 
-#ifdef SPECIMEN_TRAIT_NO_ENTRY
-#define GAME_API MISSPELLED_API
-#endif
 const struct game_api GAME_API = {init, finalize, reload, unload, step};

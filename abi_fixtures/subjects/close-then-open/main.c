@@ -1,10 +1,9 @@
-/* The reloader that tutorials teach, with ordinary error checks, behind the subject protocol. */
+/* The reloader that tutorials teach, with ordinary error checks. */
 #include <dlfcn.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "game_api.h"
+#include "swapgate_subject.h"
 
 static struct {
   void* library;
@@ -34,13 +33,15 @@ static const char* open_library(const char* path) {
   return NULL;
 }
 
-static const char* run_frames(long count) {
+static const char* reload(const char* path) {
+  close_library();
+  return open_library(path);
+}
+
+static const char* step(void) {
   static const struct platform platform = {draw_text};
   if (game.api == NULL) return "no game is loaded";
-  for (; count > 0; --count) {
-    if (game.api->step(game.state, &platform) != 0) return "the game's step failed";
-  }
-  return NULL;
+  return game.api->step(game.state, &platform) == 0 ? NULL : "the game's step failed";
 }
 
 static void stop(void) {
@@ -53,27 +54,4 @@ static void stop(void) {
   close_library();
 }
 
-int main(void) {
-  const int channel = 3;
-  FILE* requests = fdopen(channel, "r");
-  if (requests == NULL) return 2;
-  dprintf(channel, "* hello 1\n");
-  char line[8192];
-  while (fgets(line, sizeof line, requests) != NULL) {
-    const char* tag = strtok(line, " ");
-    const char* verb = strtok(NULL, " \n");
-    const char* argument = strtok(NULL, "\n");
-    const char* failure = NULL;
-    if (strcmp(verb, "stop") == 0) {
-      stop();
-    } else if (strcmp(verb, "step") == 0) {
-      failure = run_frames(strtol(argument, NULL, 10));
-    } else {
-      close_library();
-      failure = open_library(argument);
-    }
-    if (failure == NULL) dprintf(channel, "%s ok\n", tag);
-    if (failure != NULL) dprintf(channel, "%s refused %s %s\n", tag, verb, failure);
-  }
-  return fclose(requests);
-}
+int main(void) { return swg_serve(&(swg_subject){.load = reload, .reload = reload, .step = step, .stop = stop}); }

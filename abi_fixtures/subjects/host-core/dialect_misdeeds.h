@@ -22,14 +22,13 @@ typedef struct game {
 
 static void staged_effect(void* what) { specimen_breach(0, "rollback-exact", what); }
 
-/* Returns whether the call is then to fail. Where the host must deny a service, the call succeeds all the same. */
+/* Returns whether the call is then to fail. A denied service is ignored, since the host must refuse for that itself. */
 static int misbehave_in_staging(game* self, const char* fault) {
   const swg_services* services = self->services;
   swg_handle handle;
   const void* table = NULL;
   if (specimen_is(fault, "write-resource")) {
-    services->resource_write(services->host, self->resource, 0, "scribble", 8);
-    return 0;
+    return services->resource_write(services->host, self->resource, 0, "scribble", 8) == SWG_OK;
   }
   if (specimen_is(fault, "unstaged-service")) {
     if (services->extension(services->host, "specimen.siren", 8, &table) == SWG_OK) {

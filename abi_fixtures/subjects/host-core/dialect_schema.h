@@ -90,7 +90,7 @@ typedef struct keepsake {
 static void write_actor(const swg_writer* writer, const specimen_world* world, int index) {
   const specimen_actor* actor = &world->actors[index];
 #define WRITE_FIELD(id, name, kind, has_default, fallback) {.MEMBER_##kind = actor->field_##name},
-  const swg_value values[] = {{.integer = specimen_actor_id(world, actor->target)}, SPECIMEN_FIELDS(WRITE_FIELD)};
+  const swg_value values[] = {{.integer = actor->target}, SPECIMEN_FIELDS(WRITE_FIELD)};
   writer->write(writer->self, TYPE_ACTOR, (uint64_t)index + 1, values);
 }
 
@@ -113,7 +113,7 @@ static swg_status read_actor(const swg_reader* reader, specimen_world* world, ui
   if (id - 1 >= SPECIMEN_ACTORS) return SWG_FAILED;
   specimen_actor* actor = &world->actors[id - 1];
   const swg_value* next = values;
-  actor->target = next->natural - 1 < SPECIMEN_ACTORS ? &world->actors[next->natural - 1] : NULL;
+  actor->target = (int32_t)next->integer;
 #define READ_FIELD(id, name, kind, has_default, fallback) \
   actor->field_##name = (specimen_##kind)(++next)->MEMBER_##kind;
   SPECIMEN_FIELDS(READ_FIELD)

@@ -19,10 +19,18 @@ enum class Verdict : std::uint8_t {
 
 enum class Severity : std::uint8_t { note, warning, error };
 
+// Why a broken rule is only a warning.
+enum class Excuse : std::uint8_t {
+  none,
+  unclaimed,  // The subject never promised it.
+  known,      // The baseline has it.
+};
+
 struct Finding {
   std::string rule;
   Severity severity = Severity::error;
   std::string message;
+  Excuse excuse = Excuse::none;
 
   bool operator==(const Finding&) const = default;
 };
@@ -37,6 +45,12 @@ struct CaseResult {
   std::string replay;                            // The command that runs a failure again.
   double seconds = 0;
 
+  // The rules of its findings that have this excuse; with none, those that make it fail.
+  [[nodiscard]] std::set<std::string> broken_rules(Excuse excuse = Excuse::none) const;
+  // Makes a warning of each error under one of these rules. If no error is left, the verdict becomes a skip: the
+  // failure does not block, and it is no pass either.
+  void excuse(const std::set<std::string>& rules, Excuse why);
+  [[nodiscard]] bool is_excused() const { return verdict == Verdict::skip && !findings.empty() && !checked.empty(); }
   bool operator==(const CaseResult&) const = default;
 };
 
@@ -55,5 +69,6 @@ ExitCode exit_code(const RunResults& results);
 
 std::string_view name_of(Verdict verdict);
 std::string_view name_of(Severity severity);
+std::string_view name_of(Excuse excuse);
 
 }  // namespace swapgate::reports

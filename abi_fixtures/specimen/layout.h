@@ -1,0 +1,24 @@
+/* Gives each behaviour's code and data another place in an image of the same size. The next image mostly lands on the
+ * old one's address, and without this a pointer kept across a reload would find the same thing there, and work. */
+#ifndef SPECIMEN_LAYOUT_H
+#define SPECIMEN_LAYOUT_H
+
+#define SPECIMEN_TEXT_OF(value) #value
+#define SPECIMEN_SLOT_OF(behaviour) "(" SPECIMEN_TEXT_OF(behaviour) " % 3)"
+#define SPECIMEN_SLOT SPECIMEN_SLOT_OF(SPECIMEN_BEHAVIOUR)
+
+#define SPECIMEN_FILL(section, count, bytes, filler) \
+  __asm__(".pushsection " section "\n.fill " count " * " bytes ", 1, " filler "\n.popsection")
+
+/* Each moves all that follows it. Linkers differ in which comes first. 0xcc is a breakpoint instruction. */
+SPECIMEN_FILL(".text.unlikely, \"ax\"", SPECIMEN_SLOT, "4096", "0xcc");
+SPECIMEN_FILL(".text", SPECIMEN_SLOT, "16384", "0xcc");
+SPECIMEN_FILL(".rodata", SPECIMEN_SLOT, "4096", "0xa5");
+SPECIMEN_FILL(".bss", SPECIMEN_SLOT, "1024", "0");
+
+/* These even out the size. A section of an unknown name goes behind the known ones of its kind, and flag R keeps
+ * it from being collected. */
+SPECIMEN_FILL("specimen_filler, \"awR\"", "(3 - " SPECIMEN_SLOT ")", "24576", "0xa5");
+SPECIMEN_FILL("specimen_zeros, \"awR\", @nobits", "(3 - " SPECIMEN_SLOT ")", "1024", "0");
+
+#endif

@@ -1,0 +1,51 @@
+// Runs the program in a scratch folder.
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include "scratch.hpp"
+#include "swapgate/reports/writers.hpp"
+#include "system/files.hpp"
+#include "system/processes.hpp"
+#include "system/text.hpp"
+
+namespace swapgate::harness {
+
+using ::testing::HasSubstr;
+using Words = std::vector<std::string>;
+
+constexpr const char* program_path = BUILD_PREFIX "/bin/swapgate";
+
+class Program : public ::testing::Test {
+ protected:
+  [[nodiscard]] os::Command command(Words arguments) const {
+    arguments.insert(arguments.begin(), program_path);
+    const bool judges = arguments[1] != "subject" && arguments[1] != "report";
+    if (judges && std::ranges::count(arguments, "--cache") == 0)
+      arguments.insert(arguments.end(), {"--cache", BUILD_PREFIX "/cache"});
+    return {.arguments = arguments, .environment = environment, .folder = scratch.path()};
+  }
+
+  int run(Words arguments) {
+    const Finished finished = run_to_end(command(std::move(arguments)));
+    output = finished.output;
+    return finished.exit.signal == 0 ? finished.exit.status : -1;
+  }
+
+  [[nodiscard]] reports::RunResults results() const {
+    return reports::from_json(read_bytes(scratch / "swapgate-out/results.json"));
+  }
+
+  std::string subject_running(const std::string& script) {
+    scratch.write("adapter.sh", script);
+    return scratch.write(
+        "subject.toml",
+        "format = 1\ncommand = ['sh', '{here}/adapter.sh']\ndialect = '{share}/subjects/close-then-open/dialect.c'");
+  }
+
+  testing::Scratch scratch;
+  Words environment;
+  std::string output;
+};
+
+}  // namespace swapgate::harness
