@@ -12,6 +12,7 @@ add_library(swapgate_runtime STATIC
   os/channel.cpp os/crash.cpp os/file.cpp os/loader.cpp os/lock.cpp os/memory.cpp os/process.cpp os/seam.cpp
   runtime/arena.cpp runtime/blackboard.cpp runtime/checkpoint_reader.cpp runtime/checkpoint_writer.cpp
   runtime/control.cpp runtime/holdings.cpp runtime/host.cpp runtime/instance.cpp runtime/jobs.cpp
+  runtime/journal.cpp
   runtime/migration.cpp runtime/outcome.cpp runtime/resources.cpp runtime/runtime.cpp runtime/schema.cpp
   runtime/strays.cpp runtime/unloader.cpp)
 target_include_directories(swapgate_runtime SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
@@ -19,8 +20,8 @@ target_link_libraries(swapgate_runtime PUBLIC swapgate_module tl::expected Threa
 
 add_library(swapgate_supervisor STATIC
   supervisor/build.cpp supervisor/build_log.cpp supervisor/cmake_tree.cpp supervisor/host_binary.cpp
-  supervisor/host_process.cpp
-  supervisor/image_checks.cpp supervisor/image_reader.cpp supervisor/lineage.cpp supervisor/play.cpp
+  supervisor/host_process.cpp supervisor/image_checks.cpp supervisor/image_dynamic.cpp
+  supervisor/image_reader.cpp supervisor/lineage.cpp supervisor/play.cpp
   supervisor/reload.cpp supervisor/store.cpp supervisor/supervisor.cpp supervisor/symbolizer.cpp
   supervisor/watchdog.cpp)
 target_include_directories(swapgate_supervisor SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})

@@ -1,3 +1,4 @@
+#include <array>
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
@@ -19,32 +20,48 @@ Enum parse_name(const Json& name, Enum last) {
   throw std::runtime_error("unknown value " + name.dump());
 }
 
+constexpr std::array finding_details{std::pair{"name", &Finding::name}, std::pair{"old", &Finding::before},
+                                     std::pair{"new", &Finding::after}, std::pair{"cure", &Finding::cure}};
+
+Json finding_to_json(const Finding& finding) {
+  Json json{{"rule", finding.rule},
+            {"severity", name_of(finding.severity)},
+            {"message", finding.message},
+            {"excuse", name_of(finding.excuse)}};
+  for (const auto& [key, member] : finding_details) {
+    if (!(finding.*member).empty()) json[key] = finding.*member;
+  }
+  if (!finding.source.file.empty()) json.update({{"file", finding.source.file}, {"line", finding.source.line}});
+  return json;
+}
+
+Finding finding_from_json(const Json& json) {
+  Finding finding{json.at("rule"), parse_name(json.at("severity"), Severity::error), json.at("message"),
+                  parse_name(json.at("excuse"), Excuse::known)};
+  for (const auto& [key, member] : finding_details) finding.*member = json.value(key, "");
+  finding.source = {json.value("file", ""), json.value("line", std::uint64_t{0})};
+  return finding;
+}
+
 Json case_to_json(const CaseResult& result) {
   Json findings = Json::array();
-  for (const Finding& finding : result.findings) {
-    findings.push_back({{"rule", finding.rule},
-                        {"severity", name_of(finding.severity)},
-                        {"message", finding.message},
-                        {"excuse", name_of(finding.excuse)}});
-  }
+  for (const Finding& finding : result.findings) findings.push_back(finding_to_json(finding));
   return {{"id", result.id},         {"verdict", name_of(result.verdict)}, {"findings", findings},
           {"reason", result.reason}, {"checked", result.checked},          {"tallies", result.tallies},
-          {"replay", result.replay}, {"seconds", result.seconds}};
+          {"replay", result.replay}, {"seconds", result.seconds},          {"required", result.is_required}};
 }
 
 CaseResult case_from_json(const Json& json) {
   CaseResult result;
   json.at("id").get_to(result.id);
   result.verdict = parse_name(json.at("verdict"), Verdict::skip);
-  for (const Json& finding : json.at("findings")) {
-    result.findings.push_back({finding.at("rule"), parse_name(finding.at("severity"), Severity::error),
-                               finding.at("message"), parse_name(finding.at("excuse"), Excuse::known)});
-  }
+  for (const Json& finding : json.at("findings")) result.findings.push_back(finding_from_json(finding));
   json.at("reason").get_to(result.reason);
   json.at("checked").get_to(result.checked);
   json.at("tallies").get_to(result.tallies);
   json.at("replay").get_to(result.replay);
   json.at("seconds").get_to(result.seconds);
+  json.at("required").get_to(result.is_required);
   return result;
 }
 

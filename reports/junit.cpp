@@ -10,7 +10,7 @@ namespace {
 void add_outcome(pugi::xml_node test, const CaseResult& result) {
   if (result.verdict == Verdict::pass) return;
   std::string body = result.reason.empty() ? "" : result.reason + "\n";
-  for (const Finding& finding : result.findings) body += "[" + finding.rule + "] " + finding.message + "\n";
+  for (const Finding& finding : result.findings) body += describe(finding) + "\n";
   if (!result.replay.empty()) body += "\nreplay: " + result.replay;
   body = printable(body);
   const char* element = result.verdict == Verdict::fail ? "failure" : "error";

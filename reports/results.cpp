@@ -14,13 +14,13 @@ std::set<std::string> CaseResult::broken_rules(Excuse excuse) const {
 }
 
 void CaseResult::excuse(const std::set<std::string>& rules, Excuse why) {
-  if (verdict != Verdict::fail) return;
+  if (verdict == Verdict::error) return;
   for (Finding& finding : findings) {
-    if (finding.severity != Severity::error || !rules.contains(finding.rule)) continue;
+    if (finding.severity == Severity::note || finding.excuse != Excuse::none || !rules.contains(finding.rule)) continue;
     finding.severity = Severity::warning;
     finding.excuse = why;
   }
-  if (!broken_rules().empty()) return;
+  if (verdict != Verdict::fail || std::ranges::count(findings, Severity::error, &Finding::severity) > 0) return;
   verdict = Verdict::skip;
   reason = why == Excuse::known ? "a known failure" : "it breaks only rules that the subject never promised";
 }
@@ -44,10 +44,19 @@ std::map<std::string, std::uint64_t> RunResults::tallies() const {
 ExitCode exit_code(const RunResults& results) {
   if (results.count(Verdict::error) > 0) return ExitCode::tool_failed;
   if (results.count(Verdict::fail) > 0) return ExitCode::finding;
+  const auto is_missing = [](const CaseResult& each) { return each.verdict == Verdict::skip && each.is_required; };
+  if (std::ranges::any_of(results.cases, is_missing)) return ExitCode::unchecked;
   const auto has_evidence = [](const CaseResult& each) {
     return !each.checked.empty() && (each.verdict == Verdict::pass || each.is_excused());
   };
   return std::ranges::any_of(results.cases, has_evidence) ? ExitCode::pass : ExitCode::unchecked;
+}
+
+std::string describe(const Finding& finding) {
+  const SourceLine& source = finding.source;
+  return "[" + finding.rule + "] " +
+         (source.file.empty() ? "" : source.file + ":" + std::to_string(source.line) + ": ") + finding.message +
+         (finding.cure.empty() ? "" : "\nfix: " + finding.cure);
 }
 
 std::string_view name_of(Verdict verdict) {

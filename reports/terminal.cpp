@@ -1,9 +1,11 @@
 #include "swapgate/reports/terminal.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 
 #include "swapgate/reports/writers.hpp"
 
@@ -55,6 +57,15 @@ std::string coverage(const RunResults& results) {
 }
 
 }  // namespace
+
+Terminal::Style Terminal::Style::of(std::FILE* out) {
+  const auto is_set = [](const char* variable) {
+    const char* value = std::getenv(variable);
+    return value != nullptr && *value != '\0';
+  };
+  const bool is_interactive = ::isatty(::fileno(out)) != 0 && !is_set("CI");
+  return {is_interactive, is_interactive && !is_set("NO_COLOR")};
+}
 
 std::string Terminal::headline(const CaseResult& result) const {
   const auto index = static_cast<std::size_t>(result.verdict);

@@ -26,6 +26,8 @@ typedef struct swg_subject {
   /* Starts to build ./project. Once that is over, poll_build reloads the result. */
   const char* (*start_build)(void);
   const char* (*poll_build)(void);
+  /* For `swapgate check`: writes the state, a line "NAME VALUE" for each field. */
+  void (*dump)(FILE* file);
 } swg_subject;
 
 enum { SWG_CHANNEL = 3, SWG_LINE_BYTES = 16384 };
@@ -81,6 +83,11 @@ static inline char* swg_split(char* text) {
 
 static inline const char* swg_obey(const swg_subject* subject, const char* verb, const char* argument) {
   if (strcmp(verb, "stop") == 0) return subject->stop(), (const char*)NULL;
+  if (strcmp(verb, "dump") == 0) {
+    FILE* file = fopen(argument, "w");
+    if (file != NULL) subject->dump(file);
+    return file != NULL && fclose(file) == 0 ? NULL : "the dump could not be written";
+  }
   if (strcmp(verb, "step") == 0) {
     const char* failure = NULL;
     for (long left = strtol(argument, NULL, 10); left > 0 && failure == NULL; --left) failure = subject->step();
@@ -98,7 +105,8 @@ static inline int swg_serve(const swg_subject* subject) {
   if (fcntl(SWG_CHANNEL, F_SETFD, FD_CLOEXEC) != 0) return fputs("only swapgate can start this program\n", stderr), 2;
   char line[SWG_LINE_BYTES];
   char build_tag[32] = "";
-  snprintf(line, sizeof line, "1%s%s", subject->restart ? " restart" : "", subject->start_build ? " build" : "");
+  snprintf(line, sizeof line, "1%s%s%s", subject->restart ? " restart" : "", subject->start_build ? " build" : "",
+           subject->dump ? " dump" : "");
   swg_notice("hello", line);
   for (;;) {
     struct pollfd channel = {SWG_CHANNEL, POLLIN, 0};

@@ -2,10 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
-#include "swapgate/reports/results.hpp"
+#include "runner/review.hpp"
 
 namespace swapgate::harness {
 
@@ -17,6 +18,14 @@ struct GateArguments {
   bool keep = false;
   std::string baseline;  // Optional.
   bool update_baseline = false;
+};
+
+// Of the commands that judge a user's own code.
+struct ReviewArguments {
+  std::string out;       // Optional.
+  std::string baseline;  // Optional.
+  bool update_baseline = false;
+  bool strict = false;
 };
 
 struct Selection {
@@ -32,6 +41,7 @@ struct ExploreArguments {
 };
 
 reports::ExitCode run_command(const GateArguments& gate, const Selection& selection);
+reports::ExitCode review_command(const ReviewArguments& arguments, const std::function<Review()>& judge);
 reports::ExitCode list_command(const Selection& selection, bool ids_only);
 reports::ExitCode replay_command(GateArguments gate, const std::string& file, bool with_gdb);
 reports::ExitCode subject_init_command(const std::string& folder);

@@ -37,6 +37,11 @@ void minimize(const Scenario& scenario, CaseResult& result, const CaseContext& c
   smallest.about = fmt::format("Shrunk from the {} steps of a random history", scenario.actions.size());
   CaseResult shrunk = run_case(smallest, scenario.id, context, {}).result;
   if (!breaks_rule(shrunk)) return;
+  for (reports::Finding& finding : result.findings) {
+    if (std::ranges::count(shrunk.findings, finding.rule, &reports::Finding::rule) > 0) continue;
+    finding.message += " (only in the whole history)";
+    shrunk.findings.push_back(finding);
+  }
   result.findings = std::move(shrunk.findings);
 }
 

@@ -2,9 +2,6 @@
 
 #include <fnmatch.h>
 #include <sched.h>
-#include <unistd.h>
-
-#include <cstdlib>
 
 #include "runner/handshake.hpp"
 #include "system/processes.hpp"
@@ -18,11 +15,6 @@ unsigned usable_cores() {
   return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? static_cast<unsigned>(CPU_COUNT(&cores)) : 1;
 }
 
-bool is_set(const char* variable) {
-  const char* value = std::getenv(variable);
-  return value != nullptr && *value != '\0';
-}
-
 }  // namespace
 
 Gate::Gate(const GateArguments& arguments)
@@ -34,9 +26,7 @@ Gate::Gate(const GateArguments& arguments)
                  arguments.cache.empty() ? default_cache() : Path(arguments.cache)),
       baseline_file_(arguments.baseline),
       updates_baseline_(arguments.update_baseline),
-      baseline_(baseline_file_.empty() || (updates_baseline_ && !fs::exists(baseline_file_))
-                    ? Baseline()
-                    : Baseline::read(baseline_file_)),
+      baseline_(Baseline::read(baseline_file_, updates_baseline_)),
       context_{subject_, generator_, output_, baseline_, {}, arguments.keep},
       jobs_(arguments.jobs != 0 ? arguments.jobs : usable_cores()),
       terminal_(stdout, {}, 0),
@@ -47,8 +37,9 @@ Gate::Gate(const GateArguments& arguments)
 }
 
 void Gate::begin(std::size_t total, bool lists_passes) {
-  const bool is_interactive = ::isatty(STDOUT_FILENO) != 0 && !is_set("CI");
-  terminal_ = {stdout, {is_interactive, is_interactive && !is_set("NO_COLOR"), lists_passes}, total};
+  reports::Terminal::Style style = reports::Terminal::Style::of(stdout);
+  style.lists_passes = lists_passes;
+  terminal_ = {stdout, style, total};
 }
 
 void Gate::add(reports::CaseResult result) {
@@ -56,27 +47,8 @@ void Gate::add(reports::CaseResult result) {
   results_.cases.push_back(std::move(result));
 }
 
-// After a tool error the run is no full account of what fails.
-void Gate::update_baseline() {
-  if (reports::exit_code(results_) > reports::ExitCode::finding) {
-    fmt::print(stderr, "swapgate: {} is left as it was\n", baseline_file_.native());
-    return;
-  }
-  for (reports::CaseResult& result : results_.cases) {
-    baseline_.update(result);
-    result.excuse(baseline_.known_in(result.id), reports::Excuse::known);
-  }
-  baseline_.write(baseline_file_);
-}
-
 reports::ExitCode Gate::conclude() {
-  if (updates_baseline_) update_baseline();
-  for (reports::CaseResult& result : results_.cases) {
-    for (const std::string& rule : updates_baseline_ ? std::set<std::string>() : baseline_.fixed_in(result)) {
-      result.findings.push_back(
-          {rule, reports::Severity::note, "this known failure is fixed; --update-baseline removes it"});
-    }
-  }
+  baseline_.settle(results_, baseline_file_, updates_baseline_);
   std::ranges::sort(results_.cases, {}, &reports::CaseResult::id);
   terminal_.conclude(results_);
   output_.write(results_);

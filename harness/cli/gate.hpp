@@ -24,8 +24,6 @@ class Gate {
   reports::ExitCode conclude();
 
  private:
-  void update_baseline();
-
   OutputFolder output_;
   Installation installation_;
   Subject subject_;

@@ -1,4 +1,5 @@
 #include "cli/gate.hpp"
+#include "runner/rule_book.hpp"
 #include "swapgate/reports/writers.hpp"
 
 namespace swapgate::harness {
@@ -23,13 +24,15 @@ reports::ExitCode list_command(const Selection& selection, bool ids_only) {
   if (ids_only) {
     for (const auto& [id, about] : scenarios) fmt::print("{}\n", id);
   } else {
-    Rows rules;
-    for (const RuleText& rule : rule_texts()) rules.emplace_back(rule.name, rule.holds_when);
     Rows subjects;
     for (const std::string& name : built_in_subjects(installation))
       subjects.emplace_back(name, find_subject(installation, name).about);
     print_section("Scenarios", scenarios);
-    print_section("\nRules", rules);
+    for (const RuleChapter& chapter : rule_book()) {
+      Rows rules;
+      for (const RuleText& rule : chapter.rules) rules.emplace_back(rule.name, rule.holds_when);
+      print_section(concat("\n", chapter.title), rules);
+    }
     print_section("\nSubjects", subjects);
   }
   return scenarios.empty() ? reports::ExitCode::unchecked : reports::ExitCode::pass;

@@ -1,6 +1,8 @@
 #include <CLI/CLI.hpp>
 
+#include "check/check.hpp"
 #include "cli/commands.hpp"
+#include "inspect/inspection.hpp"
 #include "swapgate/os/process.hpp"
 #include "swapgate/reports/writers.hpp"
 
@@ -19,10 +21,53 @@ void add_gate_options(CLI::App& command, GateArguments& gate) {
   command.add_flag("--keep", gate.keep, "Keep the folders of passes too");
 }
 
-void add_batch_options(CLI::App& command, GateArguments& gate) {
+void add_baseline_options(CLI::App& command, std::string& file, bool& updates) {
   CLI::Option* baseline =
-      command.add_option("--baseline", gate.baseline, "Known failures, which do not block")->type_name("FILE");
-  command.add_flag("--update-baseline", gate.update_baseline, "Record what fails now in that file")->needs(baseline);
+      command.add_option("--baseline", file, "Known failures, which do not block")->type_name("FILE");
+  command.add_flag("--update-baseline", updates, "Record what fails now in that file")->needs(baseline);
+}
+
+void add_review_options(CLI::App& command, ReviewArguments& review) {
+  command.add_option("--out", review.out, "Gets results.json and junit.xml")->type_name("DIR");
+  command.add_flag("--strict", review.strict, "Warnings fail too");
+  add_baseline_options(command, review.baseline, review.update_baseline);
+}
+
+CLI::App& add_inspect(CLI::App& app, InspectionRequest& request, ReviewArguments& review) {
+  CLI::App& command = *app.add_subcommand("inspect", "Judge a shared library from its file, running none of its code");
+  command.add_option("MODULE", request.module, "Any Linux shared library")->required();
+  command.add_option("--against", request.against, "The build that is loaded now")->type_name("OLD");
+  command.add_option("--host", request.host, "The program that loads it")->type_name("EXE");
+  const auto add_list = [&](const char* name, std::vector<std::string>& list, const char* about, const char* type) {
+    command.add_option(name, list, about + std::string("; may be repeated"))->type_name(type)->allow_extra_args(false);
+  };
+  add_list("--state", request.states, "A type whose bytes outlive a reload", "TYPE");
+  add_list("--entry", request.entries, "A symbol that the host looks up", "SYMBOL");
+  add_list("--opaque", request.opaque, "A type or an export that is not to be compared", "NAME");
+  add_review_options(command, review);
+  command.footer("Example: swapgate inspect new/game.so --against old/game.so --state World --host engine");
+  return command;
+}
+
+CLI::App& add_check(CLI::App& app, CheckRequest& request, ReviewArguments& review) {
+  CLI::App& command = *app.add_subcommand("check", "Play your own modules, with a reload at every frame");
+  command.add_option("OLD", request.old_module, "The module before the change")->required();
+  command.add_option("NEW", request.new_module, "The module after it (default: the same)");
+  CLI::Option* host =
+      command.add_option("--host", request.host, "Your own host, built on the host core")->type_name("EXE");
+  command.add_option("--subject", request.subject, "Your own reloader, for modules of its ABI")
+      ->type_name("FILE")
+      ->excludes(host);
+  command.add_option("--frames", request.frames, "How long a run is; the time grows with its square")
+      ->check(CLI::Range(2, 10'000))
+      ->capture_default_str();
+  add_review_options(command, review);
+  command.footer("Example: swapgate check main/game.so build/game.so --host build/engine");
+  return command;
+}
+
+void add_batch_options(CLI::App& command, GateArguments& gate) {
+  add_baseline_options(command, gate.baseline, gate.update_baseline);
   command.add_option("-j,--jobs", gate.jobs, "How many to run at once (default: one per core)")
       ->check(CLI::Range(1, 1024));
 }
@@ -75,6 +120,13 @@ ExitCode parse_and_run(int count, char** arguments) {
   replay.add_flag("--gdb", with_gdb, "If it fails, run it again and stop there in gdb");
   replay.footer("Example: swapgate replay swapgate-out/schema/swapped-fields/scenario.toml --gdb");
 
+  ReviewArguments review;
+  InspectionRequest inspection;
+  CLI::App& inspect_command = add_inspect(app, inspection, review);
+
+  CheckRequest check_request;
+  CLI::App& check_command = add_check(app, check_request, review);
+
   std::string folder;
   CLI::App& init = *app.add_subcommand("subject", "Work on a subject of your own")
                         ->require_subcommand(1)
@@ -94,6 +146,8 @@ ExitCode parse_and_run(int count, char** arguments) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? ExitCode::pass : ExitCode::tool_failed;
   }
+  if (inspect_command) return review_command(review, [&] { return inspect(inspection); });
+  if (check_command) return review_command(review, [&] { return check(check_request); });
   if (init) return subject_init_command(folder);
   if (compare) return compare_command(results);
   if (run) return run_command(gate, selection);

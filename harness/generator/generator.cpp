@@ -65,6 +65,8 @@ Generator::Generator(Installation installation, Subject subject, Toolchain toolc
       specimen_(installation_.share / "specimen"),
       source_template_(read_bytes(specimen_ / "module.c.in")),
       run_mark_(concat(os::process_id(), " ", os::file_clock_ns())) {
+  if (subject_.dialect.empty() && subject_.build.empty())
+    throw ToolError("{}: the key 'dialect' is missing", subject_.name);
   must(os::make_folders(cache_));
 }
 

@@ -14,6 +14,8 @@ class Frames {
   void on(const Requested& request) {
     if (request.generation == 0 && request.verb != Verb::step) chores_[request.tag] = request.verb;
     if (request.verb == Verb::resume) playing_ = true;
+    if (request.truncated)
+      last_fault_ = fmt::format("the file of {} was cut short", label(evidence_, request.generation));
 
     if (request.verb == Verb::step) step_ = {request.tag, request.frames, request.tentative};
   }

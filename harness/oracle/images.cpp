@@ -53,8 +53,10 @@ class Images {
     for (const MappedImage& image : sample.images) {
       if (image.process != sample.host || image.image == running_image_) continue;
       ++resident;
-      verdicts_.require(Rule::image_released, contains(reported_, image.path),
-                        "{} has retired but is still mapped, and nothing says so", label(evidence_, image.generation));
+      verdicts_.require(
+          Rule::image_released, contains(reported_, image.path),
+          "{} has retired but is still mapped, with no `resident` notice; `swapgate inspect` shows what keeps a module",
+          label(evidence_, image.generation));
     }
     const auto setting = evidence_.scenario.settings.find("resident_image_cap");
     const auto cap =

@@ -1,26 +1,29 @@
 #include "runner/baseline.hpp"
 
-#include "oracle/rules.hpp"
-#include "scenario/vocabulary.hpp"
+#include <fmt/format.h>
+
+#include "runner/rule_book.hpp"
 #include "swapgate/os/process.hpp"
 #include "system/document.hpp"
+#include "system/text.hpp"
 
 namespace swapgate::harness {
 
 using reports::Excuse;
 
-Baseline Baseline::read(const Path& file) {
+Baseline Baseline::read(const Path& file, bool may_be_new) {
+  if (file.empty() || (may_be_new && !fs::exists(file))) return {};
   const Node document = read_document(file);
   document.allow_keys({"format", "known"});
   Baseline baseline;
   for (const Node& entry : document.require("known").as_table()) {
-    if (!entry.as_list().empty()) baseline.known_[entry.key] = entry.as_choices(names_in(rule_texts()));
+    if (!entry.as_list().empty()) baseline.known_[entry.key] = entry.as_choices(every_rule());
   }
   return baseline;
 }
 
 std::set<std::string> Baseline::known_in(const std::string& id) const {
-  const auto entry = known_.find(id);
+  const auto entry = known_.find(lower_case(id));
   return entry != known_.end() ? entry->second : std::set<std::string>();
 }
 
@@ -38,13 +41,40 @@ void Baseline::update(const reports::CaseResult& result) {
   if (result.checked.empty()) return;
   std::set<std::string> broken = result.broken_rules();
   broken.merge(result.broken_rules(Excuse::known));
-  known_[result.id] = broken;
-  if (broken.empty()) known_.erase(result.id);
+  known_[lower_case(result.id)] = broken;
+  if (broken.empty()) known_.erase(lower_case(result.id));
+}
+
+std::vector<std::string> Baseline::ids() const {
+  std::vector<std::string> ids;
+  for (const auto& [id, rules] : known_) ids.push_back(id);
+  return ids;
+}
+
+// After a tool error the run is no full account of what fails.
+void Baseline::settle(reports::RunResults& results, const Path& file, bool updates) {
+  if (updates && reports::exit_code(results) > reports::ExitCode::finding) {
+    fmt::print(stderr, "swapgate: {} is left as it was\n", file.native());
+  } else if (updates) {
+    for (reports::CaseResult& result : results.cases) {
+      update(result);
+      result.excuse(known_in(result.id), Excuse::known);
+    }
+    write(file);
+    fmt::print("{} now accepts these findings; leave --update-baseline out of a merge gate\n", file.native());
+    return;
+  }
+  for (reports::CaseResult& result : results.cases) {
+    for (const std::string& rule : fixed_in(result)) {
+      result.findings.push_back(
+          {rule, reports::Severity::note, "this known failure is fixed; --update-baseline removes it"});
+    }
+  }
 }
 
 // By a rename, so that a full disk cannot leave half a baseline.
 void Baseline::write(const Path& file) const {
-  std::string text = "# Known failures. `swapgate run --update-baseline` rewrites this file.\nformat = 1\n\n[known]\n";
+  std::string text = "# Known failures. `--update-baseline` rewrites this file.\nformat = 1\n\n[known]\n";
   for (const auto& [id, rules] : known_)
     text += fmt::format("{} = [\"{}\"]\n", toml_quoted(id), fmt::join(rules, "\", \""));
   const Path target = fs::weakly_canonical(file);

@@ -2,20 +2,8 @@
 
 #include <array>
 
-#include "system/processes.hpp"
-#include "system/text.hpp"
-
 namespace swapgate::harness {
 namespace {
-
-void prepare(const Subject& subject) {
-  if (subject.prepare.empty()) return;
-  const Finished finished = run_to_end({.arguments = subject.prepare, .folder = subject.folder});
-  if (!finished.exit.succeeded()) {
-    throw ToolError("the subject's prepare command ended with {}:\n{}\n{}", finished.exit.describe(),
-                    quote(subject.prepare), finished.output);
-  }
-}
 
 // What it leaves behind, or does that a sanitizer objects to, is the reloader's own affair.
 std::string problems_in(const Evidence& evidence) {

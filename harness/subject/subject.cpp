@@ -3,6 +3,7 @@
 #include "oracle/rules.hpp"
 #include "scenario/vocabulary.hpp"
 #include "system/document.hpp"
+#include "system/processes.hpp"
 #include "system/text.hpp"
 
 namespace swapgate::harness {
@@ -34,8 +35,7 @@ class SubjectReader {
       subject.build = command(*build);
       if (!contains(quote(subject.build), "{output}")) build->reject("'build' must write the module to {output}");
     }
-    const Node* dialect = subject.build.empty() ? &root_.require("dialect") : root_.find("dialect");
-    if (dialect != nullptr) subject.dialect = existing_file(*dialect);
+    if (const Node* dialect = root_.find("dialect")) subject.dialect = existing_file(*dialect);
     if (const Node* compiler = root_.find("compiler")) subject.compiler = command(*compiler);
     if (const Node* flags = root_.find("compile_flags")) subject.compile_flags = words(*flags);
     for (const char* key : {"link_flags", "version_script"}) {
@@ -114,6 +114,15 @@ class SubjectReader {
 
 std::vector<std::string> built_in_subjects(const Installation& installation) {
   return must(os::list_folder(installation.share / "subjects"));
+}
+
+void prepare(const Subject& subject) {
+  if (subject.prepare.empty()) return;
+  const Finished finished = run_to_end({.arguments = subject.prepare, .folder = subject.folder});
+  if (!finished.exit.succeeded()) {
+    throw ToolError("the subject's prepare command ended with {}:\n{}\n{}", finished.exit.describe(),
+                    quote(subject.prepare), finished.output);
+  }
 }
 
 Subject find_subject(const Installation& installation, const std::string& name_or_file) {

@@ -23,7 +23,7 @@ struct Subject {
   std::vector<std::string> prepare;  // Runs once, before any scenario.
   Path folder;                       // Of the subject file.
 
-  Path dialect;                       // Empty only if `build` adds one.
+  Path dialect;                       // Empty if `build` adds one, or if it serves only `check`.
   std::vector<std::string> compiler;  // Empty: the default.
   std::vector<std::string> compile_flags;
   std::vector<std::string> link_flags;
@@ -43,6 +43,8 @@ struct Subject {
 };
 
 std::vector<std::string> built_in_subjects(const Installation& installation);
+// Runs its `prepare` command.
+void prepare(const Subject& subject);
 Subject find_subject(const Installation& installation, const std::string& name_or_file);
 
 }  // namespace swapgate::harness

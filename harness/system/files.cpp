@@ -12,6 +12,14 @@
 
 namespace swapgate::harness {
 
+TemporaryFolder::TemporaryFolder() {
+  std::string pattern = fs::canonical(fs::temp_directory_path()) / "swapgate-XXXXXX";
+  if (::mkdtemp(pattern.data()) == nullptr) must<void>(os::failure("create", pattern));
+  path_ = pattern;
+}
+
+TemporaryFolder::~TemporaryFolder() { [[maybe_unused]] const auto removed = os::remove_tree(path_); }
+
 std::string read_bytes(const Path& path) { return must(os::read_file(path, std::size_t{4} << 30U)); }
 
 void write_bytes(const Path& path, std::string_view bytes) {

@@ -11,6 +11,20 @@ namespace swapgate::harness {
 using os::Path;
 namespace fs = std::filesystem;
 
+// A new folder, which goes with all that is in it.
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  [[nodiscard]] const Path& path() const { return path_; }
+
+ private:
+  Path path_;
+};
+
 std::string read_bytes(const Path& path);
 // In place: an existing file keeps its inode.
 void write_bytes(const Path& path, std::string_view bytes);

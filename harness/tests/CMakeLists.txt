@@ -1,8 +1,12 @@
-add_unit_tests(harness_test SOURCES oracle_test.cpp program_test.cpp scenario_test.cpp subject_test.cpp
-               LIBRARIES swapgate_harness)
+add_unit_tests(harness_test LIBRARIES swapgate_harness SOURCES
+  check_test.cpp inspect_test.cpp layout_test.cpp oracle_test.cpp program_test.cpp scenario_test.cpp subject_test.cpp)
 target_include_directories(harness_test PRIVATE ${PROJECT_SOURCE_DIR}/host_core/tests)
-target_compile_definitions(harness_test PRIVATE BUILD_PREFIX="${PROJECT_BINARY_DIR}")
+target_compile_definitions(harness_test PRIVATE BUILD_PREFIX="${PROJECT_BINARY_DIR}" FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 add_dependencies(harness_test swapgate sloppy_subject)
+
+# The tests compile these themselves. This is for the warnings and the linter.
+add_library(harness_fixtures OBJECT fixtures/flawed_game.c fixtures/layouts.cpp)
+target_link_libraries(harness_fixtures PRIVATE swapgate::module)
 
 add_executable(sloppy_subject sloppy_loader.c ${PROJECT_SOURCE_DIR}/abi_fixtures/subjects/close-then-open/main.c)
 target_compile_definitions(sloppy_subject PRIVATE dlopen=sloppy_dlopen dlclose=sloppy_dlclose dlsym=sloppy_dlsym)

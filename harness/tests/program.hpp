@@ -20,8 +20,8 @@ class Program : public ::testing::Test {
  protected:
   [[nodiscard]] os::Command command(Words arguments) const {
     arguments.insert(arguments.begin(), program_path);
-    const bool judges = arguments[1] != "subject" && arguments[1] != "report";
-    if (judges && std::ranges::count(arguments, "--cache") == 0)
+    const bool compiles = arguments[1] == "run" || arguments[1] == "explore" || arguments[1] == "replay";
+    if (compiles && std::ranges::count(arguments, "--cache") == 0)
       arguments.insert(arguments.end(), {"--cache", BUILD_PREFIX "/cache"});
     return {.arguments = arguments, .environment = environment, .folder = scratch.path()};
   }

@@ -24,12 +24,25 @@ bool within(const Resource& resource, std::size_t offset, const void* bytes, std
 
 Caller caller_of(void* host) { return holdings_of(host).caller(); }
 
+bool keeps_journal(void* host) {
+  const Holdings& holdings = holdings_of(host);
+  return holdings.caller().phase == Phase::active && holdings.journal();
+}
+
+void note_call(void* host, std::string_view text) { holdings_of(host).note_call(text); }
+
 template <auto Service, class... Arguments>
 swg_status Holdings::serve(void* host, Arguments... arguments) noexcept {
+  return serve_for<Service>(__builtin_return_address(0), host, arguments...);
+}
+
+template <auto Service, class... Arguments>
+swg_status Holdings::serve_for(const void* caller, void* host, Arguments... arguments) noexcept {
   Holdings& self = holdings_of(host);
   if (self.reject_if_retired()) return SWG_DENIED;
   try {
     const std::scoped_lock lock(self.engine_.mutex);
+    self.journal_.enter_from(caller);
     return self.phase_ == Phase::retired ? SWG_DENIED : (self.*Service)(arguments...);
   } catch (const std::bad_alloc&) {
     return SWG_NO_MEMORY;
@@ -55,6 +68,7 @@ Holdings::Holdings(Engine& engine, GenerationId generation)
              serve<&Holdings::job_start>,
              serve_job_wait,
              serve<&Holdings::extension>},
+      journal_(engine, generation),
       arena_(engine.active_arena_bytes) {}
 
 void Holdings::commit() noexcept {
@@ -116,6 +130,8 @@ void Holdings::share_arena_size() noexcept {
 template <class Held>
 swg_handle Holdings::hold(Table<Held>& table, Held held) {
   table.emplace_hint(table.end(), ++last_serial_, std::move(held));
+  if (!std::is_same_v<Held, HeldJob>)
+    journal_.note_gain(last_serial_, std::is_same_v<Held, Callback> ? "callback" : "resource handle");
   return {engine_.settings.play, instance_, last_serial_};
 }
 
@@ -142,12 +158,13 @@ bool Holdings::reject_if_retired() noexcept {
 void Holdings::serve_log(void* host, const char* text) noexcept {
   Holdings& self = holdings_of(host);
   if (self.reject_if_retired() || text == nullptr) return;
+  self.note_call("log ", text);
   self.engine_.notify(Topic::log, self.generation_, self.phase_ == Phase::staging ? "[staged] " : "", text);
 }
 
 void* Holdings::serve_allocate(void* host, std::size_t size) noexcept {
   void* block = nullptr;
-  serve<&Holdings::allocate>(host, size, &block);
+  serve_for<&Holdings::allocate>(__builtin_return_address(0), host, size, &block);
   return block;
 }
 
@@ -159,13 +176,18 @@ void Holdings::serve_release(void* host, void* block) noexcept {
 
 swg_status Holdings::allocate(std::size_t size, void** block) {
   *block = arena_.allocate(size);
+  journal_.note_gain(reinterpret_cast<std::uintptr_t>(*block), "memory block");
   return SWG_OK;
 }
 
-swg_status Holdings::release(void* block) { return arena_.release(block) ? SWG_OK : SWG_INVALID; }
+swg_status Holdings::release(void* block) {
+  journal_.note_release(reinterpret_cast<std::uintptr_t>(block));
+  return arena_.release(block) ? SWG_OK : SWG_INVALID;
+}
 
 swg_status Holdings::resource_create(std::uint64_t id, std::size_t size, const void* recipe, std::size_t recipe_size,
                                      swg_handle* resource) {
+  note_call("resource_create ", id, ", ", size, " bytes");
   if (phase_ == Phase::retiring) return SWG_DENIED;
   if (id == 0 || resource == nullptr || recipe_size > size || size > largest_resource_bytes ||
       (recipe == nullptr && recipe_size > 0) || engine_.resources.find(id) != nullptr) {
@@ -213,6 +235,7 @@ swg_status Holdings::resource_write(swg_handle resource, std::size_t offset, con
     if (static_cast<std::size_t>(own) < found.holders) return deny("resource_write to a resource that is in use");
   }
   std::copy_n(static_cast<const std::byte*>(bytes), size, found.bytes.data() + offset);
+  note_call("resource_write ", held->id, ", ", size, " bytes at ", offset, ", digest ", journal_.digest(bytes, size));
   found.written = true;
   if (phase_ == Phase::active) engine_.resources.note_change(held->id, found);
   return SWG_OK;
@@ -222,6 +245,8 @@ swg_status Holdings::resource_release(swg_handle resource) {
   const HeldResource* held = find(resources_, resource);
   if (held == nullptr) return SWG_STALE_HANDLE;
   engine_.resources.release(held->id);
+  if (journal_ && engine_.resources.find(held->id) == nullptr) note_call("resource_release ", held->id);
+  journal_.note_release(resource.serial);
   resources_.erase(resource.serial);
   return SWG_OK;
 }
@@ -230,12 +255,15 @@ swg_status Holdings::callback_register(swg_task callback, void* user, std::uint3
                                        swg_handle* registration) {
   if (phase_ == Phase::retiring) return SWG_DENIED;
   if (callback == nullptr || period_frames == 0 || registration == nullptr) return SWG_INVALID;
+  note_call("callback_register, every ", period_frames, " frames");
   *registration = hold(callbacks_, {callback, user, period_frames});
   return SWG_OK;
 }
 
 swg_status Holdings::callback_unregister(swg_handle registration) {
   if (find(callbacks_, registration) == nullptr) return SWG_STALE_HANDLE;
+  note_call("callback_unregister");
+  journal_.note_release(registration.serial);
   callbacks_.erase(registration.serial);
   return SWG_OK;
 }
@@ -243,6 +271,7 @@ swg_status Holdings::callback_unregister(swg_handle registration) {
 swg_status Holdings::job_start(swg_task work, void* user, swg_handle* job) {
   if (phase_ == Phase::retiring) return SWG_DENIED;
   if (work == nullptr) return SWG_INVALID;
+  note_call("job_start");
   JobList started{std::make_shared<Job>(Job{work, user, generation_})};
   if (job != nullptr) *job = hold(jobs_, started.front());
   if (phase_ == Phase::staging) {
@@ -275,6 +304,7 @@ swg_status Holdings::extension(const char* id, std::uint32_t size, const void** 
   const auto found = std::ranges::find(engine_.options.extensions, std::string_view(id), &Extension::id);
   if (found == engine_.options.extensions.end() || found->size < size) return SWG_NOT_FOUND;
   if (phase_ != Phase::active && !found->has_staging_rule) return deny(found->id.c_str());
+  if (!found->notes_calls) journal_.note("unnoted ", found->id);
   *table = found->table;
   return SWG_OK;
 }

@@ -5,6 +5,7 @@
 
 #include "arena.hpp"
 #include "engine.hpp"
+#include "journal.hpp"
 #include "swapgate/services.h"
 
 namespace swapgate {
@@ -20,6 +21,12 @@ class Holdings {
   [[nodiscard]] Caller caller() const { return {instance_, generation_, phase_, origin_}; }
   // The first service that was denied while staging, or null.
   [[nodiscard]] const char* violation() const { return violation_; }
+
+  [[nodiscard]] const Journal& journal() const { return journal_; }
+  template <class... Parts>
+  void note_call(const Parts&... parts) const noexcept {
+    if (phase_ == Phase::active) journal_.note_call(parts...);
+  }
 
   void begin_staging(Origin origin) { origin_ = origin; }
   void commit() noexcept;
@@ -47,6 +54,8 @@ class Holdings {
 
   template <auto Service, class... Arguments>
   static swg_status serve(void* host, Arguments... arguments) noexcept;
+  template <auto Service, class... Arguments>
+  static swg_status serve_for(const void* caller, void* host, Arguments... arguments) noexcept;
   static void serve_log(void* host, const char* text) noexcept;
   static void* serve_allocate(void* host, std::size_t size) noexcept;
   static void serve_release(void* host, void* block) noexcept;
@@ -81,6 +90,7 @@ class Holdings {
   std::atomic<const char*> violation_ = nullptr;
   std::atomic<bool> late_call_reported_ = false;
   swg_services table_;
+  Journal journal_;
   Arena arena_;
   std::uint64_t last_serial_ = 0;
   Table<HeldResource> resources_;

@@ -129,8 +129,8 @@ class Host::Connection {
   }
 
   void load(const Message& request) {
-    auto module =
-        runtime_.load({request.text, request.generation, request.may_start_threads, request.may_create_thread_keys});
+    auto module = runtime_.load(
+        {request.text, request.generation, request.may_start_threads, request.may_create_thread_keys, request.step});
     if (!module) return conclude(request, {std::move(module.error()), nullptr});
     frame_tasks_.post([this, request, candidate = std::move(*module)]() mutable {
       loader_tasks_.post([this, request, handover = activate(request, std::move(candidate))]() mutable {

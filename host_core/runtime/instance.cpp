@@ -89,7 +89,7 @@ Attempt<> Instance::open() {
   auto declaration = check_table(table_).and_then([&] { return Declaration::read(table_.schema); });
   if (!declaration) return refuse(Step::load, declaration.error().message);
   declaration_ = std::move(*declaration);
-  return {};
+  return go_past(Step::load);
 }
 
 Attempt<> Instance::judge_staging(Step step, std::string_view call, const Reply& reply) const {
@@ -122,9 +122,12 @@ Attempt<> Instance::restore(const Checkpoint& state) {
 }
 
 Attempt<> Instance::validate() {
-  if (table_.validate == nullptr) return {};
+  if (auto next = go_past(Step::stage); !next) return next;
+  if (table_.validate == nullptr) return go_past(Step::validate);
   const Activity activity(engine_.frame_lane(), Step::validate, generation());
-  return judge_staging(Step::validate, "validate", ask_module(table_.validate, state_));
+  return judge_staging(Step::validate, "validate", ask_module(table_.validate, state_)).and_then([&] {
+    return go_past(Step::validate);
+  });
 }
 
 Attempt<> Instance::frame(std::uint64_t number) {
@@ -168,6 +171,11 @@ Attempt<Checkpoint> Instance::save(std::span<std::byte> buffer, std::uint64_t fr
   return std::move(*checkpoint);
 }
 
+Attempt<> Instance::go_past(Step step) const {
+  if (step == file_.last_step) return tl::unexpected(end_of_dry_run(step));
+  return {};
+}
+
 void Instance::end() noexcept {
   if (holdings_.caller().phase == Phase::retired) return;
   const Activity activity(engine_.frame_lane(), Step::retire, generation());
@@ -175,6 +183,7 @@ void Instance::end() noexcept {
   if (exists_) destroyed_ = ask_module(table_.destroy, state_);
   if (!destroyed_) engine_.notify(Topic::misuse, generation(), "destroy failed: ", destroyed_.text());
   holdings_.end(exists_ && destroyed_);
+  if (exists_ && destroyed_) holdings_.journal().note_leaks(library_.range());
   strays_.close();
 }
 

@@ -24,6 +24,8 @@ class Instance {
   Attempt<> quiesce();
   void resume() noexcept;
   Attempt<Checkpoint> save(std::span<std::byte> buffer, std::uint64_t frame);
+  // Refuses a dry run that was to end here.
+  [[nodiscard]] Attempt<> go_past(Step step) const;
   // Destroys the instance, if there is one, and takes back what it held. A second call does nothing.
   void end() noexcept;
 

@@ -25,7 +25,7 @@ std::string_view name_of(Step step) {
 }
 
 std::string_view name_of(Topic topic) {
-  return pick<8>({"log", "leak", "resident", "misuse", "waiting", "crash", "quit", "halted"}, topic);
+  return pick<9>({"log", "leak", "resident", "misuse", "waiting", "crash", "quit", "halted", "journal"}, topic);
 }
 
 }  // namespace swapgate

@@ -65,6 +65,14 @@ Outcome outcome_of(Step step, Action action) {
   }
 }
 
+void note_migrations(Instance& candidate, std::uint32_t old_version) {
+  const swg_schema& schema = *candidate.declaration().source;
+  for (const swg_migration& each : std::span(schema.migrations, schema.migration_count)) {
+    if (each.convert == nullptr || each.from_version < old_version || each.from_version >= schema.version) continue;
+    candidate.holdings().journal().note("migrates ", each.type, " ", each.field);
+  }
+}
+
 Attempt<> rehearse_checkpoint(Engine& engine, Instance& candidate) {
   auto quiesced = Quiesced::enter(engine, candidate);
   if (!quiesced) return pass_on(quiesced);
@@ -86,8 +94,8 @@ Attempt<Module> Runtime::load(const ModuleFile& file) {
   Module module;
   Outcome outcome = outcome_of(Step::load, [&]() -> Attempt<> {
     if (const char* cause = engine_->restart_cause) return require_restart(Step::load, cause);
-    unloader_->note_load();
     module.reset(new Instance(*engine_, file));
+    unloader_->note_load(*module);
     return module->open();
   });
   if (outcome.ok()) return module;
@@ -135,7 +143,7 @@ Attempt<> Runtime::try_swap(Module& candidate) {
   if (const char* cause = engine_->restart_cause) return require_restart(Step::quiesce, cause);
   auto old = Quiesced::enter(*engine_, *active_);
   if (!old) return pass_on(old);
-  auto state = publish_checkpoint();
+  auto state = candidate->go_past(Step::quiesce).and_then([&] { return publish_checkpoint(); });
   if (!state) return pass_on(state);
   if (auto staged = stage(*candidate, Origin::swap, &*state); !staged) return staged;
   commit(candidate);
@@ -156,6 +164,7 @@ Attempt<Checkpoint> Runtime::publish_checkpoint() {
 }
 
 Attempt<> Runtime::stage(Instance& candidate, Origin origin, const Checkpoint* state) {
+  if (auto next = candidate.go_past(Step::checkpoint); !next) return next;
   os::Mapping buffer;
   std::optional<Checkpoint> migrated;
   if (state != nullptr && state->schema() != candidate.declaration().schema) {
@@ -165,6 +174,7 @@ Attempt<> Runtime::stage(Instance& candidate, Origin origin, const Checkpoint* s
     buffer = std::move(*mapping);
     auto carried = migrate(*state, candidate.declaration(), buffer.bytes());
     if (!carried) return pass_on(carried);
+    note_migrations(candidate, state->schema().version);
     state = &migrated.emplace(std::move(*carried));
   }
   const Strays::Census before = active_ ? active_->strays().take_census() : Strays::Census{};

@@ -30,6 +30,8 @@ class Strays {
   // Why the image must stay, or null.
   [[nodiscard]] const char* remaining() noexcept;
 
+  std::optional<std::set<int>> descriptors_before;  // Kept by the unloader.
+
  private:
   bool watches_threads_;
   bool watches_keys_;

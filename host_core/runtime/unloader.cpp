@@ -2,9 +2,11 @@
 
 namespace swapgate {
 
-void Unloader::note_load() {
-  if (known_descriptors_) return;
-  if (auto open = os::open_descriptors()) known_descriptors_ = std::move(*open);
+void Unloader::note_load(Instance& module) {
+  auto open = os::open_descriptors();
+  if (!open) return;
+  module.strays().descriptors_before = open_before_newest_ = std::move(*open);
+  newest_ = module.generation();
 }
 
 void Unloader::unload(Module module) noexcept {
@@ -25,7 +27,7 @@ void Unloader::unload(Module module) noexcept {
   }
   try {
     guard(range);
-    report_new_descriptors(generation);
+    report_new_descriptors(*module);
   } catch (const std::bad_alloc&) {
     engine_.notify(Topic::leak, generation, "out of memory while unloading");
   }
@@ -45,17 +47,19 @@ void Unloader::guard(os::AddressRange range) {
   if (auto mapping = os::Mapping::guard(range)) guards_[guards_made_++ % guards_.size()] = std::move(*mapping);
 }
 
-void Unloader::report_new_descriptors(GenerationId generation) {
-  auto open = os::open_descriptors();
-  if (!open) return;
+// What was opened since a later module began to load is that one's.
+void Unloader::report_new_descriptors(Instance& module) {
+  const auto& before = module.strays().descriptors_before;
+  const auto open = os::open_descriptors();
+  if (!open || !before) return;
+  const bool has_successor = newest_ != module.generation();
   for (const int number : *open) {
-    if (!known_descriptors_ || known_descriptors_->contains(number)) continue;
+    if (before->contains(number) || (has_successor && !open_before_newest_.contains(number))) continue;
     if (const auto target = os::describe_descriptor(number)) {
-      engine_.notify(Topic::leak, generation, "descriptor ", number, " (", *target,
+      engine_.notify(Topic::leak, module.generation(), "descriptor ", number, " (", *target,
                      ") was opened while it was loaded and is still open");
     }
   }
-  known_descriptors_ = std::move(*open);
 }
 
 }  // namespace swapgate

@@ -12,19 +12,21 @@ class Unloader {
  public:
   explicit Unloader(Engine& engine) : engine_(engine) {}
 
-  void note_load();
+  // Before its image is loaded.
+  void note_load(Instance& module);
   void unload(Module module) noexcept;
 
  private:
   void keep_resident(Module module, const char* cause) noexcept;
   void guard(os::AddressRange range);
-  void report_new_descriptors(GenerationId generation);
+  void report_new_descriptors(Instance& module);
 
   Engine& engine_;
   std::array<os::Mapping, 64> guards_;  // Mappings per process are limited, so only the newest are kept.
   std::size_t guards_made_ = 0;
   std::size_t resident_count_ = 0;
-  std::optional<std::set<int>> known_descriptors_;
+  GenerationId newest_ = 0;
+  std::set<int> open_before_newest_;
 };
 
 }  // namespace swapgate

@@ -38,7 +38,9 @@ Result<std::unique_ptr<HostProcess>> HostProcess::start(const SupervisorOptions&
   }
   auto channel = os::packet_channel();
   if (!channel) return pass_on(channel);
-  os::Command command{.arguments = options.host_arguments, .descriptors = {channel->theirs.get()}};
+  os::Command command{.arguments = options.host_arguments,
+                      .environment = options.host_environment,
+                      .descriptors = {channel->theirs.get()}};
   command.arguments.insert(command.arguments.begin(), options.host);
   for (const os::Descriptor& part : *memory) command.descriptors.push_back(part.get());
   auto child = os::Child::spawn(command);
@@ -58,10 +60,11 @@ HostProcess::HostProcess(const SupervisorOptions& options, Blackboard blackboard
       child_(std::move(child)),
       watchdog_(options.hang_deadline) {}
 
-void HostProcess::send(Kind kind, const GenerationRef& generation) {
+void HostProcess::send(Kind kind, const GenerationRef& generation, Step last_step) {
   arriving_ = generation;
   send({.kind = kind,
         .generation = generation->file.generation,
+        .step = last_step,
         .may_start_threads = generation->file.may_start_threads,
         .may_create_thread_keys = generation->file.may_create_thread_keys,
         .text = generation->file.path});

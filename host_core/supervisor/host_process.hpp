@@ -34,7 +34,7 @@ class HostProcess {
 
   // Requests with ticket 0 are the supervisor's own. A host that cannot be reached is killed.
   void send(const control::Message& request);
-  void send(control::Kind kind, const GenerationRef& generation);
+  void send(control::Kind kind, const GenerationRef& generation, Step last_step = Step::none);
   std::optional<control::Message> receive();
   // Runs the watchdog. A death is told only after all messages were received.
   std::optional<HostDeath> check();

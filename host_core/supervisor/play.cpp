@@ -13,6 +13,8 @@ constexpr std::size_t unanswered_limit = 64;  // Well within what the channel ho
 constexpr int fruitless_kills_allowed = 3;
 constexpr Ticket unanswered_ticket = UINT64_MAX;  // For a request whose answer nobody waits for.
 
+bool sets_pace(const Message& request) { return request.kind == Kind::pause || request.kind == Kind::resume; }
+
 }  // namespace
 
 Play::Play(const SupervisorOptions& options, HostBinary& binary, std::vector<Event>& events)
@@ -30,7 +32,7 @@ Result<std::unique_ptr<HostProcess>> Play::spawn(Kind kind, const GenerationRef&
 }
 
 void Play::request(const Message& message) {
-  if (message.kind != Kind::step) playing_ = message.kind == Kind::resume;
+  if (sets_pace(message)) playing_ = message.kind == Kind::resume;
   backlog_.push_back(message);
   send_backlog();
 }
@@ -40,6 +42,7 @@ void Play::send_backlog() {
   for (; !backlog_.empty() && unanswered_.size() < unanswered_limit; backlog_.pop_front()) {
     unanswered_.push_back(backlog_.front());
     if (host_) {
+      if (backlog_.front().kind == Kind::checkpoint) host_->blackboard().page().checkpoint_wanted = 1;
       host_->send(backlog_.front());
     } else {
       answer_unanswered({Verdict::refused, Step::frame, "nothing is running"});
@@ -47,10 +50,10 @@ void Play::send_backlog() {
   }
 }
 
-// A pause or resume holds for the next host too, so only a step can fail.
+// A pause or resume holds for the next host too, so it cannot fail.
 void Play::answer_unanswered(const Outcome& outcome) {
   for (const Message& request : std::exchange(unanswered_, {})) {
-    events_.emplace_back(Answer{request.ticket, request.kind == Kind::step ? outcome : Outcome{}});
+    events_.emplace_back(Answer{request.ticket, sets_pace(request) ? Outcome{} : outcome});
   }
 }
 
@@ -59,9 +62,9 @@ void Play::request_checkpoint() {
   host_->send({.kind = Kind::checkpoint});
 }
 
-void Play::request_swap(GenerationRef candidate) {
+void Play::request_swap(GenerationRef candidate, Step last_step) {
   candidate_ = std::move(candidate);
-  host_->send(Kind::swap, candidate_);
+  host_->send(Kind::swap, candidate_, last_step);
 }
 
 void Play::request_stop() {
@@ -99,7 +102,11 @@ std::optional<Outcome> Play::handle(Message message) {
   if (message.kind != Kind::done) return std::nullopt;
   Outcome outcome{message.verdict, message.step, std::move(message.text)};
   if (message.ticket == 0) return handle_own_answer(std::move(outcome));
-  if (std::erase_if(unanswered_, [&](const Message& request) { return request.ticket == message.ticket; }) > 0) {
+  if (const auto request = std::ranges::find(unanswered_, message.ticket, &Message::ticket);
+      request != unanswered_.end()) {
+    if (request->kind == Kind::checkpoint && !take_checkpoint())
+      outcome = {Verdict::refused, Step::checkpoint, "it is damaged"};
+    unanswered_.erase(request);
     events_.emplace_back(Answer{message.ticket, std::move(outcome)});
   }
   send_backlog();

@@ -24,10 +24,10 @@ class Play {
   Result<std::unique_ptr<HostProcess>> spawn(control::Kind kind, const GenerationRef& generation,
                                              const StateRef& state);
 
-  // A step, pause or resume; its answer becomes an event.
+  // A step, pause, resume or checkpoint; its answer becomes an event.
   void request(const control::Message& message);
   void request_checkpoint();
-  void request_swap(GenerationRef candidate);
+  void request_swap(GenerationRef candidate, Step last_step);
   void request_stop();
   // Takes over a host that has started. There must be none.
   void adopt(std::unique_ptr<HostProcess> host, GenerationRef generation);

@@ -64,12 +64,14 @@ std::optional<Outcome> Reload::poll_trial() {
 
 std::optional<Outcome> Reload::after_rehearsal() {
   trial_.reset();
+  const bool goes_live = last_step_ >= Step::load && last_step_ <= Step::validate && last_step_ != Step::migrate;
+  if (last_step_ != Step::none && (!goes_live || !play_.has_host())) return end_of_dry_run(Step::rehearse);
   if (is_restart_ || !play_.has_host()) return start_trial(Stage::starting);
   if (auto intact = Store::verify(*candidate_); !intact) {
     return Outcome{Verdict::refused, Step::verify, intact.error().message};
   }
   stage_ = Stage::swapping;
-  play_.request_swap(candidate_);
+  play_.request_swap(candidate_, last_step_);
   return std::nullopt;
 }
 

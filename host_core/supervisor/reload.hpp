@@ -7,8 +7,12 @@ namespace swapgate {
 // Takes one published generation through rehearsal and into play.
 class Reload {
  public:
-  Reload(Play& play, Ticket ticket, GenerationRef candidate, bool is_restart)
-      : play_(play), ticket_(ticket), candidate_(std::move(candidate)), is_restart_(is_restart) {}
+  Reload(Play& play, Ticket ticket, GenerationRef candidate, bool is_restart, Step last_step = Step::none)
+      : play_(play),
+        ticket_(ticket),
+        candidate_(std::move(candidate)),
+        is_restart_(is_restart),
+        last_step_(last_step) {}
 
   // `live` is what Play::advance returned. Returns the outcome, once there is one.
   std::optional<Outcome> advance(const std::optional<Outcome>& live);
@@ -31,6 +35,7 @@ class Reload {
   Ticket ticket_;
   GenerationRef candidate_;
   bool is_restart_;
+  Step last_step_;  // Of a dry run.
   Stage stage_ = Stage::queued;
   std::unique_ptr<HostProcess> trial_;  // The rehearsal, or a new host that is not live yet.
 };

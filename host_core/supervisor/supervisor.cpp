@@ -16,13 +16,13 @@ class Supervisor::Machine {
         host_(std::move(host)),
         play_(options_, host_, events_) {}
 
-  Ticket reload(const os::Path& artifact, bool is_restart) {
+  Ticket reload(const os::Path& artifact, bool is_restart, Step last_step = Step::none) {
     const Ticket ticket = ++last_ticket_;
     if (reload_ || built_ || !stops_.empty()) {
       answer(ticket,
              {Verdict::busy, Step::verify, stops_.empty() ? "another reload is under way" : "play is stopping"});
     } else if (auto generation = publish(ticket, artifact)) {
-      reload_.emplace(play_, ticket, std::move(generation), is_restart);
+      reload_.emplace(play_, ticket, std::move(generation), is_restart, last_step);
     }
     return ticket;
   }
@@ -172,6 +172,10 @@ Supervisor::~Supervisor() = default;
 
 Ticket Supervisor::reload(const os::Path& artifact) { return machine_->reload(artifact, false); }
 Ticket Supervisor::restart(const os::Path& artifact) { return machine_->reload(artifact, true); }
+Ticket Supervisor::dry_run(const os::Path& artifact, Step last_step) {
+  return machine_->reload(artifact, false, last_step);
+}
+Ticket Supervisor::checkpoint() { return machine_->request(Kind::checkpoint); }
 Ticket Supervisor::build() { return machine_->build(); }
 void Supervisor::cancel_build() { machine_->drop_builds({Verdict::cancelled, Step::build, "the build was cancelled"}); }
 Ticket Supervisor::pause() { return machine_->request(Kind::pause); }
@@ -185,6 +189,8 @@ std::vector<Event> Supervisor::wait(std::chrono::milliseconds timeout, int also)
 }
 
 std::optional<int> Supervisor::host_process() const { return machine_->play().host_process(); }
+
+std::shared_ptr<const Snapshot> Supervisor::last_checkpoint() const { return machine_->play().lineage().last_state(); }
 
 std::optional<GenerationId> Supervisor::active_generation() const {
   const Lineage::Point* point = machine_->play().lineage().newest();

@@ -43,6 +43,7 @@ struct PlaySettings {
   std::uint32_t checkpoint_interval_frames = 600;  // 0: only at swaps.
   std::uint32_t drain_deadline_ms = 1000;          // How long a checkpoint waits for jobs.
   std::uint32_t resident_image_cap = 8;            // Then further swaps need a restart.
+  std::uint32_t keeps_journal = 0;  // Not 0: there are notices under Topic::journal, at a cost to each call.
 };
 
 struct Snapshot {

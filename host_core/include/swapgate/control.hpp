@@ -17,7 +17,7 @@ enum class Kind : std::uint8_t {
   start,  // text: path. The newest checkpoint, if any, is restored.
   recover,
   rehearse,
-  swap,
+  swap,  // step: the last one of a dry run
   checkpoint,
   step,  // count: frames
   pause,

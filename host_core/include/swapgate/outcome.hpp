@@ -62,6 +62,8 @@ tl::unexpected<Outcome> require_restart(Step step, const Parts&... cause) {
   return tl::unexpected(Outcome{Verdict::restart_required, step, concat(cause...)});
 }
 
+inline Outcome end_of_dry_run(Step step) { return {Verdict::refused, step, "the dry run ends here"}; }
+
 enum class Topic : std::uint8_t {
   log,
   leak,      // An instance left something behind.
@@ -71,6 +73,9 @@ enum class Topic : std::uint8_t {
   crash,
   quit,    // The engine left its frame loop by itself. Play is over, as after a stop.
   halted,  // No generation is left to recover with.
+  // "call TEXT" or "job TEXT": a call with an effect, by an active instance. "unnoted ID": it got an extension that
+  // does not note its calls. "migrates TYPE FIELD". "leak OFFSET WHAT": where in the image it was got.
+  journal,
 };
 
 struct Notice {

@@ -23,6 +23,10 @@ struct Caller {
 
 // Who is calling an extension's function, given its first argument.
 Caller caller_of(void* host);
+// Lets `swapgate check` compare an extension's calls: the text is its name and its arguments, without handles or
+// addresses. Make the text only if a journal is kept.
+bool keeps_journal(void* host);
+void note_call(void* host, std::string_view text);
 
 // A table of an engine's own services.
 struct Extension {
@@ -35,6 +39,7 @@ struct Extension {
   // On the frame thread; neither may throw. A discarded candidate gets only the second.
   std::function<void(const Caller&)> on_commit;
   std::function<void(const Caller&)> on_retire;
+  bool notes_calls = false;  // True promises that each of its functions that has an effect calls note_call.
 };
 
 struct RuntimeOptions {
@@ -49,6 +54,7 @@ struct ModuleFile {
   // False only if its imports show that it cannot; that spares the frame thread a census.
   bool may_start_threads = true;
   bool may_create_thread_keys = true;
+  Step last_step = Step::none;  // Of a dry run, which is refused after it.
 };
 
 // A loaded image with the host's side of its instance.

@@ -25,6 +25,7 @@ struct BuildOptions {
 struct SupervisorOptions {
   os::Path host;  // An executable with a SWG_IDENTITY that calls Host::connect.
   std::vector<std::string> host_arguments;
+  std::vector<std::string> host_environment;  // NAME=VALUE, on top of this process's own.
   os::Path store;
   std::optional<BuildOptions> build;
   PlaySettings settings;
@@ -64,6 +65,8 @@ class Supervisor {
 
   // Publishes a module and swaps it in, or starts play with it. Answered busy during another reload.
   Ticket reload(const os::Path& artifact);
+  // A reload that is refused after `last_step`: rehearse, load, quiesce, checkpoint, stage or validate.
+  Ticket dry_run(const os::Path& artifact, Step last_step);
   // The one way to reset state: a new host with a fresh instance takes over, if it starts.
   Ticket restart(const os::Path& artifact);
   // Builds in the background and reloads the result. Supersedes any earlier build.
@@ -74,6 +77,8 @@ class Supervisor {
   Ticket pause();
   Ticket resume();
   Ticket step(std::uint64_t frames);
+  // Once it is answered ok, last_checkpoint is of the present frame.
+  Ticket checkpoint();
   // Wins over everything under way, which is answered as cancelled.
   Ticket stop();
   // Also happens after each reload.
@@ -84,6 +89,8 @@ class Supervisor {
 
   [[nodiscard]] std::optional<int> host_process() const;
   [[nodiscard]] std::optional<GenerationId> active_generation() const;
+  // Null if there is none.
+  [[nodiscard]] std::shared_ptr<const Snapshot> last_checkpoint() const;
 
  private:
   class Machine;

@@ -13,6 +13,9 @@ class Terminal {
     bool progress_bar = false;
     bool colour = false;
     bool lists_passes = true;
+
+    // Plain unless it is a terminal, and by the variables CI and NO_COLOR.
+    static Style of(std::FILE* out);
   };
 
   Terminal(std::FILE* out, Style style, std::size_t total) : out_(out), style_(style), total_(total) {}

@@ -1,0 +1,80 @@
+#include "check/hosted_game.hpp"
+
+#include <algorithm>
+
+#include "check/fields.hpp"
+#include "system/text.hpp"
+#include "system/tool_error.hpp"
+
+namespace swapgate::harness {
+
+HostedGame::HostedGame(SupervisorOptions options, Path module)
+    : supervisor_(must(Supervisor::create(std::move(options)))), module_(std::move(module)) {
+  require(supervisor_.reload(module_), "the start");
+}
+
+void HostedGame::step(std::uint64_t frames) { require(supervisor_.step(frames), "a frame"); }
+
+void HostedGame::swap_for_itself() {
+  require(supervisor_.reload(module_), "the swap");
+  has_swapped_ = true;
+}
+
+std::string HostedGame::dump() {
+  require(supervisor_.checkpoint(), "a checkpoint");
+  const auto snapshot = supervisor_.last_checkpoint();
+  return {reinterpret_cast<const char*>(snapshot->bytes.data()), snapshot->bytes.size()};
+}
+
+Fields HostedGame::fields_in(const std::string& dump) const { return fields_of(parse_checkpoint(dump)); }
+
+std::vector<std::string> HostedGame::take_calls() {
+  std::ranges::sort(job_calls_);
+  std::ranges::move(std::exchange(job_calls_, {}), std::back_inserter(calls_));
+  return std::exchange(calls_, {});
+}
+
+std::vector<std::string> HostedGame::journal(std::string_view word) const {
+  std::vector<std::string> lines;
+  for (const Notice& notice : notices_) {
+    std::string_view text = notice.text;
+    if (notice.topic == Topic::journal && take_word(text) == word) lines.emplace_back(text);
+  }
+  return lines;
+}
+
+void HostedGame::take(const Notice& notice) {
+  std::string_view text = notice.text;
+  const std::string_view word = notice.topic == Topic::journal ? take_word(text) : "";
+  if (word == "call" || word == "job") {
+    (word == "call" ? calls_ : job_calls_).emplace_back(text);
+  } else if (notice.topic != Topic::log) {
+    notices_.push_back(notice);
+  }
+}
+
+// The supervisor's watchdog sees to it that every request is answered.
+Outcome HostedGame::await(Ticket ticket) {
+  for (std::optional<Outcome> outcome;;) {
+    for (const Event& event : supervisor_.wait(std::chrono::hours(1))) {
+      if (const auto* notice = std::get_if<Notice>(&event)) take(*notice);
+      if (const auto* answer = std::get_if<Answer>(&event); answer != nullptr && answer->ticket == ticket) {
+        outcome = answer->outcome;
+      }
+    }
+    const auto crash = std::ranges::find(notices_, Topic::crash, &Notice::topic);
+    if (crash != notices_.end()) throw GameFailed(crash->text);
+    if (outcome) return *outcome;
+  }
+}
+
+void HostedGame::require(Ticket ticket, std::string_view what) {
+  if (const Outcome outcome = await(ticket); !outcome.ok())
+    throw GameFailed(concat(what, " failed: ", describe(outcome)));
+}
+
+std::string describe(const Outcome& outcome) {
+  return concat(name_of(outcome.verdict), " at ", name_of(outcome.step), ": ", outcome.cause);
+}
+
+}  // namespace swapgate::harness

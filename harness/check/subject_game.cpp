@@ -1,0 +1,93 @@
+#include "check/subject_game.hpp"
+
+#include <algorithm>
+
+#include "check/fields.hpp"
+#include "check/statics_probe.hpp"
+#include "system/processes.hpp"
+#include "system/text.hpp"
+
+namespace swapgate::harness {
+namespace {
+
+constexpr std::chrono::seconds patience(60);
+
+std::set<std::string> images_in(const std::vector<int>& processes) {
+  std::set<std::string> images;
+  for (const int process : processes) {
+    for (const MappedFile& file : files_mapped_by(process))
+      images.insert(concat(process, " ", file.inode, " ", file.path));
+  }
+  return images;
+}
+
+}  // namespace
+
+SubjectGame::SubjectGame(const Subject& subject, const Artifact& module)
+    : subject_(subject), module_(module), courier_(subject, folder_.path() / "delivery") {
+  const os::Descriptor log = open_for_append(folder_.path() / "subject.log");
+  session_.launch({.arguments = subject.command, .folder = folder_.path(), .output = log.get(), .own_group = true});
+  try {
+    wait_until([&] { return session_.verbs().has_value(); });
+  } catch (const GameFailed& failure) {
+    throw ToolError("the subject did not start: {}", failure.what());
+  }
+  if (!session_.offers("dump"))
+    throw ToolError("{} cannot dump its state: its hello lacks the verb dump", subject.name);
+  ask("load", courier_.deliver(module_, {}));
+}
+
+SubjectGame::~SubjectGame() {
+  for (const int process : descendants_of(session_.process_id())) kill_descendant(process);
+}
+
+void SubjectGame::wait_until(const std::function<bool()>& is_over) {
+  for (const auto deadline = std::chrono::steady_clock::now() + patience;;) {
+    const auto exit = session_.poll_exit();
+    for (SubjectLine& line : session_.receive())
+      std::visit([&](auto& each) { session_.record(std::move(each)); }, line);
+    if (is_over()) return;
+    if (exit || std::chrono::steady_clock::now() > deadline) {
+      const std::string log = read_bytes(folder_.path() / "subject.log");
+      throw GameFailed(concat(exit ? "the subject ended with " + exit->describe() : "the subject is silent for 60 s",
+                              log.empty() ? "" : "\n",
+                              log.substr(log.size() - std::min<std::size_t>(log.size(), 1000))));
+    }
+    std::vector<int> descriptors;
+    session_.watch_in(descriptors);
+    os::wait_readable(descriptors, std::chrono::seconds(1));
+  }
+}
+
+void SubjectGame::ask(std::string_view verb, const std::string& argument) {
+  const std::uint64_t tag = session_.request({}, verb, argument);
+  wait_until([&] { return !session_.is_open(tag); });
+  const Answered& answer = session_.answer_to(tag);
+  if (!answer.ok()) throw GameFailed(concat(verb, " was answered ", answer.verdict, ": ", answer.cause));
+}
+
+void SubjectGame::swap_for_itself() {
+  images_before_swap_ = images_in(processes());
+  const Path file = courier_.deliver(module_, {});
+  if (!subject_.watches) ask("reload", file);
+}
+
+// A loader that only says so would pass by doing nothing.
+bool SubjectGame::has_swapped() { return !std::ranges::includes(images_before_swap_, images_in(processes())); }
+
+std::string SubjectGame::dump() {
+  const Path file = folder_.path() / "dump";
+  fs::remove(file);
+  ask("dump", file);
+  return read_bytes(file);
+}
+
+Fields SubjectGame::fields_in(const std::string& dump) const { return fields_of_lines(dump); }
+
+std::vector<int> SubjectGame::processes() const {
+  std::vector<int> processes = descendants_of(session_.process_id());
+  processes.push_back(session_.process_id());
+  return processes;
+}
+
+}  // namespace swapgate::harness

@@ -1,0 +1,36 @@
+// A module of any ABI, under a subject that can dump its state.
+#pragma once
+
+#include <functional>
+
+#include "check/game.hpp"
+#include "driver/delivery.hpp"
+#include "driver/session.hpp"
+
+namespace swapgate::harness {
+
+class SubjectGame : public Game {
+ public:
+  SubjectGame(const Subject& subject, const Artifact& module);
+  ~SubjectGame() override;
+
+  void step(std::uint64_t frames) override { ask("step", std::to_string(frames)); }
+  void swap_for_itself() override;
+  [[nodiscard]] bool has_swapped() override;
+  [[nodiscard]] std::string dump() override;
+  [[nodiscard]] Fields fields_in(const std::string& dump) const override;
+  [[nodiscard]] std::vector<int> processes() const override;
+
+ private:
+  void ask(std::string_view verb, const std::string& argument);
+  void wait_until(const std::function<bool()>& is_over);
+
+  const Subject& subject_;
+  const Artifact& module_;
+  TemporaryFolder folder_;
+  Courier courier_;
+  Session session_;
+  std::set<std::string> images_before_swap_;
+};
+
+}  // namespace swapgate::harness

@@ -1,0 +1,45 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cli/commands.hpp"
+#include "runner/baseline.hpp"
+#include "runner/output_folder.hpp"
+#include "swapgate/reports/terminal.hpp"
+#include "swapgate/reports/writers.hpp"
+#include "system/text.hpp"
+
+namespace swapgate::harness {
+namespace {
+
+// A known finding that is gone leaves no result of its own, so one is made for it.
+void add_vanished(reports::RunResults& results, const Baseline& baseline) {
+  std::set<std::string> checked;
+  std::set<std::string> present;
+  for (const reports::CaseResult& result : results.cases) {
+    checked.insert(result.checked.begin(), result.checked.end());
+    present.insert(lower_case(result.id));
+  }
+  for (const std::string& id : baseline.ids()) {
+    const std::set<std::string> rules = baseline.known_in(id);
+    if (present.contains(id) || !std::ranges::includes(checked, rules)) continue;
+    results.cases.push_back({.id = id, .verdict = reports::Verdict::pass, .checked = rules});
+  }
+}
+
+}  // namespace
+
+reports::ExitCode review_command(const ReviewArguments& arguments, const std::function<Review()>& judge) {
+  std::optional<OutputFolder> output;
+  if (!arguments.out.empty()) output.emplace(arguments.out);
+  Baseline baseline = Baseline::read(arguments.baseline, arguments.update_baseline);
+  reports::RunResults results = judge().results(arguments.strict);
+  if (std::ranges::none_of(results.cases, &reports::CaseResult::is_required)) add_vanished(results, baseline);
+  for (reports::CaseResult& result : results.cases) result.excuse(baseline.known_in(result.id), reports::Excuse::known);
+  baseline.settle(results, arguments.baseline, arguments.update_baseline);
+  fmt::print("{}", reports::to_diagnostics(results, reports::Terminal::Style::of(stdout).colour));
+  if (output) output->write(results);
+  return reports::exit_code(results);
+}
+
+}  // namespace swapgate::harness

@@ -1,0 +1,154 @@
+// Two builds of a library, compared by their debug info.
+#include "inspect/inspection.hpp"
+#include "workshop.hpp"
+
+namespace swapgate::harness {
+namespace {
+
+using reports::ExitCode;
+
+class Layout : public Workshop {
+ protected:
+  // Every type whose name says what is expected of it.
+  void expect_verdicts(const std::string& source, std::size_t least) {
+    std::set<std::string> names;
+    for (const std::string& word : split(source, " (){}<>,:;*\n")) {
+      if ((word.starts_with("Same") && word.size() > 4) || (word.starts_with("Changed") && word.size() > 7))
+        names.insert(word);
+    }
+    EXPECT_GE(names.size(), least);
+    const LibraryFile old_file(scratch / "old.so");
+    const LibraryFile new_file(scratch / "new.so");
+    const DebugInfo old_debug(old_file.path());
+    const DebugInfo new_debug(new_file.path());
+    for (const std::string& name : names) {
+      Review review(name, {});
+      check_types({old_file, old_debug}, {new_file, new_debug}, {.states = {name}}, review);
+      EXPECT_EQ(reports::exit_code(review.results()), name.starts_with("Same") ? ExitCode::pass : ExitCode::finding)
+          << reports::to_diagnostics(review.results(), false);
+    }
+  }
+
+  int compare(std::string_view before, std::string_view after, const std::string& options = "",
+              const char* ending = ".c") {
+    build(concat("old", ending), before);
+    build(concat("new", ending), after);
+    return run_line("inspect new.so --against old.so " + options);
+  }
+};
+
+struct Builds {
+  const char *name, *before, *after;
+};
+class LayoutAcross : public Layout, public ::testing::WithParamInterface<Builds> {};
+
+TEST_P(LayoutAcross, AChangeIsAnErrorExactlyWhenOldBytesWouldBeMisread) {
+  const char* rest = " -std=c++17 -shared -fPIC -Wl,--version-script=none \"$FIXTURES/layouts.cpp\" -o ";
+  scratch.write("none", "{ local: *; };");
+  shell(concat(GetParam().before, rest, "old.so\n", GetParam().after, " -DNEW", rest, "new.so"));
+  expect_verdicts(read_bytes(FIXTURES "/layouts.cpp"), 60);
+}
+
+INSTANTIATE_TEST_SUITE_P(, LayoutAcross,
+                         ::testing::Values(Builds{"Gcc", "g++ -g", "g++ -gdwarf-4 -gz"},
+                                           Builds{"Compilers", "g++ -gdwarf-4", "clang++-19 -g -fstandalone-debug"},
+                                           Builds{"SplitAndTypeUnits", "g++ -g -gsplit-dwarf",
+                                                  "g++ -g -fdebug-types-section"}),
+                         [](const auto& each) { return each.param.name; });
+
+TEST_F(Layout, RustTypesAreComparedToo) {
+  const std::string source = R"(#![allow(warnings)]
+    use std::collections::HashMap;
+    #[repr(C)] pub struct Steady { x: i32 }
+    #[repr(C)] pub struct Swapped { #[cfg(not(new))] a: i32, b: i32, #[cfg(new)] a: i32 }
+    pub enum Grown { Idle, Hit(i32), #[cfg(new)] Flee }
+    pub enum Shifted { Idle, #[cfg(new)] Flee, Hit(i32) }
+    pub struct SameAll { a: Vec<Steady>, b: HashMap<String, Box<Steady>>, c: Option<Steady>, d: Grown }
+    pub struct ChangedVec { a: Vec<Swapped> }
+    pub struct ChangedMap { a: HashMap<u8, Swapped> }
+    pub struct ChangedOption { a: Option<Box<Swapped>> }
+    pub struct ChangedEnum { a: Shifted }
+    #[no_mangle] pub fn tick() -> usize { keep(None, None, None, None, None) }
+    fn keep(a: Option<&SameAll>, b: Option<&ChangedVec>, c: Option<&ChangedMap>, d: Option<&ChangedOption>,
+            e: Option<&ChangedEnum>) -> usize { 0 })";
+  scratch.write("game.rs", source);
+  shell("rustc -g --crate-type=cdylib game.rs -o old.so; rustc -g --crate-type=cdylib --cfg new game.rs -o new.so");
+  expect_verdicts(source, 5);
+}
+
+TEST_F(Layout, AFindingHasPathOldNewLineAndCure) {
+  const char* rest = " struct World { struct Enemy* first; void (*on_hit)(void); }; void tick(struct World* w) {}";
+  EXPECT_EQ(compare(concat("struct Enemy {\nint aggro; };", rest), concat("struct Enemy {\nfloat aggro; };", rest),
+                    "--state World --out swapgate-out"),
+            1);
+  EXPECT_THAT(output, AllOf(HasSubstr("new.c:2: error: World.first->aggro (Enemy::aggro) changed from int to float"),
+                            HasSubstr("World.on_hit is a function pointer"), HasSubstr("1 errors")));
+  const reports::Finding finding = results().cases.at(0).findings.at(0);
+  EXPECT_EQ(std::tie(finding.before, finding.after), std::tuple("int", "float"));
+  EXPECT_FALSE(finding.cure.empty());
+}
+
+TEST_F(Layout, ExportedSignaturesAreCompared) {
+  const char* before = "struct In { int x; }; void tick(int width, int height, struct In* in) {}";
+  EXPECT_EQ(compare(before, "struct In { int x; }; void tick(int w, int h, const struct In* in) {} void more(void) {}"),
+            0)
+      << output;
+  for (const char* after : {"struct In { int x; }; void tick(int height, int width, struct In* in) {}",
+                            "struct In { float x; }; void tick(int width, int height, struct In* in) {}",
+                            "struct In { int x; }; int tick(int width, int height, struct In* in) { return 0; }",
+                            "void tick(int width, int height) {}", "void tock(void) {}"}) {
+    EXPECT_EQ(compare(before, after), 1) << after;
+    EXPECT_THAT(output, HasSubstr("[signature]"));
+  }
+  EXPECT_EQ(compare("const struct { void (*a)(void), (*b)(void); } API;",
+                    "const struct { void (*b)(void), (*a)(void); } API;"),
+            1);
+  EXPECT_EQ(compare("void tick(int) {}", "void tick(float) {}", "", ".cpp"), 1);
+  EXPECT_THAT(output, HasSubstr("tick(int) has become tick(float)"));
+}
+
+TEST_F(Layout, WhatTheDebugInfoLacksIsNoPass) {
+  const char* source = "struct Body; struct World { struct Body* body; }; void tick(struct World* w) {}";
+  EXPECT_EQ(compare(source, source, "--state World"), 3);
+  EXPECT_THAT(output, HasSubstr("World.body leads to Body"));
+  EXPECT_EQ(run_line("inspect new.so --against old.so --state World --opaque Body"), 0) << output;
+  EXPECT_EQ(run_line("inspect new.so --against old.so --state Wrold"), 3);
+  for (const char* flags :
+       {"-g1", "-g0", "-gsplit-dwarf && rm new*.dwo",
+        "&& objcopy --only-keep-debug new.so d && objcopy -g --add-gnu-debuglink=d new.so && cp old.so d"}) {
+    build("new.c", "void tick(float seconds) {}", flags);
+    EXPECT_EQ(run_line("inspect new.so --against old.so"), 3) << flags << output;
+  }
+  build("new.c", "void tick(float seconds) {}",
+        "&& objcopy --only-keep-debug new.so d && objcopy -g --add-gnu-debuglink=d new.so");
+  EXPECT_EQ(run_line("inspect new.so --against old.so"), 1) << output;
+}
+
+TEST_F(Layout, EveryUnitsCopyOfATypeCounts) {
+  scratch.write("world.h", "struct Body; struct World { struct Body* body; KIND hp; };");
+  scratch.write("a.c", "#include \"world.h\"\nstatic struct World a __attribute__((used));");
+  scratch.write("b.c",
+                "#include \"world.h\"\nstruct Body { BODY mass; }; static struct { struct World w; struct Body b; } b "
+                "__attribute__((used));");
+  const auto link = [&](const char* name, const char* flags) {
+    shell(concat("gcc -g -fPIC -c -DKIND=int a.c; gcc -g -fPIC -c b.c ", flags, "; gcc -shared a.o b.o -o ", name));
+    return run_line("inspect new.so --against old.so --state World");
+  };
+  link("old.so", "-DKIND=int -DBODY=int");
+  EXPECT_EQ(link("new.so", "-DKIND=int -DBODY=int"), 0) << output;
+  EXPECT_EQ(link("new.so", "-DKIND=int -DBODY=float"), 1) << output;
+  EXPECT_EQ(link("new.so", "-DKIND=float -DBODY=int"), 1) << output;
+}
+
+TEST_F(Layout, VeryDeepTypesEndCleanly) {
+  std::string chain;
+  for (int level = 1; level <= 3000; ++level) {
+    chain += concat("struct T", level, " { struct T", level - 1, " inner, *a, *b; struct T", level, "* self; };\n");
+  }
+  chain += "static struct T3000 world __attribute__((used));";
+  EXPECT_EQ(compare("struct T0 { int x; };" + chain, "struct T0 { float x; };" + chain, "--state T3000"), 1);
+  EXPECT_THAT(output, AllOf(HasSubstr("T3000 ... "), HasSubstr("(T0::x) changed"), HasSubstr("1 errors")));
+}
+
+}  // namespace
+}  // namespace swapgate::harness

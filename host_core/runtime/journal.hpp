@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+
+#include "engine.hpp"
+#include "swapgate/os/memory.hpp"
+
+namespace swapgate {
+
+// Tells a tool what one instance asks of its host, and where it got what it never gave back. Topic::journal has the
+// forms. It does nothing unless the play's settings ask for it.
+class Journal {
+ public:
+  Journal(const Engine& engine, GenerationId generation) : engine_(engine), generation_(generation) {}
+
+  explicit operator bool() const { return engine_.settings.keeps_journal != 0; }
+
+  template <class... Parts>
+  void note(const Parts&... parts) const noexcept {
+    if (*this) engine_.notify(Topic::journal, generation_, parts...);
+  }
+  template <class... Parts>
+  void note_call(const Parts&... parts) const noexcept {
+    if (*this) note(is_on_frame_thread() ? "call " : "job ", parts...);
+  }
+
+  // The rest needs the engine's lock.
+  void enter_from(const void* return_address) { caller_ = reinterpret_cast<std::uintptr_t>(return_address) - 1; }
+  // The key is a handle's serial number or a block's address.
+  void note_gain(std::uint64_t key, const char* what) noexcept;
+  void note_release(std::uint64_t key) noexcept { held_.erase(key); }
+  void note_leaks(os::AddressRange image) const noexcept;
+
+  // Short, and equal only for equal bytes.
+  [[nodiscard]] std::uint64_t digest(const void* bytes, std::size_t size) const noexcept;
+
+ private:
+  [[nodiscard]] bool is_on_frame_thread() const noexcept;
+
+  const Engine& engine_;
+  GenerationId generation_;
+  std::uintptr_t caller_ = 0;
+  std::map<std::uint64_t, std::pair<std::uintptr_t, const char*>> held_;
+};
+
+}  // namespace swapgate
