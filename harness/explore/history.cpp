@@ -152,7 +152,9 @@ class Author {
     FaultKind kind = one_of(fault_kinds());
     if (chance(35)) kind = row_named(fault_kinds(), "error");
     const bool waits = kind.effect == FaultKind::Effect::hang || kind.effect == FaultKind::Effect::wedge;
-    if ((waits && !allows_hangs_) || kind.needs_cpp || !kind.sanitizer_report.empty())
+    // That one needs a migration of a reference, which random schemas lack.
+    if (kind.name == "dangling-reference" || (waits && !allows_hangs_) || kind.needs_cpp ||
+        !kind.sanitizer_report.empty())
       kind = row_named(fault_kinds(), "segfault");
     Place place = kind.places.empty() ? one_of(places()) : row_named(places(), one_of(kind.places));
     if (kind.name == "error" && !place.can_return_error) place = row_named(places(), "restore");

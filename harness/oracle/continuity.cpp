@@ -37,6 +37,7 @@ class Continuity {
     if (notice.topic == "halted") note_halt();
     if (notice.topic != "recovered") return;
     claims_.push_back(parse_pairs(notice.text));
+    recovered_ = last_created_;
     settle_claims();
   }
 
@@ -51,6 +52,7 @@ class Continuity {
           attempt.doomed = true;
       }
     }
+    if (seen.event == "created") last_created_ = seen.generation;
     if (seen.event == "frame") lost_track_ = !follow(seen, FrameDetails(seen.details));
   }
 
@@ -81,8 +83,8 @@ class Continuity {
     history_.clear();
     running_ = {};
     disrupted_ = halted_ = swapped_ = false;
-    commits_before_halt_ = 0;
-    newcomer_ = 0;
+    commits_before_halt_ = frame_before_loss_ = 0;
+    newcomer_ = recovered_ = 0;
   }
 
   void conclude(const OpenAttempt& attempt, const Answered& answer) {
@@ -107,6 +109,7 @@ class Continuity {
       newcomer_ = attempt.generation;
       return true;
     }
+    if (disrupted_) assume_recovery();
     auto state = history_.carried_to(attempt.generation);
     if (!state) {
       verdicts_.violated(Rule::state_carried, fmt::format("{} was accepted, but the state cannot cross to it: {}",
@@ -117,6 +120,16 @@ class Continuity {
       verdicts_.tally("migrations");
     history_.commit(attempt.generation, std::move(*state));
     return true;
+  }
+
+  // A swap came before any frame of the recovered generation. The claim stands until the next frame tests it.
+  void assume_recovery() {
+    const std::vector<int> lineage = history_.lineage();
+    const auto fit =
+        std::ranges::find_if(lineage, [&](int each) { return each == recovered_ || !unfit_.contains(each); });
+    if (claims_.empty() || fit == lineage.end() || *fit != std::exchange(recovered_, 0)) return;
+    frame_before_loss_ = std::max(frame_before_loss_, history_.now().state.frame);
+    history_.rewind_unseen(*fit, number_in(claims_.back(), "frame").value_or(0));
   }
 
   // Giving up is right only when neither the newest generation nor the one before it can run.
@@ -181,7 +194,8 @@ class Continuity {
   }
 
   bool follow_recovery(const Witnessed& seen, const FrameDetails& frame, const std::string& where) {
-    const std::uint64_t last_frame = history_.empty() ? 0 : history_.now().state.frame;
+    const std::uint64_t last_frame =
+        std::max(std::exchange(frame_before_loss_, 0), history_.empty() ? 0 : history_.now().state.frame);
     const std::vector<int> lineage = history_.lineage();
     const auto own = std::ranges::find(lineage, seen.generation);
     const bool is_newcomer = seen.generation == newcomer_ && (halted_ || own != lineage.begin());
@@ -253,6 +267,9 @@ class Continuity {
   std::size_t commits_before_halt_ = 0;
   int newcomer_ = 0;     // May run after a disruption without being in the history.
   std::set<int> unfit_;  // Crashed while live, or damaged.
+  int last_created_ = 0;
+  int recovered_ = 0;
+  std::uint64_t frame_before_loss_ = 0;  // If the history was rewound on a claim.
   std::vector<Pairs> claims_;
   std::optional<Loss> unclaimed_;
   bool lost_track_ = false;  // After one wrong frame the model says nothing of the next.

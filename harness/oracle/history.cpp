@@ -1,5 +1,6 @@
 #include "oracle/history.hpp"
 
+#include <algorithm>
 #include <ranges>
 
 namespace swapgate::harness {
@@ -29,6 +30,13 @@ std::string History::rewind(int generation, const FrameDetails& frame) {
     break;
   }
   return problem;
+}
+
+void History::rewind_unseen(int generation, std::uint64_t frame) {
+  const auto kept = std::find_if(moments_.rbegin(), moments_.rend(), [&](const Moment& moment) {
+    return moment.generation == generation && moment.state.frame == frame;
+  });
+  if (kept != moments_.rend()) moments_.erase(kept.base(), moments_.end());
 }
 
 std::string History::resume_with(int generation, const FrameDetails& frame, std::size_t generations_back) {

@@ -29,6 +29,8 @@ class History {
 
   // The generations that were committed, newest first.
   [[nodiscard]] std::vector<int> lineage() const;
+  // With no frame to check it against.
+  void rewind_unseen(int generation, std::uint64_t frame);
   // Goes back to a state that this generation had, and says how the witnessed one differs if there is none.
   std::string rewind(int generation, const FrameDetails& frame);
   // Commits a generation on top of a state that one of the last few had.
