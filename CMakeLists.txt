@@ -1,44 +1,59 @@
 cmake_minimum_required(VERSION 3.25)
 project(swapgate VERSION 0.1.0 LANGUAGES C CXX)
 
+# A project that includes this one gets only the runtime, and needs only its dependencies, unless it asks for more.
+include(CMakeDependentOption)
+option(SWAPGATE_BUILD_PROGRAM "Build the swapgate program" ${PROJECT_IS_TOP_LEVEL})
+cmake_dependent_option(SWAPGATE_BUILD_EDITOR "Build the supervisor and authoring libraries" OFF "NOT SWAPGATE_BUILD_PROGRAM" ON)
+cmake_dependent_option(SWAPGATE_BUILD_TESTS "Build the tests" ON "SWAPGATE_BUILD_PROGRAM;PROJECT_IS_TOP_LEVEL" OFF)
+
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-missing-field-initializers)
-
-include(CTest)
 include(sanitizer_presets/flags.cmake)
 
-if(BUILD_TESTING)
+if(SWAPGATE_BUILD_TESTS)
+  enable_testing()
   find_package(GTest REQUIRED)
   find_package(rapidcheck REQUIRED)
   include(GoogleTest)
   function(add_unit_tests name)
-    cmake_parse_arguments(PARSE_ARGV 1 tests "" "" "SOURCES;LIBRARIES")
+    cmake_parse_arguments(PARSE_ARGV 1 tests "" "LABEL" "SOURCES;LIBRARIES")
+    if(NOT tests_LABEL)
+      set(tests_LABEL unit)
+    endif()
     add_executable(${name} ${tests_SOURCES})
     target_compile_options(${name} PRIVATE -O0)  # Halves their time to compile.
     target_link_libraries(${name} PRIVATE ${tests_LIBRARIES} GTest::gmock GTest::gtest_main)
     gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
-                         PROPERTIES ENVIRONMENT RC_PARAMS=seed=1 TIMEOUT 600 LABELS unit)
+                         PROPERTIES ENVIRONMENT RC_PARAMS=seed=1 TIMEOUT 600 LABELS ${tests_LABEL})
   endfunction()
+endif()
+
+add_subdirectory(host_core)
+if(NOT SWAPGATE_BUILD_PROGRAM)
+  return()
 endif()
 
 # The program finds its data relative to itself, so the build tree has the layout of an installation.
 set(SWAPGATE_PROGRAMS ${PROJECT_BINARY_DIR}/libexec/swapgate)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/swapgate)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/host_core/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)
-foreach(folder abi_fixtures/adapter abi_fixtures/starter abi_fixtures/project abi_fixtures/scenarios abi_fixtures/specimen abi_fixtures/subjects host_core/cmake)
+foreach(folder abi_fixtures/adapter abi_fixtures/project abi_fixtures/sample abi_fixtures/scenarios abi_fixtures/specimen
+               abi_fixtures/starter abi_fixtures/subjects host_core/cmake)
   get_filename_component(name ${folder} NAME)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/share/swapgate/${name} SYMBOLIC)
+  install(DIRECTORY ${folder} DESTINATION share/swapgate USE_SOURCE_PERMISSIONS PATTERN build EXCLUDE)
 endforeach()
+install(DIRECTORY abi_fixtures/scenarios/build DESTINATION share/swapgate/scenarios)
 
-add_subdirectory(host_core)
 add_subdirectory(reports)
 add_subdirectory(abi_fixtures)
 add_subdirectory(harness)
-if(BUILD_TESTING)
+if(SWAPGATE_BUILD_TESTS)
   add_subdirectory(fuzz)
   add_subdirectory(sanitizer_presets)
 endif()

@@ -36,3 +36,10 @@ add_library(swapgate_specimen OBJECT
 target_include_directories(swapgate_specimen PRIVATE specimen)
 target_compile_definitions(swapgate_specimen PRIVATE _GNU_SOURCE)
 target_link_libraries(swapgate_specimen PRIVATE swapgate::module swapgate_adapter)
+
+# `swapgate play` builds the sample in a tree of its own. This is for the warnings, the linter and the tests.
+if(SWAPGATE_BUILD_TESTS)
+  add_subdirectory(sample)
+  add_library(pond_without_window OBJECT sample/engine/no_window.cpp)
+  target_link_libraries(pond_without_window PRIVATE swapgate::runtime)
+endif()

@@ -9,7 +9,7 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   std::vector<Scenario> scenarios;
   try {
     scenarios = parse_scenarios(swapgate::fuzz::as_text(data, size), "input.toml", "fuzz/input");
-  } catch (const ToolError& error) {
+  } catch (const std::runtime_error& error) {
     REQUIRE(std::string_view(error.what()).starts_with("input.toml:"));
     return 0;
   }

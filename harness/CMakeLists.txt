@@ -1,9 +1,10 @@
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
-find_package(tomlplusplus REQUIRED)
+find_package(PNG REQUIRED)
 find_library(IBERTY iberty REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(elfutils REQUIRED IMPORTED_TARGET libelf libdw)
+pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
 
 # What a subject written in C++ shares with the harness.
 add_library(swapgate_protocol STATIC subject/protocol.cpp system/text.cpp)
@@ -13,8 +14,8 @@ target_link_libraries(swapgate_protocol PUBLIC fmt::fmt swapgate::runtime)
 add_library(swapgate_harness STATIC
   check/check.cpp check/cleanup.cpp check/fields.cpp check/hosted_game.cpp check/rollback.cpp check/rules.cpp
   check/runs.cpp check/statics_probe.cpp check/subject_game.cpp check/transparency.cpp check/upgrade.cpp
-  driver/delivery.cpp driver/driver.cpp driver/file_watch.cpp driver/rig.cpp driver/sampler.cpp driver/session.cpp
-  driver/witness.cpp
+  driver/author.cpp driver/delivery.cpp driver/driver.cpp driver/file_watch.cpp driver/rig.cpp driver/sampler.cpp
+  driver/session.cpp driver/witness.cpp
   dwarf/debug_info.cpp dwarf/die.cpp dwarf/type_index.cpp dwarf/type_view.cpp
   explore/history.cpp explore/shrink.cpp
   generator/generator.cpp generator/source.cpp generator/toolchain.cpp
@@ -22,19 +23,19 @@ add_library(swapgate_harness STATIC
   inspect/layout_findings.cpp inspect/library_file.cpp inspect/link_map.cpp inspect/linking.cpp
   inspect/record_comparison.cpp inspect/rules.cpp inspect/slot_matching.cpp inspect/standard_types.cpp
   inspect/statics.cpp inspect/types.cpp
-  oracle/attempts.cpp oracle/continuity.cpp oracle/exercised.cpp
+  oracle/attempts.cpp oracle/authoring.cpp oracle/continuity.cpp oracle/exercised.cpp
   oracle/expectations.cpp oracle/frames.cpp oracle/history.cpp
   oracle/images.cpp oracle/lifetimes.cpp oracle/model.cpp oracle/oracle.cpp oracle/residue.cpp oracle/rules.cpp
-  oracle/sanitizer_reports.cpp oracle/store.cpp oracle/timeline.cpp
+  oracle/sanitizer_reports.cpp oracle/store.cpp oracle/timeline.cpp oracle/tuning_model.cpp
   runner/baseline.cpp runner/case.cpp runner/debugger.cpp runner/handshake.cpp runner/output_folder.cpp runner/pool.cpp
   runner/review.cpp runner/rule_book.cpp
   scenario/generation_reader.cpp scenario/matrix.cpp scenario/scenario.cpp scenario/scenario_reader.cpp
   scenario/scenario_writer.cpp scenario/vocabulary.cpp
   subject/subject.cpp
-  system/document.cpp system/files.cpp system/installation.cpp system/processes.cpp)
+  system/files.cpp system/installation.cpp system/processes.cpp)
 target_include_directories(swapgate_harness SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
-target_link_libraries(swapgate_harness PUBLIC swapgate_protocol swapgate::supervisor swapgate_reports PkgConfig::elfutils
-                                       PRIVATE tomlplusplus::tomlplusplus ${IBERTY})
+target_link_libraries(swapgate_harness PUBLIC swapgate_protocol swapgate::authoring swapgate_reports PkgConfig::elfutils
+                                       PRIVATE PNG::PNG ${IBERTY})
 
 get_filename_component(c_compiler ${CMAKE_C_COMPILER} NAME)
 get_filename_component(cxx_compiler ${CMAKE_CXX_COMPILER} NAME)
@@ -45,12 +46,14 @@ set_property(SOURCE runner/case.cpp cli/main.cpp PROPERTY COMPILE_DEFINITIONS SW
 
 add_executable(swapgate
   cli/explore_command.cpp cli/gate.cpp cli/list_command.cpp cli/main.cpp cli/replay_command.cpp cli/report_command.cpp
-  cli/review_command.cpp cli/run_command.cpp cli/subject_command.cpp)
-target_link_libraries(swapgate PRIVATE swapgate_harness CLI11::CLI11)
+  cli/review_command.cpp cli/run_command.cpp cli/subject_command.cpp
+  play/console.cpp play/line_input.cpp play/play.cpp)
+target_link_libraries(swapgate PRIVATE swapgate_harness CLI11::CLI11 PkgConfig::libedit)
 set_target_properties(swapgate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
-add_executable(swapgate-host-core-subject host_core_subject/lease_holder.cpp host_core_subject/main.cpp)
-target_link_libraries(swapgate-host-core-subject PRIVATE swapgate_protocol swapgate::supervisor)
+add_executable(swapgate-host-core-subject
+  host_core_subject/authoring_verbs.cpp host_core_subject/lease_holder.cpp host_core_subject/main.cpp)
+target_link_libraries(swapgate-host-core-subject PRIVATE swapgate_protocol swapgate::authoring)
 add_executable(swapgate-specimen-host host_core_subject/specimen_host.cpp)
 target_link_libraries(swapgate-specimen-host PRIVATE swapgate::runtime)
 add_executable(swapgate-stock-host check/stock_host.cpp)
@@ -64,6 +67,6 @@ set_target_properties(${programs} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${SWAPGATE
                                              LIBRARY_OUTPUT_DIRECTORY ${SWAPGATE_PROGRAMS})
 add_dependencies(swapgate ${programs} example_subjects)
 
-if(BUILD_TESTING)
+if(SWAPGATE_BUILD_TESTS)
   add_subdirectory(tests)
 endif()

@@ -6,6 +6,6 @@ add_library(swapgate_reports STATIC comparison.cpp diagnostics.cpp json.cpp juni
 target_include_directories(swapgate_reports PUBLIC include)
 target_link_libraries(swapgate_reports PRIVATE fmt::fmt nlohmann_json::nlohmann_json pugixml::pugixml)
 
-if(BUILD_TESTING)
+if(SWAPGATE_BUILD_TESTS)
   add_unit_tests(reports_test SOURCES tests/reports_test.cpp LIBRARIES swapgate_reports pugixml::pugixml)
 endif()

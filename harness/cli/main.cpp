@@ -3,6 +3,7 @@
 #include "check/check.hpp"
 #include "cli/commands.hpp"
 #include "inspect/inspection.hpp"
+#include "play/play.hpp"
 #include "swapgate/os/process.hpp"
 #include "swapgate/reports/writers.hpp"
 
@@ -63,6 +64,22 @@ CLI::App& add_check(CLI::App& app, CheckRequest& request, ReviewArguments& revie
       ->capture_default_str();
   add_review_options(command, review);
   command.footer("Example: swapgate check main/game.so build/game.so --host build/engine");
+  return command;
+}
+
+CLI::App& add_play(CLI::App& app, PlayRequest& request) {
+  CLI::App& command = *app.add_subcommand("play", "Play a project, and edit it while it runs");
+  command.add_option("PROJECT", request.project, "A swapgate.toml, or the folder that has it")->required();
+  command.add_option("--host", request.host, "A host in place of the one that the project builds")->type_name("EXE");
+  command.add_flag("--watch", request.watch, "Reload when a source or an image is saved");
+  command.add_flag("--headless", request.headless, "Open no window");
+  command.add_flag("--paused", request.paused, "Run no frame until resume or step");
+  command.add_flag("--gdb", request.gdb, "Give the terminal to gdb, attached to the host; implies --watch");
+  command.add_option("--gdb-script", request.gdb_script, "The same, with gdb's commands from a file")
+      ->type_name("FILE");
+  command.footer(
+      "Example: swapgate play my-game --watch\nCommands come from the terminal or from standard input; `help` lists "
+      "them.");
   return command;
 }
 
@@ -127,6 +144,9 @@ ExitCode parse_and_run(int count, char** arguments) {
   CheckRequest check_request;
   CLI::App& check_command = add_check(app, check_request, review);
 
+  PlayRequest play_request;
+  CLI::App& play_command = add_play(app, play_request);
+
   std::string folder;
   CLI::App& init = *app.add_subcommand("subject", "Work on a subject of your own")
                         ->require_subcommand(1)
@@ -148,6 +168,7 @@ ExitCode parse_and_run(int count, char** arguments) {
   }
   if (inspect_command) return review_command(review, [&] { return inspect(inspection); });
   if (check_command) return review_command(review, [&] { return check(check_request); });
+  if (play_command) return play(play_request);
   if (init) return subject_init_command(folder);
   if (compare) return compare_command(results);
   if (run) return run_command(gate, selection);

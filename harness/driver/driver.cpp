@@ -1,5 +1,6 @@
 #include <thread>
 
+#include "driver/author.hpp"
 #include "driver/delivery.hpp"
 #include "driver/rig.hpp"
 #include "system/processes.hpp"
@@ -23,6 +24,7 @@ class Driver {
         generator_(generator),
         rig_(scenario_, subject, options),
         courier_(subject, rig_.workspace() / "delivery"),
+        author_(rig_, generator),
         is_handshake_(options.is_handshake) {}
 
   std::variant<Evidence, Skipped> run() {
@@ -30,10 +32,16 @@ class Driver {
       if (!rig_.session(0).offers(verb)) return Skipped{fmt::format("the subject has no '{}' verb", verb)};
     }
     try {
+      if (is_watched()) author_.start_watching(rig_.session(0), scenario_.generation(1));
       if (scenario_.actions.front().verb != Verb::load || scenario_.actions.front().second) {
         perform({.verb = Verb::load, .argument = std::string(first_generation), .frames = opening_frames});
       }
-      for (const Action& action : scenario_.actions) perform_and_account_for(action);
+
+      const bool has_authoring = scenario_.needed_features().contains("authoring");
+      for (const Action& action : scenario_.actions) {
+        perform_and_account_for(action);
+        if (has_authoring && rig_.session(0).is_launched()) author_.survey(rig_.session(0));
+      }
       close();
     } catch (const SubjectLost&) {
       rig_.pump();
@@ -51,6 +59,8 @@ class Driver {
   }
 
  private:
+  [[nodiscard]] bool is_watched() const { return std::ranges::any_of(scenario_.actions, &Action::is_watched); }
+
   // A step may find nothing to do, as when play has halted. What it expected has then not been tested.
   void perform_and_account_for(const Action& action) {
     Session& session = rig_.session(action.second ? 1 : 0);
@@ -99,6 +109,7 @@ class Driver {
       case Verb::kill: kill(session, action); break;
       case Verb::lease: lease(session, action); break;
       case Verb::notice: expect_notice(session, action); break;
+      default: author_.perform(session, action); probe(session, {.frames = 1});
     }
   }
 
@@ -168,7 +179,7 @@ class Driver {
       for (const char* tool : {"cmake", "ninja", "flock"}) Toolchain::version_of({tool});  // Its lack is no finding.
     }
     if (std::exchange(edited_, plan.number) == plan.number) return;
-    generator_.write_project(rig_.workspace() / "project", plan);
+    author_.save_source(plan, action.by.empty() ? "saving" : action.by);
     for (Session& session : rig_.sessions()) session.record(Acted{Acted::Deed::edited, plan.number});
   }
 
@@ -177,8 +188,9 @@ class Driver {
     const Requested request{.verb = action.verb,
                             .generation = scenario_.generation(action.argument).number,
                             .truncated = !action.truncate.empty(),
-                            .expect = action.expect};
-    std::string_view verb = form_of(action.verb).name;
+                            .expect = action.expect,
+                            .argument = action.is_watched() ? "watched" : ""};
+    std::string_view verb = action.is_watched() ? "settle" : form_of(action.verb).name;
     if (action.verb == Verb::load || action.verb == Verb::reload) verb = session.has_game() ? "reload" : "load";
     if (action.verb == Verb::build) edit(action);
     const Answered answer =
@@ -248,7 +260,7 @@ class Driver {
     const std::uint64_t attempt = session.last_attempt().tag;
 
     rig_.wait(session, Until::witnessed, "arrival at gate " + gate,
-              [&] { return is_reached() || (!session.is_open(attempt) && !session.is_playing()); });
+              [&] { return is_reached() || (!session.is_open(attempt) && !session.is_playing() && !is_watched()); });
     take_sample(session);
   }
 
@@ -335,6 +347,7 @@ class Driver {
   const Generator& generator_;
   Rig rig_;
   Courier courier_;
+  Author author_;
   bool is_handshake_;
   std::map<int, Path> modules_;
   int edited_ = 0;
@@ -353,7 +366,7 @@ std::variant<Evidence, Skipped> drive(const Scenario& scenario, const Subject& s
     if (!subject.supports.contains(feature)) return Skipped{fmt::format("the subject does not support '{}'", feature)};
   }
   const auto reuses_a_path = [](const Action& action) {
-    return action.verb != Verb::damage && (!action.by.empty() || action.same_time);
+    return (action.verb <= Verb::restart || action.verb == Verb::deliver) && (!action.by.empty() || action.same_time);
   };
   if (subject.delivery == Delivery::path && std::ranges::any_of(scenario.actions, reuses_a_path)) {
     return Skipped{"the subject gets a new path for each generation"};

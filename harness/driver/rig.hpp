@@ -36,6 +36,8 @@ class Rig {
   // Throws SubjectLost if the condition does not come to hold.
   void wait(Session& session, Until kind, std::string_view what, const std::function<bool()>& is_over);
   void sample(Session& session, Sampled::Moment moment);
+  // Apart from lease holders.
+  [[nodiscard]] std::size_t count_children(const Session& session) const { return processes_of(session).size() - 1; }
   void note_delivery(const Path& file);
   // Whether a planted fault has fired since the last call.
   bool take_recent_fault() { return std::exchange(fault_has_fired_, false); }

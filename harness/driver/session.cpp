@@ -43,6 +43,14 @@ std::uint64_t Session::request_without_telling(Requested request) {
   return *untold_.insert(open(std::move(request))).first;
 }
 
+void Session::count_as_stop(std::uint64_t tag) {
+  has_game_ = playing_ = halted_ = false;
+  for (Observation& observation : timeline_) {
+    if (auto* request = std::get_if<Requested>(&observation); request != nullptr && request->tag == tag)
+      request->verb = Verb::stop;
+  }
+}
+
 std::vector<Requested> Session::untold() const {
   std::vector<Requested> requests;
   requests.reserve(untold_.size());

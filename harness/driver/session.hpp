@@ -19,6 +19,8 @@ class Session {
   std::uint64_t request_without_telling(Requested request);
   // Attempts whose outcome the subject will not tell. Each is to be recorded as answered once frames have shown it.
   [[nodiscard]] std::vector<Requested> untold() const;
+  // A switch of projects that has succeeded has ended play.
+  void count_as_stop(std::uint64_t tag);
   // The subject's new lines. They are to be recorded after whatever was witnessed before them.
   std::vector<SubjectLine> receive();
   void record(Observation observation);

@@ -46,14 +46,15 @@ enum class Move : std::uint8_t {
   kill,
   lease,
   build,
-  race
+  race,
+  authoring
 };
-constexpr std::size_t move_count = static_cast<std::size_t>(Move::race) + 1;
-constexpr std::array<unsigned, move_count> usual_weights{24, 14, 24, 6, 4, 8, 2, 4, 2, 3, 1, 1, 3};
+constexpr std::size_t move_count = static_cast<std::size_t>(Move::authoring) + 1;
+constexpr std::array<unsigned, move_count> usual_weights{24, 14, 24, 6, 4, 8, 2, 4, 2, 3, 1, 1, 3, 6};
 
-class Author {
+class Historian {
  public:
-  Author(std::uint64_t seed, const Abilities& abilities) : random_(seed), abilities_(abilities) {
+  Historian(std::uint64_t seed, const Abilities& abilities) : random_(seed), abilities_(abilities) {
     scenario_.id = fmt::format("explore/seed-{}", seed);
     scenario_.generations = {{std::string(first_generation), 1}};
     // Each seed leaves some moves out and favours others, which finds more than one even mix does.
@@ -61,6 +62,7 @@ class Author {
     weights_[static_cast<std::size_t>(Move::good)] += 6;
     if (!chance(10)) weights_[static_cast<std::size_t>(Move::build)] = 0;  // A real build takes as long as 30 swaps.
     allows_hangs_ = chance(3);
+    watches_ = chance(40) && abilities.features.contains("authoring");
     if (abilities.features.contains("settings") && chance(50))
       scenario_.settings["checkpoint_interval_frames"] = 1 + below(8);
   }
@@ -132,9 +134,28 @@ class Author {
       case Move::lease: act(Verb::lease, chance(50) ? "plain" : "forking"); break;
       case Move::build:
         offer(Verb::build).build_fault = chance(50) ? "" : one_of(std::array{"syntax-error", "link-error"});
+        if (watches_) scenario_.actions.back().by = chance(50) ? "saving" : "renaming";
         break;
       case Move::race: race(); break;
+      case Move::authoring:
+        for (unsigned left = 1 + below(4); left > 0; --left) edit_live();
+        break;
     }
+  }
+
+  void edit_live() {
+    using enum Verb;
+    const Verb verb = one_of(std::array{tune, tune, tune, tune, undo, undo, redo, apply, apply, save, revert, tamper,
+                                        paint, switch_project});
+    act(verb);
+    Action& action = scenario_.actions.back();
+    if (verb == tune) {
+      action.argument = one_of(std::array{"speed=2", "speed=7.25", "lives=40", "god=true,mode=angry",
+                                          "title=ace,speed=0.5", "mode=calm", "god=false,speed=11", "lives=many"});
+      if (action.argument == "lives=40" && chance(30)) action.by = "stale";
+    }
+    if (verb == paint || verb == switch_project) action.argument = one_of(form_of(verb).choices);
+    if (verb == switch_project && chance(70)) action.by = one_of(form_of(verb).ways);
   }
 
   // Later candidates keep a schema only if the change is likely to have been accepted.
@@ -219,11 +240,12 @@ class Author {
   Scenario scenario_;
   std::array<unsigned, move_count> weights_{};
   bool allows_hangs_ = false;
+  bool watches_ = false;
   std::size_t schema_ = 0;
 };
 
 }  // namespace
 
-Scenario random_history(std::uint64_t seed, const Abilities& abilities) { return Author(seed, abilities).write(); }
+Scenario random_history(std::uint64_t seed, const Abilities& abilities) { return Historian(seed, abilities).write(); }
 
 }  // namespace swapgate::harness

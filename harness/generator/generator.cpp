@@ -195,7 +195,7 @@ Artifact Generator::build(const GenerationPlan& plan) const {
 }
 
 void Generator::write_project(const Path& folder, const GenerationPlan& plan) const {
-  if (!fs::exists(folder)) {
+  if (!fs::exists(folder / "CMakeLists.txt")) {
     fs::create_directories(folder);
     for (const Path& file : files_under(installation_.share / "project"))
       write_bytes(folder / file.filename(), read_bytes(file));

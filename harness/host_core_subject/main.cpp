@@ -1,4 +1,4 @@
-// The host core as a subject: the line protocol on one side, the supervisor's public API on the other.
+// The host core as a subject: the line protocol on one side, the editor's public API on the other.
 #include <fmt/format.h>
 
 #include <array>
@@ -6,16 +6,15 @@
 #include <list>
 #include <map>
 
+#include "host_core_subject/authoring_verbs.hpp"
 #include "host_core_subject/lease_holder.hpp"
 #include "subject/protocol.hpp"
-#include "swapgate/supervisor.hpp"
+#include "swapgate/store.hpp"
 #include "system/text.hpp"
 #include "system/tool_error.hpp"
 
 namespace swapgate::harness {
 namespace {
-
-constexpr const char* store_folder = "store";
 
 std::uint32_t setting(const char* name, std::uint32_t fallback) {
   const char* value = std::getenv(name);
@@ -23,11 +22,10 @@ std::uint32_t setting(const char* name, std::uint32_t fallback) {
 }
 
 SupervisorOptions options_for(const char* host) {
-  SupervisorOptions options{.host = host, .store = store_folder, .start_paused = true};
+  SupervisorOptions options{.host = host, .start_paused = true};
   const std::uint32_t deadline_ms = setting("SWAPGATE_HANG_MS", 5000);
   options.hang_deadline = std::chrono::milliseconds(deadline_ms);
-  options.build = {.source = "project", .tree = "build-tree", .target = "specimen", .preset = "specimen"};
-  options.build->deadline = std::chrono::milliseconds(setting("SWAPGATE_BUILD_HANG_MS", 600'000));
+  options.build.emplace().deadline = std::chrono::milliseconds(setting("SWAPGATE_BUILD_HANG_MS", 600'000));
   PlaySettings& settings = options.settings;
   settings.drain_deadline_ms = deadline_ms / 2;
   settings.checkpoint_interval_frames =
@@ -38,15 +36,16 @@ SupervisorOptions options_for(const char* host) {
 
 class Adapter {
  public:
-  explicit Adapter(Supervisor supervisor) : supervisor_(std::move(supervisor)) {}
+  explicit Adapter(SupervisorOptions options) : editor_({std::move(options)}) {
+    must(editor_.open(specimen_project()));
+    must(Store::open(editor_.project().store));  // The harness watches it from the hello on.
+  }
 
   void serve() {
-    say(Noticed{"hello", "1 restart build cancel pause resume collect lease"});
+    say(Noticed{"hello", concat("1 restart build cancel pause resume collect lease ", authoring_verbs)});
     std::array<char, 4096> chunk{};
     for (LineBuffer lines;;) {
-      for (const Event& event : supervisor_.wait(std::chrono::hours(1), protocol_descriptor)) {
-        std::visit([this](const auto& each) { this->report(each); }, event);
-      }
+      pass_on_events(std::chrono::hours(1), {protocol_descriptor});
       const auto size = must(os::receive(protocol_descriptor, chunk, os::Blocking::no));
       if (size == 0) return;
       lines.append({chunk.data(), size.value_or(0)});
@@ -55,39 +54,48 @@ class Adapter {
   }
 
  private:
+  void pass_on_events(std::chrono::milliseconds timeout, std::vector<int> also) {
+    for (const Event& event : editor_.wait(timeout, std::move(also)))
+      std::visit([this](const auto& each) { this->report(each); }, event);
+  }
+
   void obey(std::string_view line) {
     const std::uint64_t tag = parse_number<std::uint64_t>(take_word(line)).value_or(0);
     const std::string_view verb = take_word(line);
     holders_.remove_if([](LeaseHolder& holder) { return holder.process.poll().has_value(); });
     if (verb == "cancel") {
-      supervisor_.cancel_build();
+      editor_.cancel_build();
       say(Answered{tag, "ok"});
     } else if (verb == "lease") {
-      const GenerationId generation = supervisor_.active_generation().value_or(0);
-      holders_.push_back(must(start_lease_holder(store_folder, generation, line == "forking")));
+      const GenerationId generation = editor_.supervisor()->active_generation().value_or(0);
+      holders_.push_back(must(start_lease_holder(editor_.project().store, generation, line == "forking")));
       say(Answered{tag, "ok", "holder", holders_.back().ids});
+    } else if (auto done = obey_authoring(editor_, verb, line); done && std::holds_alternative<Result<>>(*done)) {
+      const auto& result = std::get<Result<>>(*done);
+      pass_on_events({}, {});  // A switch has answered the last project's requests.
+      say(result ? Answered{tag, "ok"} : Answered{tag, "refused", "edit", result.error().message});
     } else {
-      tags_[request(verb, line)] = tag;
+      open_[done ? std::get<Ticket>(*done) : request(verb, line)] = {tag, std::string(verb)};
     }
   }
 
   Ticket request(std::string_view verb, std::string_view argument) {
-    if (verb == "load" || verb == "reload") return supervisor_.reload(argument);
-    if (verb == "restart") return supervisor_.restart(argument);
-    if (verb == "build") return supervisor_.build();
-    if (verb == "step") return supervisor_.step(parse_number<std::uint64_t>(argument).value_or(0));
-    if (verb == "pause") return supervisor_.pause();
-    if (verb == "resume") return supervisor_.resume();
-    if (verb == "collect") return supervisor_.collect();
-    if (verb == "stop") return supervisor_.stop();
+    if (verb == "load" || verb == "reload") return editor_.reload(argument);
+    if (verb == "restart") return editor_.restart(argument);
+    if (verb == "build") return editor_.reload();
+    if (verb == "step") return editor_.step(parse_number<std::uint64_t>(argument).value_or(0));
+    if (verb == "pause") return editor_.pause();
+    if (verb == "resume") return editor_.resume();
+    if (verb == "collect") return editor_.collect();
+    if (verb == "stop") return editor_.stop();
     throw ToolError("unknown verb '{}'", verb);
   }
 
   void report(const Answer& answer) {
-    const Outcome& outcome = answer.outcome;
-    say(Answered{tags_.at(answer.ticket), std::string(name_of(outcome.verdict)),
+    const auto [tag, verb] = open_.extract(answer.ticket).mapped();
+    const Outcome outcome = complete_answer(editor_, verb, answer.outcome);
+    say(Answered{tag, std::string(name_of(outcome.verdict)),
                  std::string(outcome.step == Step::none ? "" : name_of(outcome.step)), outcome.cause});
-    tags_.erase(answer.ticket);
   }
 
   static void report(const Notice& notice) { say(Noticed{std::string(name_of(notice.topic)), notice.text}); }
@@ -99,8 +107,8 @@ class Adapter {
 
   static void say(const SubjectLine& line) { must(os::send(protocol_descriptor, to_line(line), os::Blocking::yes)); }
 
-  Supervisor supervisor_;
-  std::map<Ticket, std::uint64_t> tags_;
+  Editor editor_;
+  std::map<Ticket, std::pair<std::uint64_t, std::string>> open_;  // Tag and verb.
   std::list<LeaseHolder> holders_;
 };
 
@@ -112,7 +120,7 @@ int main(int count, char** arguments) try {
   if (count == 5 && arguments[1] == std::string_view("--hold"))
     return hold_lease(arguments[2], arguments[3], arguments[4]);
   if (count != 2) throw ToolError("usage: {} HOST", arguments[0]);
-  Adapter(must(swapgate::Supervisor::create(options_for(arguments[1])))).serve();
+  Adapter(options_for(arguments[1])).serve();
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

@@ -2,6 +2,7 @@
 #include <cstdio>
 
 #include "swapgate/host.hpp"
+#include "swapgate/live_editing.hpp"
 #include "swapgate/module.h"
 
 namespace {
@@ -17,6 +18,7 @@ constexpr Siren siren{[](void*) { std::puts("siren"); }};
 SWG_IDENTITY("specimen", sizeof(Siren));
 
 int main() {
+  swapgate::LiveEditing editing;
   return swapgate::run_headless_host(
-      {.extensions = {{"specimen.siren", &siren, sizeof siren}}, .frame_seconds = 0.002});
+      {.extensions = editing.extensions({{"specimen.siren", &siren, sizeof siren}}), .frame_seconds = 0.002});
 }

@@ -163,6 +163,7 @@ class Linking {
         const DynamicSymbol& symbol = facts_.exports.find(obstacle.symbol)->second;
         const Entry* other = map_.definer_of(obstacle.symbol, symbol, &module_.file);
         if (other != nullptr && other->is_hosts) continue;  // Then the module's copy is never used.
+        if (is_taken_first(obstacle.symbol)) continue;
         if (other != nullptr && host_ == nullptr) {
           finding.severity = Severity::warning;
           finding.message += concat(", unless the host links ", other->file->name());
@@ -174,42 +175,63 @@ class Linking {
     }
   }
 
+  // A dependency is relocated first. If it wants another version of a unique symbol, its own copy becomes the only one.
+  [[nodiscard]] bool is_taken_first(const std::string& name) const {
+    return std::ranges::any_of(map_.entries(), [&](const Entry& entry) {
+      const auto own = entry.file->facts().exports.find(name);
+      return entry.file != &module_.file && own != entry.file->facts().exports.end() &&
+             own->second.binding == STB_GNU_UNIQUE && !own->second.slots.empty() &&
+             map_.definer_of(name, own->second) == &entry;
+    });
+  }
+
   // A library that arrives with the module looks in the module first. If that library can never go, neither can what
   // it has bound to.
   void check_keepers() {
     review_.checked({"kept-by-library"});
+    std::vector<const Entry*> kept;
     for (const Entry& entry : map_.entries()) {
       if (entry.file == &module_.file) continue;
-      const ImageFacts& library = entry.file->facts();
       if (entry.is_hosts && host_ != nullptr && fs::equivalent(entry.file->path(), module_.file.path())) {
         review_.error("file", {.rule = "kept-by-library",
                                .message = "the host is linked against the module, which so is never unloaded",
                                .cure = "leave it out of the host's link, and reach it through dlsym"});
       }
-      const auto obstacles = entry.is_hosts ? std::vector<Obstacle>() : unload_obstacles(library);
-      if (std::ranges::all_of(obstacles, [](const Obstacle& each) { return each.rule == "static-tls"; })) continue;
-      const std::string bound = first_bound_to_module(library);
-      if (bound.empty()) continue;
-      review_.add("library/" + entry.file->name(),
-                  {.rule = "kept-by-library",
-                   .severity = host_ != nullptr ? Severity::error : Severity::warning,
-                   .message = concat(entry.file->name(), " is never unloaded, binds to the module's ", bound,
-                                     ", and so keeps it loaded", host_ != nullptr ? "" : ", unless the host links it"),
-                   .name = bound,
-                   .cure = "link with a version script that has 'local: *', or link the host with that library"});
+      const auto obstacles = entry.is_hosts ? std::vector<Obstacle>() : unload_obstacles(entry.file->facts());
+      if (std::ranges::any_of(obstacles, [](const Obstacle& each) { return each.rule != "static-tls"; }))
+        kept.push_back(&entry);
+    }
+    for (std::size_t next = 0; next < kept.size(); ++next) {
+      for (const auto& [definer, symbol] : bindings_of(*kept[next])) {
+        if (definer->file == &module_.file) {
+          report_keeper(kept[next]->file->name(), readable_name(symbol));
+        } else if (!definer->is_hosts && std::ranges::count(kept, definer) == 0) {
+          kept.push_back(definer);
+        }
+      }
     }
   }
 
-  [[nodiscard]] std::string first_bound_to_module(const ImageFacts& library) const {
-    for (const auto& [name, own] : facts_.exports) {
-      for (const SymbolTable* table : {&library.imports, &library.exports}) {
-        const auto use = table->find(name);
-        if (use == table->end() || use->second.slots.empty()) continue;
-        const Entry* definer = map_.definer_of(name, use->second);
-        if (definer != nullptr && definer->file == &module_.file) return readable_name(name);
+  // The first symbol that it takes from each library.
+  [[nodiscard]] std::map<const Entry*, std::string_view> bindings_of(const Entry& library) const {
+    std::map<const Entry*, std::string_view> bindings;
+    for (const SymbolTable* table : {&library.file->facts().imports, &library.file->facts().exports}) {
+      for (const auto& [name, use] : *table) {
+        if (const Entry* definer = use.slots.empty() ? nullptr : map_.definer_of(name, use))
+          bindings.emplace(definer, name);
       }
     }
-    return {};
+    return bindings;
+  }
+
+  void report_keeper(const std::string& library, const std::string& symbol) {
+    review_.add("library/" + library,
+                {.rule = "kept-by-library",
+                 .severity = host_ != nullptr ? Severity::error : Severity::warning,
+                 .message = concat(library, " is never unloaded, binds to the module's ", symbol,
+                                   ", and so keeps it loaded", host_ != nullptr ? "" : ", unless the host links it"),
+                 .name = symbol,
+                 .cure = "link with a version script that has 'local: *', or link the host with that library"});
   }
 
   void check_shadowing() {

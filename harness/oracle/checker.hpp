@@ -67,7 +67,7 @@ std::string label(const Evidence& evidence, int generation);
 // One per file.
 using Check = void(const Evidence& evidence, std::size_t play, Verdicts& verdicts);
 Check check_continuity, check_attempts, check_frames, check_expectations, check_lifetimes, check_images, check_store,
-    check_residue;
+    check_residue, check_authoring;
 void check_sanitizers(const Evidence& evidence, Verdicts& verdicts);
 void check_all_was_exercised(const Evidence& evidence, Verdicts& verdicts);
 

@@ -35,7 +35,7 @@ class Expectations {
                                     request.generation != 0 ? " of " + label(evidence_, request.generation) : "");
     const std::string actual = fmt::format("{} at {}: {}", answer.verdict, answer.step, answer.cause);
     if (!expect.verdict.empty() && expect.verdict != answer.verdict) {
-      verdicts_.violated(rule_for_verdict(answer.verdict),
+      verdicts_.violated(request.verb >= Verb::tune ? Rule::refusal_explained : rule_for_verdict(answer.verdict),
                          fmt::format("{}: expected {}, got {}", what, expect.verdict, answer.ok() ? "ok" : actual));
     } else if (!expect.step.empty() && expect.step != answer.step) {
       verdicts_.violated(Rule::refusal_explained,

@@ -12,7 +12,9 @@ class Frames {
   Frames(const Evidence& evidence, Verdicts& verdicts) : evidence_(evidence), verdicts_(verdicts) {}
 
   void on(const Requested& request) {
-    if (request.generation == 0 && request.verb != Verb::step) chores_[request.tag] = request.verb;
+    if (request.generation == 0 && request.verb != Verb::step &&
+        (request.verb < Verb::tune || request.verb == Verb::watch))
+      chores_[request.tag] = request.verb;
     if (request.verb == Verb::resume) playing_ = true;
     if (request.truncated)
       last_fault_ = fmt::format("the file of {} was cut short", label(evidence_, request.generation));

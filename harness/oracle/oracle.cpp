@@ -33,7 +33,7 @@ Judgement judge(const Evidence& evidence) {
   Verdicts verdicts(judgement);
   for (std::size_t play = 0; play < evidence.plays.size(); ++play) {
     for (Check* check : {check_continuity, check_attempts, check_frames, check_lifetimes, check_images, check_store,
-                         check_residue, check_expectations}) {
+                         check_residue, check_authoring, check_expectations}) {
       check(evidence, play, verdicts);
     }
   }

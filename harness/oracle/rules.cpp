@@ -21,6 +21,14 @@ std::span<const RuleText> rule_texts() {
       {"retire-order", "Each instance is destroyed once, by its own code, before its image goes"},
       {"image-released", "Retired images are unmapped, or reported and capped"},
       {"no-residue", "Processes, threads, descriptors, heap and files return to their baseline"},
+      {"edit-atomic",
+       "An edit, undo or redo is applied whole between frames, or refused if it is invalid, stale or in conflict"},
+      {"draft-kept", "A play starts from the draft; only save writes it, and never over a change on disk"},
+      {"asset-swap",
+       "A good image replaces the old one between frames, a bad one does not, and its source is not written"},
+      {"project-isolated",
+       "Opening a project runs none of its code, loses no draft, and leaves no process of the last"},
+      {"watch-settles", "A saved source is built, and nothing else starts a build"},
       {"sanitizer", "No process has a sanitizer report that the scenario did not plant"},
   });
   static_assert(texts.size() == static_cast<std::size_t>(Rule::sanitizer) + 1);

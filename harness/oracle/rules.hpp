@@ -20,6 +20,11 @@ enum class Rule : std::uint8_t {
   retire_order,
   image_released,
   no_residue,
+  edit_atomic,
+  draft_kept,
+  asset_swap,
+  project_isolated,
+  watch_settles,
   sanitizer,
 };
 

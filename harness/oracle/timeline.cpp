@@ -11,7 +11,8 @@ std::string line_for(const Witnessed& seen) {
 }
 
 std::string line_for(const Requested& request) {
-  return fmt::format("request  {} {}{}{}", request.tag, form_of(request.verb).name,
+  return fmt::format("request  {} {}{}{}{}", request.tag, form_of(request.verb).name,
+                     request.argument.empty() ? "" : " " + request.argument,
                      request.generation != 0 ? fmt::format(" generation {}", request.generation) : "",
                      request.frames != 0 ? fmt::format(" {}", request.frames) : "");
 }
@@ -24,14 +25,24 @@ std::string line_for(const Answered& answer) {
 std::string line_for(const Noticed& notice) { return fmt::format("notice   {} {}", notice.topic, notice.text); }
 
 std::string line_for(const Acted& act) {
-  constexpr std::array deeds{"killed the host", "killed the subject", "edited the source", "damaged a published file",
-                             "found nothing for an expectation to apply to"};
+  constexpr std::array deeds{"killed the host",
+                             "killed the subject",
+                             "edited the source",
+                             "damaged a published file",
+                             "found nothing for an expectation to apply to",
+                             "changed the tuning document"};
   return fmt::format("harness  {}", deeds.at(static_cast<std::size_t>(act.deed)));
 }
 
 std::string line_for(const Expected& expected) {
   return fmt::format("expect   {}",
                      expected.topic.empty() ? "a frame by " + expected.expect.runs : "notice " + expected.topic);
+}
+
+std::string line_for(const Surveyed& survey) {
+  std::string line = "survey  ";
+  for (const auto& [file, values] : survey.documents) line += fmt::format(" {}: [{}]", file, values);
+  return line;
 }
 
 std::string line_for(const Lost& lost) { return "lost     " + lost.what; }

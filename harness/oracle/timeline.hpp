@@ -31,11 +31,12 @@ struct Requested {
   bool truncated = false;
   Expectation expect;
   bool tentative = false;  // A step that is to show whether anything was loaded at all.
+  std::string argument;    // Of a step of live editing.
 };
 
 // Something that the harness did behind the subject's back.
 struct Acted {
-  enum class Deed : std::uint8_t { killed_host, killed_subject, edited, damaged, dropped_expectation };
+  enum class Deed : std::uint8_t { killed_host, killed_subject, edited, damaged, dropped_expectation, tampered };
 
   Deed deed;
   int generation = 0;
@@ -84,7 +85,14 @@ struct Sampled {
   std::map<std::string, bool> leases;            // Entries that were leased from outside: is the holder alive?
 };
 
-using Observation = std::variant<Witnessed, Requested, Answered, Noticed, Acted, Expected, Lost, Sampled>;
+// A project's files, after a step of live editing.
+struct Surveyed {
+  std::map<std::string, std::string> documents;  // Each tuning document's values, as NAME=VALUE words.
+  bool is_image_intact = true;
+  std::size_t children = 0;  // The subject's processes.
+};
+
+using Observation = std::variant<Witnessed, Requested, Answered, Noticed, Acted, Expected, Lost, Sampled, Surveyed>;
 using Timeline = std::vector<Observation>;
 
 struct Evidence {

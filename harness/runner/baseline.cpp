@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "runner/rule_book.hpp"
+#include "swapgate/document.hpp"
 #include "swapgate/os/process.hpp"
-#include "system/document.hpp"
 #include "system/text.hpp"
 
 namespace swapgate::harness {

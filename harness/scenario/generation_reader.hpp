@@ -1,7 +1,7 @@
 #pragma once
 
 #include "scenario/scenario.hpp"
-#include "system/document.hpp"
+#include "swapgate/document.hpp"
 
 namespace swapgate::harness {
 

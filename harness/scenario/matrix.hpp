@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "system/document.hpp"
+#include "swapgate/document.hpp"
 
 namespace swapgate::harness {
 

@@ -23,14 +23,21 @@ std::span<const VerbForm> verb_forms() {
   using enum VerbForm::Argument;
   static const std::vector<std::string> handover{"expect", "at",       "cause", "runs", "resumes_at", "wait",
                                                  "frames", "truncate", "by",    "file", "same_time"};
+  static const std::vector<std::string> deliveries{"renaming", "overwriting"};
+  static const std::vector<std::string> answer{"expect", "cause"};
+  static const std::vector<std::string> answer_by{"expect", "cause", "by"};
   static const std::vector<VerbForm> forms{
-      {"load", generation, handover},
-      {"reload", generation, handover},
-      {"restart", generation, handover},
-      {"build", generation, {"expect", "at", "cause", "runs", "wait", "frames"}},
+      {"load", generation, handover, {}, deliveries},
+      {"reload", generation, handover, {}, deliveries},
+      {"restart", generation, handover, {}, deliveries},
+      {"build",
+       generation,
+       {"expect", "at", "cause", "runs", "wait", "frames", "by"},
+       {},
+       {"saving", "renaming", "new-folder"}},
       {"edit", generation},
-      {"deliver", generation, {"truncate", "by", "file", "same_time", "frames"}},
-      {"damage", generation, {"by"}},
+      {"deliver", generation, {"truncate", "by", "file", "same_time", "frames"}, {}, deliveries},
+      {"damage", generation, {"by"}, {}, {"deleting", "replacing", "manifest"}},
       {"await", none, {"runs", "resumes_at", "frames"}},
       {"step", number, {"expect", "at", "cause", "runs", "resumes_at"}},
       {"pause", none},
@@ -43,6 +50,22 @@ std::span<const VerbForm> verb_forms() {
       {"kill", choice, {"runs", "resumes_at", "frames"}, {"host", "subject", "holder"}},
       {"lease", choice, {}, {"plain", "forking"}},
       {"notice", choice, {"cause"}, {"leak", "resident", "misuse", "waiting", "crash", "halted", "recovered"}},
+      {"tune", values, answer_by, {}, {"stale"}},
+      {"undo", none, answer},
+      {"redo", none, answer},
+      {"apply", none, answer},
+      {"save", none, answer},
+      {"revert", none},
+      {"tamper", none},
+      {"paint",
+       choice,
+       answer_by,
+       {"red", "green", "blue", "empty", "text", "truncated", "damaged", "too-wide", "missing"},
+       {"saving"}},
+      {"switch", choice, answer_by, {"same", "other", "missing", "misspelled", "untuned"}, {"saving", "discarding"}},
+      {"touch", none},
+      {"read", none},
+      {"watch", none},
   };
   return forms;
 }
@@ -95,6 +118,7 @@ std::set<std::string> Scenario::needed_features() const {
   for (const Action& action : actions) {
     if (!action.wait) needs.emplace(action.verb == Verb::build ? "background-build" : "background");
     if (action.verb == Verb::kill && action.argument == "host") needs.emplace("recovery");
+    if (action.verb >= Verb::tune || action.is_watched()) needs.emplace("authoring");
     if (action.verb == Verb::damage || action.second) needs.emplace("manifest");
   }
   needs.erase("");

@@ -118,15 +118,30 @@ enum class Verb : std::uint8_t {
   kill,
   lease,
   notice,
+  // Live editing.
+  tune,
+  undo,
+  redo,
+  apply,
+  save,
+  revert,
+  tamper,
+  paint,
+  switch_project,
+  touch,
+  // Requests that other steps make.
+  read,
+  watch,
 };
 
 struct VerbForm {
-  enum class Argument : std::uint8_t { none, generation, number, gate, choice };
+  enum class Argument : std::uint8_t { none, generation, number, gate, choice, values };
 
   std::string_view name;
   Argument argument;
   std::vector<std::string> options;
   std::vector<std::string> choices;
+  std::vector<std::string> ways;  // For `by`.
 };
 std::span<const VerbForm> verb_forms();
 const VerbForm& form_of(Verb verb);
@@ -143,6 +158,9 @@ struct Action {
   bool same_time = false;
   bool second = false;  // For a second copy of the subject, in the same folder.
 
+  [[nodiscard]] bool is_watched() const {
+    return verb == Verb::touch || ((verb == Verb::build || verb == Verb::paint) && !by.empty());
+  }
   bool operator==(const Action&) const = default;
 };
 

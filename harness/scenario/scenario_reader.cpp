@@ -1,4 +1,5 @@
 #include <cctype>
+#include <regex>
 
 #include "scenario/generation_reader.hpp"
 #include "scenario/matrix.hpp"
@@ -53,7 +54,8 @@ class ActionReader {
     const auto word = [&](std::size_t index, std::string key) {
       return Node{Node::Kind::text, std::move(key), command.location, index < words.size() ? words[index] : "", {}};
     };
-    const VerbForm& form = row_named(verb_forms(), word(0, "a step").as_choice(names_in(verb_forms())));
+    const VerbForm& form = row_named(
+        verb_forms(), word(0, "a step").as_choice(names_in(verb_forms().first(static_cast<std::size_t>(Verb::read)))));
     const std::size_t arguments = form.argument == VerbForm::Argument::none ? 0 : 1;
     if (words.size() != 1 + arguments) {
       command.reject(fmt::format("'{}' takes {} word after it", form.name, arguments == 0 ? "no" : "one"));
@@ -70,6 +72,7 @@ class ActionReader {
       case VerbForm::Argument::generation: return word.as_choice(generations_);
       case VerbForm::Argument::number: return std::to_string(word.as_number(1, frame_limit));
       case VerbForm::Argument::gate: return word.as_choice(gates_);
+      case VerbForm::Argument::values: return read_values(word);
       case VerbForm::Argument::choice: return word.as_choice(form.choices);
     }
     return {};
@@ -97,10 +100,7 @@ class ActionReader {
     if (const Node* same = node.find("same_time")) action.same_time = same->as_flag();
     if (const Node* second = node.find("second")) action.second = second->as_flag();
     if (const Node* cut = node.find("truncate")) action.truncate = read_truncation(*cut);
-    if (const Node* by = node.find("by")) {
-      action.by = action.verb == Verb::damage ? by->as_choice({"deleting", "replacing", "manifest"})
-                                              : by->as_choice({"renaming", "overwriting"});
-    }
+    if (const Node* by = node.find("by")) action.by = by->as_choice(form.ways);
     if (const Node* file = node.find("file")) action.file = file->as_relative_path();
     if ((!action.wait || action.frames == 0) && action.expect.is_of_a_frame()) {
       node.reject("'runs' and 'resumes_at' need frames after this step; put them on a later one");
@@ -118,6 +118,20 @@ class ActionReader {
     if (const Node* runs = node.find("runs")) expect.runs = runs->as_choice(generations_);
     if (const Node* frame = node.find("resumes_at")) expect.resumes_at = frame->as_number(0, INT32_MAX);
     return expect;
+  }
+
+  // A number is written as the specimen prints it.
+  static std::string read_values(const Node& word) {
+    static const std::regex form("[a-z]{1,20}=([a-z]{1,20}|-?(0|[1-9][0-9]{0,6})(\\.(5|25|75))?)");
+    const std::vector<std::string> edits = split(lower_case(word.text), ",");
+    std::set<std::string> names;
+    const auto is_sound = [&](const std::string& edit) {
+      return edit.size() < 50 && std::regex_match(edit, form) && names.insert(edit.substr(0, edit.find('='))).second;
+    };
+    if (edits.empty() || !std::ranges::all_of(edits, is_sound)) {
+      word.reject("'tune' takes NAME=VALUE,... with each name once; a value is a word, or a number in whole quarters");
+    }
+    return lower_case(word.text);
   }
 
   static std::string read_truncation(const Node& node) {

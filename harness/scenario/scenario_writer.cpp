@@ -1,6 +1,6 @@
 // Writes only what differs from the defaults, so that a shrunk failure is short.
 #include "scenario/scenario.hpp"
-#include "system/document.hpp"
+#include "swapgate/document.hpp"
 
 namespace swapgate::harness {
 namespace {

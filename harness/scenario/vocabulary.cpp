@@ -120,7 +120,7 @@ std::vector<std::string> build_faults() {
 std::vector<std::string> features() {
   return {"entry",      "create",  "restore",    "migrate",          "validate", "quiesce",
           "checkpoint", "destroy", "errors",     "identity",         "services", "settings",
-          "manifest",   "trials",  "background", "background-build", "recovery"};
+          "manifest",   "trials",  "background", "background-build", "recovery", "authoring"};
 }
 
 }  // namespace swapgate::harness

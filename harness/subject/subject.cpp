@@ -2,7 +2,7 @@
 
 #include "oracle/rules.hpp"
 #include "scenario/vocabulary.hpp"
-#include "system/document.hpp"
+#include "swapgate/document.hpp"
 #include "system/processes.hpp"
 #include "system/text.hpp"
 

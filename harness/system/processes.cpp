@@ -26,7 +26,7 @@ os::Descriptor handle_of(int process) {
 }
 
 bool has_ended(const os::Descriptor& handle, std::chrono::milliseconds timeout) {
-  return !handle || os::wait_readable(std::array{handle.get()}, timeout);
+  return !handle || os::wait_readable(std::array{handle.get()}, timeout).has_value();
 }
 
 }  // namespace

@@ -1,8 +1,18 @@
 add_unit_tests(harness_test LIBRARIES swapgate_harness SOURCES
   check_test.cpp inspect_test.cpp layout_test.cpp oracle_test.cpp program_test.cpp scenario_test.cpp subject_test.cpp)
-target_include_directories(harness_test PRIVATE ${PROJECT_SOURCE_DIR}/host_core/tests)
-target_compile_definitions(harness_test PRIVATE BUILD_PREFIX="${PROJECT_BINARY_DIR}" FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
-add_dependencies(harness_test swapgate sloppy_subject)
+
+
+# They build the sample with the usual compiler, which could not link libraries that are instrumented.
+if(SWAPGATE_SANITIZER STREQUAL "none" AND NOT SWAPGATE_COVERAGE)
+  add_unit_tests(play_test LABEL play LIBRARIES swapgate_harness SOURCES play_test.cpp)
+  list(APPEND test_programs play_test)
+endif()
+foreach(program harness_test ${test_programs})
+  target_include_directories(${program} PRIVATE ${PROJECT_SOURCE_DIR}/host_core/tests)
+  target_compile_definitions(${program} PRIVATE BUILD_PREFIX="${PROJECT_BINARY_DIR}"
+                                                FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+  add_dependencies(${program} swapgate sloppy_subject)
+endforeach()
 
 # The tests compile these themselves. This is for the warnings and the linter.
 add_library(harness_fixtures OBJECT fixtures/flawed_game.c fixtures/layouts.cpp)

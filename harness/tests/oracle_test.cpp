@@ -12,7 +12,8 @@ namespace swapgate::harness {
 namespace {
 
 constexpr std::string_view scenario_text = R"(format = 1
-steps = ["reload good", "reload failing", "reload unfit", "lease plain", "step 3", "kill host", "build built", "reload good"]
+steps = ["switch same", "load first", "reload good", "reload failing", "reload unfit", "lease plain", "step 3", "kill host", "build built", "reload good",
+  "tune speed=2", "apply", "save", "paint red", "touch"]
 [generations.good]
 [generations.failing]
 fault = { kind = "error", at = "validate", when = "live" }
@@ -62,6 +63,17 @@ class Forgery {
                        return request.generation == generation;
                      })).tag;
     return std::get<Answered>(*find<Answered>([&](const Answered& each) { return each.tag == tag; }));
+  }
+
+  Timeline::iterator request(Verb verb) {
+    return find<Requested>([&](const Requested& each) { return each.verb == verb; });
+  }
+  Answered& answer_to(Verb verb) {
+    const auto tag = std::get<Requested>(*request(verb)).tag;
+    return std::get<Answered>(*find<Answered>([&](const Answered& each) { return each.tag == tag; }));
+  }
+  Surveyed& first_survey() {
+    return std::get<Surveyed>(*find<Surveyed>([](const Surveyed&) { return true; }));
   }
 
   Sampled& last_sample(Sampled::Moment moment = Sampled::Moment::settled) {
@@ -156,6 +168,24 @@ const std::vector<Lie>& lies() {
       {"no-residue", "bytes of heap", [](Forgery& it) { it.edit_frame(built + 1, 1, "heap=", "heap=99"); }},
       {"no-residue", "files are left", [](Forgery& it) { ++it.last_sample(Moment::stopped).files; }},
       {"no-residue", "outlived the subject", [](Forgery& it) { ++it.last_sample(Moment::ended).processes; }},
+      {"edit-atomic", "speed=9", [](Forgery& it) { it.edit_frame(good, 2, "speed=1.5", "speed=9"); }},
+      {"edit-atomic", "expected ok",
+       [](Forgery& it) { it.answer_to(Verb::tune) = {it.answer_to(Verb::tune).tag, "refused", "edit", "no"}; }},
+      {"draft-kept", "lives=4", [](Forgery& it) { it.edit_frame(first, 0, "lives=3", "lives=4"); }},
+      {"draft-kept", "tuning.toml holds speed=2",
+       [](Forgery& it) { it.first_survey().documents["tuning.toml"] = "speed=2"; }},
+      {"asset-swap", "had the image", [](Forgery& it) { it.edit_frame(good, 2, "image=none", "image=1x1:0"); }},
+      {"asset-swap", "source file was changed", [](Forgery& it) { it.first_survey().is_image_intact = false; }},
+      {"project-isolated", "are left",
+       [](Forgery& it) {
+         for (Observation& each : it.timeline()) {
+           if (auto* survey = std::get_if<Surveyed>(&each)) survey->children = 1;
+         }
+       }},
+      {"watch-settles", "no source was saved",
+       [](Forgery& it) {
+         it.timeline().insert(it.request(Verb::touch) + 1, Witnessed(it.event(built, "build-start")));
+       }},
       {"sanitizer", "use-after-free",
        [](Forgery& it) { it.evidence.sanitizer_reports = {"==1==ERROR: AddressSanitizer: heap-use-after-free"}; }},
   };

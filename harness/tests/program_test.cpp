@@ -102,7 +102,7 @@ TEST_F(Program, ShardsPartitionTheCatalogue) {
 
 TEST_F(Program, AnInterruptLeavesNoProcess) {
   own_descendants();
-  const Path subject = subject_running("setsid sleep 1000 & echo started >\"$READY\"; sleep 1000");
+  const Path subject = subject_running("setsid sleep 1000 & sleep 1000 & echo started >\"$READY\"; wait");
   ASSERT_EQ(::mkfifo((scratch / "ready").c_str(), 0600), 0);
   environment = {"READY=" + (scratch / "ready").native()};
   os::Child program = must(os::Child::spawn(command({"run", "--filter", "swap/code-change", "--subject", subject})));

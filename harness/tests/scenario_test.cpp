@@ -17,7 +17,7 @@ std::vector<Scenario> parse(const std::string& text) { return parse_scenarios(te
 std::string complaint(const std::string& text) {
   try {
     parse(text);
-  } catch (const ToolError& error) {
+  } catch (const std::runtime_error& error) {
     return error.what();
   }
   return "";

@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static int sins_by(const char* name) {
@@ -26,11 +27,18 @@ static void* open_copy(const char* path, int flags, int copy, const char* copy_p
   return library;
 }
 
+static void leave_a_zombie(void) {
+  const pid_t child = fork();
+  siginfo_t end;
+  if (child == 0) _exit(0);
+  waitid(P_PID, (id_t)child, &end, WEXITED | WNOWAIT);
+}
+
 void* sloppy_dlopen(const char* path, int flags) {
   static int loads;
   char copy_path[PATH_MAX];
   ++loads;
-  if (sins_by("zombie") && fork() == 0) _exit(0);
+  if (sins_by("zombie")) leave_a_zombie();
   if (sins_by("memfd")) {
     const int memory = memfd_create("anonymous", 0);
     const int copy = dup2(memory, 100 + loads);

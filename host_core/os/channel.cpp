@@ -2,6 +2,7 @@
 #include <poll.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <array>
 
 #include "swapgate/os/process.hpp"
@@ -63,10 +64,11 @@ bool wait_writable(int descriptor, std::chrono::milliseconds timeout) {
   return ::poll(&watched, 1, static_cast<int>(timeout.count())) > 0;
 }
 
-bool wait_readable(std::span<const int> descriptors, std::chrono::milliseconds timeout) {
+std::optional<std::size_t> wait_readable(std::span<const int> descriptors, std::chrono::milliseconds timeout) {
   std::vector<pollfd> watched;
   for (const int descriptor : descriptors) watched.push_back({descriptor, POLLIN, 0});
-  return ::poll(watched.data(), watched.size(), static_cast<int>(timeout.count())) > 0 && watched.front().revents != 0;
+  if (::poll(watched.data(), watched.size(), static_cast<int>(timeout.count())) <= 0) return std::nullopt;
+  return std::ranges::find_if(watched, [](const pollfd& each) { return each.revents != 0; }) - watched.begin();
 }
 
 }  // namespace swapgate::os

@@ -70,6 +70,24 @@ Result<> write_new_file(const Path& path, std::string_view bytes) {
   return {};
 }
 
+Result<> replace_file(const Path& path, std::string_view bytes) {
+  std::error_code unresolved;
+  const Path resolved = std::filesystem::canonical(path, unresolved);
+  const Path& target = unresolved ? path : resolved;
+  const Path next = concat(target.native(), ".swapgate-", ::getpid());
+  struct stat earlier{};
+  const mode_t mode = ::stat(target.c_str(), &earlier) == 0 ? earlier.st_mode : 0644;
+  auto replaced = write_new_file(next, bytes).and_then([&]() -> Result<> {
+    const Descriptor file(system_call("open", [&] { return ::open(next.c_str(), O_RDONLY | O_CLOEXEC); }));
+    if (!file || ::fchmod(file.get(), mode) != 0 || system_call("fsync", [&] { return ::fsync(file.get()); }) != 0) {
+      return failure("write", path.native());
+    }
+    return os::rename(next, target);
+  });
+  if (!replaced) ::unlink(next.c_str());
+  return replaced;
+}
+
 Result<> make_folders(const Path& path) {
   if (intercepted("mkdir")) return failure("create", path.native());
   std::error_code error;

@@ -218,6 +218,8 @@ void end_descendants() noexcept {
   } while (::waitpid(-1, nullptr, 0) > 0 || errno == EINTR);
 }
 
+void let_parents_children_debug() { ::prctl(PR_SET_PTRACER, ::getppid()); }
+
 int process_id() { return ::getpid(); }
 
 int thread_id() {

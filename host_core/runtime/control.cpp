@@ -31,8 +31,8 @@ Result<Message> decode(std::string_view packet) {
     return fail("a control message has ", packet.size(), " bytes");
   }
   std::memcpy(&header, packet.data(), sizeof header);
-  if (header.kind > Kind::failing || header.verdict > Verdict::cancelled || header.step > Step::job ||
-      header.topic > Topic::journal || header.may_start_threads > 1 || header.may_create_thread_keys > 1) {
+  if (header.kind > Kind::failing || header.verdict > Verdict::cancelled || header.step > Step::edit ||
+      header.topic > Topic::command || header.may_start_threads > 1 || header.may_create_thread_keys > 1) {
     return fail("a control message has a field out of range");
   }
   return Message{header.kind,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <mutex>
 #include <new>
@@ -21,6 +22,11 @@ struct Engine {
 
   [[nodiscard]] Lane& frame_lane() const { return blackboard.page().lanes[Blackboard::frame_lane]; }
   [[nodiscard]] Lane& loader_lane() const { return blackboard.page().lanes[Blackboard::loader_lane]; }
+
+  [[nodiscard]] const Extension* extension(std::string_view id) const {
+    const auto found = std::ranges::find(options.extensions, id, &Extension::id);
+    return found != options.extensions.end() ? &*found : nullptr;
+  }
 
   template <class... Parts>
   void notify(Topic topic, GenerationId generation, const Parts&... parts) const noexcept {

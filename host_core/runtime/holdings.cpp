@@ -24,6 +24,13 @@ bool within(const Resource& resource, std::size_t offset, const void* bytes, std
 
 Caller caller_of(void* host) { return holdings_of(host).caller(); }
 
+void* context_of(void* host, std::string_view extension) { return holdings_of(host).context_of(extension); }
+
+void* Holdings::context_of(std::string_view id) {
+  const Extension* found = reject_if_retired() ? nullptr : engine_.extension(id);
+  return found != nullptr ? found->context : nullptr;
+}
+
 bool keeps_journal(void* host) {
   const Holdings& holdings = holdings_of(host);
   return holdings.caller().phase == Phase::active && holdings.journal();

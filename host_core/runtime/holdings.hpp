@@ -22,6 +22,7 @@ class Holdings {
   // The first service that was denied while staging, or null.
   [[nodiscard]] const char* violation() const { return violation_; }
 
+  void* context_of(std::string_view id);
   [[nodiscard]] const Journal& journal() const { return journal_; }
   template <class... Parts>
   void note_call(const Parts&... parts) const noexcept {

@@ -6,6 +6,7 @@
 
 #include "swapgate/control.hpp"
 #include "swapgate/os/process.hpp"
+#include "swapgate/text.hpp"
 #include "task_queue.hpp"
 
 namespace swapgate {
@@ -69,6 +70,8 @@ class Host::Connection {
     while (turn() == Turn::run && steps_.empty() && frame_tasks_.wait_until(next_frame_)) frame_tasks_.run_pending();
   }
 
+  void tell_editor(std::string_view command) { tell({Topic::command, 0, std::string(command)}); }
+
  private:
   [[nodiscard]] Turn turn() const {
     if (stopping_) return Turn::stop;
@@ -104,6 +107,10 @@ class Host::Connection {
       runtime_.cancel_swaps();
       stopping_ = true;
     }
+    if (std::string_view text = request.text; request.kind == Kind::ask) {
+      const std::string_view id = take_word(text);
+      runtime_.prepare_to_ask(id, text);
+    }
     if (request.kind <= Kind::swap) {
       ++modules_in_transit_;
       loader_tasks_.post([this, request = std::move(request)] { load(request); });
@@ -115,6 +122,12 @@ class Host::Connection {
   void obey(const Message& request) {
     switch (request.kind) {
       case Kind::checkpoint: answer(request, runtime_.checkpoint()); break;
+      case Kind::ask: {
+        std::string_view text = request.text;
+        const std::string_view id = take_word(text);
+        answer(request, runtime_.ask(id, text));
+        break;
+      }
       case Kind::step: request.count > 0 ? steps_.push_back(request) : answer(request, {}); break;
       case Kind::pause:
         for (const Message& step : std::exchange(steps_, {}))
@@ -213,6 +226,7 @@ Result<Host> Host::connect(HostOptions options) {
   int number = control::channel_descriptor;
   auto channel = os::inherit_packet_channel(number);
   if (!channel) return fail("a host must be started by a supervisor");
+  os::let_parents_children_debug();
   Blackboard::Descriptors memory;
   for (os::Descriptor& part : memory) part = os::Descriptor(++number);
   auto blackboard = Blackboard::attach(memory);
@@ -227,6 +241,7 @@ Host::~Host() = default;
 
 Turn Host::boundary(std::chrono::milliseconds patience) { return connection_->boundary(patience); }
 void Host::frame() { connection_->frame(); }
+void Host::tell_editor(std::string_view command) { connection_->tell_editor(command); }
 void Host::pace() { connection_->pace(); }
 
 int run_headless_host(HostOptions options) {

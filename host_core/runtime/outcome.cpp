@@ -19,13 +19,15 @@ std::string_view name_of(Verdict verdict) {
 }
 
 std::string_view name_of(Step step) {
-  return pick<16>({"none", "build", "verify", "rehearse", "load", "quiesce", "checkpoint", "migrate", "stage",
-                   "validate", "commit", "retire", "unload", "frame", "callback", "job"},
+  return pick<17>({"none", "build", "verify", "rehearse", "load", "quiesce", "checkpoint", "migrate", "stage",
+                   "validate", "commit", "retire", "unload", "frame", "callback", "job", "edit"},
                   step);
 }
 
 std::string_view name_of(Topic topic) {
-  return pick<9>({"log", "leak", "resident", "misuse", "waiting", "crash", "quit", "halted", "journal"}, topic);
+  return pick<11>(
+      {"log", "leak", "resident", "misuse", "waiting", "crash", "quit", "halted", "journal", "command", "status"},
+      topic);
 }
 
 }  // namespace swapgate

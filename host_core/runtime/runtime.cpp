@@ -218,6 +218,25 @@ Outcome Runtime::checkpoint() {
   });
 }
 
+void Runtime::prepare_to_ask(std::string_view id, std::string_view request) const {
+  const Extension* extension = engine_->extension(id);
+  if (extension != nullptr && extension->prepare_reply) extension->prepare_reply(request);
+}
+
+Outcome Runtime::ask(std::string_view id, std::string_view request) {
+  const Extension* extension = engine_->extension(id);
+  if (extension == nullptr || !extension->reply) return {Verdict::refused, Step::edit, concat("the host has no ", id)};
+  std::optional<Quiesced> quiet;
+  if (active_ && extension->replies_without_jobs && !engine_->jobs.drain({})) {
+    auto quiesced = Quiesced::enter(*engine_, *active_);
+    if (!quiesced) return {Verdict::refused, Step::quiesce, std::move(quiesced.error().cause)};
+    quiet.emplace(std::move(*quiesced));
+  }
+  auto reply = extension->reply(request);
+  return reply ? Outcome{.cause = std::move(*reply)}
+               : Outcome{Verdict::refused, Step::edit, std::move(reply.error().message)};
+}
+
 Handover Runtime::stop() {
   if (!active_) return {};
   // A failed quiesce does not stand in the way of stopping; a running job does.

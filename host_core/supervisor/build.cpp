@@ -14,6 +14,7 @@ std::vector<std::string> configure_command(const BuildOptions& options) {
 
 std::vector<std::string> compile_command(const BuildOptions& options) {
   std::vector<std::string> command{"cmake", "--build", options.tree, "--target", options.target};
+  if (!options.host_target.empty()) command.push_back(options.host_target);
   if (!options.configuration.empty()) command.insert(command.end(), {"--config", options.configuration});
   return command;
 }
@@ -45,7 +46,7 @@ Result<> Build::try_to_begin(std::vector<Event>& events) {
   lock_ = std::move(*lock);
   deadline_ = std::chrono::steady_clock::now() + options_.deadline;
   return cmake_tree::place_query(options_.tree).and_then([&] {
-    return run(cmake_tree::find_artifact(options_) ? Stage::compiling : Stage::configuring);
+    return run(cmake_tree::find_artifact(options_, options_.target) ? Stage::compiling : Stage::configuring);
   });
 }
 
@@ -53,7 +54,7 @@ Result<> Build::run(Stage stage) {
   stage_ = stage;
   if (stage == Stage::compiling) {
     start_ns_ = os::file_clock_ns();
-    sources_ = cmake_tree::stamp_sources(options_);
+    sources_ = survey_sources(options_).files;
   }
   auto output = os::stream_channel();
   if (!output) return pass_on(output);
@@ -100,7 +101,7 @@ std::optional<Attempt<os::Path>> Build::poll_command() {
 }
 
 Attempt<os::Path> Build::conclude() const {
-  auto artifact = cmake_tree::find_artifact(options_);
+  auto artifact = cmake_tree::find_artifact(options_, options_.target);
   if (!artifact) return refuse(Step::build, artifact.error().message);
   if (!os::exists(*artifact).value_or(true)) {
     return refuse(Step::build, "the build succeeded but made no ", artifact->native());

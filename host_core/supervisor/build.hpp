@@ -28,7 +28,7 @@ class Build {
   bool read_output();
   std::optional<Attempt<os::Path>> poll_command();
   [[nodiscard]] Attempt<os::Path> conclude() const;
-  [[nodiscard]] bool sources_changed() const { return cmake_tree::stamp_sources(options_) != sources_; }
+  [[nodiscard]] bool sources_changed() const { return survey_sources(options_).files != sources_; }
 
   const BuildOptions& options_;
   Ticket ticket_;
@@ -38,7 +38,7 @@ class Build {
   os::Descriptor output_;
   std::optional<os::Child> command_;
   BuildLog log_;
-  cmake_tree::SourceStamps sources_;
+  std::map<os::Path, os::FileStatus> sources_;
   std::int64_t start_ns_ = 0;
   std::chrono::steady_clock::time_point deadline_;
 };

@@ -14,19 +14,20 @@ Json read_reply(const os::Path& folder, const std::string& name) {
   return Json::parse(os::read_file(folder / name, reply_limit_bytes).value_or(""));
 }
 
-Result<os::Path> search_reply(const BuildOptions& options, const os::Path& folder, const std::string& index) {
+Result<os::Path> search_reply(const BuildOptions& options, const std::string& name, const os::Path& folder,
+                              const std::string& index) {
   const Json model =
       read_reply(folder, read_reply(folder, index).at("reply").at("client-swapgate").at("codemodel-v2").at("jsonFile"));
   const Json& configurations = model.at("configurations");
   for (const Json& configuration : configurations) {
     if (configurations.size() > 1 && configuration.at("name") != options.configuration) continue;
     for (const Json& target : configuration.at("targets")) {
-      if (target.at("name") != options.target) continue;
+      if (target.at("name") != name) continue;
       return options.tree /
              read_reply(folder, target.at("jsonFile")).at("artifacts").at(0).at("path").get<std::string>();
     }
   }
-  return fail("the project has no target ", options.target,
+  return fail("the project has no target ", name,
               configurations.size() > 1 ? concat(" in configuration '", options.configuration, "'") : "");
 }
 
@@ -56,31 +57,17 @@ Result<> place_query(const os::Path& tree) {
 }
 
 // Of several index files, the last by name is the current one.
-Result<os::Path> find_artifact(const BuildOptions& options) {
+Result<os::Path> find_artifact(const BuildOptions& options, const std::string& name) {
   const os::Path folder = options.tree / ".cmake/api/v1/reply";
   auto names = os::list_folder(folder);
   if (!names) return pass_on(names);
-  std::erase_if(*names, [](const std::string& name) { return !name.starts_with("index-"); });
+  std::erase_if(*names, [](const std::string& file) { return !file.starts_with("index-"); });
   if (names->empty()) return fail("CMake has not described ", options.tree.native());
   try {
-    return search_reply(options, folder, names->back());
+    return search_reply(options, name, folder, names->back());
   } catch (const Json::exception& error) {
-    return fail("CMake's File API names no artifact for ", options.target, ": ", error.what());
+    return fail("CMake's File API names no artifact for ", name, ": ", error.what());
   }
-}
-
-SourceStamps stamp_sources(const BuildOptions& options) {
-  SourceStamps stamps;
-  const auto is_source_folder = [&](const os::Path& folder) {
-    return !os::exists(folder / "CMakeCache.txt").value_or(false) && !os::exists(folder / ".cmake").value_or(false);
-  };
-  walk(options.source, is_source_folder, [&](const os::Path& path, const os::FileStatus& status) {
-    if (path.filename() == "CMakeLists.txt" || has_extension(path, {".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp",
-                                                                    ".hxx", ".inl", ".ipp", ".inc", ".rs", ".cmake"})) {
-      stamps[path] = status;
-    }
-  });
-  return stamps;
 }
 
 void backdate_objects(const os::Path& tree, std::int64_t build_start_ns) {
@@ -93,3 +80,21 @@ void backdate_objects(const os::Path& tree, std::int64_t build_start_ns) {
 }
 
 }  // namespace swapgate::cmake_tree
+
+swapgate::Sources swapgate::survey_sources(const BuildOptions& options) {
+  using namespace cmake_tree;
+  Sources sources{{options.source}, {}};
+  const auto is_source_folder = [&](const os::Path& folder) {
+    if (os::exists(folder / "CMakeCache.txt").value_or(false) || os::exists(folder / ".cmake").value_or(false))
+      return false;
+    sources.folders.push_back(folder);
+    return true;
+  };
+  walk(options.source, is_source_folder, [&](const os::Path& path, const os::FileStatus& status) {
+    if (path.filename() == "CMakeLists.txt" || has_extension(path, {".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp",
+                                                                    ".hxx", ".inl", ".ipp", ".inc", ".rs", ".cmake"})) {
+      sources.files[path] = status;
+    }
+  });
+  return sources;
+}

@@ -14,6 +14,8 @@ class HostBinary {
  public:
   explicit HostBinary(os::Path path) : path_(std::move(path)) {}
 
+  [[nodiscard]] const os::Path& path() const { return path_; }
+  void move_to(os::Path path) { path_ = std::move(path); }
   // Reads the file only if it has changed.
   Result<ImageRef> facts();
 

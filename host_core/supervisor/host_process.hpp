@@ -42,6 +42,7 @@ class HostProcess {
   void watch_in(std::vector<int>& descriptors) const;
   [[nodiscard]] const Blackboard& blackboard() const { return blackboard_; }
   [[nodiscard]] const ImageFacts& image() const { return *image_; }
+  [[nodiscard]] bool is_debugged() const { return child_.is_debugged(); }
   [[nodiscard]] int id() const { return child_.id(); }
 
  private:

@@ -24,11 +24,21 @@ std::optional<int> Play::host_process() const { return host_ ? std::optional(hos
 
 Result<std::unique_ptr<HostProcess>> Play::spawn(Kind kind, const GenerationRef& generation, const StateRef& state) {
   ++options_.settings.play;
+  options_.host = binary_.path();
   auto image = binary_.facts();
   if (!image) return pass_on(image);
   auto usable = check_module(generation->image, **image).and_then([&] { return Store::verify(*generation); });
   if (!usable) return pass_on(usable);
   return HostProcess::start(options_, std::move(*image), kind, generation, state.get());
+}
+
+// Nothing shows whether a new build of the host shares other structs with its module.
+Result<> Play::check_fits(const Generation& candidate) {
+  if (options_.build && !options_.build->host_target.empty() &&
+      binary_.facts().value_or(nullptr).get() != &host_->image()) {
+    return fail("its engine or SDK has changed");
+  }
+  return check_module(candidate.image, host_->image());
 }
 
 void Play::request(const Message& message) {

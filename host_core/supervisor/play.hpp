@@ -17,14 +17,13 @@ class Play {
   [[nodiscard]] const Lineage& lineage() const { return lineage_; }
   [[nodiscard]] std::optional<int> host_process() const;
   // Fails if the running host is of an older build than the one that the candidate fits.
-  [[nodiscard]] Result<> check_fits(const Generation& candidate) const {
-    return check_module(candidate.image, host_->image());
-  }
+  [[nodiscard]] Result<> check_fits(const Generation& candidate);
+  [[nodiscard]] bool is_debugged() const { return host_ && host_->is_debugged(); }
   // Each host marks its handles differently.
   Result<std::unique_ptr<HostProcess>> spawn(control::Kind kind, const GenerationRef& generation,
                                              const StateRef& state);
 
-  // A step, pause, resume or checkpoint; its answer becomes an event.
+  // A step, pause, resume, checkpoint or ask; its answer becomes an event.
   void request(const control::Message& message);
   void request_checkpoint();
   void request_swap(GenerationRef candidate, Step last_step);

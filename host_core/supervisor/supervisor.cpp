@@ -27,12 +27,13 @@ class Supervisor::Machine {
     return ticket;
   }
 
-  Ticket build() {
+  Ticket build(bool then_restarts) {
     const Ticket ticket = ++last_ticket_;
     if (!options_.build) return answer(ticket, {Verdict::refused, Step::build, "no project is set"});
     if (!stops_.empty()) return answer(ticket, {Verdict::busy, Step::build, "play is stopping"});
     drop_builds({Verdict::superseded, Step::build, "a newer build was requested"});
     build_.emplace(*options_.build, ticket);
+    build_restarts_ = then_restarts;
     return ticket;
   }
 
@@ -45,6 +46,15 @@ class Supervisor::Machine {
 
   Ticket request(Kind kind, std::uint64_t count = 0) {
     play_.request({.kind = kind, .ticket = ++last_ticket_, .count = count});
+    return last_ticket_;
+  }
+
+  Ticket ask(std::string text) {
+    if (text.size() > control::text_limit_bytes) {
+      return answer(++last_ticket_,
+                    {Verdict::refused, Step::edit, concat("a request may have ", control::text_limit_bytes, " bytes")});
+    }
+    play_.request({.kind = Kind::ask, .ticket = ++last_ticket_, .text = std::move(text)});
     return last_ticket_;
   }
 
@@ -61,18 +71,19 @@ class Supervisor::Machine {
                   collected ? Outcome{} : Outcome{Verdict::refused, Step::unload, collected.error().message});
   }
 
-  std::vector<Event> wait(std::chrono::milliseconds timeout, int also) {
+  std::vector<Event> wait(std::chrono::milliseconds timeout, const std::vector<int>& also) {
     const auto deadline = std::chrono::steady_clock::now() + timeout;
     for (bool last_turn = false;;) {
       advance();
       if (last_turn || !events_.empty()) return std::exchange(events_, {});
-      std::vector<int> descriptors{also};
+      std::vector<int> descriptors = also;
       play_.watch_in(descriptors);
       if (reload_) reload_->watch_in(descriptors);
       if (build_) build_->watch_in(descriptors);
       const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
-      const bool first_is_readable = os::wait_readable(descriptors, std::clamp(left, {}, Watchdog::tick));
-      last_turn = first_is_readable || left <= left.zero();
+      const std::size_t first_readable =
+          os::wait_readable(descriptors, std::clamp(left, {}, Watchdog::tick)).value_or(also.size());
+      last_turn = first_readable < also.size() || left <= left.zero();
     }
   }
 
@@ -90,7 +101,7 @@ class Supervisor::Machine {
     if (reload_) advance_reload(live);
     if (!reload_ && live) tidy();
     if (!reload_ && built_) {
-      reload_.emplace(play_, built_->ticket, std::move(built_->generation), false);
+      reload_.emplace(play_, built_->ticket, std::move(built_->generation), build_restarts_);
       built_.reset();
       advance_reload({});
     }
@@ -109,6 +120,9 @@ class Supervisor::Machine {
     const auto artifact = build_ ? build_->advance(events_) : std::nullopt;
     if (!artifact || !build_) return;
     const Ticket ticket = build_->ticket();
+    if (*artifact && !options_.build->host_target.empty()) {
+      host_.move_to(cmake_tree::find_artifact(*options_.build, options_.build->host_target).value_or(""));
+    }
     if (!*artifact) {
       answer(ticket, artifact->error());
     } else if (auto generation = publish(ticket, **artifact)) {
@@ -153,14 +167,16 @@ class Supervisor::Machine {
   std::optional<Reload> reload_;
   std::optional<Build> build_;
   std::optional<Built> built_;  // Waits for the reload under way.
+  bool build_restarts_ = false;
   std::vector<Ticket> stops_;
 };
 
 Result<Supervisor> Supervisor::create(SupervisorOptions options) {
-  options.host = std::filesystem::absolute(options.host);
+  const bool builds_host = options.build && !options.build->host_target.empty();
+  if (!options.host.empty()) options.host = std::filesystem::absolute(options.host);
   if (options.build) options.build->tree = std::filesystem::absolute(options.build->tree);
   HostBinary host(options.host);
-  if (auto facts = host.facts(); !facts) return pass_on(facts);
+  if (auto facts = host.facts(); !facts && !builds_host) return pass_on(facts);
   auto store = Store::open(options.store);
   if (!store) return pass_on(store);
   return Supervisor(std::make_unique<Machine>(std::move(options), std::move(*store), std::move(host)));
@@ -176,7 +192,11 @@ Ticket Supervisor::dry_run(const os::Path& artifact, Step last_step) {
   return machine_->reload(artifact, false, last_step);
 }
 Ticket Supervisor::checkpoint() { return machine_->request(Kind::checkpoint); }
-Ticket Supervisor::build() { return machine_->build(); }
+Ticket Supervisor::ask(std::string_view extension, std::string_view request) {
+  return machine_->ask(concat(extension, " ", request));
+}
+Ticket Supervisor::build() { return machine_->build(false); }
+Ticket Supervisor::build_and_restart() { return machine_->build(true); }
 void Supervisor::cancel_build() { machine_->drop_builds({Verdict::cancelled, Step::build, "the build was cancelled"}); }
 Ticket Supervisor::pause() { return machine_->request(Kind::pause); }
 Ticket Supervisor::resume() { return machine_->request(Kind::resume); }
@@ -184,13 +204,20 @@ Ticket Supervisor::step(std::uint64_t frames) { return machine_->request(Kind::s
 Ticket Supervisor::stop() { return machine_->stop(); }
 Ticket Supervisor::collect() { return machine_->collect(); }
 
-std::vector<Event> Supervisor::wait(std::chrono::milliseconds timeout, int also) {
+std::vector<Event> Supervisor::wait(std::chrono::milliseconds timeout, const std::vector<int>& also) {
   return machine_->wait(timeout, also);
 }
 
 std::optional<int> Supervisor::host_process() const { return machine_->play().host_process(); }
 
 std::shared_ptr<const Snapshot> Supervisor::last_checkpoint() const { return machine_->play().lineage().last_state(); }
+
+bool Supervisor::is_debugged() const { return machine_->play().is_debugged(); }
+
+os::Path Supervisor::active_module() const {
+  const Lineage::Point* point = machine_->play().lineage().newest();
+  return point != nullptr ? point->generation->file.path : os::Path();
+}
 
 std::optional<GenerationId> Supervisor::active_generation() const {
   const Lineage::Point* point = machine_->play().lineage().newest();

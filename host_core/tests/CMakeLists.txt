@@ -44,6 +44,6 @@ add_custom_target(host_core_fixtures)
 add_dependencies(host_core_fixtures puppet_module entryless counter_by_1 counter_by_10 failing_live test_host)
 add_dependencies(puppet host_core_fixtures)
 
-add_unit_tests(host_core_test SOURCES checkpoint_test.cpp runtime_test.cpp services_test.cpp supervisor_test.cpp
-               LIBRARIES puppet rapidcheck)
+add_unit_tests(host_core_test LIBRARIES puppet rapidcheck swapgate::authoring
+               SOURCES checkpoint_test.cpp project_test.cpp runtime_test.cpp services_test.cpp supervisor_test.cpp)
 add_unit_tests(sweep_test SOURCES sweep_test.cpp LIBRARIES puppet injector)

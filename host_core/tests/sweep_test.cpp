@@ -143,11 +143,12 @@ class ProcessSweep : public ::testing::TestWithParam<Failure> {
     EXPECT_EQ(client.next_frame(), "score 1");
     const Outcome outcome = client.await(client.supervisor.reload(module));
     const std::string frame = client.next_frame();
-    const bool is_new = client.supervisor.active_generation() == 2;
+    // Not by the active generation: a host may run its frame while another of its threads is ending it.
+    const bool is_new = client.recoveries.empty() ? outcome.ok() : client.recoveries.back().generation == 2;
     const std::uint64_t kept = client.recoveries.empty() ? 1 : client.recoveries.back().frame;
     EXPECT_EQ(frame, concat("score ", kept + (is_new ? 10 : 1)));
     EXPECT_TRUE(can_succeed || !is_new);
-    EXPECT_TRUE(!client.recoveries.empty() || outcome.ok() == is_new) << outcome.cause;
+
     return fs::exists(scratch / "struck");
   }
 };

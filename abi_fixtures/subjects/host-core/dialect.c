@@ -26,6 +26,7 @@ static swg_status finish_staging(game* self, const char* place, void** made, swg
   if (services->callback_register(services->host, on_callback, self, 1, &self->callback) != SWG_OK) {
     return swg_fail(reason, "no callback");
   }
+  if (go_live(&self->editable, services) != SWG_OK) return swg_fail(reason, "no live editing");
   if (misbehave_in_staging(self, specimen_reach(place))) return swg_fail(reason, "planted error");
   specimen_attach(&self->world);
   *made = self;
@@ -42,6 +43,7 @@ static swg_status create(const swg_services* services, void** made, swg_reason* 
   game* self = allocate_game(services);
   if (self == NULL) return swg_fail(reason, "no memory");
   specimen_reset(&self->world);
+  self->editable.values = first_tunables;
   if (services->resource_create(services->host, RESOURCE_ID, 2 * sizeof resource_recipe, &resource_recipe,
                                 sizeof resource_recipe, &self->resource) != SWG_OK) {
     return swg_fail(reason, "no resource");
@@ -53,7 +55,8 @@ static swg_status restore(const swg_services* services, const swg_reader* reader
   game* self = allocate_game(services);
   if (self == NULL) return swg_fail(reason, "no memory");
   uint64_t resource_id = 0;
-  if (read_world(reader, &self->world, &resource_id) != SWG_OK) return swg_fail(reason, "unreadable state");
+  if (read_world(reader, &self->world, &self->editable.values, &resource_id) != SWG_OK)
+    return swg_fail(reason, "unreadable state");
   if (services->resource_acquire(services->host, resource_id, &self->resource) != SWG_OK) {
     return swg_fail(reason, "no resource");
   }
@@ -81,9 +84,11 @@ static swg_status frame(void* state, const swg_frame* time, swg_reason* reason) 
   uint64_t words[2] = {0, 0};
   services->resource_read(services->host, self->resource, 0, words, sizeof words);
   services->resource_write(services->host, self->resource, sizeof words[0], &time->number, sizeof time->number);
-  char holdings[160];
-  snprintf(holdings, sizeof holdings, "handle=%u.%u.%" PRIu64 " recipe=%" PRIu64 " written=%" PRIu64 " callbacks=1",
-           self->resource.play, self->resource.instance, self->resource.serial, words[0], words[1]);
+  char holdings[300];
+  const int size =
+      snprintf(holdings, sizeof holdings, "handle=%u.%u.%" PRIu64 " recipe=%" PRIu64 " written=%" PRIu64 " callbacks=1",
+               self->resource.play, self->resource.instance, self->resource.serial, words[0], words[1]);
+  play_live(&self->editable, services->host, self->world.instance, holdings + size, sizeof holdings - (size_t)size);
   specimen_run_frame(&self->world, holdings);
   return SWG_OK;
 }
@@ -92,7 +97,7 @@ static swg_status save(void* state, const swg_writer* writer, swg_reason* reason
   const game* self = state;
   const char* fault = specimen_reach("checkpoint");
   if (self->jobs_running > 0) specimen_breach(self->world.instance, "state-carried", "it was saved while a job ran");
-  write_world(writer, &self->world, RESOURCE_ID, keepsake_for(fault));
+  write_world(writer, &self->world, &self->editable.values, RESOURCE_ID, keepsake_for(fault));
   if (specimen_is(fault, "duplicate-id")) write_actor(writer, &self->world, 0);
   return answer(fault, reason);
 }

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "dialect_live.h"
 #include "dialect_schema.h"
 
 enum { RESOURCE_ID = 42 };
@@ -15,6 +16,7 @@ typedef struct game {
   const swg_services* services;
   swg_handle resource;
   swg_handle callback;
+  live editable;
   _Atomic int quiesced;
   int handle_shared;
   _Atomic int jobs_running;

@@ -2,6 +2,7 @@
 #ifndef DIALECT_SCHEMA_H
 #define DIALECT_SCHEMA_H
 
+#include "dialect_live.h"
 #include "specimen.h"
 #include "swapgate/module.h"
 
@@ -37,11 +38,9 @@ SPECIMEN_FIELDS(DEFINE_DEFAULT)
 #define DECLARE_FIELD(id, name, kind, has_default, fallback) \
   {id, SWG_KIND_##kind, #name, (has_default) ? &default_##name : NULL, 0, SWG_KIND_##kind == SWG_ENUM ? 3 : 0, moods},
 
-static const swg_field world_fields[] = {{1, SWG_U64, "frame"},
-                                         {2, SWG_U64, "random"},
-                                         {3, SWG_RESOURCE, "texture"},
-                                         {4, SWG_U64, "keepsake"},
-                                         {5, SWG_BYTES, "ballast"}};
+static const swg_field world_fields[] = {{1, SWG_U64, "frame"},        {2, SWG_U64, "random"},
+                                         {3, SWG_RESOURCE, "texture"}, {4, SWG_U64, "keepsake"},
+                                         {5, SWG_BYTES, "ballast"},    {6, SWG_BYTES, "tunables"}};
 static const swg_field actor_fields[] = {{FIELD_TARGET, SWG_REFERENCE, "target", NULL, TYPE_ACTOR},
                                          SPECIMEN_FIELDS(DECLARE_FIELD)};
 static const swg_field item_fields[] = {{1, SWG_I32, "charge"}};
@@ -94,12 +93,14 @@ static void write_actor(const swg_writer* writer, const specimen_world* world, i
   writer->write(writer->self, TYPE_ACTOR, (uint64_t)index + 1, values);
 }
 
-static void write_world(const swg_writer* writer, const specimen_world* world, uint64_t resource_id, keepsake extra) {
+static void write_world(const swg_writer* writer, const specimen_world* world, const tunables* tuned,
+                        uint64_t resource_id, keepsake extra) {
   const swg_value values[] = {{.natural = world->frame},
                               {.natural = world->random},
                               {.natural = resource_id},
                               {.natural = extra.address},
-                              extra.ballast};
+                              extra.ballast,
+                              {.size = sizeof *tuned, .data = tuned}};
   writer->write(writer->self, TYPE_WORLD, 1, values);
   for (int index = 0; index < SPECIMEN_ACTORS; ++index) write_actor(writer, world, index);
   const swg_value charge = {.integer = world->item_charge};
@@ -120,13 +121,15 @@ static swg_status read_actor(const swg_reader* reader, specimen_world* world, ui
   return SWG_OK;
 }
 
-static swg_status read_world(const swg_reader* reader, specimen_world* world, uint64_t* resource_id) {
+static swg_status read_world(const swg_reader* reader, specimen_world* world, tunables* tuned, uint64_t* resource_id) {
   uint64_t id = 0;
   swg_value values[COUNT(world_fields)];
   if (reader->read(reader->self, TYPE_WORLD, 0, &id, values) != SWG_OK) return SWG_FAILED;
   world->frame = values[0].natural;
   world->random = values[1].natural;
   *resource_id = values[2].natural;
+  if (values[5].size != sizeof *tuned) return SWG_FAILED;
+  memcpy(tuned, values[5].data, sizeof *tuned);
 #ifndef SPECIMEN_TRAIT_FORGETFUL_RESTORE
   for (uint64_t index = 0; index < reader->count(reader->self, TYPE_ACTOR); ++index) {
     if (read_actor(reader, world, index) != SWG_OK) return SWG_FAILED;

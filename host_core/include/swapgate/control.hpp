@@ -22,6 +22,7 @@ enum class Kind : std::uint8_t {
   step,  // count: frames
   pause,
   resume,
+  ask,  // text: an extension's id, a space, and its request. The answer's text is its reply.
   stop,
   // To the supervisor.
   done,

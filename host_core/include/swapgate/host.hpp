@@ -43,6 +43,8 @@ class Host {
   void frame();
   // Sleeps until the next frame is due, and wakes early for a request. Steps are not paced.
   void pace();
+  // An Editor obeys "reload" and "restart".
+  void tell_editor(std::string_view command);
 
  private:
   class Connection;

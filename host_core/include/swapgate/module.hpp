@@ -9,6 +9,14 @@
 
 namespace swapgate {
 
+// An engine's own table, or null.
+template <class Table>
+const Table* extension(const swg_services& services, const char* id) {
+  const void* table = nullptr;
+  services.extension(services.host, id, sizeof(Table), &table);
+  return static_cast<const Table*>(table);
+}
+
 // A game is a default-constructible class with
 //   static constexpr auto schema() { return swapgate::type(id, name, fields...); }
 //   void frame(const swg_services&, const swg_frame&);

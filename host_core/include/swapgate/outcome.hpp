@@ -38,6 +38,7 @@ enum class Step : std::uint8_t {
   frame,
   callback,
   job,
+  edit,  // Of properties, documents or assets.
 };
 
 struct Outcome {
@@ -76,6 +77,8 @@ enum class Topic : std::uint8_t {
   // "call TEXT" or "job TEXT": a call with an effect, by an active instance. "unnoted ID": it got an extension that
   // does not note its calls. "migrates TYPE FIELD". "leak OFFSET WHAT": where in the image it was got.
   journal,
+  command,  // From the game's window to its editor.
+  status,   // From an editor: what it is doing, or how that ended.
 };
 
 struct Notice {

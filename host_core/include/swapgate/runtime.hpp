@@ -23,6 +23,8 @@ struct Caller {
 
 // Who is calling an extension's function, given its first argument.
 Caller caller_of(void* host);
+// That extension's context. Null once the calling instance has ended.
+void* context_of(void* host, std::string_view extension);
 // Lets `swapgate check` compare an extension's calls: the text is its name and its arguments, without handles or
 // addresses. Make the text only if a journal is kept.
 bool keeps_journal(void* host);
@@ -40,6 +42,11 @@ struct Extension {
   std::function<void(const Caller&)> on_commit;
   std::function<void(const Caller&)> on_retire;
   bool notes_calls = false;  // True promises that each of its functions that has an effect calls note_call.
+  // Serves Supervisor::ask. The first is optional and runs in the background; the second then runs between frames.
+  std::function<void(std::string_view request)> prepare_reply;
+  std::function<Result<std::string>(std::string_view request)> reply;
+  bool replies_without_jobs = false;  // True if `reply` touches the instance's memory.
+  void* context = nullptr;            // For its functions, through context_of.
 };
 
 struct RuntimeOptions {
@@ -95,9 +102,13 @@ class Runtime {
   Outcome frame();
   // Publishes a checkpoint on the blackboard.
   Outcome checkpoint();
+  // An extension's reply, as the cause of an outcome that is ok.
+  Outcome ask(std::string_view id, std::string_view request);
   // Fails if a job does not end. Then the process can only exit, without destroying the runtime.
   Handover stop();
 
+  // From any thread, before ask.
+  void prepare_to_ask(std::string_view id, std::string_view request) const;
   // From any thread: from now on no candidate is committed.
   void cancel_swaps();
 

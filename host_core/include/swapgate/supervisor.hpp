@@ -3,6 +3,7 @@
 #pragma once
 
 #include <chrono>
+#include <map>
 #include <memory>
 #include <optional>
 #include <variant>
@@ -16,14 +17,22 @@ struct BuildOptions {
   os::Path source;
   os::Path tree;  // The same one that the IDE uses.
   std::string target;
+  std::string host_target;    // Optional: built too, and then the host.
   std::string preset;         // Optional.
   std::string configuration;  // For a generator with several.
   std::vector<std::string> configure_arguments;
   std::chrono::milliseconds deadline = std::chrono::minutes(10);
 };
 
+struct Sources {
+  std::vector<os::Path> folders;
+  std::map<os::Path, os::FileStatus> files;
+};
+// Every C, C++, Rust and CMake file under the source folder, outside hidden folders and build trees.
+Sources survey_sources(const BuildOptions& options);
+
 struct SupervisorOptions {
-  os::Path host;  // An executable with a SWG_IDENTITY that calls Host::connect.
+  os::Path host;  // An executable with a SWG_IDENTITY that calls Host::connect. Empty with a host target.
   std::vector<std::string> host_arguments;
   std::vector<std::string> host_environment;  // NAME=VALUE, on top of this process's own.
   os::Path store;
@@ -71,6 +80,7 @@ class Supervisor {
   Ticket restart(const os::Path& artifact);
   // Builds in the background and reloads the result. Supersedes any earlier build.
   Ticket build();
+  Ticket build_and_restart();
   void cancel_build();
 
   // Also cancels any steps that have yet to finish.
@@ -79,16 +89,21 @@ class Supervisor {
   Ticket step(std::uint64_t frames);
   // Once it is answered ok, last_checkpoint is of the present frame.
   Ticket checkpoint();
+  // A request to one of the host's extensions. If it is answered ok, the cause is the reply.
+  Ticket ask(std::string_view extension, std::string_view request);
   // Wins over everything under way, which is answered as cancelled.
   Ticket stop();
   // Also happens after each reload.
   Ticket collect();
 
-  // Does the work that is due, and returns once there are events, `also` is readable, or the time is up.
-  std::vector<Event> wait(std::chrono::milliseconds timeout, int also = -1);
+  // Does the work that is due, and returns once there are events, one of `also` is readable, or the time is up.
+  std::vector<Event> wait(std::chrono::milliseconds timeout, const std::vector<int>& also = {});
 
   [[nodiscard]] std::optional<int> host_process() const;
   [[nodiscard]] std::optional<GenerationId> active_generation() const;
+  // Its published file; empty if none is active.
+  [[nodiscard]] os::Path active_module() const;
+  [[nodiscard]] bool is_debugged() const;
   // Null if there is none.
   [[nodiscard]] std::shared_ptr<const Snapshot> last_checkpoint() const;
 

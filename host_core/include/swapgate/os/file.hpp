@@ -51,6 +51,8 @@ Result<bool> exists(const Path& path);
 Result<std::string> read_file(const Path& path, std::size_t limit_bytes);
 // Fails if the file exists. The file is read-only from the start.
 Result<> write_new_file(const Path& path, std::string_view bytes);
+// All or nothing, also after a power cut. It follows a link, and keeps the file's permissions.
+Result<> replace_file(const Path& path, std::string_view bytes);
 Result<> make_folders(const Path& path);
 Result<> rename(const Path& from, const Path& to);
 Result<> remove_tree(const Path& path);

@@ -83,11 +83,13 @@ void stop_receiving(int channel);
 // Takes over one that the parent passed, and keeps it from any child. Leaves any other descriptor alone.
 Result<Descriptor> inherit_packet_channel(int number);
 bool wait_writable(int descriptor, std::chrono::milliseconds timeout);
-// Returns when one is readable, or at the timeout. True if the first one is. Negative ones are ignored.
-bool wait_readable(std::span<const int> descriptors, std::chrono::milliseconds timeout);
+// The position of the first that is readable, or nothing at the timeout. Negative ones are ignored.
+std::optional<std::size_t> wait_readable(std::span<const int> descriptors, std::chrono::milliseconds timeout);
 
 // Kills and reaps all descendants of this single-threaded subreaper.
 void end_descendants() noexcept;
+// Where the system lets only ancestors attach, this admits a debugger that the parent starts.
+void let_parents_children_debug();
 int process_id();
 int thread_id();
 [[noreturn]] void exit_now(int status);

@@ -1,18 +1,22 @@
-// A TOML file that a user typed, read so that every complaint names file, line and cause.
+// A TOML file that a user typed, read so that every complaint names file, line and cause. A complaint is thrown.
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <set>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
-#include "system/files.hpp"
+#include "swapgate/os/file.hpp"
 
-namespace swapgate::harness {
+namespace swapgate {
+
+struct DocumentError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
 
 struct Node {
-  enum class Kind : std::uint8_t { text, number, flag, list, table };
+  enum class Kind : std::uint8_t { text, number, fraction, flag, list, table };
 
   Kind kind = Kind::table;
   std::string key;             // In lower case.
@@ -43,8 +47,8 @@ inline constexpr std::size_t document_limit_bytes = 1U << 20U;
 
 // Also checks the `format` key.
 Node parse_document(std::string_view text, const std::string& file_name);
-Node read_document(const Path& file);
+Node read_document(const os::Path& file);
 // As a TOML string.
 std::string toml_quoted(std::string_view text);
 
-}  // namespace swapgate::harness
+}  // namespace swapgate

@@ -1,4 +1,4 @@
-#include "system/document.hpp"
+#include "swapgate/document.hpp"
 
 #include <toml++/toml.h>
 
@@ -6,17 +6,17 @@
 #include <set>
 #include <sstream>
 
-#include "system/text.hpp"
-#include "system/tool_error.hpp"
+#include "swapgate/property.hpp"
+#include "swapgate/text.hpp"
 
-namespace swapgate::harness {
+namespace swapgate {
 namespace {
 
 constexpr int depth_limit = 16;
 constexpr std::ptrdiff_t dots_per_line_limit = 100;
 
 void expect_kind(const Node& node, Node::Kind kind, std::string_view what) {
-  if (node.kind != kind) node.reject(fmt::format("'{}' must be {}", node.key, what));
+  if (node.kind != kind) node.reject(concat("'", node.key, "' must be ", what));
 }
 
 Node convert(const toml::node& source, std::string key, const std::string& file_name, int depth);
@@ -30,14 +30,13 @@ void convert_table(const toml::table& table, Node& node, const std::string& file
   std::set<std::string> keys;
   for (const auto& [key, value] : entries) {
     const Node& child = node.children.emplace_back(convert(*value, lower_case(key->str()), file_name, depth + 1));
-    if (!keys.insert(child.key).second) child.reject(fmt::format("'{}' is given twice", child.key));
+    if (!keys.insert(child.key).second) child.reject(concat("'", child.key, "' is given twice"));
   }
 }
 
 Node convert(const toml::node& source, std::string key, const std::string& file_name, int depth) {
-  Node node{.key = std::move(key),
-            .location = fmt::format("{}:{}", file_name, std::max(source.source().begin.line, 1U))};
-  if (depth > depth_limit) node.reject(fmt::format("nested deeper than the limit of {}", depth_limit));
+  Node node{.key = std::move(key), .location = concat(file_name, ":", std::max(source.source().begin.line, 1U))};
+  if (depth > depth_limit) node.reject(concat("nested deeper than the limit of ", depth_limit));
   if (const auto* table = source.as_table()) {
     convert_table(*table, node, file_name, depth);
   } else if (const auto* array = source.as_array()) {
@@ -50,11 +49,14 @@ Node convert(const toml::node& source, std::string key, const std::string& file_
   } else if (const auto* number = source.as_integer()) {
     node.kind = Node::Kind::number;
     node.text = std::to_string(number->get());
+  } else if (const auto* fraction = source.as_floating_point()) {
+    node.kind = Node::Kind::fraction;
+    node.text = to_text(fraction->get());
   } else if (const auto* flag = source.as_boolean()) {
     node.kind = Node::Kind::flag;
     node.text = flag->get() ? "true" : "false";
   } else {
-    node.reject(fmt::format("'{}' cannot be a fraction, date or time", node.key));
+    node.reject(concat("'", node.key, "' cannot be a date or time"));
   }
   return node;
 }
@@ -63,14 +65,14 @@ Node convert(const toml::node& source, std::string key, const std::string& file_
 void check_dots(std::string_view text, const std::string& file_name) {
   for (int line = 1; !text.empty(); ++line) {
     if (std::ranges::count(take_word(text, '\n'), '.') > dots_per_line_limit) {
-      throw ToolError("{}:{}: a line may have at most {} dots", file_name, line, dots_per_line_limit);
+      throw DocumentError(concat(file_name, ":", line, ": a line may have at most ", dots_per_line_limit, " dots"));
     }
   }
 }
 
 }  // namespace
 
-void Node::reject(std::string_view cause) const { throw ToolError("{}: {}", location, cause); }
+void Node::reject(std::string_view cause) const { throw DocumentError(concat(location, ": ", cause)); }
 
 const std::string& Node::as_text() const {
   expect_kind(*this, Kind::text, "text in quotes");
@@ -80,7 +82,7 @@ const std::string& Node::as_text() const {
 std::string Node::as_choice(const std::vector<std::string>& choices) const {
   std::string choice = lower_case(as_text());
   if (std::ranges::count(choices, choice) == 0) {
-    reject(fmt::format("'{}' cannot be '{}'{}", key, text, suggest(choice, choices)));
+    reject(concat("'", key, "' cannot be '", text, "'", suggest(choice, choices)));
   }
   return choice;
 }
@@ -88,7 +90,7 @@ std::string Node::as_choice(const std::vector<std::string>& choices) const {
 std::int64_t Node::as_number(std::int64_t least, std::int64_t most) const {
   const auto number = kind <= Kind::number ? parse_number<std::int64_t>(text) : std::nullopt;
   if (!number || *number < least || *number > most) {
-    reject(fmt::format("'{}' must be a whole number from {} to {}", key, least, most));
+    reject(concat("'", key, "' must be a whole number from ", least, " to ", most));
   }
   return *number;
 }
@@ -116,11 +118,11 @@ std::set<std::string> Node::as_choices(const std::vector<std::string>& choices) 
 }
 
 const std::string& Node::as_relative_path() const {
-  const Path path(as_text());
-  const auto is_plain = [](const Path& part) { return part != ".." && part != "." && !part.empty(); };
+  const os::Path path(as_text());
+  const auto is_plain = [](const os::Path& part) { return part != ".." && part != "." && !part.empty(); };
   if (path.empty() || path.is_absolute() || !std::ranges::all_of(path, is_plain) ||
       text.find_first_of("\r\n\\") != std::string::npos) {
-    reject(fmt::format("'{}' must be a relative path with no '.' or '..' part, backslash or line break", key));
+    reject(concat("'", key, "' must be a relative path with no '.' or '..' part, backslash or line break"));
   }
   return text;
 }
@@ -133,7 +135,7 @@ const std::vector<Node>& Node::as_table() const {
 void Node::allow_keys(const std::vector<std::string>& keys) const {
   for (const Node& child : as_table()) {
     if (std::ranges::count(keys, child.key) == 0) {
-      child.reject(fmt::format("unknown key '{}'{}", child.key, suggest(child.key, keys)));
+      child.reject(concat("unknown key '", child.key, "'", suggest(child.key, keys)));
     }
   }
 }
@@ -145,7 +147,7 @@ const Node* Node::find(std::string_view child_key) const {
 
 const Node& Node::require(std::string_view child_key) const {
   const Node* child = find(child_key);
-  if (child == nullptr) reject(fmt::format("the key '{}' is missing", child_key));
+  if (child == nullptr) reject(concat("the key '", child_key, "' is missing"));
   return *child;
 }
 
@@ -155,7 +157,7 @@ Node parse_document(std::string_view text, const std::string& file_name) {
   try {
     root = convert(toml::parse(text), "", file_name, 0);
   } catch (const toml::parse_error& error) {
-    throw ToolError("{}:{}: {}", file_name, error.source().begin.line, error.description());
+    throw DocumentError(concat(file_name, ":", error.source().begin.line, ": ", error.description()));
   }
   const Node* format = root.find("format");
   if (format == nullptr) root.reject("the line 'format = 1' is missing");
@@ -163,7 +165,11 @@ Node parse_document(std::string_view text, const std::string& file_name) {
   return root;
 }
 
-Node read_document(const Path& file) { return parse_document(must(os::read_file(file, document_limit_bytes)), file); }
+Node read_document(const os::Path& file) {
+  const auto text = os::read_file(file, document_limit_bytes);
+  if (!text) throw DocumentError(text.error().message);
+  return parse_document(*text, file);
+}
 
 std::string toml_quoted(std::string_view text) {
   std::ostringstream quoted;
@@ -171,4 +177,4 @@ std::string toml_quoted(std::string_view text) {
   return quoted.str();
 }
 
-}  // namespace swapgate::harness
+}  // namespace swapgate

@@ -1,0 +1,3 @@
+#include "window.hpp"
+
+std::unique_ptr<Window> Window::open() { return nullptr; }

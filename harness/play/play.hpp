@@ -1,0 +1,22 @@
+// The edit, build, swap loop: a console on an Editor.
+#pragma once
+
+#include <string>
+
+#include "swapgate/reports/results.hpp"
+
+namespace swapgate::harness {
+
+struct PlayRequest {
+  std::string project;
+  std::string host;  // Optional.
+  bool watch = false;
+  bool headless = false;
+  bool paused = false;
+  bool gdb = false;
+  std::string gdb_script;  // Optional.
+};
+
+reports::ExitCode play(const PlayRequest& request);
+
+}  // namespace swapgate::harness

@@ -1,0 +1,56 @@
+#include "watcher.hpp"
+
+#include <algorithm>
+
+namespace swapgate {
+namespace {
+
+constexpr std::chrono::milliseconds quiet_time(40);
+constexpr std::chrono::milliseconds longest_delay(1000);  // Something may write a log there all the time.
+
+}  // namespace
+
+Result<Watcher> Watcher::start(const Project& project) {
+  auto watch = os::FolderWatch::create();
+  if (!watch) return pass_on(watch);
+  Watcher watcher(project, std::move(*watch));
+  if (Saves saves = watcher.look(); !saves.problem.empty()) return fail(saves.problem);
+  return watcher;
+}
+
+std::optional<std::chrono::milliseconds> Watcher::patience() const {
+  if (!first_event_) return std::nullopt;
+  const auto left = std::min(last_event_ + quiet_time, *first_event_ + longest_delay) - Clock::now();
+  return std::max(std::chrono::ceil<std::chrono::milliseconds>(left), {});
+}
+
+Watcher::Saves Watcher::poll() {
+  if (watch_.drain()) {
+    last_event_ = Clock::now();
+    first_event_ = first_event_.value_or(last_event_);
+  }
+  if (patience() != std::chrono::milliseconds(0)) return {};
+  first_event_.reset();
+  return look();
+}
+
+// New folders are watched before the files are looked at, so that no save falls between the two.
+Watcher::Saves Watcher::look() {
+  Saves saves;
+  Sources sources;
+  for (std::vector<os::Path> watched; (sources = survey_sources(project_.build)).folders != watched;) {
+    std::vector<os::Path> folders = watched = sources.folders;
+    for (const auto& [name, file] : project_.images) folders.push_back(file.parent_path());
+    for (const os::Path& folder : folders) {
+      if (auto added = watch_.add(folder); !added) saves.problem = added.error().message;
+    }
+  }
+  saves.has_sources = std::exchange(sources_, sources.files) != sources.files;
+  for (const auto& [name, file] : project_.images) {
+    const os::FileStatus status = os::status_of(file).value_or(os::FileStatus());
+    if (std::exchange(images_[name], status) != status) saves.images.push_back(name);
+  }
+  return saves;
+}
+
+}  // namespace swapgate
