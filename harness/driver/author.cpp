@@ -65,7 +65,8 @@ void Author::perform(Session& session, const Action& action) {
 }
 
 void Author::tune(Session& session, const Action& action) {
-  if (action.by != "stale") revisions_ = parse_pairs(ask(session, {.verb = Verb::read}, "properties").cause);
+  if (action.by != "stale" || revisions_.empty())
+    revisions_ = parse_pairs(ask(session, {.verb = Verb::read}, "properties").cause);
   std::string edits;
   for (const std::string& edit : split(action.argument, ",")) {
     edits +=
@@ -100,6 +101,7 @@ void Author::switch_project(Session& session, const Action& action) {
           concat(way, " project/", kind, ".toml"));
   if (!answer.ok()) return;
   session.count_as_stop(answer.tag);
+  revisions_.clear();
   tuning_ = kind == "same" ? "tuning.toml" : "other-tuning.toml";
 }
 

@@ -99,7 +99,7 @@ void Tuner::travel(History& from, History& to, Done done) {
         read.ok() ? travel_in_game(from, to, finish) : finish(read);
       });
     }
-    to.push_back({.restored = std::exchange(draft_, std::move(from.back().restored))});
+    to.push_back({.restored = exchange_draft(std::move(from.back().restored))});
     from.pop_back();
     finish({});
   };
@@ -164,12 +164,15 @@ void Tuner::end_play() {
 }
 
 // The game keeps its values; only the next play starts from the new draft.
-Result<> Tuner::change_draft(Tuning values) {
-  if (values == draft_) return {};
+Tuning Tuner::exchange_draft(Tuning values) {
   for (const auto& [id, tuned] : values) {
-    if (link_.has_host() && (!draft_.contains(id) || draft_.at(id) != tuned)) given_.insert(id);
+    if (!draft_.contains(id) || draft_.at(id) != tuned) given_.insert(id);
   }
-  remember({.restored = std::exchange(draft_, std::move(values))});
+  return std::exchange(draft_, std::move(values));
+}
+
+Result<> Tuner::change_draft(Tuning values) {
+  if (values != draft_) remember({.restored = exchange_draft(std::move(values))});
   return {};
 }
 

@@ -51,6 +51,7 @@ class Tuner {
   void travel(History& from, History& to, Done done);
   void travel_in_game(History& from, History& to, const Done& done);
   void remember(Change change);
+  Tuning exchange_draft(Tuning values);
   Result<> change_draft(Tuning values);
   [[nodiscard]] const Property* find(std::uint32_t id) const;
 
