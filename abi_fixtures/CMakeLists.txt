@@ -9,6 +9,7 @@ foreach(main close-then-open/main.c signal-guard/main.c versioned-copy/main.cpp)
   # A C++ module needs the C++ half of Clang's sanitizer runtime in its host.
   set_target_properties(swapgate-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${SWAPGATE_PROGRAMS} LINKER_LANGUAGE CXX)
   add_dependencies(example_subjects swapgate-${name})
+  install(TARGETS swapgate-${name} DESTINATION libexec/swapgate)
 endforeach()
 
 # From the sources of Debian's librust-libloading-dev, with no cargo and so no network.
@@ -23,10 +24,11 @@ add_custom_command(OUTPUT ${SWAPGATE_PROGRAMS}/swapgate-rust-libloading DEPENDS 
   COMMAND ${CMAKE_COMMAND} -E make_directory ${SWAPGATE_PROGRAMS}
   COMMAND ${rust_library} --edition=2018 --crate-name=cfg_if ${cfg-if_SOURCE}/src/lib.rs
   COMMAND ${rust_library} --crate-name=libloading --extern cfg_if=libcfg_if.rlib ${libloading_SOURCE}/src/lib.rs
-  COMMAND ${RUSTC} --edition=2021 -Dwarnings -L. --extern libloading=liblibloading.rlib ${rust_main}
+  COMMAND ${RUSTC} --edition=2021 -Dwarnings -Clink-arg=-s -L. --extern libloading=liblibloading.rlib ${rust_main}
           -o ${SWAPGATE_PROGRAMS}/swapgate-rust-libloading)
 add_custom_target(rust_subject DEPENDS ${SWAPGATE_PROGRAMS}/swapgate-rust-libloading)
 add_dependencies(example_subjects rust_subject)
+install(PROGRAMS ${SWAPGATE_PROGRAMS}/swapgate-rust-libloading DESTINATION libexec/swapgate)
 
 # The generator compiles these anew for each generation. This is for the warnings and the linter.
 add_library(swapgate_specimen OBJECT

@@ -18,21 +18,25 @@ add_library(swapgate_harness STATIC
   driver/session.cpp driver/witness.cpp
   dwarf/debug_info.cpp dwarf/die.cpp dwarf/type_index.cpp dwarf/type_view.cpp
   explore/history.cpp explore/shrink.cpp
-  generator/generator.cpp generator/source.cpp generator/toolchain.cpp
+  generator/cache.cpp generator/generator.cpp generator/source.cpp generator/toolchain.cpp
   inspect/code_map.cpp inspect/hazards.cpp inspect/inspection.cpp inspect/layout_comparison.cpp
   inspect/layout_findings.cpp inspect/library_file.cpp inspect/link_map.cpp inspect/linking.cpp
   inspect/record_comparison.cpp inspect/rules.cpp inspect/slot_matching.cpp inspect/standard_types.cpp
   inspect/statics.cpp inspect/types.cpp
+  latency/history.cpp latency/measure.cpp latency/swap_meter.cpp
   oracle/attempts.cpp oracle/authoring.cpp oracle/continuity.cpp oracle/exercised.cpp
   oracle/expectations.cpp oracle/frames.cpp oracle/history.cpp
   oracle/images.cpp oracle/lifetimes.cpp oracle/model.cpp oracle/oracle.cpp oracle/residue.cpp oracle/rules.cpp
-  oracle/sanitizer_reports.cpp oracle/store.cpp oracle/timeline.cpp oracle/tuning_model.cpp
+  oracle/sanitizer_reports.cpp oracle/store.cpp oracle/timeline.cpp oracle/traced.cpp
+  oracle/tuning_model.cpp
   runner/baseline.cpp runner/case.cpp runner/debugger.cpp runner/handshake.cpp runner/output_folder.cpp runner/pool.cpp
-  runner/review.cpp runner/rule_book.cpp
+  runner/pages.cpp runner/review.cpp runner/rule_book.cpp runner/story.cpp
   scenario/generation_reader.cpp scenario/matrix.cpp scenario/scenario.cpp scenario/scenario_reader.cpp
   scenario/scenario_writer.cpp scenario/vocabulary.cpp
   subject/subject.cpp
-  system/files.cpp system/installation.cpp system/processes.cpp)
+  system/files.cpp system/installation.cpp system/process_memory.cpp system/processes.cpp
+  trace/address_space.cpp trace/holders.cpp trace/image_file.cpp trace/monitor.cpp trace/rules.cpp trace/stale_code.cpp
+  trace/trace.cpp trace/traced_process.cpp trace/use_after_unload.cpp)
 target_include_directories(swapgate_harness SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(swapgate_harness PUBLIC swapgate_protocol swapgate::authoring swapgate_reports PkgConfig::elfutils
                                        PRIVATE PNG::PNG ${IBERTY})
@@ -42,11 +46,12 @@ get_filename_component(cxx_compiler ${CMAKE_CXX_COMPILER} NAME)
 list(JOIN SWAPGATE_SANITIZER_FLAGS " " sanitizer_flags)
 set_property(SOURCE generator/toolchain.cpp PROPERTY COMPILE_DEFINITIONS
   SWAPGATE_C_COMPILER="${c_compiler}" SWAPGATE_CXX_COMPILER="${cxx_compiler}" SWAPGATE_SANITIZER_FLAGS="${sanitizer_flags}")
-set_property(SOURCE runner/case.cpp cli/main.cpp PROPERTY COMPILE_DEFINITIONS SWAPGATE_VERSION="${PROJECT_VERSION}")
+set_property(SOURCE cli/command_line.cpp generator/generator.cpp runner/case.cpp PROPERTY COMPILE_DEFINITIONS
+  SWAPGATE_VERSION="${PROJECT_VERSION}" SWAPGATE_PRESET="${SWAPGATE_PRESET}")
 
 add_executable(swapgate
-  cli/explore_command.cpp cli/gate.cpp cli/list_command.cpp cli/main.cpp cli/replay_command.cpp cli/report_command.cpp
-  cli/review_command.cpp cli/run_command.cpp cli/subject_command.cpp
+  cli/command_line.cpp cli/doctor_command.cpp cli/explore_command.cpp cli/gate.cpp cli/list_command.cpp
+  cli/replay_command.cpp cli/report_command.cpp cli/review_command.cpp cli/run_command.cpp cli/subject_command.cpp
   play/console.cpp play/line_input.cpp play/play.cpp)
 target_link_libraries(swapgate PRIVATE swapgate_harness CLI11::CLI11 PkgConfig::libedit)
 set_target_properties(swapgate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
@@ -59,10 +64,23 @@ target_link_libraries(swapgate-specimen-host PRIVATE swapgate::runtime)
 add_executable(swapgate-stock-host check/stock_host.cpp)
 target_link_libraries(swapgate-stock-host PRIVATE swapgate::runtime)
 add_library(swapgate-heap-watch MODULE check/heap_watch.c)
-target_compile_options(swapgate-heap-watch PRIVATE -fno-sanitize=all ${SWAPGATE_MODULE_OPTIONS})
-target_link_options(swapgate-heap-watch PRIVATE -fno-sanitize=all)
+add_library(swapgate-trace MODULE trace/agent/calls.c trace/agent/heap.c)
+target_compile_options(swapgate-trace PRIVATE -fvisibility=hidden -fno-builtin -fno-plt)
+# The loader gives it a namespace of its own, where the C library would be loaded a second time.
+add_library(swapgate-audit MODULE trace/agent/audit.c)
+target_compile_options(swapgate-audit PRIVATE -ffreestanding -fno-stack-protector)
+target_link_options(swapgate-audit PRIVATE -nostdlib LINKER:-z,defs)
 
-set(programs swapgate-host-core-subject swapgate-specimen-host swapgate-stock-host swapgate-heap-watch)
+set(agents swapgate-heap-watch swapgate-trace swapgate-audit)  # They live in other people's processes.
+foreach(agent IN LISTS agents)
+  target_compile_options(${agent} PRIVATE -O2 -fno-sanitize=all ${SWAPGATE_MODULE_OPTIONS})
+  target_link_options(${agent} PRIVATE -fno-sanitize=all)
+endforeach()
+
+set(programs swapgate-host-core-subject swapgate-specimen-host swapgate-stock-host ${agents})
+install(TARGETS ${programs} DESTINATION libexec/swapgate)
+install(TARGETS swapgate EXPORT swapgate DESTINATION bin)
+add_executable(swapgate::swapgate ALIAS swapgate)
 set_target_properties(${programs} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${SWAPGATE_PROGRAMS}
                                              LIBRARY_OUTPUT_DIRECTORY ${SWAPGATE_PROGRAMS})
 add_dependencies(swapgate ${programs} example_subjects)

@@ -15,7 +15,7 @@ std::string label(Severity severity, bool colour) {
 
 std::string indented(std::string_view message) {
   std::string text;
-  for (const char byte : printable(message)) text += byte == '\n' ? std::string("\n  ") : std::string(1, byte);
+  for (const char byte : clipped(message)) text += byte == '\n' ? std::string("\n  ") : std::string(1, byte);
   return text;
 }
 
@@ -60,8 +60,9 @@ std::string to_diagnostics(const RunResults& results, bool colour) {
   }
   std::string text;  // The worst come last, where the eye ends.
   for (auto& [key, findings] : groups) {
-    std::ranges::stable_sort(findings, {},
-                             [](const Finding& each) { return std::pair(each.source.file.empty(), each.source); });
+    std::ranges::sort(findings, {}, [](const Finding& each) {
+      return std::tuple(each.source.file.empty(), each.source, std::string_view(each.message));
+    });
     text += group_text(findings, results.subject, colour);
   }
   const auto checked =

@@ -46,9 +46,20 @@ Finding finding_from_json(const Json& json) {
 Json case_to_json(const CaseResult& result) {
   Json findings = Json::array();
   for (const Finding& finding : result.findings) findings.push_back(finding_to_json(finding));
-  return {{"id", result.id},         {"verdict", name_of(result.verdict)}, {"findings", findings},
-          {"reason", result.reason}, {"checked", result.checked},          {"tallies", result.tallies},
-          {"replay", result.replay}, {"seconds", result.seconds},          {"required", result.is_required}};
+  Json json{{"id", result.id},         {"verdict", name_of(result.verdict)}, {"findings", findings},
+            {"reason", result.reason}, {"checked", result.checked},          {"tallies", result.tallies},
+            {"replay", result.replay}, {"seconds", result.seconds},          {"required", result.is_required}};
+  if (!result.preset.empty()) json["preset"] = result.preset;
+  if (!result.log.empty()) json["log"] = result.log;
+  for (const StoryLine& line : result.story) {
+    json["story"].push_back({{"generation", line.generation},
+                             {"what", line.what},
+                             {"outcome", line.outcome},
+                             {"violation", line.is_violation}});
+  }
+  for (const FieldChange& each : result.state_change)
+    json["state"].push_back({{"field", each.field}, {"old", each.before}, {"new", each.after}});
+  return json;
 }
 
 CaseResult case_from_json(const Json& json) {
@@ -62,6 +73,13 @@ CaseResult case_from_json(const Json& json) {
   json.at("replay").get_to(result.replay);
   json.at("seconds").get_to(result.seconds);
   json.at("required").get_to(result.is_required);
+  result.preset = json.value("preset", "");
+  result.log = json.value("log", "");
+  for (const Json& line : json.value("story", Json::array())) {
+    result.story.push_back({line.at("generation"), line.at("what"), line.at("outcome"), line.at("violation")});
+  }
+  for (const Json& each : json.value("state", Json::array()))
+    result.state_change.push_back({each.at("field"), each.at("old"), each.at("new")});
   return result;
 }
 
@@ -72,9 +90,18 @@ std::string to_json(const RunResults& results) {
   for (const std::string& rule : results.rules) rules[rule] = results.checked(rule) ? "checked" : "not observable";
   Json cases = Json::array();
   for (const CaseResult& result : results.cases) cases.push_back(case_to_json(result));
+  Json shards = Json::array();
+  for (const Shard& each : results.shards) {
+    shards.push_back({{"preset", each.preset},
+                      {"subject", each.subject},
+                      {"work", each.work},
+                      {"number", each.number},
+                      {"count", each.count}});
+  }
   return dump({{"format", format_version},
                {"tool", "swapgate"},
                {"subject", results.subject},
+               {"shards", shards},
                {"rules", rules},
                {"results", cases}},
               1) +
@@ -82,19 +109,38 @@ std::string to_json(const RunResults& results) {
 }
 
 RunResults from_json(std::string_view text) {
-  const Json json = Json::parse(text);
+  const Json json = Json::parse(text, [](int depth, Json::parse_event_t, Json&) {
+    if (depth > 16) throw std::runtime_error("it is nested too deeply");
+    return true;
+  });
   if (json.at("format") != format_version) throw std::runtime_error("unknown results format");
   RunResults results;
   json.at("subject").get_to(results.subject);
+  for (const Json& each : json.at("shards")) {
+    const Shard& shard = results.shards.emplace_back(
+        Shard{each.at("preset"), each.at("subject"), each.at("work"), each.at("number"), each.at("count")});
+    if (shard.number - 1 >= shard.count || shard.count > shards_limit)
+      throw std::runtime_error("a shard's number is out of range");
+  }
   for (const auto& rule : json.at("rules").items()) results.rules.push_back(rule.key());
   for (const Json& each : json.at("results")) results.cases.push_back(case_from_json(each));
   return results;
 }
 
+// bench.json has the form of another tool, so it is known by its rows.
 bool is_own_report(std::string_view text) {
-  text = text.substr(0, 200);
-  return text.find(R"("tool": "swapgate")") != std::string_view::npos ||
-         text.find(R"(<testsuites name="swapgate")") != std::string_view::npos;
+  const auto has = [start = text.substr(0, 200)](std::string_view mark) {
+    return start.find(mark) != std::string_view::npos;
+  };
+  return has(R"("tool": "swapgate")") || has(R"(<testsuites name="swapgate")") ||
+         has(R"("generator" content="swapgate")") || has("<!-- swapgate -->") ||
+         (text.starts_with("[\n {\n  \"name\"") && text.find("/swapgate/p50\"") != std::string_view::npos);
+}
+
+std::string clipped(std::string_view bytes, std::size_t limit) {
+  if (bytes.size() <= limit) return printable(bytes);
+  return printable(bytes.substr(0, limit / 2)) + "\n[" + std::to_string(bytes.size() - limit) +
+         " bytes are left out]\n" + printable(bytes.substr(bytes.size() - (limit / 2)));
 }
 
 std::string printable(std::string_view bytes) {

@@ -12,17 +12,18 @@ void add_outcome(pugi::xml_node test, const CaseResult& result) {
   std::string body = result.reason.empty() ? "" : result.reason + "\n";
   for (const Finding& finding : result.findings) body += describe(finding) + "\n";
   if (!result.replay.empty()) body += "\nreplay: " + result.replay;
-  body = printable(body);
+  body = clipped(body, 100'000);
   const char* element = result.verdict == Verdict::fail ? "failure" : "error";
-  pugi::xml_node outcome = test.append_child(result.verdict == Verdict::skip ? "skipped" : element);
-  outcome.append_attribute("message") = body.substr(0, body.find('\n')).c_str();
+  pugi::xml_node outcome =
+      test.append_child(result.verdict == Verdict::skip && !result.is_required ? "skipped" : element);
+  outcome.append_attribute("message") = clipped(body.substr(0, body.find('\n')), 1000).c_str();
   outcome.text() = body.c_str();
 }
 
 void add_counts(pugi::xml_node node, const RunResults& results) {
   node.append_attribute("tests") = results.cases.size();
   node.append_attribute("failures") = results.count(Verdict::fail);
-  node.append_attribute("errors") = results.count(Verdict::error);
+  node.append_attribute("errors") = results.count(Verdict::error) + results.count_unchecked();
 }
 
 }  // namespace
@@ -35,10 +36,11 @@ std::string to_junit(const RunResults& results) {
   pugi::xml_node suite = suites.append_child("testsuite");
   suite.append_attribute("name") = printable(results.subject).c_str();
   add_counts(suite, results);
-  suite.append_attribute("skipped") = results.count(Verdict::skip);
+  suite.append_attribute("skipped") = results.count(Verdict::skip) - results.count_unchecked();
   for (const CaseResult& result : results.cases) {
     pugi::xml_node test = suite.append_child("testcase");
-    test.append_attribute("name") = printable(result.id).c_str();
+    test.append_attribute("name") =
+        printable(result.preset.empty() ? result.id : result.id + " [" + result.preset + "]").c_str();
     test.append_attribute("classname") =
         printable(results.subject + "." + result.id.substr(0, result.id.find('/'))).c_str();
     test.append_attribute("time") = std::to_string(result.seconds).c_str();

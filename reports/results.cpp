@@ -29,6 +29,11 @@ std::size_t RunResults::count(Verdict verdict) const {
   return static_cast<std::size_t>(std::ranges::count(cases, verdict, &CaseResult::verdict));
 }
 
+std::size_t RunResults::count_unchecked() const {
+  return static_cast<std::size_t>(std::ranges::count_if(
+      cases, [](const CaseResult& each) { return each.verdict == Verdict::skip && each.is_required; }));
+}
+
 bool RunResults::checked(const std::string& rule) const {
   return std::ranges::any_of(cases, [&](const CaseResult& result) { return result.checked.contains(rule); });
 }
@@ -44,8 +49,7 @@ std::map<std::string, std::uint64_t> RunResults::tallies() const {
 ExitCode exit_code(const RunResults& results) {
   if (results.count(Verdict::error) > 0) return ExitCode::tool_failed;
   if (results.count(Verdict::fail) > 0) return ExitCode::finding;
-  const auto is_missing = [](const CaseResult& each) { return each.verdict == Verdict::skip && each.is_required; };
-  if (std::ranges::any_of(results.cases, is_missing)) return ExitCode::unchecked;
+  if (results.count_unchecked() > 0) return ExitCode::unchecked;
   const auto has_evidence = [](const CaseResult& each) {
     return !each.checked.empty() && (each.verdict == Verdict::pass || each.is_excused());
   };

@@ -16,14 +16,14 @@ constexpr std::string_view clear_line = "\r\x1b[K";
 
 std::string indented(std::string_view message) {
   std::string text = "  ";
-  for (const char byte : printable(message)) text += byte == '\n' ? std::string("\n    ") : std::string(1, byte);
+  for (const char byte : clipped(message)) text += byte == '\n' ? std::string("\n    ") : std::string(1, byte);
   return text + "\n";
 }
 
 std::string details(const CaseResult& result) {
   std::string text = result.verdict == Verdict::error ? indented(result.reason) : "";
   for (const Finding& finding : result.findings)
-    if (finding.excuse == Excuse::none) text += indented(fmt::format("[{}] {}", finding.rule, finding.message));
+    if (finding.excuse == Excuse::none) text += indented(describe(finding));
   return result.replay.empty() ? text : text + indented("replay: " + result.replay);
 }
 
@@ -72,7 +72,7 @@ std::string Terminal::headline(const CaseResult& result) const {
   const std::string_view label = result.is_excused() ? "warn" : std::array{"pass", "FAIL", "ERROR", "skip"}.at(index);
   std::string text = style_.colour ? fmt::format("\x1b[{}m{}\x1b[0m", std::array{32, 31, 35, 33}.at(index), label)
                                    : std::string(label);
-  text += " " + printable(result.id);
+  text += " " + printable(result.id) + (result.preset.empty() ? "" : " under " + printable(result.preset));
   for (const Excuse excuse : {Excuse::none, Excuse::unclaimed, Excuse::known}) {
     const std::set<std::string> rules = result.broken_rules(excuse);
     if (rules.empty()) continue;
@@ -96,7 +96,8 @@ void Terminal::show(const CaseResult& result) {
 void Terminal::conclude(const RunResults& results) {
   if (style_.progress_bar) print(clear_line);
   for (const CaseResult& result : results.cases) {
-    if (result.verdict == Verdict::error || std::ranges::count(result.findings, Excuse::none, &Finding::excuse) > 0)
+    if (result.verdict == Verdict::error || result.is_required ||
+        std::ranges::count(result.findings, Excuse::none, &Finding::excuse) > 0)
       print("\n" + headline(result) + details(result));
   }
   print("\n" + coverage(results) + breakages(results));

@@ -1,3 +1,5 @@
+set(SWAPGATE_PRESET "release" CACHE STRING "What results call this build")
+
 # The harness builds modules with the same flags, so that they match the host.
 set(SWAPGATE_SANITIZER "none" CACHE STRING "none, address (with undefined and leak) or thread")
 if(SWAPGATE_SANITIZER STREQUAL "address")

@@ -79,6 +79,7 @@ void check_with_host(const CheckRequest& request, const Inspected& module, Revie
   const TemporaryFolder folder;
   SupervisorOptions options{.host = request.host, .store = folder.path() / "store", .start_paused = true};
   if (request.host.empty()) options.host = Installation::of_this_program().programs / "swapgate-stock-host";
+  options.host_environment = {"SWAPGATE_HEADLESS=1"};
   options.hang_deadline = std::chrono::seconds(20);
   options.settings = {
       .checkpoint_interval_frames = 0, .drain_deadline_ms = 10'000, .resident_image_cap = 64, .keeps_journal = 1};

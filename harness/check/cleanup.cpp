@@ -126,7 +126,8 @@ void check_cleanup(SupervisorOptions options, const Inspected& module, std::uint
   const TemporaryFolder folder;
   const Path heap_log = folder.path() / "heap";
   if (!module.file.facts().is_sanitized()) {
-    options.host_environment = preloading(Installation::of_this_program().programs / "libswapgate-heap-watch.so");
+    std::ranges::move(preloading(Installation::of_this_program().programs / "libswapgate-heap-watch.so"),
+                      std::back_inserter(options.host_environment));
     options.host_environment.push_back("SWAPGATE_HEAP_LOG=" + heap_log.native());
   }
   HostedGame game(std::move(options), module.file.path());

@@ -1,24 +1,16 @@
 #include "check/statics_probe.hpp"
 
 #include <elf.h>
-#include <sys/uio.h>
 
 #include <cstring>
 
 #include "inspect/hazards.hpp"
-#include "system/text.hpp"
+#include "system/process_memory.hpp"
 
 namespace swapgate::harness {
 namespace {
 
 constexpr std::uint64_t largest_sample_bytes = 1U << 20U;
-
-std::string read_memory(int process, std::uint64_t address, std::size_t size) {
-  std::string bytes(size, '\0');
-  const iovec here{bytes.data(), size};
-  const iovec there{reinterpret_cast<void*>(address), size};
-  return ::process_vm_readv(process, &here, 1, &there, 1, 0) == static_cast<ssize_t>(size) ? bytes : "";
-}
 
 std::string without_addresses(std::string bytes) {
   for (std::size_t at = 0; at + 8 <= bytes.size(); at += 8) {
@@ -31,28 +23,11 @@ std::string without_addresses(std::string bytes) {
 
 }  // namespace
 
-std::vector<MappedFile> files_mapped_by(int process) {
-  std::map<std::string, MappedFile> seen;
-  std::vector<MappedFile> files;
-  for (const std::string& line :
-       split(os::read_file(concat("/proc/", process, "/maps"), SIZE_MAX).value_or(""), "\n")) {
-    const std::size_t slash = line.find('/');
-    if (slash == std::string::npos) continue;
-    const std::vector<std::string> columns = split(line);
-    const std::string path = replace_all(line.substr(slash), " (deleted)", "");
-    const MappedFile file{parse_number<std::uint64_t>(line.substr(0, line.find('-')), 16).value_or(0),
-                          parse_number<std::uint64_t>(columns[4]).value_or(0), path};
-    const MappedFile& first = seen.emplace(columns[4] + path, file).first->second;
-    if (contains(columns[1], "x")) files.push_back(first);
-  }
-  return files;
-}
-
 StaticsSample sample_statics(const Inspected& module, const std::vector<int>& processes, const StaticsSample& earlier) {
   const std::string_view start = module.file.bytes().substr(0, 512);
   StaticsSample sample;
   for (const int process : processes) {
-    for (const MappedFile& file : files_mapped_by(process)) {
+    for (const MappedFile& file : files_in(regions_of(process))) {
       if (read_memory(process, file.base, start.size()) != start) continue;
       const std::string image = concat(process, " ", file.inode, " ", file.path);
       sample.images.insert(image);

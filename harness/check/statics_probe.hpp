@@ -7,14 +7,6 @@
 
 namespace swapgate::harness {
 
-struct MappedFile {
-  std::uint64_t base = 0;
-  std::uint64_t inode = 0;
-  std::string path;
-};
-// Those that have code mapped.
-std::vector<MappedFile> files_mapped_by(int process);
-
 struct StaticsSample {
   std::set<std::string> images;  // Every mapped copy of the module.
   std::map<const DefinedSymbol*, std::string> bytes;

@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "check/fields.hpp"
-#include "check/statics_probe.hpp"
+#include "latency/swap_meter.hpp"
+#include "system/process_memory.hpp"
 #include "system/processes.hpp"
 #include "system/text.hpp"
 
@@ -15,7 +16,7 @@ constexpr std::chrono::seconds patience(60);
 std::set<std::string> images_in(const std::vector<int>& processes) {
   std::set<std::string> images;
   for (const int process : processes) {
-    for (const MappedFile& file : files_mapped_by(process))
+    for (const MappedFile& file : files_in(regions_of(process)))
       images.insert(concat(process, " ", file.inode, " ", file.path));
   }
   return images;
@@ -32,8 +33,7 @@ SubjectGame::SubjectGame(const Subject& subject, const Artifact& module)
   } catch (const GameFailed& failure) {
     throw ToolError("the subject did not start: {}", failure.what());
   }
-  if (!session_.offers("dump"))
-    throw ToolError("{} cannot dump its state: its hello lacks the verb dump", subject.name);
+
   ask("load", courier_.deliver(module_, {}));
 }
 
@@ -60,22 +60,32 @@ void SubjectGame::wait_until(const std::function<bool()>& is_over) {
 }
 
 void SubjectGame::ask(std::string_view verb, const std::string& argument) {
-  const std::uint64_t tag = session_.request({}, verb, argument);
+  await(verb, session_.request({}, verb, argument));
+}
+
+void SubjectGame::await(std::string_view verb, std::uint64_t tag) {
   wait_until([&] { return !session_.is_open(tag); });
   const Answered& answer = session_.answer_to(tag);
   if (!answer.ok()) throw GameFailed(concat(verb, " was answered ", answer.verdict, ": ", answer.cause));
 }
 
-void SubjectGame::swap_for_itself() {
+double SubjectGame::time_swap(const std::function<void()>& meanwhile) {
   images_before_swap_ = images_in(processes());
   const Path file = courier_.deliver(module_, {});
-  if (!subject_.watches) ask("reload", file);
+  if (subject_.watches) return 0;
+  if (!meanwhile) return time_of([&] { ask("reload", file); });
+  const std::uint64_t tag = session_.request({}, "reload", file);
+  while (session_.is_open(tag)) meanwhile();
+  await("reload", tag);
+  return 0;
 }
 
 // A loader that only says so would pass by doing nothing.
 bool SubjectGame::has_swapped() { return !std::ranges::includes(images_before_swap_, images_in(processes())); }
 
 std::string SubjectGame::dump() {
+  if (!session_.offers("dump"))
+    throw ToolError("{} cannot dump its state: its hello lacks the verb dump", subject_.name);
   const Path file = folder_.path() / "dump";
   fs::remove(file);
   ask("dump", file);

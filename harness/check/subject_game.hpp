@@ -15,7 +15,9 @@ class SubjectGame : public Game {
   ~SubjectGame() override;
 
   void step(std::uint64_t frames) override { ask("step", std::to_string(frames)); }
-  void swap_for_itself() override;
+  void swap_for_itself() override { time_swap(nullptr); }
+  // Returns the microseconds for which the subject could run no frame: none, if it can do something meanwhile.
+  double time_swap(const std::function<void()>& meanwhile);
   [[nodiscard]] bool has_swapped() override;
   [[nodiscard]] std::string dump() override;
   [[nodiscard]] Fields fields_in(const std::string& dump) const override;
@@ -23,6 +25,7 @@ class SubjectGame : public Game {
 
  private:
   void ask(std::string_view verb, const std::string& argument);
+  void await(std::string_view verb, std::uint64_t tag);
   void wait_until(const std::function<bool()>& is_over);
 
   const Subject& subject_;

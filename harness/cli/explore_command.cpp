@@ -43,6 +43,9 @@ void minimize(const Scenario& scenario, CaseResult& result, const CaseContext& c
     shrunk.findings.push_back(finding);
   }
   result.findings = std::move(shrunk.findings);
+  result.story = std::move(shrunk.story);
+  result.state_change = std::move(shrunk.state_change);
+  result.log = std::move(shrunk.log);
 }
 
 }  // namespace
@@ -52,12 +55,14 @@ reports::ExitCode explore_command(const GateArguments& gate_arguments, const Exp
   const Abilities abilities = abilities_of(gate.context());
   const std::uint64_t runs = explore.runs == 0 && explore.seconds == 0 ? usual_runs : explore.runs;
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(explore.seconds);
-  gate.begin(runs, false);
-  std::uint64_t started = 0;
+  const reports::Shard shard =
+      gate.take_part(explore.shard, concat("explore ", explore.seed, " ", runs, " ", explore.seconds));
+  gate.begin((runs + shard.count - shard.number) / shard.count, false);
+  std::uint64_t started = shard.number - 1;
   const auto next = [&]() -> std::optional<Scenario> {
     const bool is_late = explore.seconds != 0 && std::chrono::steady_clock::now() >= deadline;
-    if (is_late || (runs != 0 && started == runs)) return std::nullopt;
-    return random_history(explore.seed + started++, abilities);
+    if (is_late || (runs != 0 && started >= runs)) return std::nullopt;
+    return random_history(explore.seed + std::exchange(started, started + shard.count), abilities);
   };
   std::map<std::string, Scenario> failures;
   run_in_parallel(gate.context(), gate.jobs(), next, [&](const Scenario& scenario, CaseResult result) {

@@ -27,13 +27,19 @@ Gate::Gate(const GateArguments& arguments)
       baseline_file_(arguments.baseline),
       updates_baseline_(arguments.update_baseline),
       baseline_(Baseline::read(baseline_file_, updates_baseline_)),
-      context_{subject_, generator_, output_, baseline_, {}, arguments.keep},
+      context_{subject_, generator_, output_, baseline_, {}, arguments.keep, arguments.trace},
       jobs_(arguments.jobs != 0 ? arguments.jobs : usable_cores()),
       terminal_(stdout, {}, 0),
-      results_{subject_.name, names_in(rule_texts())} {
+      results_{subject_.name, names_in(rule_texts()), {}, {{arguments.preset, subject_.name, "replay"}}} {
   own_descendants();
   if (!subject_.is_built_in)
     shake_hands(context_);  // The built-in adapters are tested, so their every failure is a finding.
+}
+
+reports::Shard Gate::take_part(std::string_view shard, const std::string& work) {
+  reports::Shard& part = results_.shards.front();
+  const reports::Shard parsed = parse_shard(shard);
+  return part = {part.preset, part.subject, work, parsed.number, parsed.count};
 }
 
 void Gate::begin(std::size_t total, bool lists_passes) {
@@ -48,6 +54,7 @@ void Gate::add(reports::CaseResult result) {
 }
 
 reports::ExitCode Gate::conclude() {
+  generator_.trim_cache();
   baseline_.settle(results_, baseline_file_, updates_baseline_);
   std::ranges::sort(results_.cases, {}, &reports::CaseResult::id);
   terminal_.conclude(results_);
@@ -61,23 +68,32 @@ reports::ExitCode Gate::conclude() {
 }
 
 std::vector<Scenario> select_scenarios(const Installation& installation, const Selection& selection) {
-  std::string_view count_text = selection.shard;
-  const std::uint64_t shard = parse_number<std::uint64_t>(take_word(count_text, '/')).value_or(0);
-  const std::uint64_t shards = parse_number<std::uint64_t>(count_text).value_or(0);
-  if (shard < 1 || shard > shards) throw ToolError("--shard is K/N with K from 1 to N, not '{}'", selection.shard);
-
   std::vector<Scenario> scenarios =
       read_catalogue(selection.scenarios.empty() ? installation.share / "scenarios" : Path(selection.scenarios));
   std::erase_if(scenarios, [&](const Scenario& scenario) {
     const auto matches = [&](const std::string& filter) {
       return ::fnmatch(filter.c_str(), scenario.id.c_str(), FNM_CASEFOLD) == 0;
     };
-    // By the id alone, so that adding a scenario moves no other.
-    const std::uint64_t lot = std::stoull(digest_of(scenario.id).substr(0, 8), nullptr, 16);
-    return lot % shards != shard - 1 ||
-           (!selection.filters.empty() && std::ranges::none_of(selection.filters, matches));
+    return !selection.filters.empty() && std::ranges::none_of(selection.filters, matches);
   });
   return scenarios;
+}
+
+reports::Shard parse_shard(std::string_view text) {
+  std::string_view count = text;
+  const reports::Shard shard{.number = parse_number<std::uint64_t>(take_word(count, '/')).value_or(0),
+                             .count = parse_number<std::uint64_t>(count).value_or(0)};
+  if (shard.number - 1 >= shard.count || shard.count > reports::shards_limit) {
+    throw ToolError("--shard is K/N with K from 1 to N, and N up to {}, not '{}'", reports::shards_limit, text);
+  }
+  return shard;
+}
+
+// By the id alone, so that adding a scenario moves no other.
+void keep_only(const reports::Shard& shard, std::vector<Scenario>& scenarios) {
+  std::erase_if(scenarios, [&](const Scenario& each) {
+    return std::stoull(digest_of(each.id).substr(0, 8), nullptr, 16) % shard.count != shard.number - 1;
+  });
 }
 
 }  // namespace swapgate::harness

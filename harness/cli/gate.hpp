@@ -15,6 +15,8 @@ class Gate {
   [[nodiscard]] const CaseContext& context() const { return context_; }
   [[nodiscard]] unsigned jobs() const { return jobs_; }
 
+  // Says in the results that they are this part, "K/N", of that work.
+  reports::Shard take_part(std::string_view shard, const std::string& work);
   // `total` is 0 if it is not known.
   void begin(std::size_t total, bool lists_passes);
   void add(reports::CaseResult result);
@@ -37,6 +39,9 @@ class Gate {
   reports::RunResults results_;
 };
 
+// Of all shards.
 std::vector<Scenario> select_scenarios(const Installation& installation, const Selection& selection);
+reports::Shard parse_shard(std::string_view text);
+void keep_only(const reports::Shard& shard, std::vector<Scenario>& scenarios);
 
 }  // namespace swapgate::harness

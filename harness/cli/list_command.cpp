@@ -19,8 +19,9 @@ void print_section(std::string_view title, const Rows& rows) {
 reports::ExitCode list_command(const Selection& selection, bool ids_only) {
   const Installation installation = Installation::of_this_program();
   Rows scenarios;
-  for (const Scenario& scenario : select_scenarios(installation, selection))
-    scenarios.emplace_back(scenario.id, scenario.about);
+  std::vector<Scenario> selected = select_scenarios(installation, selection);
+  keep_only(parse_shard(selection.shard), selected);
+  for (const Scenario& scenario : selected) scenarios.emplace_back(scenario.id, scenario.about);
   if (ids_only) {
     for (const auto& [id, about] : scenarios) fmt::print("{}\n", id);
   } else {

@@ -29,7 +29,8 @@ void add_vanished(reports::RunResults& results, const Baseline& baseline) {
 
 }  // namespace
 
-reports::ExitCode review_command(const ReviewArguments& arguments, const std::function<Review()>& judge) {
+reports::ExitCode review_command(const std::string& command, const ReviewArguments& arguments,
+                                 const std::function<Review()>& judge) {
   std::optional<OutputFolder> output;
   if (!arguments.out.empty()) output.emplace(arguments.out);
   Baseline baseline = Baseline::read(arguments.baseline, arguments.update_baseline);
@@ -37,7 +38,9 @@ reports::ExitCode review_command(const ReviewArguments& arguments, const std::fu
   if (std::ranges::none_of(results.cases, &reports::CaseResult::is_required)) add_vanished(results, baseline);
   for (reports::CaseResult& result : results.cases) result.excuse(baseline.known_in(result.id), reports::Excuse::known);
   baseline.settle(results, arguments.baseline, arguments.update_baseline);
-  fmt::print("{}", reports::to_diagnostics(results, reports::Terminal::Style::of(stdout).colour));
+  results.shards = {{arguments.preset, results.subject, command}};
+  std::FILE* out = command == "trace" ? stderr : stdout;
+  fmt::print(out, "{}", reports::to_diagnostics(results, reports::Terminal::Style::of(out).colour));
   if (output) output->write(results);
   return reports::exit_code(results);
 }

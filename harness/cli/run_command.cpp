@@ -22,6 +22,9 @@ reports::ExitCode run_command(const GateArguments& gate_arguments, const Selecti
         "--scenarios and --out overlap, and a run replaces the scenarios in its output; give another --out");
   }
   std::vector<Scenario> scenarios = select_scenarios(gate.installation(), selection);
+  std::string all;
+  for (const Scenario& scenario : scenarios) all += to_toml(scenario);
+  keep_only(gate.take_part(selection.shard, "run " + digest_of(all)), scenarios);
   // Those that wait out a hang go first, so that the others fill that time.
   std::ranges::sort(scenarios, {}, [](const Scenario& each) {
     return std::pair(std::ranges::none_of(each.generations, &GenerationPlan::hangs), each.id);

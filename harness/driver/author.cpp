@@ -65,8 +65,10 @@ void Author::perform(Session& session, const Action& action) {
 }
 
 void Author::tune(Session& session, const Action& action) {
-  if (action.by != "stale" || revisions_.empty())
-    revisions_ = parse_pairs(ask(session, {.verb = Verb::read}, "properties").cause);
+  if (action.by != "stale" || revisions_.empty()) {
+    const Answered& read = ask(session, {.verb = Verb::read}, "properties");
+    revisions_ = parse_pairs(read.ok() ? read.cause : "");
+  }
   std::string edits;
   for (const std::string& edit : split(action.argument, ",")) {
     edits +=

@@ -53,7 +53,8 @@ class Driver {
                       subject_.keeps_generations,
                       {},
                       rig_.sanitizer_reports(),
-                      modules_};
+                      modules_,
+                      rig_.traced()};
     for (Session& session : rig_.sessions()) evidence.plays.push_back(session.take_timeline());
     return evidence;
   }

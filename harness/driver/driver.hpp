@@ -14,6 +14,7 @@ struct DriveOptions {
   std::function<void()> on_idle;  // From here on the scenario mostly waits out a hang.
   bool is_handshake = false;      // No reload closes it.
   bool debugging = false;
+  bool traces = false;
   std::function<void(int process)> on_debug_stop;
 };
 

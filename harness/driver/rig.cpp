@@ -34,8 +34,8 @@ bool may_wedge(const Subject& subject, const GenerationPlan& plan) {
 // The user's own options come between the defaults and what the harness depends on.
 std::string sanitizer_options(const char* variable, const Path& log) {
   const char* own = std::getenv(variable);
-  return fmt::format("{}=print_stacktrace=1:{}:color=never:log_path={}", variable, own != nullptr ? own : "",
-                     contains(log.native(), "\"") ? "stderr" : '"' + log.native() + '"');
+  return fmt::format("{}=print_stacktrace=1:{}:color=never:verify_asan_link_order=0:log_path={}", variable,
+                     own != nullptr ? own : "", contains(log.native(), "\"") ? "stderr" : '"' + log.native() + '"');
 }
 
 }  // namespace
@@ -46,8 +46,10 @@ Rig::Rig(const Scenario& scenario, const Subject& subject, const DriveOptions& o
       options_(options),
       witness_(options.folder / "witness", scenario),
       watch_(witness_.events_file()),
-      log_(open_for_append(options.folder / "subject.log")) {
+      log_(open_for_append(options.folder / "subject.log")),
+      trace_review_("", {}) {
   must(os::make_folders(workspace()));
+  if (options.traces) monitor_.emplace(Installation::of_this_program().programs, trace_review_);
 }
 
 Rig::~Rig() {
@@ -73,6 +75,9 @@ os::Command Rig::command_for(std::size_t play) const {
       {concat("SWAPGATE_WITNESS=", witness_.folder().native()), concat("SWAPGATE_PLAY=", play),
        "SWAPGATE_HANG_MS=" + milliseconds(deadline),
        "SWAPGATE_BUILD_HANG_MS=" + milliseconds(build_hangs ? planted_build_hang_deadline : usual_deadline)});
+  for (std::string& variable : monitor_ ? monitor_->environment() : std::vector<std::string>()) {
+    if (!variable.starts_with("ASAN_OPTIONS")) command.environment.push_back(std::move(variable));
+  }
   for (const char* variable : {"ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"}) {
     command.environment.push_back(sanitizer_options(variable, witness_.folder() / "sanitizer"));
   }
@@ -101,6 +106,7 @@ Session& Rig::session(std::size_t play) {
 
 // Lines are read first and recorded last: whatever was witnessed before a line was sent then precedes it.
 void Rig::pump() {
+  if (monitor_) monitor_->serve();
   watch_.drain();
   std::vector<std::vector<SubjectLine>> lines;
   lines.reserve(sessions_.size());
@@ -142,6 +148,7 @@ void Rig::wait(Session& session, Until kind, std::string_view what, const std::f
     }
     std::vector<int> descriptors{kind == Until::witnessed ? watch_.descriptor() : -1};
     for (const Session& each : sessions_) each.watch_in(descriptors);
+    if (monitor_) monitor_->watch_in(descriptors);
     os::wait_readable(descriptors, 50ms);
   }
 }
@@ -235,6 +242,16 @@ void Rig::kill_holders(bool with_children) {
   for (Holder& holder : holders_) {
     if ((with_children || !holder.entry.empty()) && std::exchange(holder.alive, false)) kill_descendant(holder.process);
   }
+}
+
+std::vector<reports::Finding> Rig::traced() const {
+  std::vector<reports::Finding> findings;
+  const reports::RunResults results = trace_review_.results();
+  for (const reports::CaseResult& result : results.cases) {
+    if (result.is_required) throw ToolError("the subject cannot be traced: {}", result.reason);
+    std::ranges::copy(result.findings, std::back_inserter(findings));
+  }
+  return findings;
 }
 
 std::vector<std::string> Rig::sanitizer_reports() const {

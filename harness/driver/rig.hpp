@@ -7,6 +7,7 @@
 #include "driver/file_watch.hpp"
 #include "driver/session.hpp"
 #include "driver/witness.hpp"
+#include "trace/monitor.hpp"
 
 namespace swapgate::harness {
 
@@ -48,6 +49,7 @@ class Rig {
   void note_holders(const std::string& entry, const std::vector<int>& processes);
   void kill_holders(bool with_children);
   [[nodiscard]] std::vector<std::string> sanitizer_reports() const;
+  [[nodiscard]] std::vector<reports::Finding> traced() const;
 
  private:
   struct Holder {
@@ -69,6 +71,8 @@ class Rig {
   Witness witness_;
   FileWatch watch_;
   os::Descriptor log_;
+  Review trace_review_;
+  std::optional<Monitor> monitor_;
   std::deque<Session> sessions_;
   std::vector<Holder> holders_;
   std::set<Path> delivered_;

@@ -49,14 +49,6 @@ void write_if_changed(const Path& file, const std::string& text) {
 
 }  // namespace
 
-Path default_cache() {
-  const char* xdg = std::getenv("XDG_CACHE_HOME");
-  if (xdg != nullptr && Path(xdg).is_absolute()) return Path(xdg) / "swapgate";
-  const char* home = std::getenv("HOME");
-  if (home == nullptr || *home == '\0') throw ToolError("HOME is not set; give a folder with --cache");
-  return Path(home) / ".cache/swapgate";
-}
-
 Generator::Generator(Installation installation, Subject subject, Toolchain toolchain, const Path& cache)
     : installation_(std::move(installation)),
       subject_(std::move(subject)),
@@ -164,7 +156,7 @@ std::string Generator::digest_of_inputs(const Path& entry) const {
 const Artifact& Generator::compile(const GenerationPlan& plan) const {
   const std::string text = source(plan, "0");
   const std::vector<Words> steps = commands(plan);
-  std::string recipe = toolchain_.version + text;
+  std::string recipe = SWAPGATE_VERSION + toolchain_.version + text;
   for (const Words& step : steps) recipe += quote(step);
   const Path entry = cache_ / digest_of(recipe);
   if (const auto known = compiled_.find(entry); known != compiled_.end()) return known->second;
@@ -182,6 +174,7 @@ const Artifact& Generator::compile(const GenerationPlan& plan) const {
     for (const char* spent : {"module.o", "cpp_part.o", "rust_part.a", "libmissing.so"}) fs::remove(entry / spent);
     write_bytes(entry / "made-from", digest_of_inputs(entry));
   }
+  note_use(entry);
   return compiled_[entry] = {read_bytes(entry / "module.so"), entry / "module.so"};
 }
 

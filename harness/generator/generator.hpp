@@ -1,6 +1,7 @@
 // Turns a generation's description into real source, and compiles that with the real compiler.
 #pragma once
 
+#include "generator/cache.hpp"
 #include "generator/toolchain.hpp"
 #include "scenario/scenario.hpp"
 #include "subject/subject.hpp"
@@ -29,6 +30,7 @@ class Generator {
   // The sources and commands, for a failure's folder.
   void write_sources(const Path& folder, const std::vector<GenerationPlan>& plans) const;
 
+  void trim_cache() const { harness::trim_cache(cache_); }
   [[nodiscard]] const Toolchain& toolchain() const { return toolchain_; }
 
  private:
@@ -53,8 +55,5 @@ class Generator {
   std::string run_mark_;
   mutable std::map<Path, Artifact> compiled_;  // What this process has taken from the cache.
 };
-
-// Where XDG says.
-Path default_cache();
 
 }  // namespace swapgate::harness

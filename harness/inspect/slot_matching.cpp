@@ -39,7 +39,8 @@ class Matcher {
     }
     pair_by([](const Slot& slot) { return slot.name; });
     pair_by([&](const Slot& slot) { return slot.is_vtable_pointer() ? "" : place(slot); });
-    std::ranges::stable_sort(matching_.pairs, {}, [](const auto& pair) { return pair.second.bit_offset; });
+    std::ranges::sort(matching_.pairs, {},
+                      [](const auto& pair) { return std::tie(pair.second.bit_offset, pair.second.path); });
     return std::move(matching_);
   }
 

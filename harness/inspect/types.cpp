@@ -75,8 +75,8 @@ class Types {
         kept.emplace_back(policy_for(name, symbol), name);
       }
     }
-    std::ranges::stable_sort(kept, std::greater(), [](const auto& each) {
-      return std::pair(each.first.severity, each.first.follows_pointers);
+    std::ranges::sort(kept, std::greater(), [](const auto& each) {
+      return std::tuple(each.first.severity, each.first.follows_pointers, each.second);
     });
     for (const auto& [policy, name] : kept) compare_export(policy, name);
     if (!undescribed_.empty()) {

@@ -12,6 +12,7 @@ class Verdicts {
   void checked(Rule rule) { judgement_.checked.emplace(name_of(rule)); }
   // Only a rule's first violation is kept: later ones mostly follow from it.
   void violated(Rule rule, std::string message);
+  [[nodiscard]] bool is_violated(Rule rule) const { return earliest_.contains(rule); }
   void note(Rule rule, std::string message);
   void untested(std::string reason) {
     if (judgement_.untested.empty()) judgement_.untested = std::move(reason);
@@ -69,6 +70,7 @@ using Check = void(const Evidence& evidence, std::size_t play, Verdicts& verdict
 Check check_continuity, check_attempts, check_frames, check_expectations, check_lifetimes, check_images, check_store,
     check_residue, check_authoring;
 void check_sanitizers(const Evidence& evidence, Verdicts& verdicts);
+void check_traced(const Evidence& evidence, Verdicts& verdicts);
 void check_all_was_exercised(const Evidence& evidence, Verdicts& verdicts);
 
 }  // namespace swapgate::harness

@@ -38,6 +38,7 @@ Judgement judge(const Evidence& evidence) {
     }
   }
   check_sanitizers(evidence, verdicts);
+  check_traced(evidence, verdicts);
   check_all_was_exercised(evidence, verdicts);
   return judgement;
 }

@@ -9,6 +9,7 @@
 
 #include "scenario/scenario.hpp"
 #include "subject/protocol.hpp"
+#include "swapgate/reports/results.hpp"
 
 namespace swapgate::harness {
 
@@ -104,6 +105,7 @@ struct Evidence {
   std::vector<Timeline> plays;  // One per copy of the subject.
   std::vector<std::string> sanitizer_reports;
   std::map<int, Path> modules;  // For their symbols.
+  std::vector<reports::Finding> traced;
 };
 
 // One line, for a failure's log.

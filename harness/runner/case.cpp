@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <chrono>
 
+#include "runner/story.hpp"
 #include "system/text.hpp"
 
 namespace swapgate::harness {
@@ -42,6 +43,7 @@ std::string keep_artifacts(Scenario scenario, const Evidence& evidence, const st
   write_bytes(folder / "timeline.log", log);
   Words command{program_invocation_name, "replay", context.output.shown_path(folder_id) / "scenario.toml"};
   if (!context.subject.is_built_in) command += {"--subject", context.subject.name};
+  if (context.traces) command.emplace_back("--trace");
   return quote(command);
 }
 
@@ -78,6 +80,7 @@ CaseOutcome run_case(const Scenario& scenario, const std::string& folder_id, con
   };
   guarded([&] {
     options.folder = context.output.prepare_case(folder_id, context.replayed_file);
+    options.traces = context.traces;
     auto driven = drive(scenario, context.subject, context.generator, options);
     if (const auto* skipped = std::get_if<Skipped>(&driven)) {
       result.verdict = Verdict::skip;
@@ -97,6 +100,7 @@ CaseOutcome run_case(const Scenario& scenario, const std::string& folder_id, con
     if (!went_wrong && !context.keeps_passes) return context.output.discard_case(folder_id, context.replayed_file);
     std::string replay = keep_artifacts(scenario, outcome.evidence, folder_id, options.folder, context);
     if (went_wrong || result.is_excused()) result.replay = std::move(replay);
+    if (went_wrong) tell_story(outcome, options.folder);
   });
   result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return outcome;

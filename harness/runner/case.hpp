@@ -15,6 +15,7 @@ struct CaseContext {
   const Baseline& baseline;
   Path replayed_file;  // Never removed or rewritten.
   bool keeps_passes = false;
+  bool traces = false;
 };
 
 struct CaseOutcome {

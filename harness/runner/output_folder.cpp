@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "runner/pages.hpp"
 #include "swapgate/reports/writers.hpp"
 #include "system/tool_error.hpp"
 
@@ -24,20 +25,14 @@ void empty_case(const Path& folder, const Path& spared) {
 
 }  // namespace
 
-OutputFolder::OutputFolder(const Path& folder) : given_(folder) {
+OutputFolder::OutputFolder(const Path& folder, const std::vector<std::string>& reports) : given_(folder) {
   must(os::make_folders(folder));
   folder_ = fs::canonical(folder);
   if (folder_.native().find_first_of("\r\n") != std::string::npos)
     throw ToolError("the output folder's path has a line break");
   lock_ = must(os::try_inheritable_lock(folder_ / ".swapgate-lock"));
   if (!lock_) throw ToolError("another swapgate is writing to {}; give this one another --out", given_.native());
-  for (const char* name : {"results.json", "junit.xml"}) {
-    if (!fs::exists(fs::symlink_status(folder_ / name))) continue;
-    if (!reports::is_own_report(read_bytes(folder_ / name))) {
-      throw ToolError("{} is in the way, and Swapgate did not create it", (given_ / name).native());
-    }
-    fs::remove(folder_ / name);
-  }
+  for (const std::string& name : reports) remove_report(given_ / name);
 }
 
 Path OutputFolder::prepare_case(const std::string& id, const Path& spared) const {
@@ -55,8 +50,11 @@ void OutputFolder::discard_case(const std::string& id, const Path& spared) const
 }
 
 void OutputFolder::write(const reports::RunResults& results) const {
-  write_bytes(folder_ / "results.json", reports::to_json(results));
-  write_bytes(folder_ / "junit.xml", reports::to_junit(results));
+  write("junit.xml", reports::to_junit(results));
+  write("report.html", render_page("report.html", reports::to_report_data(results)));
+  write("results.sarif", reports::to_sarif(results));
+  write("summary.md", reports::to_markdown(results));
+  write("results.json", reports::to_json(results));
 }
 
 }  // namespace swapgate::harness

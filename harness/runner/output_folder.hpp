@@ -9,7 +9,9 @@ namespace swapgate::harness {
 class OutputFolder {
  public:
   // Removes the reports of an earlier run at once, so that a run which dies cannot leave a pass behind.
-  explicit OutputFolder(const Path& folder);
+  explicit OutputFolder(const Path& folder,
+                        const std::vector<std::string>& reports = {"results.json", "junit.xml", "report.html",
+                                                                   "results.sarif", "summary.md"});
 
   // An absolute, emptied folder for one scenario. `spared` is a file that must survive.
   [[nodiscard]] Path prepare_case(const std::string& id, const Path& spared = {}) const;
@@ -17,6 +19,7 @@ class OutputFolder {
   // As the user would type it.
   [[nodiscard]] Path shown_path(const std::string& id) const { return given_ / id; }
   void write(const reports::RunResults& results) const;
+  void write(const std::string& report, std::string_view text) const { write_bytes(folder_ / report, text); }
 
  private:
   Path given_;

@@ -2,11 +2,15 @@
 
 #include "check/rules.hpp"
 #include "inspect/rules.hpp"
+#include "trace/rules.hpp"
 
 namespace swapgate::harness {
 
 std::vector<RuleChapter> rule_book() {
-  return {{"Rules", rule_texts()}, {"Findings of inspect", inspection_rules()}, {"Findings of check", check_rules()}};
+  return {{"Rules", rule_texts()},
+          {"Findings of inspect", inspection_rules()},
+          {"Findings of check", check_rules()},
+          {"Findings of trace", trace_rules()}};
 }
 
 std::vector<std::string> every_rule() {

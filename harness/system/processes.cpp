@@ -65,12 +65,13 @@ void kill_descendant(int process) {
 
 bool wait_for_end(int process, std::chrono::milliseconds timeout) { return has_ended(handle_of(process), timeout); }
 
+std::string extended(const char* variable, const std::string& value) {
+  const char* earlier = std::getenv(variable);
+  return concat(variable, "=", earlier != nullptr && *earlier != '\0' ? concat(earlier, ":") : "", value);
+}
+
 // LD_PRELOAD cannot hold a path with a space, but LD_LIBRARY_PATH can.
 std::vector<std::string> preloading(const os::Path& library) {
-  const auto extended = [](const char* name, const std::string& value) {
-    const char* earlier = std::getenv(name);
-    return concat(name, "=", earlier != nullptr && *earlier != '\0' ? concat(earlier, ":") : "", value);
-  };
   if (!contains(library.native(), " ")) return {extended("LD_PRELOAD", library)};
   return {extended("LD_PRELOAD", library.filename()), extended("LD_LIBRARY_PATH", library.parent_path())};
 }

@@ -18,6 +18,8 @@ std::vector<int> descendants_of(int process, Life life = Life::running);
 void kill_descendant(int process);
 bool wait_for_end(int process, std::chrono::milliseconds timeout);
 
+// "VARIABLE=what it has now:value"
+std::string extended(const char* variable, const std::string& value);
 // The variables that make a program start with this library.
 std::vector<std::string> preloading(const os::Path& library);
 

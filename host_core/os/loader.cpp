@@ -28,19 +28,34 @@ AddressRange range_of(const dl_phdr_info& image) {
   return range;
 }
 
-std::optional<AddressRange> find_image(std::string_view path) {
+std::optional<dl_phdr_info> find_image(std::string_view path) {
   struct Search {
     std::string_view path;
-    std::optional<AddressRange> range;
+    std::optional<dl_phdr_info> image;
   } search{path, {}};
   ::dl_iterate_phdr(
       [](dl_phdr_info* image, std::size_t, void* user) {
         auto& found = *static_cast<Search*>(user);
-        if (found.path == image->dlpi_name) found.range = range_of(*image);
-        return found.range ? 1 : 0;
+        if (found.path == image->dlpi_name) found.image = *image;
+        return found.image ? 1 : 0;
       },
       &search);
-  return search.range;
+  return search.image;
+}
+
+// Or the new code's first frame would take a fault for each page. Part of a writable segment is read-only by now.
+void touch_segments(const dl_phdr_info& image) {
+  constexpr std::size_t limit_bytes = std::size_t{64} << 20U;
+  const std::span segments(image.dlpi_phdr, image.dlpi_phnum);
+  const auto sealed = std::ranges::find(segments, PT_GNU_RELRO, &ElfW(Phdr)::p_type);
+  for (const auto& segment : segments) {
+    if (segment.p_type != PT_LOAD) continue;
+    const std::uintptr_t end = segment.p_vaddr + segment.p_memsz;
+    std::uintptr_t begin = segment.p_vaddr;
+    if (sealed != segments.end() && sealed->p_vaddr == begin) begin = std::min(end, begin + sealed->p_memsz);
+    touch({reinterpret_cast<const std::byte*>(image.dlpi_addr + begin), std::min(end - begin, limit_bytes)},
+          (segment.p_flags & PF_W) != 0 ? Access::write : Access::read);
+  }
 }
 
 // An exception from a constructor must not unwind through the loader, which holds its lock.
@@ -67,7 +82,10 @@ Result<Library> Library::open(const Path& path) {
   if (library.handle_) return fail(library.path_, " is loaded already; each load needs a copy of its own");
   library.handle_.reset(open_library(library.path_.c_str(), 0));
   if (!library.handle_) return fail(::dlerror());
-  library.range_ = find_image(library.path_).value_or(AddressRange{});
+  if (const auto image = find_image(library.path_)) {
+    library.range_ = range_of(*image);
+    touch_segments(*image);
+  }
   return library;
 }
 

@@ -48,6 +48,14 @@ Result<Descriptor> create_shared_memory(const char* name, std::size_t size) {
   return memory;
 }
 
+// Linux has these since 5.14.
+void touch(std::span<const std::byte> bytes, Access access) noexcept {
+  const auto begin = reinterpret_cast<std::uintptr_t>(bytes.data());
+  const std::uintptr_t slack = begin % static_cast<std::uintptr_t>(::getpagesize());
+  ::madvise(reinterpret_cast<void*>(begin - slack), bytes.size() + slack,
+            access == Access::write ? MADV_POPULATE_WRITE : MADV_POPULATE_READ);
+}
+
 bool address_sanitizer_present() {
   static const bool present = ::dlsym(RTLD_DEFAULT, "__asan_init") != nullptr;
   return present;

@@ -1,8 +1,8 @@
 #include "swapgate/blackboard.hpp"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
+#include <chrono>
 
+#include "digest.hpp"
 #include "swapgate/os/process.hpp"
 
 namespace swapgate {
@@ -16,18 +16,30 @@ void show(Lane& lane, Step step, GenerationId generation) noexcept {
 }
 
 std::uint64_t checksum(std::span<const std::byte> bytes, std::uint64_t frame, GenerationId author) {
-  return XXH3_64bits(bytes.data(), bytes.size()) ^ XXH3_64bits_withSeed(&frame, sizeof frame, author);
+  const std::array parts{digest_of(bytes.data(), bytes.size()), frame, author};
+  return digest_of(parts.data(), sizeof parts);
 }
 
 }  // namespace
 
 Activity::Activity(Lane& lane, Step step, GenerationId generation) noexcept
-    : lane_(lane), outer_step_(lane.step), outer_generation_(lane.generation) {
+    : stopwatch_(lane, step), lane_(lane), outer_step_(lane.step), outer_generation_(lane.generation) {
   lane.thread.store(os::thread_id(), std::memory_order_relaxed);
   show(lane, step, generation);
 }
 
 Activity::~Activity() { show(lane_, outer_step_, outer_generation_); }
+
+std::int64_t steady_ns() noexcept {
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+Stopwatch::~Stopwatch() {
+  if (begin_ns_ == 0) return;
+  const std::uint64_t count = lane_.spans_made.load(std::memory_order_relaxed);
+  lane_.spans[count % lane_.spans.size()] = {step_, begin_ns_, steady_ns()};
+  lane_.spans_made.store(count + 1, std::memory_order_release);
+}
 
 Result<Blackboard::Descriptors> Blackboard::allocate(std::size_t checkpoint_limit_bytes) {
   Descriptors memory;
@@ -58,6 +70,11 @@ Result<Blackboard> Blackboard::create(const PlaySettings& settings, std::size_t 
 }
 
 std::span<std::byte> Blackboard::spare_slot() const { return slots_[(page().checkpoints_published + 1) % 2].bytes(); }
+
+void Blackboard::warm(std::size_t size) const noexcept {
+  for (const os::Mapping& slot : slots_)
+    os::touch(slot.bytes().first(std::min(size, slot.bytes().size())), os::Access::write);
+}
 
 void Blackboard::publish(std::size_t size, std::uint64_t frame, GenerationId author) const noexcept {
   Page::Slot& slot = page().slots[(page().checkpoints_published + 1) % 2];

@@ -6,9 +6,13 @@
 //   objects:   {position of the type, id, one word or blob per field}, then the end mark
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <string_view>
+#include <utility>
 
 #include "swapgate/checkpoint.hpp"
 
@@ -27,6 +31,19 @@ constexpr std::uint64_t padded(std::uint64_t size) { return (size + word_bytes -
 
 std::string_view kind_name(swg_kind kind);
 // Whether a field can hold the value. References and resources are checked apart.
-bool fits(const Field& field, const swg_value& value);
+inline bool fits(const Field& field, const swg_value& value) {
+  switch (field.kind) {
+    case SWG_BOOL: return value.natural <= 1;
+    case SWG_I8: return std::in_range<std::int8_t>(value.integer);
+    case SWG_I16: return std::in_range<std::int16_t>(value.integer);
+    case SWG_I32: return std::in_range<std::int32_t>(value.integer);
+    case SWG_U8: return std::in_range<std::uint8_t>(value.natural);
+    case SWG_U16: return std::in_range<std::uint16_t>(value.natural);
+    case SWG_U32: return std::in_range<std::uint32_t>(value.natural);
+    case SWG_F32: return !std::isfinite(value.real) || std::abs(value.real) <= std::numeric_limits<float>::max();
+    case SWG_ENUM: return std::ranges::count(field.enumerators, value.integer, &Enumerator::value) > 0;
+    default: return true;
+  }
+}
 
 }  // namespace swapgate::checkpoint_format

@@ -128,21 +128,28 @@ Result<Checkpoint> Checkpoint::parse(std::span<const std::byte> bytes) {
   Checkpoint checkpoint;
   checkpoint.bytes_ = bytes;
   checkpoint.frame_ = in.word();
-  checkpoint.schema_ = read_schema(in);
+  checkpoint.schema_ = std::make_shared<const Schema>(read_schema(in));
   checkpoint.resources_ = read_list(in, UINT32_MAX, [&] { return ResourceRecipe{in.word(), in.word(), in.blob()}; });
-  if (in.broken() || !checkpoint.schema_.check()) return damaged();
+  if (in.broken() || !checkpoint.schema_->check()) return damaged();
 
-  const std::vector<Type>& types = checkpoint.schema_.types;
-  checkpoint.offsets_.resize(types.size());
+  const std::vector<Type>& types = checkpoint.schema_->types;
+  checkpoint.places_.resize(types.size());
   for (std::uint64_t type = in.word(); type != end_mark; type = in.word()) {
     if (in.broken() || type >= types.size()) return damaged();
-    checkpoint.offsets_[type].push_back(in.offset());
+    checkpoint.places_[type].add(in.offset());
     in.word();
     for (const Field& field : types[type].fields) in.value(field.kind);
   }
   if (in.offset() != bytes.size()) return damaged();
   if (auto checked = checkpoint.check_objects(); !checked) return pass_on(checked);
   return checkpoint;
+}
+
+std::size_t Checkpoint::Places::offset_of(std::size_t index) const {
+  const Run& run = index >= runs.back().first_index
+                       ? runs.back()
+                       : *std::prev(std::ranges::upper_bound(runs, index, {}, &Run::first_index));
+  return run.first_offset + ((index - run.first_index) * run.distance);
 }
 
 Result<> Checkpoint::check_objects() const {
@@ -153,26 +160,29 @@ Result<> Checkpoint::check_objects() const {
   }
   KnownIds known{{}, IdSet(std::move(resource_ids))};
   if (const auto id = known.resources.invalid_id()) return fail("resource id ", *id, " is 0 or used twice");
-  for (std::size_t type = 0; type < offsets_.size(); ++type) {
+  for (std::size_t type = 0; type < places_.size(); ++type) {
     std::vector<std::uint64_t> ids;
     ids.reserve(count(type));
-    for (const std::size_t offset : offsets_[type]) ids.push_back(Cursor(bytes_, offset).word());
+    for (std::size_t index = 0; index < count(type); ++index)
+      ids.push_back(Cursor(bytes_, places_[type].offset_of(index)).word());
     if (const auto id = known.objects.emplace_back(std::move(ids)).invalid_id()) {
-      return fail(schema_.types[type].name, " id ", *id, " is 0 or used twice");
+      return fail(schema_->types[type].name, " id ", *id, " is 0 or used twice");
     }
   }
-  for (std::size_t type = 0; type < offsets_.size(); ++type) {
-    for (const std::size_t offset : offsets_[type]) {
-      if (auto checked = check_object(schema_, schema_.types[type], known, {bytes_, offset}); !checked) return checked;
+  for (std::size_t type = 0; type < places_.size(); ++type) {
+    for (std::size_t index = 0; index < count(type); ++index) {
+      const std::size_t offset = places_[type].offset_of(index);
+      if (auto checked = check_object(*schema_, schema_->types[type], known, {bytes_, offset}); !checked)
+        return checked;
     }
   }
   return {};
 }
 
 std::uint64_t Checkpoint::read(std::size_t type, std::size_t index, swg_value* values) const {
-  Cursor cursor(bytes_, offsets_[type][index]);
+  Cursor cursor(bytes_, places_[type].offset_of(index));
   const std::uint64_t id = cursor.word();
-  for (const Field& field : schema_.types[type].fields) *values++ = cursor.value(field.kind);
+  for (const Field& field : schema_->types[type].fields) *values++ = cursor.value(field.kind);
   return id;
 }
 

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstring>
 
 #include "checkpoint_format.hpp"
@@ -6,9 +7,20 @@ namespace swapgate {
 
 using namespace checkpoint_format;
 
+void Checkpoint::Places::add(std::size_t offset) {
+  Run* run = runs.empty() ? nullptr : &runs.back();
+  if (run != nullptr && count - run->first_index == 1) run->distance = offset - run->first_offset;
+  if (run == nullptr || offset != run->first_offset + ((count - run->first_index) * run->distance))
+    runs.push_back({count, offset, 0});
+  ++count;
+}
+
 CheckpointWriter::CheckpointWriter(std::span<std::byte> buffer, const Schema& schema, std::uint64_t frame,
                                    std::span<const ResourceRecipe> resources, os::AddressRange image)
-    : buffer_(buffer), schema_(schema), image_(image) {
+    : buffer_(buffer), schema_(schema), image_(image), ids_(schema.types.size()) {
+  made_.frame_ = frame;
+  made_.schema_ = {std::shared_ptr<void>(), &schema};
+  made_.places_.resize(schema.types.size());
   put(magic);
   put(frame);
   put_schema();
@@ -16,7 +28,12 @@ CheckpointWriter::CheckpointWriter(std::span<std::byte> buffer, const Schema& sc
   for (const ResourceRecipe& resource : resources) {
     put(resource.id);
     put(resource.size);
+    const std::size_t start = std::min(size_ + word_bytes, buffer_.size());
     put(resource.start.data(), resource.start.size());
+    if (failed()) break;
+    const std::uint64_t id_before = made_.resources_.empty() ? 0 : made_.resources_.back().id;
+    needs_full_check_ |= resource.id <= id_before || resource.start.size() > resource.size;
+    made_.resources_.push_back({resource.id, resource.size, buffer_.subspan(start, resource.start.size())});
   }
 }
 
@@ -41,7 +58,7 @@ void CheckpointWriter::put_schema() noexcept {
   }
 }
 
-void CheckpointWriter::put(std::uint64_t word) noexcept {
+inline void CheckpointWriter::put(std::uint64_t word) noexcept {
   if (buffer_.size() - size_ < word_bytes) {
     reject(Problem::too_large);
     return;
@@ -71,11 +88,40 @@ swg_status CheckpointWriter::reject(Problem problem, std::string_view type, std:
   return SWG_INVALID;
 }
 
+inline void CheckpointWriter::note_value(const Field& field, const swg_value& value) noexcept {
+  if (field.kind < SWG_REFERENCE) {
+    needs_full_check_ |= !fits(field, value);
+  } else if (value.natural != 0 && field.kind == SWG_REFERENCE) {
+    Ids& target = ids_[schema_.find(field.target).value_or(0)];
+    target.least_wanted = std::min(target.least_wanted, value.natural);
+    target.most_wanted = std::max(target.most_wanted, value.natural);
+  } else if (value.natural != 0) {
+    needs_full_check_ |= !std::ranges::binary_search(made_.resources_, value.natural, {}, &ResourceRecipe::id);
+  }
+}
+
+bool CheckpointWriter::is_plainly_sound() const {
+  for (std::size_t type = 0; type < ids_.size(); ++type) {
+    const Ids& ids = ids_[type];
+    if (ids.most_wanted != 0 && (ids.least_wanted < ids.first || ids.most_wanted - ids.first >= made_.count(type)))
+      return false;
+  }
+  return !needs_full_check_;
+}
+
 swg_status CheckpointWriter::write(std::uint32_t type_id, std::uint64_t id, const swg_value* values) noexcept {
   const auto position = schema_.find(type_id);
   if (!position) return reject(Problem::unknown_type);
   const Type& type = schema_.types[*position];
   put(*position);
+  Checkpoint::Places& places = made_.places_[*position];
+  if (places.count == 0) ids_[*position].first = id;
+  needs_full_check_ |= id == 0 || id != ids_[*position].first + places.count;
+  try {
+    places.add(size_);
+  } catch (const std::bad_alloc&) {
+    return reject(Problem::no_memory);
+  }
   put(id);
   for (const Field& field : type.fields) {
     if (values == nullptr) return reject(Problem::null_data, type.name, field.name);
@@ -87,6 +133,7 @@ swg_status CheckpointWriter::write(std::uint32_t type_id, std::uint64_t id, cons
       return reject(Problem::image_address, type.name, field.name);
     } else {
       put(value.natural);
+      note_value(field, value);
     }
   }
   return failed() ? SWG_INVALID : SWG_OK;
@@ -97,13 +144,16 @@ Result<Checkpoint> CheckpointWriter::finish() {
   switch (problem_) {
     case Problem::none: break;
     case Problem::too_large: return fail("the checkpoint exceeds the limit of ", buffer_.size(), " bytes");
+    case Problem::no_memory: return fail("out of memory");
     case Problem::unknown_type: return fail("an object of an undeclared type was written");
     case Problem::null_data: return fail(problem_type_, ".", problem_field_, " was written from a null pointer");
     case Problem::image_address:
       return fail(problem_type_, ".", problem_field_,
                   " holds an address inside the module, which the swap will unload; store an id instead");
   }
-  return Checkpoint::parse(buffer_.first(size_));
+  made_.bytes_ = buffer_.first(size_);
+  if (auto checked = is_plainly_sound() ? Result<>() : made_.check_objects(); !checked) return pass_on(checked);
+  return std::move(made_);
 }
 
 }  // namespace swapgate

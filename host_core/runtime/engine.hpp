@@ -44,6 +44,7 @@ struct Engine {
   JobPool jobs;
   std::atomic<std::uint32_t> instances_made = 0;
   std::atomic<std::size_t> active_arena_bytes = 0;
+  std::atomic<std::size_t> warm_checkpoint_bytes = 0;
   std::atomic<const char*> restart_cause = nullptr;  // Set once no further swap is safe.
 };
 

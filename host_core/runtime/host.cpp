@@ -48,7 +48,7 @@ class Host::Connection {
   }
 
   Turn boundary(std::chrono::milliseconds patience) {
-    frame_tasks_.run_pending();
+    run_frame_tasks();
     if (turn() == Turn::idle) serve_frame_tasks(patience);
     return turn();
   }
@@ -67,7 +67,7 @@ class Host::Connection {
   void pace() {
     if (!steps_.empty()) return;
     next_frame_ = std::max(next_frame_ + frame_period_, Clock::now());
-    while (turn() == Turn::run && steps_.empty() && frame_tasks_.wait_until(next_frame_)) frame_tasks_.run_pending();
+    while (turn() == Turn::run && steps_.empty() && frame_tasks_.wait_until(next_frame_)) run_frame_tasks();
   }
 
   void tell_editor(std::string_view command) { tell({Topic::command, 0, std::string(command)}); }
@@ -79,13 +79,20 @@ class Host::Connection {
   }
 
   void serve_frame_tasks(std::chrono::milliseconds patience) {
-    if (frame_tasks_.wait_until(Clock::now() + patience)) frame_tasks_.run_pending();
+    if (frame_tasks_.wait_until(Clock::now() + patience)) run_frame_tasks();
+  }
+
+  void run_frame_tasks() {
+    if (!frame_tasks_.has_pending()) return;
+    const Stopwatch held(blackboard_.page().lanes[Blackboard::frame_lane], Step::none);
+    frame_tasks_.run_pending();
   }
 
   void serve_background() {
     os::SignalStack signal_stack;
     while (!background_done_) {
-      if (background_tasks_.wait_until(Clock::now() + std::chrono::hours(1))) background_tasks_.run_pending();
+      const std::chrono::microseconds patience(background_tasks_.expects_a_task() ? 300 : 1'000'000'000);
+      if (background_tasks_.wait_until(Clock::now() + patience)) background_tasks_.run_pending();
     }
   }
 
@@ -111,6 +118,10 @@ class Host::Connection {
       const std::string_view id = take_word(text);
       runtime_.prepare_to_ask(id, text);
     }
+    if (request.kind == Kind::checkpoint && request.ticket == 0) {
+      runtime_.prepare_to_checkpoint();
+      background_tasks_.expect();
+    }
     if (request.kind <= Kind::swap) {
       ++modules_in_transit_;
       loader_tasks_.post([this, request = std::move(request)] { load(request); });
@@ -121,7 +132,10 @@ class Host::Connection {
 
   void obey(const Message& request) {
     switch (request.kind) {
-      case Kind::checkpoint: answer(request, runtime_.checkpoint()); break;
+      case Kind::checkpoint:
+        if (request.ticket != 0) return answer(request, runtime_.checkpoint());
+        background_tasks_.leave([this, outcome = runtime_.checkpoint()] { answer({}, outcome); });
+        break;
       case Kind::ask: {
         std::string_view text = request.text;
         const std::string_view id = take_word(text);
@@ -145,11 +159,14 @@ class Host::Connection {
     auto module = runtime_.load(
         {request.text, request.generation, request.may_start_threads, request.may_create_thread_keys, request.step});
     if (!module) return conclude(request, {std::move(module.error()), nullptr});
-    frame_tasks_.post([this, request, candidate = std::move(*module)]() mutable {
-      loader_tasks_.post([this, request, handover = activate(request, std::move(candidate))]() mutable {
-        conclude(request, std::move(handover));
-      });
-    });
+    loader_tasks_.expect();
+    frame_tasks_.post(
+        [this, request = Message{request.kind, request.ticket}, candidate = std::move(*module)]() mutable {
+          auto finish = [this, request, handover = activate(request, std::move(candidate))]() mutable {
+            conclude(request, std::move(handover));
+          };
+          loader_tasks_.leave(std::move(finish));
+        });
   }
 
   Handover activate(const Message& request, Module candidate) {

@@ -1,8 +1,6 @@
 #include "journal.hpp"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
+#include "digest.hpp"
 #include "swapgate/os/process.hpp"
 
 namespace swapgate {
@@ -20,7 +18,7 @@ void Journal::note_leaks(os::AddressRange image) const noexcept {
 }
 
 std::uint64_t Journal::digest(const void* bytes, std::size_t size) const noexcept {
-  return *this ? XXH3_64bits(bytes, size) : 0;
+  return *this ? digest_of(bytes, size) : 0;
 }
 
 bool Journal::is_on_frame_thread() const noexcept { return engine_.frame_lane().thread == os::thread_id(); }

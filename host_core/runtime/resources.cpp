@@ -10,7 +10,12 @@ Resource* Resources::find(std::uint64_t id) {
 }
 
 void Resources::create(const ResourceRecipe& recipe) {
-  Resource resource{{recipe.start.begin(), recipe.start.end()}, std::vector<std::byte>(recipe.size), 1};
+  Resource resource{{recipe.start.begin(), recipe.start.end()},
+                    {std::calloc(std::max<std::size_t>(recipe.size, 1), 1), std::free},
+                    {},
+                    1};
+  if (!resource.block) throw std::bad_alloc();
+  resource.bytes = {static_cast<std::byte*>(resource.block.get()), recipe.size};
   std::ranges::copy(recipe.start, resource.bytes.begin());
   resources_.emplace(recipe.id, std::move(resource));
 }

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdlib>
 #include <map>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -11,7 +13,8 @@ namespace swapgate {
 
 struct Resource {
   std::vector<std::byte> recipe;
-  std::vector<std::byte> bytes;
+  std::unique_ptr<void, decltype(&std::free)> block;  // From calloc, so that a rehearsal never touches most of it.
+  std::span<std::byte> bytes;
   std::size_t holders = 0;
   bool written = false;
   bool listed = false;  // On the blackboard, as one that a recovery would not bring back as it is.

@@ -111,6 +111,7 @@ Handover Runtime::start(Module candidate, Origin origin, std::span<const std::by
     candidate->end();
   } else if (origin != Origin::rehearsal) {
     commit(candidate);
+    active_->holdings().share_arena_size();
   }
   return {std::move(outcome), std::move(candidate)};
 }
@@ -206,6 +207,7 @@ void Runtime::checkpoint_if_due() {
   if (interval == 0 || age < interval || engine_->blackboard.page().checkpoint_wanted != 0) return;
   // For one more interval it waits for a frame with no job running, so as not to stall.
   if (age < 2 * interval && !engine_->jobs.drain({})) return;
+  const Stopwatch held(engine_->frame_lane(), Step::commit);
   const Outcome outcome = checkpoint();
   checkpoint_frame_ = frame_;
   if (!outcome.ok()) engine_->notify(Topic::misuse, active_->generation(), "no periodic checkpoint: ", outcome.cause);
@@ -216,6 +218,11 @@ Outcome Runtime::checkpoint() {
   return outcome_of(Step::checkpoint, [&] {
     return Quiesced::enter(*engine_, *active_).and_then([&](Quiesced&&) { return publish_checkpoint(); });
   });
+}
+
+void Runtime::prepare_to_checkpoint() const {
+  const std::size_t expected = engine_->active_arena_bytes + (std::size_t{16} << 10U);
+  if (engine_->warm_checkpoint_bytes.exchange(expected) < expected) engine_->blackboard.warm(expected);
 }
 
 void Runtime::prepare_to_ask(std::string_view id, std::string_view request) const {

@@ -1,7 +1,5 @@
 #include <algorithm>
 #include <array>
-#include <cmath>
-#include <limits>
 #include <set>
 #include <utility>
 
@@ -15,21 +13,6 @@ std::string_view checkpoint_format::kind_name(swg_kind kind) {
   constexpr std::array names{"bool", "i8",  "i16", "i32",  "i64",       "u8",       "u16",  "u32",
                              "u64",  "f32", "f64", "enum", "reference", "resource", "bytes"};
   return kind - SWG_BOOL < names.size() ? names[kind - SWG_BOOL] : "";
-}
-
-bool checkpoint_format::fits(const Field& field, const swg_value& value) {
-  switch (field.kind) {
-    case SWG_BOOL: return value.natural <= 1;
-    case SWG_I8: return std::in_range<std::int8_t>(value.integer);
-    case SWG_I16: return std::in_range<std::int16_t>(value.integer);
-    case SWG_I32: return std::in_range<std::int32_t>(value.integer);
-    case SWG_U8: return std::in_range<std::uint8_t>(value.natural);
-    case SWG_U16: return std::in_range<std::uint16_t>(value.natural);
-    case SWG_U32: return std::in_range<std::uint32_t>(value.natural);
-    case SWG_F32: return !std::isfinite(value.real) || std::abs(value.real) <= std::numeric_limits<float>::max();
-    case SWG_ENUM: return std::ranges::count(field.enumerators, value.integer, &Enumerator::value) > 0;
-    default: return true;
-  }
 }
 
 namespace {
@@ -79,14 +62,6 @@ Result<Type> read_type(const swg_type& source) {
 }
 
 }  // namespace
-
-std::optional<std::size_t> Schema::find(std::uint32_t type_id) const {
-  // Types are mostly numbered from 1, in order.
-  if (type_id - 1 < types.size() && types[type_id - 1].id == type_id) return type_id - 1;
-  const auto type = std::ranges::find(types, type_id, &Type::id);
-  if (type == types.end()) return std::nullopt;
-  return static_cast<std::size_t>(type - types.begin());
-}
 
 Result<> Schema::check() const {
   std::set<std::uint32_t> type_ids{0};

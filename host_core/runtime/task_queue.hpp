@@ -20,6 +20,25 @@ class TaskQueue {
     posted_.notify_one();
   }
 
+  // Waking a thread takes a system call, and the woken one may take the waker's core. So the frame thread leaves its
+  // task for a thread that has been told to expect one, and that looks from time to time.
+  void expect() {
+    post([this] { ++expected_; });
+  }
+  template <class Task>
+  void leave(Task task) {
+    auto counted = [this, task = std::move(task)]() mutable {
+      --expected_;
+      task();
+    };
+    const std::scoped_lock lock(mutex_);
+    tasks_.push_back(std::make_unique<Holder<decltype(counted)>>(std::move(counted)));
+    pending_ = true;
+  }
+  // For the queue's own thread.
+  [[nodiscard]] bool expects_a_task() const { return expected_ > 0; }
+  [[nodiscard]] bool has_pending() const { return pending_.load(std::memory_order_acquire); }
+
   // Costs one load if there is nothing to do.
   void run_pending() {
     while (pending_.load(std::memory_order_acquire)) take()->run();
@@ -55,6 +74,7 @@ class TaskQueue {
   std::condition_variable posted_;
   std::deque<std::unique_ptr<Runnable>> tasks_;
   std::atomic<bool> pending_ = false;
+  int expected_ = 0;
 };
 
 }  // namespace swapgate

@@ -32,6 +32,7 @@ Result<std::unique_ptr<HostProcess>> HostProcess::start(const SupervisorOptions&
   auto blackboard = Blackboard::attach(*memory);
   if (!blackboard) return pass_on(blackboard);
   blackboard->page().settings = options.settings;
+  for (Lane& lane : blackboard->page().lanes) lane.is_timed = options.keeps_timeline;
   if (state != nullptr) {
     std::ranges::copy(state->bytes, blackboard->spare_slot().begin());
     blackboard->publish(state->bytes.size(), state->frame, 0);
@@ -172,6 +173,16 @@ HostDeath HostProcess::examine(const os::Exit& exit) const {
   if (death.step != Step::none) death.report += concat(" during ", name_of(death.step));
   death.report += describe_stack(page.crash);
   return death;
+}
+
+std::vector<Span> HostProcess::take_spans(std::size_t lane) {
+  const Lane& ring = blackboard_.page().lanes.at(lane);
+  const std::uint64_t made = ring.spans_made;
+  const std::uint64_t taken = std::exchange(spans_taken_.at(lane), made);
+  std::vector<Span> spans;
+  for (std::uint64_t next = made - std::min(made - taken, ring.spans.size()); next != made; ++next)
+    spans.push_back(ring.spans[next % ring.spans.size()]);
+  return spans;
 }
 
 void HostProcess::watch_in(std::vector<int>& descriptors) const {

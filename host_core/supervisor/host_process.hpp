@@ -39,6 +39,7 @@ class HostProcess {
   // Runs the watchdog. A death is told only after all messages were received.
   std::optional<HostDeath> check();
 
+  std::vector<Span> take_spans(std::size_t lane);
   void watch_in(std::vector<int>& descriptors) const;
   [[nodiscard]] const Blackboard& blackboard() const { return blackboard_; }
   [[nodiscard]] const ImageFacts& image() const { return *image_; }
@@ -60,6 +61,7 @@ class HostProcess {
   os::Descriptor channel_;
   os::Child child_;  // After the leases, so that it ends before they do.
   Watchdog watchdog_;
+  std::array<std::uint64_t, Blackboard::first_job_lane> spans_taken_{};
   std::size_t unanswered_ = 0;
   bool playing_ = false;
   bool stopping_ = false;

@@ -228,6 +228,16 @@ Outcome Play::end_stop() {
   return stopped;
 }
 
+void Play::note_span(Step step, std::int64_t begin_ns) {
+  if (options_.keeps_timeline) spans_.push_back({step, begin_ns, steady_ns()});
+}
+
+Timings Play::take_timings() {
+  if (!host_) return {std::exchange(spans_, {})};
+  return {std::exchange(spans_, {}), host_->take_spans(Blackboard::loader_lane),
+          host_->take_spans(Blackboard::frame_lane)};
+}
+
 void Play::watch_in(std::vector<int>& descriptors) const {
   if (host_) host_->watch_in(descriptors);
 }

@@ -31,6 +31,9 @@ class Play {
   // Takes over a host that has started. There must be none.
   void adopt(std::unique_ptr<HostProcess> host, GenerationRef generation);
   void pass_on_notice(const control::Message& message);
+  // It ends now.
+  void note_span(Step step, std::int64_t begin_ns);
+  Timings take_timings();
   void forget_history() { lineage_.reset(); }
 
   // Returns how a checkpoint or swap request ended, or that the host died; the latter once the recovery is over.
@@ -60,6 +63,7 @@ class Play {
   HostBinary& binary_;
   std::vector<Event>& events_;
   Lineage lineage_;
+  std::vector<Span> spans_;
   std::unique_ptr<HostProcess> host_;
   GenerationRef candidate_;  // Sent to the live host, and not answered yet.
   std::optional<RecoveryUnderWay> recovery_;

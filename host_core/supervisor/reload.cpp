@@ -36,6 +36,7 @@ std::optional<Outcome> Reload::begin() {
 
 std::optional<Outcome> Reload::start_trial(Stage stage) {
   stage_ = stage;
+  trial_begin_ns_ = steady_ns();
   const StateRef state = is_restart_ ? nullptr : play_.lineage().last_state();
   const Kind start = state ? Kind::recover : Kind::start;
   auto trial = play_.spawn(stage == Stage::rehearsing ? Kind::rehearse : start, candidate_, state);
@@ -64,6 +65,7 @@ std::optional<Outcome> Reload::poll_trial() {
 
 std::optional<Outcome> Reload::after_rehearsal() {
   trial_.reset();
+  play_.note_span(Step::rehearse, trial_begin_ns_);
   const bool goes_live = last_step_ >= Step::load && last_step_ <= Step::validate && last_step_ != Step::migrate;
   if (last_step_ != Step::none && (!goes_live || !play_.has_host())) return end_of_dry_run(Step::rehearse);
   if (is_restart_ || !play_.has_host()) return start_trial(Stage::starting);

@@ -37,6 +37,7 @@ class Reload {
   bool is_restart_;
   Step last_step_;  // Of a dry run.
   Stage stage_ = Stage::queued;
+  std::int64_t trial_begin_ns_ = 0;
   std::unique_ptr<HostProcess> trial_;  // The rehearsal, or a new host that is not live yet.
 };
 

@@ -87,7 +87,7 @@ class Supervisor::Machine {
     }
   }
 
-  [[nodiscard]] const Play& play() const { return play_; }
+  [[nodiscard]] Play& play() { return play_; }
 
  private:
   struct Built {
@@ -133,7 +133,9 @@ class Supervisor::Machine {
 
   // Answers the ticket if it fails.
   GenerationRef publish(Ticket ticket, const os::Path& artifact) {
+    const std::int64_t begin_ns = steady_ns();
     auto generation = host_.facts().and_then([&](const ImageRef& host) { return store_.publish(artifact, *host); });
+    play_.note_span(Step::verify, begin_ns);
     if (generation) return std::move(*generation);
     tidy();
     answer(ticket, {Verdict::refused, Step::verify, generation.error().message});
@@ -211,6 +213,8 @@ std::vector<Event> Supervisor::wait(std::chrono::milliseconds timeout, const std
 std::optional<int> Supervisor::host_process() const { return machine_->play().host_process(); }
 
 std::shared_ptr<const Snapshot> Supervisor::last_checkpoint() const { return machine_->play().lineage().last_state(); }
+
+Timings Supervisor::take_timings() { return machine_->play().take_timings(); }
 
 bool Supervisor::is_debugged() const { return machine_->play().is_debugged(); }
 

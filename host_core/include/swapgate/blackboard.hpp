@@ -14,12 +14,39 @@
 
 namespace swapgate {
 
+std::int64_t steady_ns() noexcept;
+
+// On the frame thread, a span of Step::none is all that the host does at one frame boundary, and one of
+// Step::commit is all of a periodic checkpoint.
+struct Span {
+  Step step = Step::none;
+  std::int64_t begin_ns = 0;
+  std::int64_t end_ns = 0;
+};
+
 // One thread's heartbeat.
 struct alignas(64) Lane {
   std::atomic<std::uint64_t> beats;
   std::atomic<GenerationId> generation;  // Whose code runs.
   std::atomic<std::int32_t> thread;
   std::atomic<Step> step;
+  bool is_timed;
+  std::atomic<std::uint64_t> spans_made;
+  std::array<Span, 2048> spans;  // The newest, in a ring.
+};
+
+// Adds its lifetime to a lane that is timed.
+class Stopwatch {
+ public:
+  Stopwatch(Lane& lane, Step step) noexcept : lane_(lane), step_(step), begin_ns_(lane.is_timed ? steady_ns() : 0) {}
+  Stopwatch(const Stopwatch&) = delete;
+  Stopwatch& operator=(const Stopwatch&) = delete;
+  ~Stopwatch();
+
+ private:
+  Lane& lane_;
+  Step step_;
+  std::int64_t begin_ns_;
 };
 
 // Says what a lane's thread is doing, for as long as it lives.
@@ -31,6 +58,7 @@ class Activity {
   ~Activity();
 
  private:
+  Stopwatch stopwatch_;
   Lane& lane_;
   Step outer_step_;
   GenerationId outer_generation_;
@@ -88,6 +116,8 @@ class Blackboard {
   [[nodiscard]] Page& page() const { return *reinterpret_cast<Page*>(page_.bytes().data()); }
   // The slot that does not hold the newest checkpoint.
   [[nodiscard]] std::span<std::byte> spare_slot() const;
+  // Spares a checkpoint of that size its page faults.
+  void warm(std::size_t size) const noexcept;
   // Makes the spare slot the newest checkpoint.
   void publish(std::size_t size, std::uint64_t frame, GenerationId author) const noexcept;
   // Empty bytes if none was published. Fails if it is damaged.

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -46,7 +47,14 @@ struct Schema {
   std::vector<Type> types;
 
   // The type's position in `types`.
-  [[nodiscard]] std::optional<std::size_t> find(std::uint32_t type_id) const;
+  [[nodiscard]] std::optional<std::size_t> find(std::uint32_t type_id) const {
+    if (type_id - 1 < types.size() && types[type_id - 1].id == type_id)
+      return type_id - 1;  // As they are mostly numbered.
+    for (std::size_t position = 0; position < types.size(); ++position) {
+      if (types[position].id == type_id) return position;
+    }
+    return std::nullopt;
+  }
   // Fails on duplicate ids, unknown kinds, references to undeclared types, and sizes past the limits.
   [[nodiscard]] Result<> check() const;
   bool operator==(const Schema&) const = default;
@@ -67,7 +75,7 @@ struct ResourceRecipe {
   std::span<const std::byte> start;
 };
 
-// A checked view of checkpoint bytes, which must outlive it.
+// A checked view of checkpoint bytes, which must outlive it. So must the schema of one that a writer made.
 class Checkpoint {
  public:
   // Checks structure, ranges, enumerators, ids and references.
@@ -75,26 +83,42 @@ class Checkpoint {
 
   [[nodiscard]] std::span<const std::byte> bytes() const { return bytes_; }
   [[nodiscard]] std::uint64_t frame() const { return frame_; }
-  [[nodiscard]] const Schema& schema() const { return schema_; }
+  [[nodiscard]] const Schema& schema() const { return *schema_; }
   [[nodiscard]] std::span<const ResourceRecipe> resources() const { return resources_; }
   // `type` is a position in the schema.
-  [[nodiscard]] std::size_t count(std::size_t type) const { return offsets_[type].size(); }
+  [[nodiscard]] std::size_t count(std::size_t type) const { return places_[type].count; }
   // Fills one value per field, and returns the object's id.
   std::uint64_t read(std::size_t type, std::size_t index, swg_value* values) const;
 
  private:
+  friend class CheckpointWriter;
+
+  // Where the objects of one type are. They mostly follow each other at one distance.
+  struct Places {
+    struct Run {
+      std::size_t first_index, first_offset, distance;
+    };
+
+    std::vector<Run> runs;
+    std::size_t count = 0;
+
+    void add(std::size_t offset);
+    [[nodiscard]] std::size_t offset_of(std::size_t index) const;
+  };
+
   [[nodiscard]] Result<> check_objects() const;
 
   std::span<const std::byte> bytes_;
   std::uint64_t frame_ = 0;
-  Schema schema_;
+  std::shared_ptr<const Schema> schema_;
   std::vector<ResourceRecipe> resources_;
-  std::vector<std::vector<std::size_t>> offsets_;
+  std::vector<Places> places_;
 };
 
 class CheckpointWriter {
  public:
-  // The buffer's size is the checkpoint's limit. An integer that points into `image` is refused.
+  // The schema has passed its check. The buffer's size is the checkpoint's limit. An integer that points into `image`
+  // is refused.
   CheckpointWriter(std::span<std::byte> buffer, const Schema& schema, std::uint64_t frame,
                    std::span<const ResourceRecipe> resources, os::AddressRange image = {});
 
@@ -104,7 +128,17 @@ class CheckpointWriter {
   Result<Checkpoint> finish();
 
  private:
-  enum class Problem : std::uint8_t { none, too_large, unknown_type, null_data, image_address };
+  enum class Problem : std::uint8_t { none, too_large, unknown_type, null_data, image_address, no_memory };
+
+  // Enough to see that ids and references are sound, if a type's ids are consecutive.
+  struct Ids {
+    std::uint64_t first = 0;
+    std::uint64_t least_wanted = UINT64_MAX;
+    std::uint64_t most_wanted = 0;
+  };
+
+  void note_value(const Field& field, const swg_value& value) noexcept;
+  [[nodiscard]] bool is_plainly_sound() const;
 
   void put(std::uint64_t word) noexcept;
   void put(const void* data, std::uint64_t size) noexcept;
@@ -118,6 +152,9 @@ class CheckpointWriter {
   Problem problem_ = Problem::none;
   std::string_view problem_type_;
   std::string_view problem_field_;
+  Checkpoint made_;
+  std::vector<Ids> ids_;
+  bool needs_full_check_ = false;
 };
 
 // Rewrites a checkpoint in a module's schema, into `buffer`. Whatever the declaration does not account for requires

@@ -107,6 +107,8 @@ class Runtime {
   // Fails if a job does not end. Then the process can only exit, without destroying the runtime.
   Handover stop();
 
+  // From any thread, to spare the frame thread some page faults.
+  void prepare_to_checkpoint() const;
   // From any thread, before ask.
   void prepare_to_ask(std::string_view id, std::string_view request) const;
   // From any thread: from now on no candidate is committed.

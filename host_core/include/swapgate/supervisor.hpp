@@ -42,6 +42,7 @@ struct SupervisorOptions {
   // How long a host may make no progress. One that is being debugged has for ever.
   std::chrono::milliseconds hang_deadline = std::chrono::seconds(5);
   bool start_paused = false;
+  bool keeps_timeline = false;
 };
 
 using Ticket = std::uint64_t;
@@ -59,6 +60,13 @@ struct Recovery {
   // Resources that were written to, or made after the newest checkpoint: the count, and up to 64 ids.
   std::uint64_t lost_resource_count = 0;
   std::vector<std::uint64_t> lost_resources;
+};
+
+// What took how long. The live host keeps its newest 2,048 spans for each thread.
+struct Timings {
+  std::vector<Span> supervisor;
+  std::vector<Span> loader;
+  std::vector<Span> frames;
 };
 
 using Event = std::variant<Answer, Notice, Recovery>;
@@ -99,6 +107,8 @@ class Supervisor {
   // Does the work that is due, and returns once there are events, one of `also` is readable, or the time is up.
   std::vector<Event> wait(std::chrono::milliseconds timeout, const std::vector<int>& also = {});
 
+  // Those since the last call, if the options ask for them.
+  Timings take_timings();
   [[nodiscard]] std::optional<int> host_process() const;
   [[nodiscard]] std::optional<GenerationId> active_generation() const;
   // Its published file; empty if none is active.

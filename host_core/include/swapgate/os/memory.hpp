@@ -43,6 +43,10 @@ class Mapping {
 // Zeroed memory of a fixed size that another process can map.
 Result<Descriptor> create_shared_memory(const char* name, std::size_t size);
 
+// Takes the page faults of these accesses now, and changes no byte. It may do nothing.
+enum class Access : bool { read, write };
+void touch(std::span<const std::byte> bytes, Access access) noexcept;
+
 bool address_sanitizer_present();
 
 }  // namespace swapgate::os

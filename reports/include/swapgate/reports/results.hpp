@@ -48,6 +48,24 @@ struct Finding {
   bool operator==(const Finding&) const = default;
 };
 
+// One request of a failed scenario, with how it ended.
+struct StoryLine {
+  std::string generation;
+  std::string what;
+  std::string outcome;
+  bool is_violation = false;
+
+  bool operator==(const StoryLine&) const = default;
+};
+
+struct FieldChange {
+  std::string field;
+  std::string before;
+  std::string after;
+
+  bool operator==(const FieldChange&) const = default;
+};
+
 struct CaseResult {
   std::string id;
   Verdict verdict = Verdict::error;
@@ -58,6 +76,11 @@ struct CaseResult {
   std::string replay;                            // The command that runs a failure again.
   double seconds = 0;
   bool is_required = false;  // If it is a skip, what was asked for is not checked.
+  std::string preset;        // Only in merged results.
+  // Of a scenario that went wrong.
+  std::vector<StoryLine> story;
+  std::vector<FieldChange> state_change;  // Between the last frame before the violation and the first after it.
+  std::string log;
 
   // The rules of its findings that have this excuse; with none, those that make it fail.
   [[nodiscard]] std::set<std::string> broken_rules(Excuse excuse = Excuse::none) const;
@@ -68,18 +91,37 @@ struct CaseResult {
   bool operator==(const CaseResult&) const = default;
 };
 
+inline constexpr std::uint64_t shards_limit = 10'000;
+
+// One part of some work, under one preset.
+struct Shard {
+  std::string preset;
+  std::string subject;
+  std::string work;  // Equal for the parts of one whole.
+  std::uint64_t number = 1;
+  std::uint64_t count = 1;
+
+  auto operator<=>(const Shard&) const = default;
+};
+
 struct RunResults {
   std::string subject;
   std::vector<std::string> rules;  // All that there are, checked or not.
   std::vector<CaseResult> cases;
+  std::vector<Shard> shards;
 
   [[nodiscard]] std::size_t count(Verdict verdict) const;
+  // Skips of what was asked for.
+  [[nodiscard]] std::size_t count_unchecked() const;
   [[nodiscard]] bool checked(const std::string& rule) const;
   [[nodiscard]] std::map<std::string, std::uint64_t> tallies() const;
 };
 
 enum class ExitCode : std::uint8_t { pass = 0, finding = 1, tool_failed = 2, unchecked = 3 };
 ExitCode exit_code(const RunResults& results);
+
+// A missing shard, or a missing one of these presets, becomes a required skip. Throws if a result comes twice.
+RunResults merge(const std::vector<RunResults>& parts, const std::vector<std::string>& presets);
 
 // With its rule, source line and cure.
 std::string describe(const Finding& finding);

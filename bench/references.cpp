@@ -1,0 +1,91 @@
+#include "references.hpp"
+
+#include <dlfcn.h>
+
+#include <numeric>
+#include <thread>
+
+#include "latency/swap_meter.hpp"
+#include "system/tool_error.hpp"
+
+namespace swapgate::bench {
+namespace {
+
+using harness::ToolError;
+
+template <class Work>
+double time_after_a_frame(Work work) {
+  std::this_thread::sleep_for(std::chrono::milliseconds(4));
+  return harness::time_of(work);
+}
+
+}  // namespace
+
+void verify_words(std::span<const std::uint64_t> words, std::uint64_t frames) {
+  for (std::size_t index = 0; index < words.size(); ++index) {
+    if (words[index] != (index == 0 ? frames : index)) throw ToolError("word {} of the state is wrong", index);
+  }
+}
+
+StopTheWorld::StopTheWorld(os::Path module, std::size_t state_bytes)
+    : module_(std::move(module)), state_(state_bytes / 8), buffer_(state_) {
+  std::iota(state_.begin(), state_.end(), 0);
+  open();
+}
+
+StopTheWorld::~StopTheWorld() { ::dlclose(library_); }
+
+void StopTheWorld::open() {
+  const os::Path copy = folder_.path() / concat(swaps_, ".so");
+  std::filesystem::copy_file(module_, copy);
+  library_ = ::dlopen(copy.c_str(), RTLD_NOW);
+  if (library_ == nullptr) throw ToolError("{}", ::dlerror());
+  api_ = static_cast<const ::plain_api*>(::dlsym(library_, "bench_plain_api"));
+}
+
+double StopTheWorld::swap() {
+  const double time = time_after_a_frame([&] {
+    api_->save(buffer_.data(), state_.data(), state_.size() * 8);
+    ::dlclose(library_);
+    ++swaps_;
+    open();
+    api_->restore(state_.data(), buffer_.data(), state_.size() * 8);
+    api_->frame(state_.data());
+  });
+  std::filesystem::remove(folder_.path() / concat(swaps_ - 1, ".so"));
+  verify_words(state_, swaps_);
+  return time;
+}
+
+double TwoCopies::copy() {
+  ++from_.back();
+  const double time = time_after_a_frame([&] {
+    std::memcpy(buffer_.data(), from_.data(), from_.size());
+    std::memcpy(to_.data(), buffer_.data(), from_.size());
+  });
+  if (to_.back() != from_.back()) throw ToolError("a copy is wrong");
+  return time;
+}
+
+double ByHand::save_and_load() {
+  const auto each_field = [](Unit& unit, const auto& visit) {
+    visit(unit.id), visit(unit.x), visit(unit.y), visit(unit.health), visit(unit.target.id);
+  };
+  const double time = time_after_a_frame([&] {
+    char* next = buffer_.data();
+    for (Unit& unit : units_)
+      each_field(unit, [&](const auto& field) {
+        std::memcpy(std::exchange(next, next + sizeof field), &field, sizeof field);
+      });
+    std::vector<Unit> loaded(units_.size());
+    next = buffer_.data();
+    for (Unit& unit : loaded)
+      each_field(unit,
+                 [&](auto& field) { std::memcpy(&field, std::exchange(next, next + sizeof field), sizeof field); });
+    units_ = std::move(loaded);
+  });
+  if (std::cmp_not_equal(units_.back().health, units_.size())) throw ToolError("a unit is wrong");
+  return time;
+}
+
+}  // namespace swapgate::bench

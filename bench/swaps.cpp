@@ -1,0 +1,225 @@
+// Usage: swapgate-bench [Google Benchmark's options] OUT [SWAPS [PERCENT]]
+// Writes OUT/bench.json and OUT/swap.trace.json. PERCENT plants that slowdown in the swaps of bulk state.
+#include <benchmark/benchmark.h>
+
+#include "idle_cost.hpp"
+#include "latency/swap_meter.hpp"
+#include "references.hpp"
+#include "swapgate/editor.hpp"
+#include "system/processes.hpp"
+#include "system/text.hpp"
+#include "system/tool_error.hpp"
+
+namespace swapgate::bench {
+namespace {
+
+using namespace harness;
+using Samples = std::map<std::string, std::vector<double>>;
+
+constexpr std::size_t mebibyte = std::size_t{1} << 20U;
+
+Path out;
+reports::Measurements rows;
+unsigned planted_percent = 0;
+
+SupervisorOptions options_in(const TemporaryFolder& folder, std::vector<std::string> environment) {
+  return {.host = BENCH_HOST,
+          .host_environment = std::move(environment),
+          .store = folder.path() / "store",
+          .hang_deadline = std::chrono::seconds(60)};
+}
+
+void conclude(benchmark::State& state, const std::string& name, const Samples& samples) {
+  for (const auto& [who, times] : samples) {
+    reports::add_percentiles(rows, who.empty() ? name : concat(name, "/", who), times);
+    state.counters[who.empty() ? "p50_us" : who + "_p50_us"] = reports::percentile(times, 50);
+  }
+}
+
+double note(benchmark::State& state, double microseconds) {
+  state.SetIterationTime(microseconds / 1e6);
+  return microseconds;
+}
+
+double verified_bulk_swap(SwapMeter& meter, std::size_t bytes) {
+  const double stall = meter.swap();
+  const auto snapshot = meter.checkpoint();
+  swg_value array{};
+  must(Checkpoint::parse(snapshot->bytes)).read(0, 0, &array);
+  if (array.size != bytes) throw ToolError("the state has the wrong size");
+  verify_words({static_cast<const std::uint64_t*>(array.data), bytes / 8}, snapshot->frame);
+  return stall;
+}
+
+std::string planted_delay(const Path& module, std::size_t bytes) {
+  if (planted_percent == 0) return "BENCH_DELAY_NS=0";
+  const TemporaryFolder folder;
+  SwapMeter meter(options_in(folder, {concat("BENCH_BYTES=", bytes)}), module);
+  std::vector<double> stalls(21);
+  for (double& stall : stalls) stall = verified_bulk_swap(meter, bytes);
+  return concat("BENCH_DELAY_NS=", static_cast<std::uint64_t>(reports::percentile(stalls, 50) * 10 * planted_percent));
+}
+
+void bulk(benchmark::State& state, const std::string& name, const Path& module, std::size_t bytes) {
+  const TemporaryFolder folder;
+  SwapMeter meter(options_in(folder, {concat("BENCH_BYTES=", bytes), planted_delay(module, bytes)}), module);
+  StopTheWorld baseline(module, bytes);
+  TwoCopies floor(bytes);
+  Samples samples;
+  for ([[maybe_unused]] auto each : state) {
+    samples["swapgate"].push_back(note(state, verified_bulk_swap(meter, bytes)));
+    samples["baseline"].push_back(baseline.swap());
+    samples["floor"].push_back(floor.copy());
+  }
+  conclude(state, "stall/" + name, samples);
+  meter.add_steps(rows, name);
+  if (name == "large/1MiB") write_bytes(out / "swap.trace.json", reports::to_trace_events(meter.last_swap()));
+}
+
+void objects(benchmark::State& state, std::size_t count) {
+  const TemporaryFolder folder;
+  SwapMeter meter(options_in(folder, {concat("BENCH_OBJECTS=", count)}), OBJECTS_MODULE);
+  ByHand by_hand(count);
+  Samples samples;
+  for ([[maybe_unused]] auto each : state) {
+    samples["swapgate"].push_back(note(state, meter.swap()));
+    const auto snapshot = meter.checkpoint();
+    const Checkpoint saved = must(Checkpoint::parse(snapshot->bytes));
+    std::array<swg_value, 4> last{};
+    if (saved.count(1) != count || saved.read(1, count - 1, last.data()) != count || last[2].natural != count)
+      throw ToolError("a unit is wrong");
+    samples["baseline"].push_back(by_hand.save_and_load());
+  }
+  conclude(state, concat("stall/objects/", count), samples);
+  meter.add_steps(rows, concat("objects/", count));
+}
+
+// The baseline is the same swap in a host with no resource.
+void resources(benchmark::State& state) {
+  const TemporaryFolder folder;
+  const TemporaryFolder other_folder;
+  const std::string bytes = concat("BENCH_BYTES=", mebibyte);
+  SwapMeter with(options_in(folder, {bytes, concat("BENCH_RESOURCE_BYTES=", 1024 * mebibyte)}), SMALL_MODULE);
+  SwapMeter without(options_in(other_folder, {bytes}), SMALL_MODULE);
+  Samples samples;
+  for ([[maybe_unused]] auto each : state) {
+    samples["with"].push_back(note(state, verified_bulk_swap(with, mebibyte)));
+    samples["without"].push_back(verified_bulk_swap(without, mebibyte));
+  }
+  conclude(state, "resources/1GiB", samples);
+}
+
+void recovery_and_checkpoints(benchmark::State& state, const std::string& size, std::size_t bytes) {
+  const TemporaryFolder folder;
+  SupervisorOptions options = options_in(folder, {concat("BENCH_BYTES=", bytes)});
+  options.settings.checkpoint_interval_frames = 2;
+  SwapMeter meter(options, SMALL_MODULE);
+  Samples checkpoints;
+  Samples recoveries;
+  for (auto left = state.max_iterations; left > 0; --left) checkpoints[""].push_back(meter.await_checkpoint());
+  for ([[maybe_unused]] auto each : state) recoveries[""].push_back(note(state, meter.recover()));
+  conclude(state, "periodic-checkpoint/" + size, checkpoints);
+  conclude(state, "recovery/" + size, recoveries);
+}
+
+void idle(benchmark::State& state) {
+  for ([[maybe_unused]] auto each : state) {
+    const TemporaryFolder folder;
+    const Path file = folder.path() / "cost";
+    IdleCost cost;
+    write_bytes(file, {reinterpret_cast<const char*>(&cost), sizeof cost});
+    SupervisorOptions options = options_in(folder, {"BENCH_BYTES=8", "BENCH_IDLE_FILE=" + file.native()});
+    options.settings.checkpoint_interval_frames = 0;
+    Supervisor supervisor = must(Supervisor::create(options));
+    supervisor.reload(SMALL_MODULE);
+    for (bool has_ended = false; !has_ended;) {
+      for (const Event& event : supervisor.wait(std::chrono::hours(1))) {
+        const auto* answer = std::get_if<Answer>(&event);
+        has_ended |= answer == nullptr || !answer->outcome.ok();
+      }
+    }
+    std::memcpy(static_cast<void*>(&cost), read_bytes(file).data(), sizeof cost);
+    if (!cost.is_complete || cost.system_calls != 0 || cost.allocations != 0) {
+      throw ToolError("idle frames made {} system calls and {} allocations", cost.system_calls, cost.allocations);
+    }
+    rows["idle-frame/time"] = {"us", note(state, static_cast<double>(cost.nanoseconds) / 1000 / IdleCost::frames)};
+    rows["idle-frame/system-calls"] = {"count", static_cast<double>(cost.system_calls)};
+    rows["idle-frame/allocations"] = {"count", static_cast<double>(cost.allocations)};
+  }
+}
+
+// From the request after a save, to the end of a frame of the new code.
+void edit_to_frame(benchmark::State& state) {
+  const TemporaryFolder folder;
+  const Path pond = folder.path();
+  run_to_end({.arguments = {"sh", "-c", R"(tar -C "$0" --exclude=./build -c . | tar -x)",
+                            BUILD_PREFIX "/share/swapgate/sample"},
+              .folder = pond});
+  SupervisorOptions options{.host_environment = {"SWAPGATE_HEADLESS=1"}};
+  options.build = {.configure_arguments = {"-GNinja", "-Dswapgate_DIR=" BUILD_PREFIX "/lib/cmake/swapgate"}};
+  Editor editor({options});
+  must(editor.open(must(read_project(pond))));
+  const auto await = [&](Ticket ticket) {
+    for (;;) {
+      for (const Event& event : editor.wait(std::chrono::hours(1))) {
+        const auto* answer = std::get_if<Answer>(&event);
+        if (answer != nullptr && !answer->outcome.ok()) throw ToolError("{}", answer->outcome.cause);
+        if (answer != nullptr && answer->ticket == ticket) return;
+      }
+    }
+  };
+  const auto after_an_edit = [&](const auto& work) {
+    write_bytes(pond / "pond.cpp", read_bytes(pond / "pond.cpp") + "\n");
+    return time_of(work);
+  };
+  await(editor.reload());
+  Samples samples;
+  for ([[maybe_unused]] auto each : state) {
+    samples["with-reload"].push_back(
+        note(state, after_an_edit([&] { await(editor.reload()), await(editor.step(1)); })));
+    samples["bare-build"].push_back(
+        after_an_edit([&] { run_to_end({{"cmake", "--build", pond / "build", "--target", "pond", "pond_host"}}); }));
+  }
+  conclude(state, "edit-to-frame", samples);
+}
+
+void register_all(std::int64_t swaps) {
+  const auto add = [](const std::string& name, std::int64_t iterations, auto function, auto... arguments) {
+    benchmark::RegisterBenchmark(name.c_str(), function, arguments...)
+        ->UseManualTime()
+        ->Iterations(iterations)
+        ->Unit(benchmark::kMicrosecond);
+  };
+  const std::array sizes{std::pair{"1KiB", std::size_t{1024}}, std::pair{"1MiB", mebibyte},
+                         std::pair{"16MiB", 16 * mebibyte}};
+  for (const auto& [kind, module] : {std::pair{"small", SMALL_MODULE}, {"large", LARGE_MODULE}}) {
+    for (const auto& [size, bytes] : sizes)
+      add(concat("stall/", kind, "/", size), swaps, bulk, concat(kind, "/", size), Path(module), bytes);
+  }
+  for (const std::size_t count : {10'000U, 100'000U}) add(concat("stall/objects/", count), swaps, objects, count);
+  add("resources", swaps, resources);
+  for (const auto& [size, bytes] : sizes)
+    add(concat("recovery/", size), 30, recovery_and_checkpoints, std::string(size), bytes);
+  add("idle", 1, idle);
+  add("edit-to-frame", 15, edit_to_frame);
+}
+
+}  // namespace
+}  // namespace swapgate::bench
+
+int main(int count, char** arguments) try {
+  using namespace swapgate;
+  benchmark::Initialize(&count, arguments);
+  const auto swaps = parse_number<std::uint16_t>(count > 2 ? arguments[2] : "200");
+  const auto planted = parse_number<unsigned>(count > 3 ? arguments[3] : "0");
+  if (count < 2 || swaps.value_or(0) == 0 || !planted)
+    throw harness::ToolError("usage: swapgate-bench OUT [SWAPS [PERCENT]]");
+  harness::must(os::make_folders(bench::out = arguments[1]));
+  bench::planted_percent = *planted;
+  bench::register_all(*swaps);
+  if (benchmark::RunSpecifiedBenchmarks() == 0) return 3;
+  harness::write_bytes(bench::out / "bench.json", reports::to_bench_json(bench::rows));
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "swapgate-bench: %s\n", error.what());
+  return 2;
+}

@@ -1,0 +1,49 @@
+// Times swaps of a module in a host that plays freely, from the host's own spans.
+#pragma once
+
+#include "swapgate/reports/latency.hpp"
+#include "swapgate/supervisor.hpp"
+
+namespace swapgate::harness {
+
+class SwapMeter {
+ public:
+  // Starts play, and learns how long a frame takes by itself.
+  SwapMeter(SupervisorOptions options, os::Path module);
+
+  // Throws unless a new generation runs afterwards. Returns the stall in microseconds: the longest that the frame
+  // thread was held for one frame, plus what that frame took beyond its usual time.
+  double swap();
+  // From killing the host to the first frame of the next, in microseconds.
+  double recover();
+  // The stall of one periodic checkpoint.
+  double await_checkpoint();
+  // Adds step/NAME/STEP and request-to-frame/NAME.
+  void add_steps(reports::Measurements& rows, const std::string& name) const;
+  [[nodiscard]] const std::vector<reports::TimelineSpan>& last_swap() const { return last_swap_; }
+  // Of the present frame.
+  std::shared_ptr<const Snapshot> checkpoint();
+
+ private:
+  void await(Ticket ticket);
+  // All since the last call, once that many frames have begun after `since_ns`.
+  Timings await_frames(std::int64_t since_ns, int count);
+  [[nodiscard]] double stall_in(const Timings& timings) const;
+
+  Supervisor supervisor_;
+  os::Path module_;
+  double usual_frame_us_ = 0;
+  std::map<std::string, std::vector<double>> steps_;
+  std::vector<double> to_first_frame_;
+  std::vector<reports::TimelineSpan> last_swap_;
+};
+
+// In microseconds.
+template <class Work>
+double time_of(Work work) {
+  const std::int64_t begin_ns = steady_ns();
+  work();
+  return static_cast<double>(steady_ns() - begin_ns) / 1000;
+}
+
+}  // namespace swapgate::harness

@@ -1,0 +1,71 @@
+'use strict';
+const rowsLimit = 2000;
+const openedLimit = 3;
+const presetOf = (result) => result.preset ?? data.shards[0]?.preset ?? '';
+const presets = [...new Set(data.results.map(presetOf))];
+const familyOf = (result) => result.id.split('/')[0];
+
+function verdictOf(result) {
+  if (result.required) return 'unchecked';
+  const warns = result.findings.some((finding) => finding.severity === 'warning');
+  return warns && (result.verdict === 'pass' || result.verdict === 'skip') ? 'warn' : result.verdict;
+}
+const urgency = ['error', 'fail', 'unchecked', 'warn', 'skip', 'pass'];
+const rankOf = (result) => urgency.indexOf(verdictOf(result));
+const classOf = (result) => (result.required ? 'error' : verdictOf(result));
+const table = (head, rows) => fillTable(element('table'), head, rows);
+
+function findingText({rule, file, line, message, cure, excuse}) {
+  return `[${rule}${excuse === 'none' ? '' : `, ${excuse}`}] ${file ? `${file}:${line}: ` : ''}${message}${cure ? `\nfix: ${cure}` : ''}`;
+}
+
+function card(result) {
+  const parts = [element('h2', {}, element('span', {className: classOf(result)}, verdictOf(result)), ` ${result.id} `,
+      element('span', {className: 'faint'}, presetOf(result)))];
+  const section = (title, content) => parts.push(element('h3', {}, title), content);
+  for (const text of [result.reason, ...result.findings.map(findingText)]) if (text) parts.push(element('pre', {}, text));
+  if (result.story) {
+    section('Timeline', table(['Generation', 'Step', 'Outcome'], result.story.map(({generation, what, outcome, violation}) => [
+      generation, what, element('span', {className: violation ? 'fail' : ''}, outcome + (violation ? '  ← first violation' : '')),
+    ])));
+  }
+  if (result.state) {
+    section('State across the violation', table(['Field', 'Before', 'After'], result.state.map((each) => [each.field, each.old, each.new])));
+  }
+  if (result.log) section('Log', element('pre', {}, result.log));
+  if (result.replay) section('Replay', element('pre', {}, result.replay));
+  return element('section', {className: 'card wide'}, ...parts);
+}
+
+function cell(result) {
+  if (!result) return '';
+  const word = {className: classOf(result), textContent: verdictOf(result)};
+  if (!result.reason && result.findings.length === 0) return element('span', word);
+  return element('a', {...word, href: '#details', onclick: () => byId('details').replaceChildren(card(result))});
+}
+
+function show() {
+  const allows = (id, test) => byId(id).value === 'all' || test(byId(id).value);
+  const chosen = data.results.filter((result) => allows('verdict', (verdict) => verdict === verdictOf(result)) &&
+      allows('family', (family) => family === familyOf(result)) &&
+      allows('rule', (rule) => result.findings.some((finding) => finding.rule === rule)) &&
+      result.id.toLowerCase().includes(byId('name').value.toLowerCase())).sort((one, other) => rankOf(one) - rankOf(other));
+  const byName = new Map(chosen.map((result) => [result.id, new Map()]));
+  for (const result of data.results) byName.get(result.id)?.set(presetOf(result), result);
+  fillTable(byId('grid'), ['', ...presets],
+      [...byName].slice(0, rowsLimit).map(([id, row]) => [id, ...presets.map((preset) => cell(row.get(preset)))]));
+  byId('shown').textContent = `${byName.size} results${byName.size > rowsLimit ? `, the first ${rowsLimit} shown` : ''}`;
+  byId('details').replaceChildren(...chosen.filter((result) => rankOf(result) < 4).slice(0, openedLimit).map(card));
+}
+
+const counts = urgency.map((verdict) => [verdict, data.results.filter((result) => verdictOf(result) === verdict).length])
+    .filter(([, count]) => count > 0);
+const unseen = Object.keys(data.rules).filter((rule) => data.rules[rule] !== 'checked');
+byId('title').textContent = `Swapgate on ${data.subject}`;
+byId('summary').textContent = (counts.map(([verdict, count]) => `${count} ${verdict}`).join(', ') || 'Nothing was checked') +
+    (unseen.length > 0 ? `. Not observable: ${unseen.join(', ')}` : '');
+fillChoices(byId('verdict'), ['all', ...counts.map(([verdict]) => verdict)]);
+fillChoices(byId('family'), ['all', ...new Set(data.results.map(familyOf))]);
+fillChoices(byId('rule'), ['all', ...new Set(data.results.flatMap((result) => result.findings.map(({rule}) => rule)))]);
+for (const id of ['verdict', 'family', 'rule', 'name']) byId(id).oninput = show;
+show();

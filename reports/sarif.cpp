@@ -1,0 +1,60 @@
+#include <fmt/format.h>
+
+#include <cctype>
+#include <nlohmann/json.hpp>
+
+#include "swapgate/reports/writers.hpp"
+
+namespace swapgate::reports {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// GitHub shows only a location that is relative to the repository.
+std::string uri_of(const std::string& file) {
+  std::string uri = file.starts_with('/') ? "file://" : "";
+  for (const unsigned char byte : std::vector<unsigned char>(file.begin(), file.end())) {
+    const bool is_plain =
+        std::isalnum(byte) != 0 || std::string_view("/-._~").find(static_cast<char>(byte)) != std::string_view::npos;
+    uri += is_plain ? std::string(1, static_cast<char>(byte)) : fmt::format("%{:02X}", byte);
+  }
+  return uri;
+}
+
+// In a SARIF message, square brackets make links and braces placeholders.
+std::string message_of(const Finding& finding) {
+  std::string text;
+  for (const char byte : clipped(finding.message + (finding.cure.empty() ? "" : "\nfix: " + finding.cure))) {
+    if (byte == '[' || byte == ']') text += '\\';
+    if (byte == '{' || byte == '}') text += byte;
+    text += byte;
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string to_sarif(const RunResults& results) {
+  Json rules = Json::array();
+  for (const std::string& rule : results.rules) rules.push_back({{"id", rule}});
+  Json found = Json::array();
+  for (const CaseResult& result : results.cases) {
+    for (const Finding& finding : result.findings) {
+      if (finding.source.file.empty() || finding.excuse != Excuse::none) continue;
+      const Json place{{"artifactLocation", {{"uri", uri_of(finding.source.file)}}},
+                       {"region", {{"startLine", finding.source.line}}}};
+      found.push_back({{"ruleId", finding.rule},
+                       {"level", name_of(finding.severity)},
+                       {"message", {{"text", message_of(finding)}}},
+                       {"locations", Json::array({{{"physicalLocation", place}}})}});
+    }
+  }
+  const Json run{{"tool", {{"driver", {{"name", "Swapgate"}, {"rules", rules}}}}}, {"results", found}};
+  const Json log{{"properties", {{"tool", "swapgate"}}},
+                 {"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
+                 {"version", "2.1.0"},
+                 {"runs", Json::array({run})}};
+  return log.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace swapgate::reports
