@@ -41,8 +41,8 @@ void check_with_subject(const CheckRequest& request, const Inspected& module, Re
   const Subject subject = find_subject(Installation::of_this_program(), request.subject);
   prepare(subject);
   const Artifact artifact{std::string(module.file.bytes())};
-  check_plain_and_swapped([&] { return std::make_unique<SubjectGame>(subject, artifact); }, module, request.frames,
-                          review);
+  check_plain_and_swapped([&] { return std::make_unique<SubjectGame>(subject, artifact, "dump"); }, module,
+                          request.frames, review);
 }
 
 // The stock host takes any SDK, so it cannot tell that the two modules are for different ones.

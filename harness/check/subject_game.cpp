@@ -24,7 +24,7 @@ std::set<std::string> images_in(const std::vector<int>& processes) {
 
 }  // namespace
 
-SubjectGame::SubjectGame(const Subject& subject, const Artifact& module)
+SubjectGame::SubjectGame(const Subject& subject, const Artifact& module, const std::string& needed_verb)
     : subject_(subject), module_(module), courier_(subject, folder_.path() / "delivery") {
   const os::Descriptor log = open_for_append(folder_.path() / "subject.log");
   session_.launch({.arguments = subject.command, .folder = folder_.path(), .output = log.get(), .own_group = true});
@@ -33,7 +33,8 @@ SubjectGame::SubjectGame(const Subject& subject, const Artifact& module)
   } catch (const GameFailed& failure) {
     throw ToolError("the subject did not start: {}", failure.what());
   }
-
+  if (!session_.offers(needed_verb))
+    throw ToolError("{} cannot do this: its hello lacks the verb {}", subject.name, needed_verb);
   ask("load", courier_.deliver(module_, {}));
 }
 
@@ -84,8 +85,6 @@ double SubjectGame::time_swap(const std::function<void()>& meanwhile) {
 bool SubjectGame::has_swapped() { return !std::ranges::includes(images_before_swap_, images_in(processes())); }
 
 std::string SubjectGame::dump() {
-  if (!session_.offers("dump"))
-    throw ToolError("{} cannot dump its state: its hello lacks the verb dump", subject_.name);
   const Path file = folder_.path() / "dump";
   fs::remove(file);
   ask("dump", file);

@@ -153,7 +153,8 @@ struct Declared {
   Result<Objects> receive(const Objects& objects, std::size_t room = 1U << 16U) {
     Buffer old(1U << 16U);
     Buffer buffer(room);
-    const auto migrated = migrate(write_objects(objects, old).value(), read().value(), buffer);
+    const Declaration declaration = read().value();
+    const auto migrated = migrate(write_objects(objects, old).value(), declaration, buffer);
     if (!migrated) return fail(migrated.error().cause);
     return read_objects(*migrated);
   }
@@ -248,10 +249,11 @@ TEST(Migration, BytesOfAnotherLayoutOrALostEnumeratorNeedOne) {
   const Checkpoint checkpoint = CheckpointWriter(buffer, old, 0, {}).finish().value();
   const std::array<swg_enumerator, 2> colours{{{"blue", 2}, {"red", 1}}};
   declared.fields = {{1, SWG_ENUM, "colour", nullptr, 0, 2, colours.data()}};
-  EXPECT_TRUE(migrate(checkpoint, declared.read().value(), room));
+  Declaration declaration = declared.read().value();
+  EXPECT_TRUE(migrate(checkpoint, declaration, room));
   declared.fields[0].enumerator_count = 1;
-  EXPECT_THAT(migrate(checkpoint, declared.read().value(), room).error().cause,
-              HasSubstr("red was renumbered or removed"));
+  declaration = declared.read().value();
+  EXPECT_THAT(migrate(checkpoint, declaration, room).error().cause, HasSubstr("red was renumbered or removed"));
 }
 
 TEST(Migration, RenumberedTypesNeedARestartButARenamedOneDoesNot) {
@@ -262,7 +264,8 @@ TEST(Migration, RenumberedTypesNeedARestartButARenamedOneDoesNot) {
   const auto crosses = [&](std::vector<swg_type> types, std::vector<swg_dropped> dropped = {}) {
     const swg_schema schema{1, static_cast<std::uint32_t>(types.size()), types.data(),
                             static_cast<std::uint32_t>(dropped.size()), dropped.data()};
-    return migrate(checkpoint, Declaration::read(&schema).value(), room).has_value();
+    const Declaration declaration = Declaration::read(&schema).value();
+    return migrate(checkpoint, declaration, room).has_value();
   };
   EXPECT_FALSE(crosses({{2, 0, "ship"}, {1, 0, "rock"}}));
   EXPECT_FALSE(crosses({{1, 0, "ship"}, {2, 0, "star"}, {3, 0, "rock"}}));

@@ -158,7 +158,8 @@ class CheckpointWriter {
 };
 
 // Rewrites a checkpoint in a module's schema, into `buffer`. Whatever the declaration does not account for requires
-// a restart.
+// a restart. The result refers to the declaration's schema.
 Attempt<Checkpoint> migrate(const Checkpoint& old, const Declaration& declaration, std::span<std::byte> buffer);
+void migrate(const Checkpoint&, Declaration&&, std::span<std::byte>) = delete;
 
 }  // namespace swapgate
