@@ -15,8 +15,8 @@ target_include_directories(swapgate_module INTERFACE $<BUILD_INTERFACE:${CMAKE_C
 
 add_host_library(runtime STATIC
   os/channel.cpp os/crash.cpp os/file.cpp os/loader.cpp os/lock.cpp os/memory.cpp os/process.cpp os/seam.cpp os/watch.cpp
-  runtime/arena.cpp runtime/blackboard.cpp runtime/checkpoint_reader.cpp runtime/checkpoint_writer.cpp
-  runtime/control.cpp runtime/digest.cpp runtime/digest_avx2.cpp
+  runtime/arena.cpp runtime/blackboard.cpp runtime/checkpoint_arrays.cpp runtime/checkpoint_reader.cpp
+  runtime/checkpoint_tables.cpp runtime/checkpoint_writer.cpp runtime/control.cpp runtime/digest.cpp runtime/digest_avx2.cpp
   runtime/holdings.cpp runtime/host.cpp runtime/image_shelf.cpp runtime/instance.cpp
   runtime/jobs.cpp runtime/journal.cpp runtime/live_editing.cpp runtime/migration.cpp runtime/outcome.cpp
   runtime/property.cpp runtime/property_table.cpp runtime/resources.cpp runtime/runtime.cpp runtime/schema.cpp

@@ -88,7 +88,7 @@ swg_status CheckpointWriter::reject(Problem problem, std::string_view type, std:
   return SWG_INVALID;
 }
 
-inline void CheckpointWriter::note_value(const Field& field, const swg_value& value) noexcept {
+void CheckpointWriter::note_value(const Field& field, const swg_value& value) noexcept {
   if (field.kind < SWG_REFERENCE) {
     needs_full_check_ |= !fits(field, value);
   } else if (value.natural != 0 && field.kind == SWG_REFERENCE) {
@@ -147,6 +147,8 @@ Result<Checkpoint> CheckpointWriter::finish() {
     case Problem::no_memory: return fail("out of memory");
     case Problem::unknown_type: return fail("an object of an undeclared type was written");
     case Problem::null_data: return fail(problem_type_, ".", problem_field_, " was written from a null pointer");
+    case Problem::bytes_in_array:
+      return fail(problem_type_, ".", problem_field_, " has bytes, so its type cannot be written as an array");
     case Problem::image_address:
       return fail(problem_type_, ".", problem_field_,
                   " holds an address inside the module, which the swap will unload; store an id instead");

@@ -1,6 +1,5 @@
 #include "instance.hpp"
 
-#include <algorithm>
 #include <array>
 #include <cstring>
 
@@ -23,44 +22,6 @@ Result<> check_table(swg_module& table) {
   }
   return {};
 }
-
-// Serves a restore, and remembers which objects it has read.
-class Reader {
- public:
-  explicit Reader(const Checkpoint& state) : state_(state) {
-    for (std::size_t type = 0; type < state.schema().types.size(); ++type) seen_.emplace_back(state.count(type));
-  }
-
-  swg_reader table() { return {this, count, read}; }
-
-  [[nodiscard]] const Type* unread_type() const {
-    for (std::size_t type = 0; type < seen_.size(); ++type) {
-      if (std::ranges::count(seen_[type], 0) > 0) return &state_.schema().types[type];
-    }
-    return nullptr;
-  }
-
- private:
-  static std::uint64_t count(void* self, std::uint32_t type_id) noexcept {
-    const Checkpoint& state = static_cast<Reader*>(self)->state_;
-    const auto type = state.schema().find(type_id);
-    return type ? state.count(*type) : 0;
-  }
-
-  static swg_status read(void* self, std::uint32_t type_id, std::uint64_t index, std::uint64_t* id,
-                         swg_value* values) noexcept {
-    auto& reader = *static_cast<Reader*>(self);
-    const auto type = reader.state_.schema().find(type_id);
-    if (!type || index >= reader.state_.count(*type)) return SWG_NOT_FOUND;
-    if (id == nullptr || (values == nullptr && !reader.state_.schema().types[*type].fields.empty())) return SWG_INVALID;
-    *id = reader.state_.read(*type, index, values);
-    reader.seen_[*type][index] = 1;
-    return SWG_OK;
-  }
-
-  const Checkpoint& state_;
-  std::vector<std::vector<char>> seen_;
-};
 
 }  // namespace
 
@@ -110,7 +71,7 @@ Attempt<> Instance::stage(Origin origin, const Checkpoint* state) {
 }
 
 Attempt<> Instance::restore(const Checkpoint& state) {
-  Reader reader(state);
+  CheckpointReader reader(state);
   const swg_reader reader_table = reader.table();
   const Reply reply = ask_module(table_.restore, holdings_.table(), &reader_table, &state_);
   exists_ = static_cast<bool>(reply);
@@ -161,9 +122,7 @@ Attempt<Checkpoint> Instance::save(std::span<std::byte> buffer, std::uint64_t fr
   std::unique_lock lock(engine_.mutex);
   CheckpointWriter writer(buffer, declaration_.schema, frame, engine_.resources.recipes(), library_.range());
   lock.unlock();
-  const swg_writer writer_table{&writer, [](void* self, std::uint32_t type, std::uint64_t id, const swg_value* values) {
-                                  return static_cast<CheckpointWriter*>(self)->write(type, id, values);
-                                }};
+  const swg_writer writer_table = writer.table();
   const Reply reply = ask_module(table_.save, state_, &writer_table);
   if (!reply && !writer.failed()) return refuse(Step::checkpoint, reply.explain("save"));
   auto checkpoint = writer.finish();

@@ -45,5 +45,5 @@ add_dependencies(host_core_fixtures puppet_module entryless counter_by_1 counter
 add_dependencies(puppet host_core_fixtures)
 
 add_unit_tests(host_core_test LIBRARIES puppet rapidcheck swapgate::authoring
-               SOURCES checkpoint_test.cpp project_test.cpp runtime_test.cpp services_test.cpp supervisor_test.cpp)
+               SOURCES array_test.cpp checkpoint_test.cpp project_test.cpp runtime_test.cpp services_test.cpp supervisor_test.cpp)
 add_unit_tests(sweep_test SOURCES sweep_test.cpp LIBRARIES puppet injector)

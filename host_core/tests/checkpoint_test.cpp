@@ -318,19 +318,11 @@ TEST(CppLayer, EveryKindOfMemberRoundTrips) {
   const Everything saved{{true}, -5, UINT64_MAX, 1.5F, 0.1, Colour::blue, "text", {1, 2}, {{4, {9}}, {9, {4}}}};
   Buffer buffer(4096);
   CheckpointWriter writer(buffer, declaration.schema, 0, {});
-  fields::save(
-      {&writer, [](void* self, std::uint32_t type, std::uint64_t id,
-                   const swg_value* values) { return static_cast<CheckpointWriter*>(self)->write(type, id, values); }},
-      1, saved);
-  Checkpoint checkpoint = writer.finish().value();
-  const swg_reader reader{
-      &checkpoint, [](void* self, std::uint32_t type) { return static_cast<Checkpoint*>(self)->count(type - 1); },
-      [](void* self, std::uint32_t type, std::uint64_t index, std::uint64_t* id, swg_value* values) -> swg_status {
-        *id = static_cast<Checkpoint*>(self)->read(type - 1, index, values);
-        return SWG_OK;
-      }};
+  fields::save(writer.table(), 1, saved);
+  const Checkpoint checkpoint = writer.finish().value();
+  CheckpointReader reader(checkpoint);
   Everything loaded;
-  ASSERT_EQ(fields::load_root(reader, loaded), SWG_OK);
+  ASSERT_EQ(fields::load_root(reader.table(), loaded), SWG_OK);
   const auto members = [](const Everything& it) {
     return std::tuple(it.flag, it.small, it.large, it.single, it.precise, it.colour, it.text, it.samples,
                       it.parts.size(), it.parts.at(1).id, it.parts.at(1).twin.id);

@@ -89,6 +89,8 @@ class Checkpoint {
   [[nodiscard]] std::size_t count(std::size_t type) const { return places_[type].count; }
   // Fills one value per field, and returns the object's id.
   std::uint64_t read(std::size_t type, std::size_t index, swg_value* values) const;
+  // Fills the structs that `array` describes. False if it does not describe all objects of the type.
+  bool read_array(std::size_t type, const swg_array& array, std::byte* objects) const;
 
  private:
   friend class CheckpointWriter;
@@ -124,11 +126,22 @@ class CheckpointWriter {
 
   // The first failure is kept for finish.
   swg_status write(std::uint32_t type_id, std::uint64_t id, const swg_value* values) noexcept;
+  swg_status write_array(const swg_array& array, const std::byte* objects) noexcept;
+  // For a module's save.
+  swg_writer table();
   [[nodiscard]] bool failed() const { return problem_ != Problem::none; }
   Result<Checkpoint> finish();
 
  private:
-  enum class Problem : std::uint8_t { none, too_large, unknown_type, null_data, image_address, no_memory };
+  enum class Problem : std::uint8_t {
+    none,
+    too_large,
+    unknown_type,
+    null_data,
+    image_address,
+    bytes_in_array,
+    no_memory
+  };
 
   // Enough to see that ids and references are sound, if a type's ids are consecutive.
   struct Ids {
@@ -138,6 +151,8 @@ class CheckpointWriter {
   };
 
   void note_value(const Field& field, const swg_value& value) noexcept;
+  void note_column(const Type& type, const Field& field, const std::byte* words, std::size_t distance,
+                   std::size_t count) noexcept;
   [[nodiscard]] bool is_plainly_sound() const;
 
   void put(std::uint64_t word) noexcept;
@@ -155,6 +170,29 @@ class CheckpointWriter {
   Checkpoint made_;
   std::vector<Ids> ids_;
   bool needs_full_check_ = false;
+};
+
+// Serves a module's restore, and remembers which objects it has read.
+class CheckpointReader {
+ public:
+  explicit CheckpointReader(const Checkpoint& state);
+
+  swg_reader table() { return {this, count, read, read_array}; }
+  [[nodiscard]] const Type* unread_type() const;
+
+ private:
+  static std::uint64_t count(void* self, std::uint32_t type_id) noexcept;
+  static swg_status read(void* self, std::uint32_t type_id, std::uint64_t index, std::uint64_t* id,
+                         swg_value* values) noexcept;
+  static swg_status read_array(void* self, const swg_array* array, void* objects) noexcept;
+
+  struct Unread {
+    std::vector<bool> was_read;
+    std::size_t count;
+  };
+
+  const Checkpoint& state_;
+  std::vector<Unread> unread_;
 };
 
 // Rewrites a checkpoint in a module's schema, into `buffer`. Whatever the declaration does not account for requires

@@ -195,15 +195,44 @@ void describe(std::deque<DescribedType>& types) {
       [&]<class Owner, class Child>(const Objects<Owner, Child>&) { describe<Child>(types); });
 }
 
+template <class Owner, class Value>
+constexpr bool fits_an_array(const Member<Owner, Value>&) {
+  if constexpr (std::is_enum_v<Value>) return std::is_same_v<std::underlying_type_t<Value>, std::int32_t>;
+  return !Sequence<Value>;
+}
+
+template <class Object>
+concept FitsAnArray =
+    std::is_same_v<decltype(Object::id), std::uint64_t> &&
+    std::apply([](const auto&... parts) { return (fits_an_array(parts) && ...); }, Object::schema().parts);
+
+template <class Object, class Move, class Data>
+swg_status move_array(Move move, void* self, Data* objects, std::size_t count) {
+  if (count == 0) return SWG_OK;
+  const auto offset_of = [&](const auto& member) {
+    return static_cast<std::uint64_t>(reinterpret_cast<const char*>(&member) - reinterpret_cast<const char*>(objects));
+  };
+  const auto offsets = std::apply(
+      [&](const auto&... parts) { return std::array{offset_of(objects->id), offset_of(objects->*parts.pointer)...}; },
+      Object::schema().parts);
+  const swg_array array{Object::schema().id, count, sizeof(Object), offsets.data()};
+  return move(self, &array, objects);
+}
+
 // The host remembers a failed write, so only the last status matters.
 template <class Object>
 swg_status save(const swg_writer& writer, std::uint64_t id, const Object& object) {
   Values<Object> values{};
   std::size_t next = 0;
   for_each_part<Object>([&](const auto& member) { values[next++] = to_value(object.*member.pointer); },
-                        [&](const auto& list) {
+                        [&]<class Owner, class Child>(const Objects<Owner, Child>& list) {
                           static_assert(!requires { object.id; } || sizeof list == 0, "only the game holds objects");
-                          for (const auto& child : object.*list.pointer) save(writer, child.id, child);
+                          const std::vector<Child>& children = object.*list.pointer;
+                          if constexpr (FitsAnArray<Child>) {
+                            move_array<Child>(writer.write_array, writer.self, children.data(), children.size());
+                          } else {
+                            for (const Child& child : children) save(writer, child.id, child);
+                          }
                         });
   return writer.write(writer.self, Object::schema().id, id, values.data());
 }
@@ -218,8 +247,14 @@ swg_status load(const swg_reader& reader, std::uint64_t index, std::uint64_t& id
                         [&]<class Owner, class Child>(const Objects<Owner, Child>& list) {
                           std::vector<Child>& children = object.*list.pointer;
                           children = std::vector<Child>(reader.count(reader.self, Child::schema().id));
-                          for (std::size_t each = 0; each < children.size() && status == SWG_OK; ++each) {
-                            status = load(reader, each, children[each].id, children[each]);
+                          if constexpr (FitsAnArray<Child>) {
+                            if (status == SWG_OK)
+                              status =
+                                  move_array<Child>(reader.read_array, reader.self, children.data(), children.size());
+                          } else {
+                            for (std::size_t each = 0; each < children.size() && status == SWG_OK; ++each) {
+                              status = load(reader, each, children[each].id, children[each]);
+                            }
                           }
                         });
   return status;

@@ -101,11 +101,22 @@ typedef struct swg_schema {
   const swg_migration* migrations;
 } swg_schema;
 
+/* Objects of a type that has no SWG_BYTES field, as an array of structs. `offsets` says where each struct has its
+ * uint64_t id, and then each declared field, in the C type of its kind. An enum is an int32_t, and a reference or a
+ * resource a uint64_t. It moves several times as fast as the same objects one by one. */
+typedef struct swg_array {
+  uint32_t type;
+  uint64_t count;
+  uint64_t stride;
+  const uint64_t* offsets;
+} swg_array;
+
 /* Valid during save. `values` has one entry per declared field, in order, and is copied. `id` is not 0 and is unique
  * within its type. One failed write fails the checkpoint, whatever save returns. */
 typedef struct swg_writer {
   void* self;
   swg_status (*write)(void* self, uint32_t type, uint64_t id, const swg_value* values);
+  swg_status (*write_array)(void* self, const swg_array* array, const void* objects);
 } swg_writer;
 
 /* Valid during restore, as are the bytes that it returns. Objects arrive in the order written and in the module's own
@@ -114,6 +125,8 @@ typedef struct swg_reader {
   void* self;
   uint64_t (*count)(void* self, uint32_t type);
   swg_status (*read)(void* self, uint32_t type, uint64_t index, uint64_t* id, swg_value* values);
+  /* All objects of the type, however they were written; `array->count` must be their count. */
+  swg_status (*read_array)(void* self, const swg_array* array, void* objects);
 } swg_reader;
 
 #endif
