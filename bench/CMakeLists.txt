@@ -6,6 +6,7 @@ endforeach()
 target_compile_definitions(bench_large PRIVATE LARGE)
 swapgate_add_module(bench_objects SOURCES objects_module.cpp)
 swapgate_add_host(bench_host SOURCES host.cpp)
+add_executable(bench_traced_engine traced_engine.cpp)
 
 add_executable(swapgate-bench references.cpp swaps.cpp)
 target_link_libraries(swapgate-bench PRIVATE swapgate_harness benchmark::benchmark)

@@ -64,7 +64,7 @@ target_link_libraries(swapgate-specimen-host PRIVATE swapgate::runtime)
 add_executable(swapgate-stock-host check/stock_host.cpp)
 target_link_libraries(swapgate-stock-host PRIVATE swapgate::runtime)
 add_library(swapgate-heap-watch MODULE check/heap_watch.c)
-add_library(swapgate-trace MODULE trace/agent/calls.c trace/agent/heap.c)
+add_library(swapgate-trace MODULE trace/agent/calls.c trace/agent/heap.c trace/agent/originals.c)
 target_compile_options(swapgate-trace PRIVATE -fvisibility=hidden -fno-builtin -fno-plt)
 # The loader gives it a namespace of its own, where the C library would be loaded a second time.
 add_library(swapgate-audit MODULE trace/agent/audit.c)

@@ -9,5 +9,5 @@ target_include_directories(swapgate_reports PUBLIC include)
 target_link_libraries(swapgate_reports PRIVATE fmt::fmt nlohmann_json::nlohmann_json pugixml::pugixml)
 
 if(SWAPGATE_BUILD_TESTS)
-  add_unit_tests(reports_test SOURCES tests/reports_test.cpp LIBRARIES swapgate_reports pugixml::pugixml)
+  add_unit_tests(reports_test SOURCES tests/reports_test.cpp LIBRARIES swapgate_reports nlohmann_json::nlohmann_json pugixml::pugixml)
 endif()

@@ -27,9 +27,10 @@ std::string group_text(const std::vector<Finding>& findings, const std::string& 
   for (std::size_t index = 0; index < shown; ++index) {
     const Finding& finding = findings[index];
     const SourceLine& source = finding.source;
-    text += fmt::format("{}: {}: {} [{}]\n",
+    text += fmt::format("{}: {}: {}{}\n",
                         printable(source.file.empty() ? subject : fmt::format("{}:{}", source.file, source.line)),
-                        label(finding.severity, colour), indented(finding.message), finding.rule);
+                        label(finding.severity, colour), indented(finding.message),
+                        finding.severity == Severity::note ? "" : " [" + finding.rule + "]");
     const bool is_last = index + 1 == shown;
     if (is_last && shown < findings.size()) {
       text += fmt::format("  and {} more; --out DIR writes them all\n", findings.size() - shown);

@@ -9,7 +9,6 @@
 namespace swapgate::reports {
 namespace {
 
-constexpr std::string_view judged_ending = "/swapgate/p50";
 constexpr double least_tolerance = 0.2;
 constexpr double least_tolerance_of_all = 0.12;
 constexpr double deviations_tolerated = 5;

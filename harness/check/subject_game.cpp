@@ -33,7 +33,7 @@ SubjectGame::SubjectGame(const Subject& subject, const Artifact& module, const s
   } catch (const GameFailed& failure) {
     throw ToolError("the subject did not start: {}", failure.what());
   }
-  if (!session_.offers(needed_verb))
+  if (!needed_verb.empty() && !session_.offers(needed_verb))
     throw ToolError("{} cannot do this: its hello lacks the verb {}", subject.name, needed_verb);
   ask("load", courier_.deliver(module_, {}));
 }

@@ -11,8 +11,8 @@ namespace swapgate::harness {
 
 class SubjectGame : public Game {
  public:
-  // It is a tool error if the subject lacks the verb that the caller needs.
-  SubjectGame(const Subject& subject, const Artifact& module, const std::string& needed_verb);
+  // It is a tool error if the subject lacks the optional verb that the caller needs.
+  SubjectGame(const Subject& subject, const Artifact& module, const std::string& needed_verb = "");
   ~SubjectGame() override;
 
   void step(std::uint64_t frames) override { ask("step", std::to_string(frames)); }

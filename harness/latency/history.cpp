@@ -99,6 +99,11 @@ ExitCode gate_run(const HistoryRequest& request) {
                change.is_regression() ? "FAIL" : "pass", reports::printable(change.name), change.now, change.reference,
                change.usual, (100 * change.now / change.usual) - 100, 100 * change.tolerance);
   }
+  for (const auto& [row, measure] : rows) {
+    const std::string name = row.substr(0, row.rfind(reports::judged_ending));
+    if (name != row && !changes.empty() && std::ranges::count(changes, name, &reports::RatioChange::name) == 0)
+      fmt::print("skip {:<28} has too little history\n", reports::printable(name));
+  }
   if (std::ranges::any_of(changes, &reports::RatioChange::is_regression)) return ExitCode::finding;
   if (!changes.empty()) return ExitCode::pass;
   fmt::print(stderr,

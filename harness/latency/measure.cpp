@@ -71,7 +71,7 @@ reports::ExitCode measure(const MeasureRequest& request) {
     const Subject subject = find_subject(installation, request.subject);
     prepare(subject);
     const Artifact module{read_bytes(request.module)};
-    SubjectGame game(subject, module, "step");
+    SubjectGame game(subject, module);
     std::vector<double> steps(21);
     for (double& step : steps) step = time_of([&] { game.step(1); });
     repeat([&] { return swap_under(game, subject, reports::percentile(steps, 50)); });

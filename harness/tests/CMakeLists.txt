@@ -1,11 +1,28 @@
 add_unit_tests(harness_test LIBRARIES swapgate_harness SOURCES
   check_test.cpp inspect_test.cpp layout_test.cpp oracle_test.cpp program_test.cpp scenario_test.cpp subject_test.cpp)
 
-
-# They build the sample with the usual compiler, which could not link libraries that are instrumented.
+# They build programs with the usual compiler, which could not link libraries that are instrumented.
 if(SWAPGATE_SANITIZER STREQUAL "none" AND NOT SWAPGATE_COVERAGE)
-  add_unit_tests(play_test LABEL play LIBRARIES swapgate_harness SOURCES play_test.cpp)
-  list(APPEND test_programs play_test)
+  find_package(nlohmann_json REQUIRED)
+  add_unit_tests(product_test LABEL product LIBRARIES swapgate_harness nlohmann_json::nlohmann_json SOURCES
+    latency_test.cpp merge_test.cpp play_test.cpp trace_test.cpp)
+  list(APPEND test_programs product_test)
+
+  add_executable(traced_engine fixtures/traced_engine.cpp)
+  set_target_properties(traced_engine PROPERTIES BUILD_RPATH $ORIGIN)
+  foreach(generation 1 2)
+    add_library(traced_game${generation} MODULE fixtures/traced_game.cpp)
+    target_compile_definitions(traced_game${generation} PRIVATE GENERATION=${generation})
+  endforeach()
+  foreach(target traced_engine traced_game1 traced_game2)
+    target_compile_options(${target} PRIVATE -O0 -g)
+    add_dependencies(product_test ${target})
+  endforeach()
+  target_compile_definitions(product_test PRIVATE TRACED_ENGINE="$<TARGET_FILE:traced_engine>"
+                                                  TRACED_GAMES="${CMAKE_CURRENT_BINARY_DIR}/libtraced_game")
+
+  add_test(NAME Installed.ServesAUserWhoIsNotRoot COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installed ${PROJECT_BINARY_DIR})
+  set_tests_properties(Installed.ServesAUserWhoIsNotRoot PROPERTIES LABELS product COST 1000)
 endif()
 foreach(program harness_test ${test_programs})
   target_include_directories(${program} PRIVATE ${PROJECT_SOURCE_DIR}/host_core/tests)

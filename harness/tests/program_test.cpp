@@ -4,6 +4,7 @@
 
 #include <csignal>
 
+#include "generator/cache.hpp"
 #include "program.hpp"
 #include "scenario/scenario.hpp"
 
@@ -98,6 +99,53 @@ TEST_F(Program, ShardsPartitionTheCatalogue) {
   for (const char* shard : {"1/3", "2/3", "3/3"}) std::ranges::copy(ids(shard), std::back_inserter(joined));
   EXPECT_GT(joined.size(), 180U);
   EXPECT_THAT(joined, ::testing::WhenSorted(ids("1/1")));
+}
+
+TEST_F(Program, EveryCommandHasHelpWithAnExample) {
+  std::vector<Words> commands{{}};
+  for (std::size_t next = 0; next < commands.size(); ++next) {
+    Words words = commands[next];
+    words.emplace_back("--help");
+    ASSERT_EQ(run(words), 0);
+    EXPECT_THAT(output, HasSubstr(next == 0 ? "Exit codes" : "Example: swapgate " + words.front()));
+    const std::string list = output.substr(std::min(output.find("Subcommands:"), output.size()));
+    for (const std::string& line : split(list, "\n")) {
+      if (!line.starts_with("  ") || line[2] == ' ') continue;
+      words.back() = split(line).front();
+      commands.push_back(words);
+    }
+  }
+  EXPECT_GE(commands.size(), 19U);
+}
+
+TEST_F(Program, DoctorNamesWhatIsMissingAndItsCure) {
+  environment = {"XDG_CACHE_HOME=" + scratch.path().native()};
+  EXPECT_EQ(run({"doctor"}), 0) << output;
+  environment.emplace_back("CXX=no-such-compiler");
+  EXPECT_EQ(run({"doctor"}), 1);
+  EXPECT_THAT(output, HasSubstr("MISSING  a C++20 compiler, for the catalogue: apt-get install g++"));
+}
+
+TEST_F(Program, TheCacheLosesItsOldestEntriesAndNothingElse) {
+  const auto entry = [&](char digit, int hours_ago) {
+    const std::string name(32, digit);
+    scratch.write(name + "/module.so", std::string(1000, 'x'));
+    fs::last_write_time(scratch.write(name + "/lock", ""),
+                        fs::file_time_type::clock::now() - std::chrono::hours(hours_ago));
+    return scratch / name;
+  };
+  const std::array entries{entry('z', 9), entry('a', 3), entry('b', 2), entry('c', 0)};
+  const auto left = [&] {
+    std::string digits;
+    for (const Path& each : entries) digits += fs::exists(each) ? each.native().back() : '-';
+    return digits;
+  };
+  trim_cache(scratch.path(), 3000);
+  EXPECT_EQ(left(), "zabc");
+  trim_cache(scratch.path(), 2999);
+  EXPECT_EQ(left(), "z-bc");
+  trim_cache(scratch.path(), 0);
+  EXPECT_EQ(left(), "z--c");
 }
 
 TEST_F(Program, AnInterruptLeavesNoProcess) {

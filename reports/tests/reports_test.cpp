@@ -1,7 +1,9 @@
 #include <gmock/gmock.h>
 
 #include <cstdlib>
+#include <nlohmann/json.hpp>
 #include <pugixml.hpp>
+#include <sstream>
 
 #include "swapgate/reports/terminal.hpp"
 #include "swapgate/reports/writers.hpp"
@@ -50,6 +52,41 @@ TEST(JUnit, HostileTextStaysTextInBothMessageAndBody) {
   EXPECT_THAT(failure.attribute("message").value(),
               ::testing::AllOf(HasSubstr("<b>&\"]]>"), ::testing::EndsWith("end")));
   EXPECT_THAT(failure.text().get(), HasSubstr("second line\n\nreplay: swapgate replay it"));
+}
+
+RunResults hostile_everywhere() {
+  RunResults results = failure_saying(hostile + "\n```\n# [link](x) {0}" + std::string(std::size_t{4} << 20U, 'x'));
+  results.subject = results.cases[0].id = results.cases[0].preset = "| <img> *" + hostile;
+  results.cases[0].findings[0].source = {"src/a b\xff.c", 7};
+  return results;
+}
+
+TEST(Sarif, HasTheFindingsWithALineAndHostileTextStaysText) {
+  EXPECT_TRUE(nlohmann::json::parse(to_sarif(failure_saying("no line")))["runs"][0]["results"].empty());
+  const nlohmann::json result = nlohmann::json::parse(to_sarif(hostile_everywhere()))["runs"][0]["results"].at(0);
+  EXPECT_EQ(result["locations"][0]["physicalLocation"].dump(),
+            R"({"artifactLocation":{"uri":"src/a%20b%FF.c"},"region":{"startLine":7}})");
+  EXPECT_EQ(result["level"], "error");
+  const std::string message = result["message"]["text"];
+  EXPECT_THAT(message, HasSubstr(R"(\[link\](x) {{0}})"));
+  EXPECT_LT(message.size(), 30'000U);
+}
+
+TEST(Markdown, FitsACommentAndHostileTextStaysText) {
+  RunResults results = hostile_everywhere();
+  EXPECT_LT(to_junit(results).size(), 200'000U);
+  results.cases[0].findings[0].message.resize(5000);
+  results.cases.resize(200, results.cases[0]);
+  const std::string text = to_markdown(results);
+  EXPECT_LT(text.size(), 65'536U);
+  EXPECT_EQ(printable(text), text);
+  EXPECT_THAT(text, ::testing::AllOf(HasSubstr(": failed"), HasSubstr("more are in the HTML report")));
+  std::istringstream lines(text.substr(text.find('\n')));
+  for (std::string line; std::getline(lines, line);) {
+    if (!line.starts_with("    ")) {
+      EXPECT_EQ(line.find_first_of("<`["), std::string::npos) << line;
+    }
+  }
 }
 
 TEST(Reports, AreToldFromOtherPeoplesFiles) {

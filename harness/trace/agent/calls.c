@@ -27,7 +27,7 @@ static int stand_in_for(int number) {
   struct sigaction action = *own_action_for(number);
   action.sa_sigaction = on_fault;
   action.sa_flags = (int)((unsigned)action.sa_flags & ~SA_RESETHAND) | SA_SIGINFO;
-  return NEXT(sigaction)(number, &action, NULL);
+  return next()->sigaction(number, &action, NULL);
 }
 
 static void on_fault(int number, siginfo_t* info, void* context) {
@@ -42,7 +42,7 @@ static void on_fault(int number, siginfo_t* info, void* context) {
   const struct sigaction own = *own_action_for(number);
   if (own.sa_handler == SIG_IGN && was_sent) return;
   if (must_end || own.sa_handler == SIG_DFL || own.sa_handler == SIG_IGN) {
-    NEXT(sigaction)(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    next()->sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     if (was_sent) raise(number);
     return;
   }
@@ -52,7 +52,7 @@ static void on_fault(int number, siginfo_t* info, void* context) {
 
 EXPORTED int sigaction(int number, const struct sigaction* action, struct sigaction* earlier) {
   struct sigaction* own = own_action_for(number);
-  if (own == NULL) return NEXT(sigaction)(number, action, earlier);
+  if (own == NULL) return next()->sigaction(number, action, earlier);
   const struct sigaction before = *own;
   if (action != NULL) *own = *action;
   if (earlier != NULL) *earlier = before;
@@ -67,7 +67,7 @@ static sighandler_t set_handler(int number, sighandler_t handler, unsigned flags
 }
 
 EXPORTED sighandler_t signal(int number, sighandler_t handler) {
-  return own_action_for(number) != NULL ? set_handler(number, handler, SA_RESTART) : NEXT(signal)(number, handler);
+  return own_action_for(number) != NULL ? set_handler(number, handler, SA_RESTART) : next()->signal(number, handler);
 }
 
 /* Strict C calls this for signal. */
@@ -76,14 +76,14 @@ EXPORTED sighandler_t __sysv_signal(int number, sighandler_t handler) { /* NOLIN
 }
 
 EXPORTED int pthread_key_create(pthread_key_t* key, void (*destructor)(void*)) {
-  const int error = NEXT(pthread_key_create)(key, destructor);
+  const int error = next()->pthread_key_create(key, destructor);
   if (error == 0) key_destructors[*key % TRACE_KEYS] = (uint64_t)destructor;
   return error;
 }
 
 EXPORTED int pthread_key_delete(pthread_key_t key) {
   key_destructors[key % TRACE_KEYS] = 0;
-  return NEXT(pthread_key_delete)(key);
+  return next()->pthread_key_delete(key);
 }
 
 EXPORTED int tss_create(tss_t* key, tss_dtor_t destructor) {
@@ -93,7 +93,7 @@ EXPORTED void tss_delete(tss_t key) { pthread_key_delete(key); }
 
 __attribute__((used)) static void* before_dlopen(const char* path, int flags) {
   if (path != NULL) tell(TRACE_OPENING, (uint64_t)path, (uint64_t)flags, 0);
-  return (void*)NEXT(dlopen);
+  return (void*)next()->dlopen;
 }
 
 /* It ends in a jump, since the loader picks the folders to search by dlopen's return address. */
@@ -105,9 +105,9 @@ __asm__(
 
 EXPORTED int dlclose(void* handle) {
   const uint64_t base = ((struct link_map*)handle)->l_addr;
-  int (*const close_library)(void*) = NEXT(dlclose);
+
   ++is_in_dlclose;
-  const int result = close_library(handle);
+  const int result = next()->dlclose(handle);
   --is_in_dlclose;
   const int error = errno;
   uint64_t handlers[TRACE_SIGNALS] = {0};
@@ -125,8 +125,8 @@ static void in_child(void) { tell(TRACE_FORKED, state_at_fork, 0, 0); }
 
 __attribute__((constructor)) static void begin(void) {
   find_monitor(environ);
-  NEXT(sigaction)(SIGSEGV, NULL, &own_actions[0]);
-  NEXT(sigaction)(SIGBUS, NULL, &own_actions[1]);
+  next()->sigaction(SIGSEGV, NULL, &own_actions[0]);
+  next()->sigaction(SIGBUS, NULL, &own_actions[1]);
   has_begun = 1;
   stand_in_for(SIGSEGV);
   stand_in_for(SIGBUS);

@@ -8,25 +8,14 @@
 #include "link.h"
 #include "preload.h"
 
-/* NOLINTBEGIN(bugprone-reserved-identifier): glibc's own names for its allocator. */
-void* __libc_malloc(size_t size);
-void __libc_free(void* block);
-/* NOLINTEND(bugprone-reserved-identifier) */
-
 enum { WIPED_BYTES = 256, FRAME_WORDS = 16 };
 
-static enum { UNKNOWN, GLIBC, OTHER } allocator;
 /* Where operator new calls malloc, and how many words further up the stack its own return address is. */
 static uint64_t site_in_new;
 static int words_to_caller;
 __attribute__((used)) static volatile uint64_t sought_caller;
 
-static int is_glibc(void) {
-  if (__builtin_expect(allocator == UNKNOWN, 0)) {
-    allocator = (void*)NEXT(malloc) == dlsym(RTLD_NEXT, "__libc_malloc") ? GLIBC : OTHER;
-  }
-  return allocator == GLIBC;
-}
+static int is_glibc(void) { return next()->is_glibc_heap; }
 
 /* The word before a block holds its chunk's size, and flag 2 says that it has a mapping of its own. */
 static trace_trailer* trailer_of(void* block) {
@@ -47,13 +36,13 @@ static int is_marked(void* block) {
 }
 
 EXPORTED void* malloc(size_t size) {
-  if (!is_glibc()) return NEXT(malloc)(size);
+  if (!is_glibc()) return next()->malloc(size);
   void* const* return_addresses = (void* const*)__builtin_frame_address(0) + 1;
   for (int word = 1; __builtin_expect(sought_caller != 0, 0) && word < FRAME_WORDS && words_to_caller == 0; ++word) {
     if ((uint64_t)return_addresses[word] == sought_caller)
       site_in_new = (uint64_t)*return_addresses, words_to_caller = word;
   }
-  return marked(__libc_malloc(padded(size)),
+  return marked(originals.malloc(padded(size)),
                 return_addresses[(uint64_t)*return_addresses == site_in_new ? words_to_caller : 0]);
 }
 
@@ -65,34 +54,34 @@ EXPORTED void free(void* block) {
     if (size <= WIPED_BYTES || is_in_dlclose) explicit_bzero(block, size);
     *(volatile uint64_t*)&trailer->masked_start = 0;
   }
-  is_glibc() ? __libc_free(block) : NEXT(free)(block);
+  next()->free(block);
 }
 
 EXPORTED void* calloc(size_t count, size_t size) {
   size_t total = 0;
-  if (!is_glibc() || __builtin_mul_overflow(count, size, &total)) return NEXT(calloc)(count, size);
-  return marked(NEXT(calloc)(1, padded(total)), __builtin_return_address(0));
+  if (!is_glibc() || __builtin_mul_overflow(count, size, &total)) return next()->calloc(count, size);
+  return marked(next()->calloc(1, padded(total)), __builtin_return_address(0));
 }
 
 EXPORTED void* realloc(void* block, size_t size) {
-  if (!is_glibc()) return NEXT(realloc)(block, size);
+  if (!is_glibc()) return next()->realloc(block, size);
   if (is_marked(block)) trailer_of(block)->masked_start = 0;
-  return marked(NEXT(realloc)(block, size == 0 && block != NULL ? 0 : padded(size)), __builtin_return_address(0));
+  return marked(next()->realloc(block, size == 0 && block != NULL ? 0 : padded(size)), __builtin_return_address(0));
 }
 
 EXPORTED void* aligned_alloc(size_t alignment, size_t size) {
-  return is_glibc() ? marked(NEXT(aligned_alloc)(alignment, padded(size)), __builtin_return_address(0))
-                    : NEXT(aligned_alloc)(alignment, size);
+  return is_glibc() ? marked(next()->aligned_alloc(alignment, padded(size)), __builtin_return_address(0))
+                    : next()->aligned_alloc(alignment, size);
 }
 
 EXPORTED int posix_memalign(void** block, size_t alignment, size_t size) {
-  const int error = NEXT(posix_memalign)(block, alignment, is_glibc() ? padded(size) : size);
+  const int error = next()->posix_memalign(block, alignment, is_glibc() ? padded(size) : size);
   if (error == 0 && is_glibc()) marked(*block, __builtin_return_address(0));
   return error;
 }
 
 EXPORTED size_t malloc_usable_size(void* block) {
-  return is_marked(block) ? (size_t)((char*)trailer_of(block) - (char*)block) : NEXT(malloc_usable_size)(block);
+  return is_marked(block) ? (size_t)((char*)trailer_of(block) - (char*)block) : next()->malloc_usable_size(block);
 }
 
 /* It ends in a jump, so that operator new's return address is its own. */

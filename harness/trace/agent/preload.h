@@ -3,16 +3,32 @@
 #define SWAPGATE_TRACE_PRELOAD_H
 
 #include <dlfcn.h>
+#include <malloc.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
 
 #define EXPORTED __attribute__((visibility("default")))
 
-/* The definition that the process would have without the agent. */
-#define NEXT(function)                                              \
-  ({                                                                \
-    static __typeof__(&function) next;                              \
-    if (next == NULL) *(void**)&next = dlsym(RTLD_NEXT, #function); \
-    next;                                                           \
-  })
+/* clang-format off */
+#define WRAPPED(X) \
+  X(free) X(malloc) X(calloc) X(realloc) X(aligned_alloc) X(posix_memalign) X(malloc_usable_size) \
+  X(dlopen) X(dlclose) X(sigaction) X(signal) X(pthread_key_create) X(pthread_key_delete)
+/* clang-format on */
+
+/* The definitions that the process would have without the agent. They are found all at once, before anything can have
+ * been allocated, since dlsym frees the message that dlerror has yet to give. */
+#define MEMBER(function) __typeof__(&function) function;
+extern struct originals {
+  WRAPPED(MEMBER)
+  int are_found, is_glibc_heap;
+} originals;
+void find_originals(void);
+
+static inline const struct originals* next(void) {
+  if (__builtin_expect(!originals.are_found, 0)) find_originals();
+  return &originals;
+}
 
 /* What the loader frees is full of an image's addresses. */
 extern __thread __attribute__((tls_model("initial-exec"))) int is_in_dlclose;

@@ -13,6 +13,7 @@ struct Measure {
   double value = 0;
 };
 // Smaller is better. A row CASE/swapgate/p50 is judged against CASE/baseline/p50, CASE/floor/p50 or CASE/yardstick/p50.
+inline constexpr std::string_view judged_ending = "/swapgate/p50";
 using Measurements = std::map<std::string, Measure>;
 
 struct LatencyRun {
