@@ -25,7 +25,7 @@ add_custom_command(OUTPUT ${SWAPGATE_PROGRAMS}/swapgate-rust-libloading DEPENDS 
   COMMAND ${rust_library} --edition=2018 --crate-name=cfg_if ${cfg-if_SOURCE}/src/lib.rs
   COMMAND ${rust_library} --crate-name=libloading --extern cfg_if=libcfg_if.rlib ${libloading_SOURCE}/src/lib.rs
   COMMAND ${RUSTC} --edition=2021 -Dwarnings -Clink-arg=-s -L. --extern libloading=liblibloading.rlib ${rust_main}
-          -o ${SWAPGATE_PROGRAMS}/swapgate-rust-libloading)
+          --remap-path-prefix=${PROJECT_SOURCE_DIR}/= -o ${SWAPGATE_PROGRAMS}/swapgate-rust-libloading)
 add_custom_target(rust_subject DEPENDS ${SWAPGATE_PROGRAMS}/swapgate-rust-libloading)
 add_dependencies(example_subjects rust_subject)
 install(PROGRAMS ${SWAPGATE_PROGRAMS}/swapgate-rust-libloading DESTINATION libexec/swapgate)
