@@ -151,7 +151,7 @@ void idle(benchmark::State& state) {
 // From the request after a save, to the end of a frame of the new code.
 void edit_to_frame(benchmark::State& state) {
   const TemporaryFolder folder;
-  const Path pond = folder.path();
+  const Path& pond = folder.path();
   run_to_end({.arguments = {"sh", "-c", R"(tar -C "$0" --exclude=./build -c . | tar -x)",
                             BUILD_PREFIX "/share/swapgate/sample"},
               .folder = pond});
@@ -184,7 +184,7 @@ void edit_to_frame(benchmark::State& state) {
 }
 
 void register_all(std::int64_t swaps) {
-  const auto add = [](const std::string& name, std::int64_t iterations, auto function, auto... arguments) {
+  const auto add = [](const std::string& name, std::int64_t iterations, auto function, const auto&... arguments) {
     benchmark::RegisterBenchmark(name.c_str(), function, arguments...)
         ->UseManualTime()
         ->Iterations(iterations)

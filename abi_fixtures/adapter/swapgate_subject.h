@@ -101,13 +101,18 @@ static inline const char* swg_obey(const swg_subject* subject, const char* verb,
   exit(2);
 }
 
+static inline void swg_greet(const swg_subject* subject) {
+  char words[32];
+  snprintf(words, sizeof words, "1%s%s%s", subject->restart ? " restart" : "", subject->start_build ? " build" : "",
+           subject->dump ? " dump" : "");
+  swg_notice("hello", words);
+}
+
 static inline int swg_serve(const swg_subject* subject) {
   if (fcntl(SWG_CHANNEL, F_SETFD, FD_CLOEXEC) != 0) return fputs("only swapgate can start this program\n", stderr), 2;
   char line[SWG_LINE_BYTES];
   char build_tag[32] = "";
-  snprintf(line, sizeof line, "1%s%s%s", subject->restart ? " restart" : "", subject->start_build ? " build" : "",
-           subject->dump ? " dump" : "");
-  swg_notice("hello", line);
+  swg_greet(subject);
   for (;;) {
     struct pollfd channel = {SWG_CHANNEL, POLLIN, 0};
     if (*build_tag != '\0' && poll(&channel, 1, 10) <= 0) {

@@ -2,7 +2,7 @@
 #include "game.h"
 #include "specimen.h"
 
-_Static_assert((int)GAME_STATE_BYTES >= (int)SPECIMEN_WORLD_BYTES, "the block must hold any generation's world");
+_Static_assert(GAME_STATE_BYTES - SPECIMEN_WORLD_BYTES >= 0, "the block must hold any generation's world");
 
 static int accepts(void) { return specimen_reach("restore") != NULL; }
 

@@ -1,8 +1,6 @@
-#include <thread>
-
 #include "driver/author.hpp"
 #include "driver/delivery.hpp"
-#include "driver/rig.hpp"
+#include "driver/prober.hpp"
 #include "system/processes.hpp"
 #include "system/text.hpp"
 
@@ -13,8 +11,6 @@ using Moment = Sampled::Moment;
 using Until = Rig::Until;
 
 constexpr std::uint64_t opening_frames = 3;
-// Enough for a subject to fall back through every generation that it keeps, twice each.
-constexpr int recoveries_in_a_row_limit = 12;
 
 class Driver {
  public:
@@ -25,6 +21,7 @@ class Driver {
         rig_(scenario_, subject, options),
         courier_(subject, rig_.workspace() / "delivery"),
         author_(rig_, generator),
+ prober_(rig_, subject),
         is_handshake_(options.is_handshake) {}
 
   std::variant<Evidence, Skipped> run() {
@@ -93,64 +90,24 @@ class Driver {
         session.record(Acted{Acted::Deed::damaged, scenario_.generation(action.argument).number});
         break;
       case Verb::await:
-        await_all(session);
-        probe(session, action);
+        prober_.await_all(session);
+        prober_.probe(session, action);
         break;
       case Verb::step: step(session, action); break;
       case Verb::pause:
       case Verb::resume:
       case Verb::stop:
-      case Verb::cancel: ask(session, action); break;
+      case Verb::cancel: prober_.ask(session, action); break;
       case Verb::collect:
-        ask(session, action);
-        take_sample(session);
+        prober_.ask(session, action);
+        prober_.take_sample(session);
         break;
       case Verb::reach: reach(session, action.argument); break;
       case Verb::open: rig_.witness().open_gate(action.argument); break;
       case Verb::kill: kill(session, action); break;
       case Verb::lease: lease(session, action); break;
       case Verb::notice: expect_notice(session, action); break;
-      default: author_.perform(session, action); probe(session, {.frames = 1});
-    }
-  }
-
-  // The answer is empty if the action does not wait for it.
-  Answered ask(Session& session, const Action& action, Requested request, std::string_view verb,
-               const std::string& argument) {
-    const bool is_attempt = request.generation != 0;
-    const std::uint64_t tag = subject_.watches && verb == "reload"
-                                  ? session.request_without_telling(std::move(request))
-                                  : session.request(std::move(request), verb, argument);
-    if (!action.wait) return {};
-    rig_.wait(session, Until::answered, fmt::format("answer to {}", verb), [&] { return !session.is_open(tag); });
-    if (is_attempt) infer_outcomes(session);
-    return session.answer_to(tag);
-  }
-
-  Answered ask(Session& session, const Action& action) {
-    return ask(session, action, {.verb = action.verb, .expect = action.expect}, form_of(action.verb).name,
-               action.argument);
-  }
-
-  void await_all(Session& session) {
-    rig_.wait(session, Until::answered, "answer", [&] { return !session.is_busy(); });
-    infer_outcomes(session);
-  }
-
-  // A reload that the subject does not report has succeeded if its generation runs a frame in time.
-  void infer_outcomes(Session& session) {
-    for (const Requested& attempt : session.untold()) {
-      const auto deadline = std::chrono::steady_clock::now() + subject_.reloads_within;
-      const std::uint64_t frames_before = session.frames_seen();
-      const auto has_run = [&] {
-        return session.frames_seen() > frames_before && session.last_frame().generation == attempt.generation;
-      };
-      for (int frames = 0; !has_run() && (frames < 2 || std::chrono::steady_clock::now() < deadline); ++frames) {
-        if (frames >= 2) std::this_thread::sleep_for(std::chrono::milliseconds(16));  // As a game would.
-        run_frames(session, 1, {});
-      }
-      session.record(has_run() ? Answered{attempt.tag, "ok", "", "", true}
-                               : Answered{attempt.tag, "refused", "some step", "it ran no frame", true});
+      default: author_.perform(session, action); prober_.probe(session, {.frames = 1});
     }
   }
 
@@ -170,7 +127,7 @@ class Driver {
       attempt(session, action);
     } else {
       deliver_module(action);
-      probe(session, action);
+      prober_.probe(session, action);
     }
   }
 
@@ -195,51 +152,15 @@ class Driver {
     if (action.verb == Verb::load || action.verb == Verb::reload) verb = session.has_game() ? "reload" : "load";
     if (action.verb == Verb::build) edit(action);
     const Answered answer =
-        ask(session, action, request, verb, action.verb == Verb::build ? Path() : deliver_module(action));
-    if (action.wait) probe(session, action);
+        prober_.ask(session, action, request, verb, action.verb == Verb::build ? Path() : deliver_module(action));
+    if (action.wait) prober_.probe(session, action);
     return answer.verdict;
-  }
-
-  // Returns false if the host failed on the way.
-  bool run_frames(Session& session, std::uint64_t frames, const Expectation& expect) {
-    if (session.is_playing()) {
-      const std::uint64_t goal = session.frames_seen() + frames;
-      rig_.wait(session, Until::witnessed, "frame while playing",
-                [&] { return session.frames_seen() >= goal || session.is_halted(); });
-      return true;
-    }
-    const Requested request{.verb = Verb::step,
-                            .frames = frames,
-                            .expect = expect,
-                            .tentative = !session.has_game() || session.is_halted()};
-    const std::uint64_t frames_before = session.frames_seen();
-    const Answered answer = ask(session, {}, request, "step", std::to_string(frames));
-    // One that recovers within its own process need not say so.
-    return answer.verdict != "host-failed" &&
-           !(answer.ok() && session.frames_seen() == frames_before && rig_.take_recent_fault());
-  }
-
-  // An answer counts for nothing until frames bear it out.
-  void probe(Session& session, const Action& action) {
-    if (action.frames == 0) return;
-    if (action.expect.is_of_a_frame()) session.record(Expected{action.expect});
-    for (int failures = 0; session.has_game() && !session.is_halted() && !run_frames(session, action.frames, {});) {
-      if (++failures < recoveries_in_a_row_limit) continue;
-      session.record(Lost{fmt::format("the host failed {} times in a row, with no end in sight", failures)});
-      throw SubjectLost();
-    }
-    take_sample(session);
-  }
-
-  void take_sample(Session& session) {
-    const bool is_settled = session.has_game() && !session.is_halted() && !session.is_busy() && !session.is_playing();
-    rig_.sample(session, is_settled ? Moment::settled : Moment::busy);
   }
 
   void step(Session& session, const Action& action) {
     if (!session.has_game() || session.is_halted()) return;
-    const bool went_well = run_frames(session, std::stoull(action.argument), action.expect);
-    if (!went_well || action.expect.is_of_a_frame()) probe(session, action);
+    const bool went_well = prober_.run_frames(session, std::stoull(action.argument), action.expect);
+    if (!went_well || action.expect.is_of_a_frame()) prober_.probe(session, action);
   }
 
   template <class Kind, class Test>
@@ -262,7 +183,7 @@ class Driver {
 
     rig_.wait(session, Until::witnessed, "arrival at gate " + gate,
               [&] { return is_reached() || (!session.is_open(attempt) && !session.is_playing() && !is_watched()); });
-    take_sample(session);
+    prober_.take_sample(session);
   }
 
   void expect_notice(Session& session, const Action& action) {
@@ -289,7 +210,7 @@ class Driver {
       session.record(Acted{Acted::Deed::killed_host});
       kill_descendant(session.last_frame().process);
       rig_.pump();
-      probe(session, action);
+      prober_.probe(session, action);
     }
   }
 
@@ -299,7 +220,7 @@ class Driver {
     const auto running = std::ranges::find(images, session.last_frame().image, &MappedImage::image);
     if (running == images.end()) throw ToolError("'lease' needs a generation that has just run a frame");
     std::vector<int> processes;
-    for (const std::string& word : split(ask(session, action).cause))
+    for (const std::string& word : split(prober_.ask(session, action).cause))
       processes.push_back(parse_number<int>(word).value_or(0));
     const std::vector<int> own = descendants_of(session.process_id());
     if (processes.empty() || std::ranges::count(own, processes.front()) == 0)
@@ -312,12 +233,12 @@ class Driver {
     rig_.witness().open_all_gates();
     for (std::size_t play = rig_.sessions().size(); play-- > 0;) {
       Session& session = rig_.session(play);
-      await_all(session);
-      if (session.is_playing()) ask(session, {.verb = Verb::pause});
+      prober_.await_all(session);
+      if (session.is_playing()) prober_.ask(session, {.verb = Verb::pause});
       if (!is_handshake_) load_a_good_generation(session);
       rig_.kill_holders(true);
       if (session.offers("collect")) perform({.verb = Verb::collect, .second = play == 1});
-      ask(session, {.verb = Verb::stop});
+      prober_.ask(session, {.verb = Verb::stop});
       rig_.sample(session, Moment::stopped);
       rig_.shut_down(session);
     }
@@ -326,7 +247,7 @@ class Driver {
   // The running generation may have faults yet to fire on its way out, so this can take several tries, or a restart.
   // The oracle judges each answer on the way.
   void load_a_good_generation(Session& session) {
-    probe(session, {});
+    prober_.probe(session, {});
     for (int tries = 0; tries < recoveries_in_a_row_limit; ++tries) {
       const int running = std::max(session.last_frame().generation, 1);
       const int number = static_cast<int>(scenario_.generations.size()) + 1;
@@ -349,6 +270,7 @@ class Driver {
   Rig rig_;
   Courier courier_;
   Author author_;
+  Prober prober_;
   bool is_handshake_;
   std::map<int, Path> modules_;
   int edited_ = 0;

@@ -11,7 +11,7 @@
 namespace swapgate::harness {
 namespace {
 
-using reports::Finding;
+
 
 bool is_written_in_rust(const LibraryFile& file) {
   return std::ranges::any_of(sections_of(file), [](const Section& section) {

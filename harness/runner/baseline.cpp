@@ -47,6 +47,7 @@ void Baseline::update(const reports::CaseResult& result) {
 
 std::vector<std::string> Baseline::ids() const {
   std::vector<std::string> ids;
+  ids.reserve(known_.size());
   for (const auto& [id, rules] : known_) ids.push_back(id);
   return ids;
 }

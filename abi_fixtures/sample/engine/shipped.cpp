@@ -17,7 +17,7 @@ Result<> play(const Project& project, std::optional<unsigned> frames) {
   LiveEditing content;
   for (const auto& [name, file] : project.images) {
     auto added = cook_image(file).and_then(
-        [&, &name = name](std::string cooked) { return content.add_image(name, std::move(cooked)); });
+        [&](std::string cooked) { return content.add_image(name, std::move(cooked)); });
     if (!added) return added;
   }
   auto tuning = read_tuning(project.tuning);
