@@ -64,10 +64,11 @@ target_link_libraries(swapgate-specimen-host PRIVATE swapgate::runtime)
 add_executable(swapgate-stock-host check/stock_host.cpp)
 target_link_libraries(swapgate-stock-host PRIVATE swapgate::runtime)
 add_library(swapgate-heap-watch MODULE check/heap_watch.c)
-add_library(swapgate-trace MODULE trace/agent/calls.c trace/agent/heap.c trace/agent/originals.c)
-target_compile_options(swapgate-trace PRIVATE -fvisibility=hidden -fno-builtin -fno-plt)
+add_library(swapgate-trace MODULE
+  trace/agent/calls.c trace/agent/events.c trace/agent/faults.c trace/agent/heap.c trace/agent/originals.c)
+target_compile_options(swapgate-trace PRIVATE -fvisibility=hidden -fno-builtin -fno-plt -U_FORTIFY_SOURCE)
 # The loader gives it a namespace of its own, where the C library would be loaded a second time.
-add_library(swapgate-audit MODULE trace/agent/audit.c)
+add_library(swapgate-audit MODULE trace/agent/audit.c trace/agent/events.c trace/agent/static_tls.c)
 target_compile_options(swapgate-audit PRIVATE -ffreestanding -fno-stack-protector)
 target_link_options(swapgate-audit PRIVATE -nostdlib LINKER:-z,defs)
 

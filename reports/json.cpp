@@ -97,6 +97,7 @@ std::string to_json(const RunResults& results) {
                       {"work", each.work},
                       {"number", each.number},
                       {"count", each.count}});
+    if (each.has_evidence) shards.back()["evidence"] = true;
   }
   return dump({{"format", format_version},
                {"tool", "swapgate"},
@@ -117,8 +118,9 @@ RunResults from_json(std::string_view text) {
   RunResults results;
   json.at("subject").get_to(results.subject);
   for (const Json& each : json.at("shards")) {
-    const Shard& shard = results.shards.emplace_back(
-        Shard{each.at("preset"), each.at("subject"), each.at("work"), each.at("number"), each.at("count")});
+    const Shard& shard =
+        results.shards.emplace_back(Shard{each.at("preset"), each.at("subject"), each.at("work"), each.at("number"),
+                                          each.at("count"), each.value("evidence", false)});
     if (shard.number - 1 >= shard.count || shard.count > shards_limit)
       throw std::runtime_error("a shard's number is out of range");
   }

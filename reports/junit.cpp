@@ -28,7 +28,9 @@ void add_counts(pugi::xml_node node, const RunResults& results) {
 
 }  // namespace
 
-std::string to_junit(const RunResults& results) {
+std::string to_junit(RunResults results) {
+  if (exit_code(results) == ExitCode::unchecked && results.count_unchecked() == 0)
+    results.cases.push_back({.id = "unchecked/everything", .reason = "nothing was checked"});
   pugi::xml_document document;
   pugi::xml_node suites = document.append_child("testsuites");
   suites.append_attribute("name") = "swapgate";

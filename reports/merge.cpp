@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <stdexcept>
 
@@ -6,62 +8,100 @@
 namespace swapgate::reports {
 namespace {
 
-void add_gap(RunResults& whole, const std::string& column, const std::string& what) {
-  whole.cases.push_back({.id = "unchecked/" + what,
-                         .verdict = Verdict::skip,
-                         .reason = what + " is missing",
-                         .is_required = true,
-                         .preset = column});
-}
+constexpr std::string_view gap_family = "missing/";
+
+class Merger {
+ public:
+  explicit Merger(const std::vector<RunResults>& parts) {
+    for (const RunResults& part : parts) add_shards(part);
+    whole_.subject = fmt::format("{}", fmt::join(subjects_, ", "));
+    for (const RunResults& part : parts) add_cases(part);
+    const auto key = [](const CaseResult& each) { return std::tie(each.id, each.preset); };
+    std::ranges::sort(whole_.cases, {}, key);
+    if (const auto twice = std::ranges::adjacent_find(whole_.cases, {}, key); twice != whole_.cases.end()) {
+      throw std::runtime_error(
+          fmt::format("{} comes twice under {}; give one of the runs another --preset", twice->id, twice->preset));
+    }
+  }
+
+  RunResults finish(const std::vector<std::string>& presets) {
+    for (const auto& [work, shards] : works_) {
+      for (const auto& [number, shard] : shards) whole_.shards.push_back(shard);
+      add_gaps_in(work, shards);
+    }
+    // A cell of a matrix that has only the results of another command has not run.
+    const auto is_run = [](const Shard& shard) { return shard.work.starts_with("run "); };
+    const bool needs_run = std::ranges::any_of(whole_.shards, [&](const Shard& shard) {
+      return is_run(shard) && std::ranges::count(presets, shard.preset) > 0;
+    });
+    for (const std::string& preset : std::set(presets.begin(), presets.end())) {
+      const auto serves = [&](const Shard& shard) { return shard.preset == preset && (!needs_run || is_run(shard)); };
+      if (std::ranges::none_of(whole_.shards, serves))
+        add_gap(preset, fmt::format("{}preset {}", needs_run ? "the run of " : "", preset));
+    }
+    return std::move(whole_);
+  }
+
+ private:
+  static bool is_merged(const RunResults& part) {
+    return part.shards.size() > 1 || (!part.cases.empty() && !part.cases.front().preset.empty());
+  }
+
+  void add_shards(const RunResults& part) {
+    if (part.shards.empty()) throw std::runtime_error("the results of " + part.subject + " name no shard");
+    for (Shard shard : part.shards) {
+      if (!is_merged(part)) shard.has_evidence = part.has_evidence();
+      if (!works_[{shard.preset, shard.subject, shard.work, 1, shard.count}].emplace(shard.number, shard).second)
+        throw std::runtime_error("one shard of " + shard.subject + " under " + shard.preset + " is given twice");
+      subjects_.insert(shard.subject);
+    }
+    std::ranges::copy_if(part.rules, std::back_inserter(whole_.rules),
+                         [&](const std::string& rule) { return std::ranges::count(whole_.rules, rule) == 0; });
+  }
+
+  // What an earlier merge lacked of a work may have come by now.
+  void add_cases(const RunResults& part) {
+    for (CaseResult result : part.cases) {
+      if (is_merged(part) && result.id.starts_with(gap_family) && contains_work(result.id)) continue;
+      if (result.preset.empty()) result.preset = column_of(part.shards.front());
+      whole_.cases.push_back(std::move(result));
+    }
+  }
+
+  [[nodiscard]] bool contains_work(const std::string& id) const {
+    return std::ranges::any_of(works_, [&](const auto& each) { return id.ends_with(" of " + each.first.work); });
+  }
+
+  void add_gaps_in(const Shard& work, const std::map<std::uint64_t, Shard>& shards) {
+    for (std::uint64_t number = 1; number <= work.count; ++number) {
+      if (!shards.contains(number))
+        add_gap(column_of(work), fmt::format("shard {} of {} of {}", number, work.count, work.work));
+    }
+    if (std::ranges::none_of(shards, [](const auto& each) { return each.second.has_evidence; }))
+      add_gap(column_of(work), "any evidence of " + work.work);
+  }
+
+  void add_gap(const std::string& column, const std::string& what) {
+    whole_.cases.push_back({.id = std::string(gap_family) + what,
+                            .verdict = Verdict::skip,
+                            .reason = what + " is missing",
+                            .is_required = true,
+                            .preset = column});
+  }
+
+  [[nodiscard]] std::string column_of(const Shard& shard) const {
+    return subjects_.size() > 1 ? shard.subject + ", " + shard.preset : shard.preset;
+  }
+
+  RunResults whole_;
+  std::set<std::string> subjects_;
+  std::map<Shard, std::map<std::uint64_t, Shard>> works_;  // Each as its first shard.
+};
 
 }  // namespace
 
 RunResults merge(const std::vector<RunResults>& parts, const std::vector<std::string>& presets) {
-  RunResults whole;
-  std::set<Shard> shards;
-  std::set<std::string> subjects;
-  for (const RunResults& part : parts) {
-    if (part.shards.empty()) throw std::runtime_error("the results of " + part.subject + " name no shard");
-    for (const Shard& shard : part.shards) {
-      if (!shards.insert(shard).second)
-        throw std::runtime_error("one shard of " + shard.subject + " under " + shard.preset + " is given twice");
-      if (subjects.insert(shard.subject).second) whole.subject += (whole.subject.empty() ? "" : ", ") + shard.subject;
-    }
-    std::ranges::copy_if(part.rules, std::back_inserter(whole.rules),
-                         [&](const std::string& rule) { return std::ranges::count(whole.rules, rule) == 0; });
-  }
-  whole.shards.assign(shards.begin(), shards.end());
-  const auto column_of = [&](const Shard& shard) {
-    return subjects.size() > 1 ? shard.subject + ", " + shard.preset : shard.preset;
-  };
-  for (const RunResults& part : parts) {
-    for (CaseResult result : part.cases) {
-      if (!result.preset.empty() && result.id.starts_with("unchecked/shard ")) continue;  // It may have come by now.
-      if (result.preset.empty()) result.preset = column_of(part.shards.front());
-      whole.cases.push_back(std::move(result));
-    }
-  }
-  std::ranges::sort(whole.cases, {}, [](const CaseResult& each) { return std::tie(each.id, each.preset); });
-  const auto twice = std::ranges::adjacent_find(whole.cases, {},
-                                                [](const CaseResult& each) { return std::tie(each.id, each.preset); });
-  if (twice != whole.cases.end()) {
-    throw std::runtime_error(twice->id + " comes twice under " + twice->preset +
-                             "; give one of the runs another --preset");
-  }
-  std::set<Shard> works;
-  for (const Shard& shard : shards) works.insert({shard.preset, shard.subject, shard.work, 1, shard.count});
-  for (Shard shard : works) {
-    for (; shard.number <= shard.count; ++shard.number) {
-      if (!shards.contains(shard)) {
-        add_gap(whole, column_of(shard),
-                "shard " + std::to_string(shard.number) + " of " + std::to_string(shard.count) + " of " + shard.work);
-      }
-    }
-  }
-  for (const std::string& preset : presets) {
-    if (std::ranges::count(whole.shards, preset, &Shard::preset) == 0) add_gap(whole, preset, "preset " + preset);
-  }
-  return whole;
+  return Merger(parts).finish(presets);
 }
 
 }  // namespace swapgate::reports

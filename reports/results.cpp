@@ -38,6 +38,12 @@ bool RunResults::checked(const std::string& rule) const {
   return std::ranges::any_of(cases, [&](const CaseResult& result) { return result.checked.contains(rule); });
 }
 
+bool RunResults::has_evidence() const {
+  return std::ranges::any_of(cases, [](const CaseResult& each) {
+    return !each.checked.empty() && (each.verdict != Verdict::skip || each.is_excused());
+  });
+}
+
 std::map<std::string, std::uint64_t> RunResults::tallies() const {
   std::map<std::string, std::uint64_t> sums;
   for (const CaseResult& result : cases) {
@@ -50,10 +56,7 @@ ExitCode exit_code(const RunResults& results) {
   if (results.count(Verdict::error) > 0) return ExitCode::tool_failed;
   if (results.count(Verdict::fail) > 0) return ExitCode::finding;
   if (results.count_unchecked() > 0) return ExitCode::unchecked;
-  const auto has_evidence = [](const CaseResult& each) {
-    return !each.checked.empty() && (each.verdict == Verdict::pass || each.is_excused());
-  };
-  return std::ranges::any_of(results.cases, has_evidence) ? ExitCode::pass : ExitCode::unchecked;
+  return results.has_evidence() ? ExitCode::pass : ExitCode::unchecked;
 }
 
 std::string describe(const Finding& finding) {

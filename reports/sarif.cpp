@@ -49,7 +49,11 @@ std::string to_sarif(const RunResults& results) {
                        {"locations", Json::array({{{"physicalLocation", place}}})}});
     }
   }
-  const Json run{{"tool", {{"driver", {{"name", "Swapgate"}, {"rules", rules}}}}}, {"results", found}};
+  const Json invocation{{"executionSuccessful", exit_code(results) <= ExitCode::finding},
+                        {"exitCode", static_cast<int>(exit_code(results))}};
+  const Json run{{"tool", {{"driver", {{"name", "Swapgate"}, {"rules", rules}}}}},
+                 {"invocations", Json::array({invocation})},
+                 {"results", found}};
   const Json log{{"properties", {{"tool", "swapgate"}}},
                  {"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
                  {"version", "2.1.0"},

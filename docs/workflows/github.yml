@@ -1,6 +1,6 @@
 # Save as .github/workflows/reload.yml, and set the repository variable SWAPGATE_URL to Swapgate's git URL.
-# It expects the CMake presets release, asan and tsan, which build into build/PRESET, and a subject reload/PRESET.toml
-# for each. docs/gating.md explains the steps.
+# It expects the CMake presets release, asan and tsan, which build into build/PRESET; a subject reload/PRESET.toml for
+# each; and the baseline reload/known.toml. docs/gating.md says how to make them.
 name: reload
 
 on:
@@ -57,12 +57,12 @@ jobs:
       - run: cmake --preset "$PRESET" && cmake --build "build/$PRESET"
       - run: swapgate run --subject "reload/$PRESET.toml" --baseline reload/known.toml --preset "$PRESET" --shard "$SHARD/3"
       - if: ${{ !cancelled() && matrix.shard == 1 }}
-        run: swapgate check "build/$PRESET/game.so" --host "build/$PRESET/engine" --preset "$PRESET" --out check-out
+        run: ctest --test-dir "build/$PRESET" --output-on-failure --no-tests=error
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v4
         with:
           name: results-${{ matrix.preset }}-${{ matrix.shard }}
-          path: "*-out"
+          path: swapgate-out
 
   # Make this the required check. It always runs, since GitHub takes a skipped one for a pass.
   gate:
@@ -76,7 +76,7 @@ jobs:
     steps:
       - uses: actions/download-artifact@v4
       - run: sh -c "$INSTALL"
-      - run: swapgate report merge results-*/*-out --preset release --preset asan --preset tsan --out merged
+      - run: swapgate report merge results-* --preset release --preset asan --preset tsan --out merged
       - if: needs.matrix.result != 'success'
         run: exit 1
       - if: ${{ !cancelled() }}
@@ -89,6 +89,7 @@ jobs:
         uses: github/codeql-action/upload-sarif@v3
         with: { sarif_file: merged/results.sarif }
 
+  # New seeds are in no baseline, so list under `promises` only the rules that your reloader keeps today.
   explore:
     if: github.event_name == 'schedule'
     needs: package
@@ -136,9 +137,10 @@ jobs:
           restore-keys: latency-
       - run: sh -c "$INSTALL"
       - run: cmake --preset release && cmake --build build/release
-      - run: swapgate bench build/release/game.so --host build/release/engine
-      # Exit code 3: this kind of machine has fewer than 5 runs so far.
-      - run: swapgate report gate swapgate-out --history latency.jsonl || [ $? = 3 ]
+      - run: swapgate bench build/release/game.so --subject reload/release.toml
+      - run: |
+          swapgate report gate swapgate-out --history latency.jsonl ||
+            { [ $? = 3 ] && echo "::warning::Latency was not checked: this kind of machine has too little history"; }
       - if: ${{ !cancelled() && github.event_name == 'push' }}
         run: |
           swapgate report record swapgate-out --history latency.jsonl --commit "$GITHUB_SHA"

@@ -1,6 +1,6 @@
 # Save as .gitlab-ci.yml, set the variable SWAPGATE_URL to Swapgate's git URL, and schedule a nightly pipeline.
-# It expects the CMake presets release, asan and tsan, which build into build/PRESET, and a subject reload/PRESET.toml
-# for each. docs/gating.md explains the steps.
+# It expects the CMake presets release, asan and tsan, which build into build/PRESET; a subject reload/PRESET.toml for
+# each; and the baseline reload/known.toml. docs/gating.md says how to make them.
 stages: [package, judge, gate]
 
 default:
@@ -43,9 +43,7 @@ matrix:
     - cmake --build "build/$PRESET"
     - swapgate run --subject "reload/$PRESET.toml" --baseline reload/known.toml --preset "$PRESET" --shard "$SHARD/3"
       --out "results/$PRESET-$SHARD"
-    - if [ "$SHARD" = 1 ]; then
-      swapgate check "build/$PRESET/game.so" --host "build/$PRESET/engine" --preset "$PRESET" --out "results/$PRESET-check";
-      fi
+    - if [ "$SHARD" = 1 ]; then ctest --test-dir "build/$PRESET" --output-on-failure --no-tests=error; fi
   artifacts: { when: always, paths: [results] }
 
 gate:
@@ -60,6 +58,7 @@ gate:
     paths: [merged/report.html]
     reports: { junit: merged/junit.xml }
 
+# New seeds are in no baseline, so list under `promises` only the rules that your reloader keeps today.
 explore:
   extends: [.installed, .nightly]
   stage: judge
@@ -88,7 +87,7 @@ latency:
   script:
     - cmake --preset release
     - cmake --build build/release
-    - swapgate bench build/release/game.so --host build/release/engine
+    - swapgate bench build/release/game.so --subject reload/release.toml
     - status=0; swapgate report gate swapgate-out --history latency.jsonl || status=$?
     - if [ "$CI_COMMIT_BRANCH" = "$CI_DEFAULT_BRANCH" ]; then
       swapgate report record swapgate-out --history latency.jsonl --commit "$CI_COMMIT_SHA";

@@ -56,7 +56,7 @@ reports::ExitCode explore_command(const GateArguments& gate_arguments, const Exp
   const std::uint64_t runs = explore.runs == 0 && explore.seconds == 0 ? usual_runs : explore.runs;
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(explore.seconds);
   const reports::Shard shard =
-      gate.take_part(explore.shard, concat("explore ", explore.seed, " ", runs, " ", explore.seconds));
+      gate.take_part(explore.shard, "explore", concat(explore.seed, " ", runs, " ", explore.seconds));
   gate.begin((runs + shard.count - shard.number) / shard.count, false);
   std::uint64_t started = shard.number - 1;
   const auto next = [&]() -> std::optional<Scenario> {

@@ -36,10 +36,14 @@ Gate::Gate(const GateArguments& arguments)
     shake_hands(context_);  // The built-in adapters are tested, so their every failure is a finding.
 }
 
-reports::Shard Gate::take_part(std::string_view shard, const std::string& work) {
+reports::Shard Gate::take_part(std::string_view shard, std::string_view command, const std::string& work) {
   reports::Shard& part = results_.shards.front();
   const reports::Shard parsed = parse_shard(shard);
-  return part = {part.preset, part.subject, work, parsed.number, parsed.count};
+  // Shards that would judge one result differently are no parts of one whole.
+  const std::string known = updates_baseline_ ? "anything" : baseline_.to_toml();
+  return part = {part.preset, part.subject,
+                 concat(command, " ", digest_of(concat(work, context_.traces ? " traced " : " ", known)).substr(0, 12)),
+                 parsed.number, parsed.count};
 }
 
 void Gate::begin(std::size_t total, bool lists_passes) {
@@ -70,11 +74,18 @@ reports::ExitCode Gate::conclude() {
 std::vector<Scenario> select_scenarios(const Installation& installation, const Selection& selection) {
   std::vector<Scenario> scenarios =
       read_catalogue(selection.scenarios.empty() ? installation.share / "scenarios" : Path(selection.scenarios));
+  const auto matches = [](const std::string& filter, const Scenario& scenario) {
+    return ::fnmatch(filter.c_str(), scenario.id.c_str(), FNM_CASEFOLD) == 0;
+  };
+  for (const std::string& filter : selection.filters) {
+    if (std::ranges::any_of(scenarios, std::bind_front(matches, filter))) continue;
+    fmt::print(stderr, "swapgate: --filter {} matches no scenario\n", quote(filter));
+    return {};  // Or a mistyped family would drop out of a gate unnoticed.
+  }
   std::erase_if(scenarios, [&](const Scenario& scenario) {
-    const auto matches = [&](const std::string& filter) {
-      return ::fnmatch(filter.c_str(), scenario.id.c_str(), FNM_CASEFOLD) == 0;
-    };
-    return !selection.filters.empty() && std::ranges::none_of(selection.filters, matches);
+    return !selection.filters.empty() && std::ranges::none_of(selection.filters, [&](const std::string& filter) {
+      return matches(filter, scenario);
+    });
   });
   return scenarios;
 }

@@ -16,7 +16,7 @@ class Gate {
   [[nodiscard]] unsigned jobs() const { return jobs_; }
 
   // Says in the results that they are this part, "K/N", of that work.
-  reports::Shard take_part(std::string_view shard, const std::string& work);
+  reports::Shard take_part(std::string_view shard, std::string_view command, const std::string& work);
   // `total` is 0 if it is not known.
   void begin(std::size_t total, bool lists_passes);
   void add(reports::CaseResult result);

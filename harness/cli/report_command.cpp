@@ -42,8 +42,20 @@ reports::ExitCode merge_command(const std::vector<std::string>& results, const s
   }
   const OutputFolder output(out);
   std::vector<reports::RunResults> parts;
-  std::ranges::transform(results, std::back_inserter(parts), read_results);
-  const reports::RunResults whole = reports::merge(parts, presets);
+  std::vector<reports::CaseResult> unfinished;
+  for (const Path given : results) {
+    if (!fs::is_directory(given) || fs::exists(given / "results.json")) {
+      parts.push_back(read_results(given));
+    } else {
+      unfinished.push_back({.id = "unfinished/" + given.native(),
+                            .verdict = reports::Verdict::skip,
+                            .reason = given.native() + " has no results.json, so its run did not end",
+                            .is_required = true,
+                            .preset = "unknown"});
+    }
+  }
+  reports::RunResults whole = reports::merge(parts, presets);
+  std::ranges::copy(unfinished, std::back_inserter(whole.cases));
   reports::Terminal(stdout, reports::Terminal::Style::of(stdout), 0).conclude(whole);
   output.write(whole);
   return reports::exit_code(whole);

@@ -24,7 +24,7 @@ reports::ExitCode run_command(const GateArguments& gate_arguments, const Selecti
   std::vector<Scenario> scenarios = select_scenarios(gate.installation(), selection);
   std::string all;
   for (const Scenario& scenario : scenarios) all += to_toml(scenario);
-  keep_only(gate.take_part(selection.shard, "run " + digest_of(all)), scenarios);
+  keep_only(gate.take_part(selection.shard, "run", all), scenarios);
   // Those that wait out a hang go first, so that the others fill that time.
   std::ranges::sort(scenarios, {}, [](const Scenario& each) {
     return std::pair(std::ranges::none_of(each.generations, &GenerationPlan::hangs), each.id);

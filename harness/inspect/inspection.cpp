@@ -38,6 +38,11 @@ Review inspect(const InspectionRequest& request) {
   }
   review.checked({"truncated", "not-a-library", "wrong-architecture"});
 
+  if (old_file ? fs::equivalent(old_file->path(), file.path()) : !request.states.empty()) {
+    review.note("comparison", {.rule = "not-a-library",
+                               .message = "no change can show: give --against the build that is loaded now"});
+  }
+
   const DebugInfo debug(file.path());
   const Inspected module{file, debug};
   attempt(review, "linking", [&] { check_linking(module, host ? &*host : nullptr, review); });

@@ -77,7 +77,8 @@ ExitCode record_run(const HistoryRequest& request) {
   if (::flock(file.get(), LOCK_EX) != 0) must<void>(os::failure("lock", request.history));
   const std::string text = read_bytes(request.history);
   runs_in(std::string_view(text).substr(0, text.find('\n', text.find_first_not_of("\r\n"))),
-          request.history);  // Not some other file.
+          request.history);                                                             // Not some other file.
+  if (contains(text, line.substr(0, line.rfind(",\"time\":")))) return ExitCode::pass;  // A job that was run again.
   if (!text.empty() && !text.ends_with('\n')) line = concat("\n", line);
   if (std::cmp_equal(::write(file.get(), line.data(), line.size()), line.size())) return ExitCode::pass;
   fs::resize_file(request.history, text.size());
@@ -91,7 +92,7 @@ ExitCode gate_run(const HistoryRequest& request) {
   const std::string machine = machine_of(request);
   std::vector<const LatencyRun*> earlier;
   for (const LatencyRun& run : history) {
-    if (run.machine == machine) earlier.push_back(&run);
+    if (run.machine == machine && run.rows != rows) earlier.push_back(&run);
   }
   const std::vector<reports::RatioChange> changes = reports::compare_ratios(earlier, rows);
   for (const reports::RatioChange& change : changes) {

@@ -73,14 +73,18 @@ void Baseline::settle(reports::RunResults& results, const Path& file, bool updat
   }
 }
 
-// By a rename, so that a full disk cannot leave half a baseline.
-void Baseline::write(const Path& file) const {
+std::string Baseline::to_toml() const {
   std::string text = "# Known failures. `--update-baseline` rewrites this file.\nformat = 1\n\n[known]\n";
   for (const auto& [id, rules] : known_)
     text += fmt::format("{} = [\"{}\"]\n", toml_quoted(id), fmt::join(rules, "\", \""));
+  return text;
+}
+
+// By a rename, so that a full disk cannot leave half a baseline.
+void Baseline::write(const Path& file) const {
   const Path target = fs::weakly_canonical(file);
   const Path next = concat(target.native(), ".swapgate-", os::process_id());
-  write_bytes(next, text);
+  write_bytes(next, to_toml());
   fs::rename(next, target);
 }
 

@@ -18,6 +18,8 @@ class Baseline {
   // Points out the known failures that are gone, or else takes over what fails now and rewrites the file.
   void settle(reports::RunResults& results, const Path& file, bool updates);
 
+  [[nodiscard]] std::string to_toml() const;
+
  private:
   [[nodiscard]] std::set<std::string> fixed_in(const reports::CaseResult& result) const;
   void update(const reports::CaseResult& result);

@@ -82,7 +82,9 @@ TEST_F(Latency, WithNothingToCompareTheGateIsNoPass) {
 TEST_F(Latency, ConcurrentJobsEachAddAWholeLineAndNoOtherFileIsTouched) {
   scratch.write("bench.json", reports::to_bench_json(simulated_run(random)));
   shell(concat("seq 24 | xargs -P 24 -n 1 ", program_path, " report record . --history history.jsonl --commit"));
-  std::set<std::string> commits;
+  EXPECT_EQ(run_line("report record . --history history.jsonl --commit 7"), 0);
+  EXPECT_EQ(run_line("report gate . --history history.jsonl"), 3) << "it is not compared with itself";
+  std::multiset<std::string> commits;
   for (const std::string& line : split(read_bytes(scratch / "history.jsonl"), "\n"))
     commits.insert(reports::from_history_line(line).commit);
   EXPECT_EQ(commits.size(), 24U);

@@ -18,8 +18,8 @@ class Merge : public Browser {
     for (const char* part : {"1", "2", "3"}) run_line(concat(command, " --shard ", part, "/3 --out ", part));
     EXPECT_EQ(run_line("report merge 3 1 2 --out merged"), code) << output;
     EXPECT_EQ(verdicts_in("merged"), verdicts_in("whole"));
-    EXPECT_EQ(reports::from_json(read_bytes(scratch / "merged/results.json")).tallies(),
-              reports::from_json(read_bytes(scratch / "whole/results.json")).tallies());
+    EXPECT_EQ(reports::from_json(read_bytes(scratch / "merged/results.json")).tallies().at("attempts"),
+              reports::from_json(read_bytes(scratch / "whole/results.json")).tallies().at("attempts"));
   }
 };
 
@@ -41,6 +41,17 @@ TEST_F(Merge, AMissingShardOrPresetIsNoPass) {
   EXPECT_EQ(run_line("report merge 1 2 absent"), 2);
   ASSERT_EQ(run_line("run --filter file/t* --preset a --shard 2/2 --out other"), 0);
   EXPECT_EQ(run_line("report merge 1 other"), 3) << "a shard of other work";
+  run_line("run --filter swap/* --preset a --shard 2/2 --out other --baseline known.toml --update-baseline");
+  EXPECT_EQ(run_line("report merge 1 other"), 3) << "a shard that accepts anything";
+  ASSERT_EQ(run_line("run --filter no/such --preset b --out empty"), 3);
+  EXPECT_EQ(run_line("report merge 1 2 empty --out again"), 3);
+  EXPECT_EQ(run_line("report merge again"), 3);
+  build("game.c", "int tick(void) { return 1; }");
+  ASSERT_EQ(run_line("inspect game.so --preset b --out inspected"), 0);
+  EXPECT_EQ(run_line("report merge 1 2 inspected --preset a"), 0);
+  EXPECT_EQ(run_line("report merge 1 2 inspected --preset a --preset b"), 3);
+  fs::create_directory(scratch / "killed");
+  EXPECT_EQ(run_line("report merge 1 2 killed"), 3);
 }
 
 TEST_F(Merge, ThePageHasAGridWithFiltersAndTellsEachFailure) {

@@ -35,7 +35,9 @@ TEST_F(Program, CloseThenOpenPassesACodeChangeAndFailsWhereItShould) {
 }
 
 TEST_F(Program, NothingCheckedExitsThree) {
-  EXPECT_EQ(run({"run", "--filter", "no/such"}), 3);
+  EXPECT_EQ(run({"run", "--filter", "swap/code-change", "--filter", "no/such"}), 3);
+  EXPECT_THAT(read_bytes(scratch / "swapgate-out/junit.xml"), HasSubstr(R"(errors="1")"));
+  EXPECT_THAT(read_bytes(scratch / "swapgate-out/results.sarif"), HasSubstr(R"("executionSuccessful": false)"));
   EXPECT_EQ(run({"run", "--subject", "close-then-open", "--filter", "build/success"}), 3);
   EXPECT_THAT(output, HasSubstr("no 'build' verb"));
 }
@@ -66,8 +68,8 @@ TEST_F(Program, WhatAScenarioNeverPutsToTheTestIsNoPass) {
            "steps = ['resume', { do = 'step 3', expect = 'host-failed' }]",
            "steps = ['kill subject', { do = 'step 3', runs = 'first' }]",
            "steps = [{ do = 'kill subject', resumes_at = 9 }]",
-           "steps = [{ do = 'reload g', wait = false, expect = 'ok' }, 'reach x', 'kill subject']\ngenerations.g.gate "
-           "= { name = 'x', at = 'entry' }",
+           R"(steps = [{ do = 'reload g', wait = false, expect = 'ok' }, 'reach x', 'kill subject']
+              generations.g.gate = { name = 'x', at = 'entry' })",
            "steps = ['reload g']\ngenerations.g.gate = { name = 'x', at = 'migrate' }",
            "steps = ['step 1']\ngenerations.g.traits = ['wrong-major']",
        }) {

@@ -53,6 +53,7 @@ class OwnSubject : public Program {
 
 TEST_F(OwnSubject, StartsOutWorkingAndIsNeverOverwritten) {
   EXPECT_EQ(judge("swap/code-change"), 0) << output;
+  edit("subject.toml", "# promises", "promises");
   EXPECT_EQ(run({"explore", "--subject", "my engine", "--runs", "3"}), 0) << output;
   edit("adapter.c", "/* Puts", "/* Mine. Puts");
   EXPECT_EQ(run({"subject", "init", "my engine"}), 2);
@@ -60,6 +61,8 @@ TEST_F(OwnSubject, StartsOutWorkingAndIsNeverOverwritten) {
 }
 
 TEST_F(OwnSubject, ARuleThatItNeverPromisedIsReportedApartAndIsNoPass) {
+  EXPECT_EQ(judge("schema/swapped-fields"), 1);
+  edit("subject.toml", "# promises", "promises");
   EXPECT_EQ(judge("schema/swapped-fields"), 0);
   EXPECT_THAT(output, HasSubstr("never promised: state-carried (1)"));
   EXPECT_EQ(results().cases.at(0).verdict, reports::Verdict::skip);
@@ -93,7 +96,6 @@ TEST_F(OwnSubject, ABrokenAdapterOrDialectIsDiagnosedBeforeAnyScenario) {
 }
 
 TEST_F(OwnSubject, ALoaderThatNeverReportsIsJudgedByTheWitness) {
-  edit("subject.toml", "promises = [", "promises = ['fresh-code', ");
   edit("adapter.c", "int main(void) {",
        "static const char* quiet(const char* path) { return load(path), SWG_UNTOLD; }\nint main(void) {");
   edit("adapter.c", ".reload = load", ".reload = quiet");

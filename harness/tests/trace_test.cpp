@@ -48,6 +48,13 @@ const std::vector<Bug> bugs{
     {"caught", "use-after-unload", {"recovered", "call of tick"}},
     {"forked", "use-after-unload", {"call of tick"}},
     {"late", "use-after-unload", {"one.so (generation 1)"}},
+    {"blocked", "use-after-unload", {"call of tick"}},
+    {"path", "use-after-unload", {"read of save_path"}},
+    {"namespace", "use-after-unload", {"call of tick"}},
+    {"deep_key", "handler-in-image", {"free_scratch"}},
+    {"global", "stays-mapped", {"RTLD_GLOBAL", "uses the old generation"}},
+    {"mapped", "overwritten", {"one.so"}},
+    {"moved", "stale-reopen", {"one.so"}},
     {"thread", "thread-in-image", {"autosave_loop"}},
     {"handler", "handler-in-image", {"SIGUSR1", "on_user_signal"}},
     {"key", "handler-in-image", {"free_scratch"}},
@@ -73,7 +80,7 @@ TEST_F(Trace, AWarningBlocksOnlyWhenStrictAndABaselineAcceptsAnError) {
 
 TEST_F(Trace, WhatWasNotSeenOrFailedIsNoPass) {
   build_engine();
-  EXPECT_EQ(trace("true"), 3);
+  EXPECT_EQ(trace("echo 'int main(void) { return 0; }' | gcc -xc -"), 3);
   EXPECT_EQ(trace("./engine call mended; exit 5"), 3);
   EXPECT_THAT(output, HasSubstr("status 5"));
   EXPECT_EQ(run_line("trace -- ./absent"), 2);
@@ -97,6 +104,35 @@ TEST_F(Trace, AnAsanBuildWorksAndStillReportsItsOwnFaults) {
   EXPECT_THAT(output, HasSubstr("the global saved_callback"));
   EXPECT_EQ(trace("./engine overflow"), 3);
   EXPECT_THAT(output, HasSubstr("AddressSanitizer: heap-buffer-overflow"));
+}
+
+TEST_F(Trace, ATsanBuildStartsThoughItNeedsMuchStaticTls) {
+  build_engine("-fsanitize=thread", "-fsanitize=thread");
+  environment = {"LD_LIBRARY_PATH=" + scratch.path().native()};
+  EXPECT_EQ(trace("./engine call mended"), 0) << output;
+  EXPECT_EQ(trace("./engine call"), 1) << output;
+}
+
+TEST_F(Trace, AThreadThatIsLookedAtSeesNoInterruption) {
+  build_engine();
+  EXPECT_EQ(trace("./engine epoll"), 0) << output;
+}
+
+TEST_F(Trace, ANewModuleThatGetsAnOldLibraryIsReported) {
+  build("rules.c", "int rule(void) { return 1; }");
+  build("game.c", "int rule(void);\nint tick(void) { return rule(); }", "-L. -l:rules.so '-Wl,-rpath,$ORIGIN'");
+  build("next.c", "int rule(void) { return 2; }");
+  scratch.write("main.c", R"(#include <dlfcn.h>
+    #include <stdio.h>
+    int main(int count, char** arguments) {
+      void* old = dlopen("./game.so", RTLD_NOW);
+      if (count > 1) rename(arguments[1], "rules.so");
+      return !dlopen("./game2.so", RTLD_NOW) || dlclose(old);
+    })");
+  shell("gcc main.c; cp game.so game2.so");
+  EXPECT_EQ(trace("./a.out"), 0) << output;
+  EXPECT_EQ(trace("./a.out next.so"), 1);
+  EXPECT_THAT(output, HasSubstr("the old code of rules.so"));
 }
 
 TEST_F(Trace, AFailedOpenKeepsItsMessage) {

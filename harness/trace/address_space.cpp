@@ -2,6 +2,7 @@
 
 #include <elfutils/libdwfl.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/user.h>
 #include <sys/wait.h>
 
@@ -57,6 +58,7 @@ class StoppedThread {
     is_stopped_ = ::ptrace(PTRACE_SEIZE, thread, 0, 0) == 0 && ::ptrace(PTRACE_INTERRUPT, thread, 0, 0) == 0 &&
                   ::waitpid(thread, &status, __WALL) == thread && WIFSTOPPED(status);
     if (is_stopped_ && status >> 16 == 0) owed_signal_ = WSTOPSIG(status);
+    restart_interrupted_call();
   }
   StoppedThread(const StoppedThread&) = delete;
   StoppedThread& operator=(const StoppedThread&) = delete;
@@ -70,6 +72,18 @@ class StoppedThread {
   }
 
  private:
+  // The stop makes epoll_wait and a few others fail with EINTR. With this code the kernel calls them again, unless a
+  // signal's handler runs.
+  void restart_interrupted_call() const {
+    constexpr int restart_if_no_handler = 514;
+    user_regs_struct all{};
+    if (!is_stopped_ || ::ptrace(PTRACE_GETREGS, thread_, 0, &all) != 0) return;
+    if (static_cast<long>(all.orig_rax) < 0 || all.orig_rax == SYS_close || static_cast<long>(all.rax) != -EINTR)
+      return;
+    all.rax = static_cast<std::uint64_t>(-restart_if_no_handler);
+    ::ptrace(PTRACE_SETREGS, thread_, 0, &all);
+  }
+
   int thread_;
   bool is_stopped_ = false;
   long owed_signal_ = 0;
@@ -134,7 +148,7 @@ Stack AddressSpace::unwind(const Registers& registers) const {
   return stack;
 }
 
-// Stopping a thread makes some system calls fail with EINTR. One that sleeps shows its stack pointer without that.
+// A thread that sleeps shows its stack pointer without being stopped, which would start its timeout anew.
 bool AddressSpace::may_be_inside(int thread, os::AddressRange range) const {
   const auto words =
       split(os::read_file(concat("/proc/", process_, "/task/", thread, "/syscall"), SIZE_MAX).value_or(""), " \n");

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "system/process_memory.hpp"
-#include "trace/agent/link.h"
+#include "trace/agent/protocol.h"
 #include "trace/traced_process.hpp"
 
 namespace swapgate::harness {

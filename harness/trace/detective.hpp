@@ -22,7 +22,10 @@ class Detective {
   // `file` is what the name leads to now.
   void on_reopen(const TracedProcess& process, const TracedImage& image, const Path& file, const Registers& registers);
   void check_shared_statics(const TracedProcess& process);
-  void on_overwrite(const TracedImage& image);
+  void check_dependencies(const TracedProcess& process, const TracedImage& arriving, const Registers& registers);
+  void check_bindings(const TracedProcess& process, const TracedImage& closed);
+  // A write through a mapping is not certain: it shows only as the close of a file that was open for writing.
+  void on_write(const TracedImage& image, bool is_certain);
   void check_growth(TracedProcess& process, const TracedImage& arriving);
 
  private:

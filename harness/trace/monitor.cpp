@@ -110,10 +110,18 @@ trace_reply Monitor::on_event(TracedProcess& process, const trace_event& event) 
     case TRACE_CLOSING:
       if (TracedImage* image = image_based_at(process, first)) {
         image->is_closing = true;
+        image->closing_thread = event.thread;
         return {image->range.begin, image->range.end};
       }
       break;
-    case TRACE_UNLOADED: on_unloaded(process, event); break;
+    case TRACE_RETURNING:
+      for (TracedImage& image : process.loaded) {
+        if (image.closing_thread != event.thread) continue;
+        image.closing_thread = 0;
+        return {image.range.begin, image.range.end};
+      }
+      break;
+    case TRACE_UNLOADED: return on_unloaded(process, event);
     case TRACE_CLOSED: on_closed(process, event); break;
     case TRACE_FAULT: return {detective_.on_fault(process, first, second, registers_of(event)) ? 1U : 0U};
     default: break;
@@ -141,12 +149,12 @@ void Monitor::on_opening(TracedProcess& process, const trace_event& event) {
   }
   if ((flags & RTLD_NOLOAD) == 0) {
     if (!is_system_library(image->file->path())) ++reopens_;
-    detective_.on_reopen(process, *image, is_path ? path_in(process.id, name) : image->file->path(),
+    detective_.on_reopen(process, *image, status.is_file ? path_in(process.id, name) : image->file->path(),
                          registers_of(event));
     image->was_closed = false;
   }
   image->names.insert(name);
-  image->was_opened_to_stay |= (flags & RTLD_NODELETE) != 0;
+  image->flags |= flags;
   ++image->opens;
 }
 
@@ -156,10 +164,9 @@ void Monitor::on_loaded(TracedProcess& process, const trace_event& event) {
   std::error_code gone;
   const Path real = fs::canonical(source, gone);
   const bool needs_copy = !is_system_library(real);
+  const Path shown = !gone ? real : fs::is_symlink(source, gone) ? fs::read_symlink(source, gone) : Path(name);
   TracedImage image{
-      {std::make_shared<const ImageFile>(gone ? Path(name) : real, needs_copy ? source : real, needs_copy),
-       event.arguments[0]},
-      {name}};
+      {std::make_shared<const ImageFile>(shown, needs_copy ? source : real, needs_copy), event.arguments[0]}, {name}};
   if (image.facts() == nullptr) {
     ++unguarded_;
     return;
@@ -167,13 +174,15 @@ void Monitor::on_loaded(TracedProcess& process, const trace_event& event) {
   const os::AddressRange extent = extent_of(*image.file->library());
   image.range = {image.bias + extent.begin, image.bias + extent.end};
   image.status = os::status_of(source).value_or(os::FileStatus());
-  image.watch = ::inotify_add_watch(writes_.get(), source.c_str(), IN_MODIFY);
+  image.watch = ::inotify_add_watch(writes_.get(), source.c_str(), IN_MODIFY | IN_CLOSE_WRITE);
   image.loaded_at = ++process.loads;
   if (!image.facts()->soname.empty()) image.names.insert(image.facts()->soname);
   if (const auto request = process.opening.extract(event.thread)) {
     image.names.insert(request.mapped().first);
-    image.was_opened_to_stay = (request.mapped().second & RTLD_NODELETE) != 0;
+    image.flags = request.mapped().second;
     image.opens = 1;
+  } else {
+    image.names.insert(Path(name).filename());  // As another library has asked for it.
   }
   const auto count_on = [&](const auto& images) {
     for (const TracedImage& other : images)
@@ -182,35 +191,56 @@ void Monitor::on_loaded(TracedProcess& process, const trace_event& event) {
   count_on(process.loaded);
   count_on(process.unloaded);
   image.label = concat(image.file->path().filename().native(), " (generation ", image.generation, ")");
+  detective_.check_dependencies(process, image, registers_of(event));
   process.loaded.push_back(image);
   detective_.check_shared_statics(process);
   detective_.check_growth(process, image);
 }
 
-void Monitor::on_unloaded(TracedProcess& process, const trace_event& event) {
-  TracedImage* image = image_based_at(process, event.arguments[0]);
+trace_reply Monitor::on_unloaded(TracedProcess& process, const trace_event& event) {
+  const auto image = std::ranges::find_if(process.loaded, [&](const TracedImage& each) {
+    return each.is_closing && each.range.begin == event.arguments[0];
+  });
   const bool is_guarded = event.arguments[1] != 0;
-  const auto is_it = [&](const MappedFile& file) { return file.base == image->range.begin; };
-  if (image == nullptr || (!is_guarded && std::ranges::any_of(files_in(regions_of(process.id)), is_it)))
-    return;  // At exit.
+  const auto is_it = [&](const Region& each) { return each.range.begin == image->range.begin && each.inode != 0; };
+  if (image == process.loaded.end() || (!is_guarded && std::ranges::any_of(regions_of(process.id), is_it)))
+    return {};  // At exit.
   detective_.on_unload(process, *image, static_cast<int>(event.thread), registers_of(event));
   image->unloaded_at = process.loads;
   if (is_guarded) process.unloaded.push_back(*image);
-  if (process.unloaded.size() > TRACE_GUARDS) process.unloaded.pop_front();
   if (!is_guarded) ++unguarded_;
-  if (!is_system_library(image->file->path()) || image->opens > 0) ++unloads_;
-  process.loaded.erase(process.loaded.begin() + (image - process.loaded.data()));
+  if (!is_system_library(image->file->path()) || image->opens > 0) count_close(*image);
+  process.loaded.erase(image);
+  if (process.unloaded.size() <= TRACE_GUARDS) return {};
+  const os::AddressRange oldest = process.unloaded.front().range;
+  process.unloaded.pop_front();
+  return {oldest.begin, oldest.end};
+}
+
+// The linker that an engine runs closes its plugin, which is no reload.
+void Monitor::count_close(const TracedImage& image) {
+  const std::string name = image.file->path().filename();
+  if (name.starts_with("liblto_plugin.so") || name == "LLVMgold.so") return;
+  ++unloads_;
+  closed_.insert(name);
 }
 
 void Monitor::on_closed(TracedProcess& process, const trace_event& event) {
-  const auto [bias, handlers, destructors] = event.arguments;
-  detective_.check_handlers(process, read_words(process.id, handlers, TRACE_SIGNALS),
-                            read_words(process.id, destructors, TRACE_KEYS));
+  const auto [bias, handlers, keys] = event.arguments;
+  // Each of glibc's keys is a count, which is odd while it is in use, and a destructor.
+  const std::vector<std::uint64_t> table = read_words(process.id, keys, std::size_t{2} * TRACE_KEYS);
+  std::vector<std::uint64_t> destructors;
+  for (std::size_t word = 0; word + 1 < table.size(); word += 2) {
+    if (table[word] % 2 == 1) destructors.push_back(table[word + 1]);
+  }
+  detective_.check_handlers(process, read_words(process.id, handlers, TRACE_SIGNALS), destructors);
   TracedImage* image = image_based_at(process, bias);
-  if (image == nullptr || image->opens == 0 || --image->opens > 0) return;
+  if (image == nullptr || image->opens == 0) return;
+  if (--image->opens > 0) return;
   image->was_closed = true;
-  if (!is_system_library(image->file->path())) ++unloads_;
+  if (!is_system_library(image->file->path())) count_close(*image);
   detective_.check_shared_statics(process);
+  detective_.check_bindings(process, *image);
 }
 
 void Monitor::note_writes() {
@@ -218,9 +248,9 @@ void Monitor::note_writes() {
     bool is_needed = false;
     for (const auto& [id, process] : processes_) {
       for (const TracedImage& image : process.loaded) {
-        if (image.watch != event.wd || image.is_closing || (event.mask & IN_MODIFY) == 0 || !is_running(id)) continue;
+        if (image.watch != event.wd || image.is_closing || (event.mask & IN_IGNORED) != 0 || !is_running(id)) continue;
         is_needed = true;
-        detective_.on_overwrite(image);
+        detective_.on_write(image, (event.mask & IN_MODIFY) != 0);
       }
     }
     if (!is_needed) ::inotify_rm_watch(writes_.get(), event.wd);

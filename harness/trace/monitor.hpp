@@ -18,6 +18,7 @@ class Monitor {
 
   [[nodiscard]] bool has_seen_a_process() const { return has_seen_a_process_; }
   [[nodiscard]] std::size_t unloads() const { return unloads_; }
+  [[nodiscard]] const std::set<std::string>& closed_names() const { return closed_; }
   [[nodiscard]] std::size_t reopens() const { return reopens_; }
   [[nodiscard]] std::size_t unguarded() const { return unguarded_; }
   // Those that have loaded something, and still run.
@@ -27,7 +28,8 @@ class Monitor {
   trace_reply on_event(TracedProcess& process, const trace_event& event);
   void on_opening(TracedProcess& process, const trace_event& event);
   void on_loaded(TracedProcess& process, const trace_event& event);
-  void on_unloaded(TracedProcess& process, const trace_event& event);
+  trace_reply on_unloaded(TracedProcess& process, const trace_event& event);
+  void count_close(const TracedImage& image);
   void on_closed(TracedProcess& process, const trace_event& event);
   void note_writes();
   void forget_ended();
@@ -43,6 +45,7 @@ class Monitor {
   std::uint64_t forks_ = 0;
   bool has_seen_a_process_ = false;
   std::size_t unloads_ = 0;
+  std::set<std::string> closed_;
   std::size_t reopens_ = 0;
   std::size_t unguarded_ = 0;
 };

@@ -1,4 +1,5 @@
 // Reloads that bring no new code, or no fresh statics.
+#include <dlfcn.h>
 #include <elf.h>
 
 #include <algorithm>
@@ -14,7 +15,7 @@ constexpr std::size_t rises_that_count = 4;
 
 // Why a closed image is still there. The cure is empty if it was meant to stay.
 Obstacle reason_for_staying(const TracedProcess& process, const TracedImage& image) {
-  if (image.was_opened_to_stay) return {.cause = "it was opened with RTLD_NODELETE"};
+  if ((image.flags & RTLD_NODELETE) != 0) return {.cause = "it was opened with RTLD_NODELETE"};
   for (const TracedImage& other : process.loaded) {
     const auto is_it = [&](const std::string& name) { return image.names.contains(name); };
     if (other.facts() != nullptr && std::ranges::any_of(other.facts()->needed, is_it))
@@ -44,6 +45,12 @@ std::set<std::string> statics_of(const TracedImage& image) {
   return names;
 }
 
+bool differs(const TracedImage& image, const Path& file) {
+  const auto status = os::status_of(file);
+  return status && *status != image.status && image.file->library() != nullptr &&
+         os::read_file(file, SIZE_MAX).value_or("") != image.file->library()->bytes();
+}
+
 std::size_t count_entries(int process, const char* folder) {
   return os::list_folder(concat("/proc/", process, "/", folder)).value_or(std::vector<std::string>()).size();
 }
@@ -52,9 +59,7 @@ std::size_t count_entries(int process, const char* folder) {
 
 void Detective::on_reopen(const TracedProcess& process, const TracedImage& image, const Path& file,
                           const Registers& registers) {
-  const auto status = os::status_of(file);
-  const bool has_changed = status && *status != image.status && image.file->library() != nullptr &&
-                           os::read_file(file, SIZE_MAX).value_or("") != image.file->library()->bytes();
+  const bool has_changed = differs(image, file);
   const std::string name = image.file->path().filename();
   reports::Finding finding{.rule = image.was_closed ? "stays-mapped" : "stale-reopen", .name = name};
   if (image.was_closed) {
@@ -102,7 +107,46 @@ void Detective::check_shared_statics(const TracedProcess& process) {
   }
 }
 
-void Detective::on_overwrite(const TracedImage& image) {
+// The loader gives a new module the copy of a library that it has already.
+void Detective::check_dependencies(const TracedProcess& process, const TracedImage& arriving,
+                                   const Registers& registers) {
+  for (const std::string& name : arriving.facts()->needed) {
+    for (const TracedImage& each : process.loaded) {
+      if (each.names.contains(name) && !each.is_closing && !is_system_library(each.file->path()) &&
+          differs(each, each.file->path()))
+        on_reopen(process, each, each.file->path(), registers);
+    }
+  }
+}
+
+// With RTLD_GLOBAL, the new generation's calls of its own functions go to the old one's.
+void Detective::check_bindings(const TracedProcess& process, const TracedImage& closed) {
+  if ((closed.flags & RTLD_GLOBAL) == 0) return;
+  for (const TracedImage& heir : process.loaded) {
+    if (heir.loaded_at <= closed.loaded_at || heir.stem() != closed.stem()) continue;
+    for (const std::uint64_t word : read_words(process.id, heir.range.begin, (heir.range.end - heir.range.begin) / 8)) {
+      const DefinedSymbol* bound =
+          closed.range.contains(word) ? closed.file->debug().symbol_at(word - closed.bias) : nullptr;
+      const auto own = bound != nullptr ? heir.facts()->exports.find(bound->name) : heir.facts()->exports.end();
+      if (own == heir.facts()->exports.end() || own->second.binding != STB_GLOBAL ||
+          !is_new("stays-mapped", closed.stem()))
+        continue;
+      const Spot old{closed, word};
+      review_.error(
+          "trace/" + closed.stem(),
+          {.rule = "stays-mapped",
+           .message = concat(closed.label, " stayed mapped after its last close: it was opened with RTLD_GLOBAL\nso ",
+                             heir.label, " uses the old ", old.describe()),
+           .name = old.symbol(),
+           .source = old.source(),
+           .cure = "open modules with RTLD_LOCAL, or link them with -Wl,-Bsymbolic"});
+    }
+  }
+}
+
+void Detective::on_write(const TracedImage& image, bool is_certain) {
+  const bool is_at_its_path = os::status_of(image.file->path()).value_or(os::FileStatus()).inode == image.status.inode;
+  if (!is_certain && !(is_at_its_path && differs(image, image.file->path()))) return;
   if (!is_new("overwritten", image.stem())) return;
   review_.error(
       "trace/" + image.stem(),

@@ -77,7 +77,8 @@ Review trace(const std::vector<std::string>& command) {
     review.checked({"stale-reopen", "overwritten", "stays-mapped", "growth"});
     review.note("trace/summary",
                 {.rule = "stale-reopen",
-                 .message = concat(monitor.unloads(), " closes and ", monitor.reopens(), " reopens were seen")});
+                 .message = concat(monitor.unloads(), " closes and ", monitor.reopens(), " reopens were seen",
+                                   monitor.unloads() > 0 ? "; closed: " : "", some_of(monitor.closed_names()))});
   } else {
     review.unchecked("reloads", monitor.has_seen_a_process()
                                     ? "nothing was unloaded or opened again"

@@ -19,7 +19,8 @@ struct TracedImage : Mapped {
   int opens = 0;
   bool was_closed = false;  // As often as it was opened.
   bool is_closing = false;
-  bool was_opened_to_stay = false;
+  std::uint64_t closing_thread = 0;  // Until that has been asked to guard it.
+  int flags = 0;                     // Of all calls of dlopen.
   bool was_searched_for = false;
   Stack unloaded_by;
 

@@ -28,13 +28,14 @@ std::string holders_of(const AddressSpace& space, const TracedImage& image, std:
   std::vector<Holder> holders = find_holders(space, {image.range});
   std::erase_if(holders, [&](const Holder& each) { return address - each.value > 4096; });
   std::ranges::sort(holders, {}, [&](const Holder& each) {
-    return std::tuple(!each.is_named(), address - each.value, each.place.address);
+    return std::tuple(!each.is_named(), address - each.value, each.block_size != 0, each.place.address);
   });
   if (holders.empty())
     return "\nno global or heap block holds that pointer, so it is in a local variable or a register";
   std::string text;
   for (const Holder& holder : std::span(holders).first(std::min<std::size_t>(holders.size(), 3))) {
-    if (holder.value == holders.front().value && holder.is_named() == holders.front().is_named())
+    if (holder.value == holders.front().value && holder.is_named() == holders.front().is_named() &&
+        (holder.block_size == 0) == (holders.front().block_size == 0))
       text += "\nthe pointer is held by " + holder.describe();
   }
   return text;
@@ -129,13 +130,14 @@ void Detective::check_pointers(TracedProcess& process, const AddressSpace& space
   }
   for (const Holder& holder : find_holders(space, ranges)) {
     if (!holder.is_named() || !is_new("stale-pointer", name_of(holder.place))) continue;
-    review_.warn("trace/" + name_of(holder.place),
-                 {.rule = "stale-pointer",
-                  .message = concat(holder.describe(), " still points to ", space.spot(holder.value).describe(),
-                                    ", a generation after its unload"),
-                  .name = name_of(holder.place),
-                  .source = holder.place.source(),
-                  .cure = "clear it at the unload, or look it up again"});
+    review_.warn(
+        "trace/" + name_of(holder.place),
+        {.rule = "stale-pointer",
+         .message = concat(holder.describe(), " still points to ", space.spot(holder.value).describe(),
+                           ", a generation after its unload"),
+         .name = name_of(holder.place),
+         .source = holder.place.source(),
+         .cure = "set it to null at the unload, or look it up again; a container keeps its bytes when it is cleared"});
   }
 }
 

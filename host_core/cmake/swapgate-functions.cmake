@@ -39,7 +39,7 @@ function(swapgate_add_host name)
   target_link_libraries(${name} PRIVATE swapgate::runtime ${arg_LIBRARIES})
 endfunction()
 
-# swapgate_add_checks(NAME MODULE target [HOST target] [AGAINST file] [STATES type...] [FRAMES n] [INSPECT_ONLY]
+# swapgate_add_checks(NAME MODULE target [HOST target] [AGAINST file [STATES type...]] [FRAMES n] [INSPECT_ONLY]
 #                     [SUBJECT file] [BASELINE file] [STRICT])
 # swapgate_add_checks(NAME SUBJECT file [BASELINE file] [RUNS n] [FILTERS glob...])
 #
@@ -48,8 +48,11 @@ endfunction()
 function(swapgate_add_checks name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "STRICT;INSPECT_ONLY" "MODULE;HOST;AGAINST;FRAMES;SUBJECT;BASELINE;RUNS"
                         "STATES;FILTERS")
-  if(NOT (arg_MODULE OR arg_SUBJECT) OR arg_UNPARSED_ARGUMENTS OR arg_KEYWORDS_MISSING_VALUES)
+  # A variable that is not set must not turn a check off.
+  if(NOT (arg_MODULE OR arg_SUBJECT) OR "" IN_LIST ARGV OR arg_UNPARSED_ARGUMENTS OR arg_KEYWORDS_MISSING_VALUES)
     message(FATAL_ERROR "swapgate_add_checks(${name}) needs MODULE or SUBJECT, and a value for each keyword")
+  elseif(arg_STATES AND NOT arg_AGAINST)
+    message(FATAL_ERROR "swapgate_add_checks(${name}): STATES needs AGAINST, the build to compare them with")
   elseif(TARGET swapgate::swapgate)
     set(program $<TARGET_FILE:swapgate::swapgate>)
   else()

@@ -178,6 +178,7 @@ Result<> apply(const VersionStep& step, swg_record record, std::vector<swg_value
 Result<> carry_objects(const Checkpoint& old, std::size_t position, const TypePlan& plan, CheckpointWriter& writer) {
   const Type& type = old.schema().types[position];
   std::vector<std::uint32_t> ids;
+  ids.reserve(plan.columns.size());
   for (const Column& column : plan.columns) ids.push_back(column.field.id);
   std::vector<swg_value> values(plan.columns.size());
   std::vector<swg_value> carried(plan.sources.size());

@@ -16,7 +16,7 @@ using Buffer = std::vector<std::byte>;
 
 swg_value integer(std::int64_t number) { return {{.integer = number}}; }
 swg_value real(double number) { return {{.real = number}}; }
-swg_value bytes_of(std::string_view text) { return {{.size = text.size()}, text.data()}; }
+swg_value bytes_of(std::string_view text) { return {{.size = text.size()}, std::to_address(text.begin())}; }
 
 Schema one_field(Field field) { return {1, {{1, "thing", {std::move(field)}}}}; }
 

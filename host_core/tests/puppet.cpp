@@ -33,7 +33,7 @@ swg_status restore(const swg_services* services, const swg_reader* reader, void*
   if (reader == nullptr) {
     status = services->resource_create(services->host, Theatre::resource_id, sizeof game->count, nullptr, 0,
                                        &game->resource);
-  } else if ((status = reader->read(reader->self, 1, 0, &id, values.data())) == SWG_OK) {
+  } else if (status = reader->read(reader->self, 1, 0, &id, values.data()); status == SWG_OK) {
     game->count = values[0].integer;
     status = services->resource_acquire(services->host, values[1].natural, &game->resource);
   }

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "link.h"
 #include "preload.h"
+#include "protocol.h"
 
 enum { WIPED_BYTES = 256, FRAME_WORDS = 16 };
 

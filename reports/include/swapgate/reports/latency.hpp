@@ -11,6 +11,8 @@ namespace swapgate::reports {
 struct Measure {
   std::string unit;
   double value = 0;
+
+  bool operator==(const Measure&) const = default;
 };
 // Smaller is better. A row CASE/swapgate/p50 is judged against CASE/baseline/p50, CASE/floor/p50 or CASE/yardstick/p50.
 inline constexpr std::string_view judged_ending = "/swapgate/p50";

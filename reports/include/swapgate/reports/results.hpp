@@ -100,6 +100,7 @@ struct Shard {
   std::string work;  // Equal for the parts of one whole.
   std::uint64_t number = 1;
   std::uint64_t count = 1;
+  bool has_evidence = false;  // Only in merged results.
 
   auto operator<=>(const Shard&) const = default;
 };
@@ -114,13 +115,15 @@ struct RunResults {
   // Skips of what was asked for.
   [[nodiscard]] std::size_t count_unchecked() const;
   [[nodiscard]] bool checked(const std::string& rule) const;
+  [[nodiscard]] bool has_evidence() const;
   [[nodiscard]] std::map<std::string, std::uint64_t> tallies() const;
 };
 
 enum class ExitCode : std::uint8_t { pass = 0, finding = 1, tool_failed = 2, unchecked = 3 };
 ExitCode exit_code(const RunResults& results);
 
-// A missing shard, or a missing one of these presets, becomes a required skip. Throws if a result comes twice.
+// A missing shard, work that checked nothing, or a missing one of these presets becomes a required skip. Throws if a
+// result comes twice.
 RunResults merge(const std::vector<RunResults>& parts, const std::vector<std::string>& presets);
 
 // With its rule, source line and cure.

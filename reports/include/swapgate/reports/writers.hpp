@@ -10,7 +10,7 @@ namespace swapgate::reports {
 std::string to_json(const RunResults& results);
 // Throws std::exception on anything that to_json did not write.
 RunResults from_json(std::string_view text);
-std::string to_junit(const RunResults& results);
+std::string to_junit(RunResults results);
 // SARIF 2.1.0, of the findings that have a source line.
 std::string to_sarif(const RunResults& results);
 // For a pull request.

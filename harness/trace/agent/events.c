@@ -1,0 +1,72 @@
+#define _GNU_SOURCE
+#include "events.h"
+
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+static struct sockaddr_un monitor_address = {AF_UNIX, ""};
+
+long system_call(long number, long first, long second, long third, long fourth, long fifth) {
+  register long r10 __asm__("r10") = fourth;
+  register long r8 __asm__("r8") = fifth;
+  register long r9 __asm__("r9") = 0;
+  long result = -EINTR;
+  do { /* NOLINT(bugprone-infinite-loop) */
+    __asm__ volatile("syscall"
+                     : "=a"(result)
+                     : "a"(number), "D"(first), "S"(second), "d"(third), "r"(r10), "r"(r8), "r"(r9)
+                     : "rcx", "r11", "memory");
+  } while (result == -EINTR && number != SYS_close);
+  return result;
+}
+
+const char* after(const char* text, const char* prefix) {
+  for (; *prefix != '\0'; ++text, ++prefix) {
+    if (*text != *prefix) return 0;
+  }
+  return text;
+}
+
+void find_monitor(char** environment) {
+  for (; environment != 0 && *environment != 0; ++environment) {
+    const char* name = after(*environment, TRACE_SOCKET_VARIABLE "=");
+    for (unsigned size = 0; name != 0 && name[size] != '\0' && size < 100; ++size)
+      monitor_address.sun_path[1 + size] = name[size];
+  }
+}
+
+trace_reply send_event(trace_event* event) {
+  trace_reply reply = {0, 0};
+  event->thread = (uint64_t)system_call(SYS_gettid, 0, 0, 0, 0, 0);
+  const long channel = system_call(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, 0, 0);
+  if (channel < 0) return reply;
+  if (system_call(SYS_connect, channel, (long)&monitor_address, sizeof monitor_address, 0, 0) == 0) {
+    system_call(SYS_sendto, channel, (long)event, sizeof *event, MSG_NOSIGNAL, 0);
+    system_call(SYS_read, channel, (long)&reply, sizeof reply, 0, 0);
+  }
+  system_call(SYS_close, channel, 0, 0, 0, 0);
+  return reply;
+}
+
+__attribute__((noinline)) trace_reply tell(enum trace_kind kind, uint64_t first, uint64_t second, uint64_t third) {
+  trace_event event = {kind, 0, {first, second, third}, {0}};
+  __asm__ volatile(
+      "mov %%rbx, 24(%0); mov %%rbp, 48(%0); mov %%rsp, 56(%0); mov %%r12, 96(%0); mov %%r13, 104(%0);"
+      "mov %%r14, 112(%0); mov %%r15, 120(%0); lea (%%rip), %%rax; mov %%rax, 128(%0)"
+      :
+      : "D"(event.registers)
+      : "rax", "memory");
+  return send_event(&event);
+}
+
+int guard(trace_reply range) {
+  const long flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE;
+  return system_call(SYS_mmap, (long)range.first, (long)(range.second - range.first), PROT_NONE, flags, -1) ==
+         (long)range.first;
+}
+
+void tell_unloaded(trace_reply range, int is_guarded) {
+  const trace_reply oldest = tell(TRACE_UNLOADED, range.first, (uint64_t)is_guarded, 0);
+  if (oldest.second != 0) system_call(SYS_munmap, (long)oldest.first, (long)(oldest.second - oldest.first), 0, 0, 0);
+}
