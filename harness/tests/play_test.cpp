@@ -116,7 +116,7 @@ TEST_F(Play, F5ChangesTheColourInPlaceAndTheGameOutlivesBadEdits) {
   edit("pond.cpp", "0xffff7a2f", "0xffb050f0");
   ask("resume");
   press("F5");
-  await("swapped");
+  EXPECT_THAT(await("swapped"), Not(HasSubstr("leak")));
   const std::vector<std::size_t> repainted = await_colour(violet);
   std::vector<std::size_t> both;  // Edges are blended, so they need not agree.
   std::ranges::set_intersection(koi, repainted, std::back_inserter(both));

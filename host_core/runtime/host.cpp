@@ -50,10 +50,12 @@ class Host::Connection {
   Turn boundary(std::chrono::milliseconds patience) {
     run_frame_tasks();
     if (turn() == Turn::idle) serve_frame_tasks(patience);
+    if (!has_run_ && turn() == Turn::run) runtime_.begin_engine_setup();
     return turn();
   }
 
   void frame() {
+    if (!std::exchange(has_run_, true)) runtime_.end_engine_setup();
     if (const Outcome outcome = runtime_.frame(); !outcome.ok()) {
       send({.kind = Kind::failing, .step = outcome.step, .text = outcome.cause});
       os::exit_now(1);
@@ -231,6 +233,7 @@ class Host::Connection {
   bool background_done_ = false;
   // The frame thread's own.
   bool started_ = false;
+  bool has_run_ = false;
   bool playing_ = false;
   std::deque<Message> steps_;
   Clock::time_point next_frame_;

@@ -192,6 +192,14 @@ void Runtime::commit(Module& candidate) noexcept {
   active_->holdings().commit();
 }
 
+void Runtime::begin_engine_setup() {
+  if (active_) active_->strays().begin_excusing();
+}
+
+void Runtime::end_engine_setup() {
+  if (active_) active_->strays().end_excusing();
+}
+
 Outcome Runtime::frame() {
   if (!active_) return {Verdict::refused, Step::frame, "no instance"};
   Outcome outcome = outcome_of(Step::frame, [&] { return active_->frame(frame_ + 1); });

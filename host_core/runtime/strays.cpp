@@ -47,6 +47,23 @@ void Strays::excuse_since(const Census& before) noexcept {
   foreign_.keys.merge(born.keys);
 }
 
+// Without the memory for it, the module answers for too much, which is safe.
+void Strays::begin_excusing() noexcept try {
+  if (auto open = os::open_descriptors()) before_excusing_.emplace(take_census(), std::move(*open));
+} catch (const std::bad_alloc&) {
+  before_excusing_.reset();
+}
+
+void Strays::end_excusing() noexcept try {
+  if (!before_excusing_ || !descriptors_before) return;
+  excuse_since(before_excusing_->first);
+  std::set<int> opened = os::open_descriptors().value_or(std::set<int>());
+  remove(opened, before_excusing_->second);
+  descriptors_before->merge(opened);
+} catch (const std::bad_alloc&) {
+  before_excusing_.reset();
+}
+
 void Strays::forget_ended() noexcept {
   const Census now = take_census();
   keep_only(foreign_.threads, now.threads);

@@ -23,6 +23,9 @@ class Strays {
   [[nodiscard]] Census take_census() noexcept;
   // What appeared since `before` is not this module's.
   void excuse_since(const Census& before) noexcept;
+  // The same for what appears between these two calls, descriptors included.
+  void begin_excusing() noexcept;
+  void end_excusing() noexcept;
   // Numbers are reused, so one that is free now may next be this module's.
   void forget_ended() noexcept;
   // After the instance's end: whatever appears later is not this module's.
@@ -38,6 +41,7 @@ class Strays {
   bool uncertain_ = false;
   Census foreign_;
   std::optional<Census> suspects_;
+  std::optional<std::pair<Census, std::set<int>>> before_excusing_;
 };
 
 }  // namespace swapgate

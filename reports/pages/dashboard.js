@@ -5,7 +5,13 @@ const machine = () => data[byId('machine').value];
 const newest = (name) => machine().rows[name]?.[machine().runs.length - 1] ?? null;
 const shown = (value) => (value === null ? '' : value.toLocaleString('en', {maximumSignificantDigits: 3}));
 const commitOf = (index) => machine().runs[index]?.[0].slice(0, 10) ?? '';
-const logAxis = {type: 'logarithmic', title: {display: true, text: 'µs'}, ticks: {maxTicksLimit: 7}};
+const logAxis = {
+  type: 'logarithmic', title: {display: true, text: 'µs'}, ticks: {callback: shown, maxRotation: 0},
+  afterBuildTicks(axis) {
+    const round = axis.max / axis.min > 300 ? /^1e/ : /^[125]e/;
+    axis.ticks = axis.ticks.filter(({value}) => axis.max / axis.min < 4 || round.test(value.toExponential()));
+  },
+};
 
 function draw(id, type, chartData, options) {
   charts[id]?.destroy();

@@ -98,6 +98,9 @@ class Runtime {
   Handover start(Module candidate, Origin origin, std::span<const std::byte> checkpoint);
   // Unless the outcome is ok, the running instance is exactly as it was.
   Handover swap(Module candidate);
+  // The threads and descriptors that appear between these two, as a window's do, are not the running module's.
+  void begin_engine_setup();
+  void end_engine_setup();
   // After a failure the state cannot be trusted.
   Outcome frame();
   // Publishes a checkpoint on the blackboard.
