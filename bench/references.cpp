@@ -5,7 +5,7 @@
 #include <numeric>
 #include <thread>
 
-#include "latency/swap_meter.hpp"
+#include "system/clock.hpp"
 #include "system/tool_error.hpp"
 
 namespace swapgate::bench {

@@ -29,8 +29,9 @@ add_library(swapgate_harness STATIC
   oracle/images.cpp oracle/lifetimes.cpp oracle/model.cpp oracle/oracle.cpp oracle/residue.cpp oracle/rules.cpp
   oracle/sanitizer_reports.cpp oracle/store.cpp oracle/timeline.cpp oracle/traced.cpp
   oracle/tuning_model.cpp
+  review/review.cpp
   runner/baseline.cpp runner/case.cpp runner/debugger.cpp runner/handshake.cpp runner/output_folder.cpp runner/pool.cpp
-  runner/pages.cpp runner/review.cpp runner/rule_book.cpp runner/story.cpp
+  runner/pages.cpp runner/rule_book.cpp runner/story.cpp
   scenario/generation_reader.cpp scenario/matrix.cpp scenario/scenario.cpp scenario/scenario_reader.cpp
   scenario/scenario_writer.cpp scenario/vocabulary.cpp
   subject/subject.cpp

@@ -1,7 +1,7 @@
 // Plays a user's own modules, and compares runs that reload with runs that do not.
 #pragma once
 
-#include "runner/review.hpp"
+#include "review/review.hpp"
 
 namespace swapgate::harness {
 

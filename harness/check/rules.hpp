@@ -1,6 +1,6 @@
 #pragma once
 
-#include "oracle/rules.hpp"
+#include "system/rows.hpp"
 
 namespace swapgate::harness {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "check/fields.hpp"
-#include "latency/swap_meter.hpp"
+#include "system/clock.hpp"
 #include "system/process_memory.hpp"
 #include "system/processes.hpp"
 #include "system/text.hpp"

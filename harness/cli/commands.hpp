@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "runner/review.hpp"
+#include "review/review.hpp"
 
 namespace swapgate::harness {
 

@@ -5,7 +5,7 @@
 
 #include "dwarf/debug_info.hpp"
 #include "inspect/library_file.hpp"
-#include "runner/review.hpp"
+#include "review/review.hpp"
 
 namespace swapgate::harness {
 

@@ -8,7 +8,7 @@
 #include "dwarf/type_index.hpp"
 #include "inspect/slot_matching.hpp"
 #include "inspect/standard_types.hpp"
-#include "runner/review.hpp"
+#include "review/review.hpp"
 
 namespace swapgate::harness {
 

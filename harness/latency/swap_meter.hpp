@@ -3,6 +3,7 @@
 
 #include "swapgate/reports/latency.hpp"
 #include "swapgate/supervisor.hpp"
+#include "system/clock.hpp"
 
 namespace swapgate::harness {
 
@@ -37,13 +38,5 @@ class SwapMeter {
   std::vector<double> to_first_frame_;
   std::vector<reports::TimelineSpan> last_swap_;
 };
-
-// In microseconds.
-template <class Work>
-double time_of(Work work) {
-  const std::int64_t begin_ns = steady_ns();
-  work();
-  return static_cast<double>(steady_ns() - begin_ns) / 1000;
-}
 
 }  // namespace swapgate::harness

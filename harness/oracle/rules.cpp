@@ -2,8 +2,6 @@
 
 #include <array>
 
-#include "scenario/vocabulary.hpp"
-
 namespace swapgate::harness {
 
 std::span<const RuleText> rule_texts() {

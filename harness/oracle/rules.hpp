@@ -4,6 +4,8 @@
 #include <span>
 #include <string_view>
 
+#include "system/rows.hpp"
+
 namespace swapgate::harness {
 
 enum class Rule : std::uint8_t {
@@ -26,11 +28,6 @@ enum class Rule : std::uint8_t {
   project_isolated,
   watch_settles,
   sanitizer,
-};
-
-struct RuleText {
-  std::string_view name;
-  std::string_view holds_when;
 };
 
 // In the enum's order.

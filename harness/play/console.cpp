@@ -6,10 +6,10 @@
 #include <iomanip>
 #include <sstream>
 
-#include "scenario/vocabulary.hpp"
 #include "swapgate/document.hpp"
 #include "swapgate/reports/writers.hpp"
 #include "swapgate/text.hpp"
+#include "system/rows.hpp"
 
 namespace swapgate::harness {
 namespace {

@@ -1,14 +1,13 @@
 // The faults and traits that a generation can have. The specimen commits them; the oracle reads their meaning here.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "system/tool_error.hpp"
+#include "system/rows.hpp"
 
 namespace swapgate::harness {
 
@@ -64,19 +63,5 @@ std::span<const Trait> traits();
 std::vector<std::string> build_faults();
 // Everything that a subject can list under `supports`.
 std::vector<std::string> features();
-
-template <class Row>
-std::vector<std::string> names_in(std::span<const Row> rows) {
-  std::vector<std::string> names;
-  for (const Row& row : rows) names.emplace_back(row.name);
-  return names;
-}
-
-template <class Row>
-const Row& row_named(std::span<const Row> rows, std::string_view name) {
-  const auto row = std::ranges::find(rows, name, &Row::name);
-  if (row == rows.end()) throw ToolError("'{}' is not in Swapgate's vocabulary", name);
-  return *row;
-}
 
 }  // namespace swapgate::harness

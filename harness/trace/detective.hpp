@@ -1,7 +1,7 @@
 // Judges what a traced process does. The thread that told of an event waits meanwhile.
 #pragma once
 
-#include "runner/review.hpp"
+#include "review/review.hpp"
 #include "trace/address_space.hpp"
 
 namespace swapgate::harness {

@@ -1,7 +1,7 @@
 // Runs a program that knows nothing of Swapgate, and judges its loads and unloads.
 #pragma once
 
-#include "runner/review.hpp"
+#include "review/review.hpp"
 
 namespace swapgate::harness {
 

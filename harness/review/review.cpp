@@ -1,4 +1,4 @@
-#include "runner/review.hpp"
+#include "review/review.hpp"
 
 #include <fmt/format.h>
 

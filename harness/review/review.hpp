@@ -5,8 +5,8 @@
 #include <map>
 #include <set>
 
-#include "oracle/rules.hpp"
 #include "swapgate/reports/results.hpp"
+#include "system/rows.hpp"
 
 namespace swapgate::harness {
 
