@@ -3,7 +3,7 @@
  */
 #define _GNU_SOURCE
 #include <elf.h>
-#include <limits.h>
+#include <linux/limits.h>
 
 #include "events.h"
 
