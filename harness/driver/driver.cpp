@@ -21,7 +21,7 @@ class Driver {
         rig_(scenario_, subject, options),
         courier_(subject, rig_.workspace() / "delivery"),
         author_(rig_, generator),
- prober_(rig_, subject),
+        prober_(rig_, subject),
         is_handshake_(options.is_handshake) {}
 
   std::variant<Evidence, Skipped> run() {

@@ -11,8 +11,6 @@
 namespace swapgate::harness {
 namespace {
 
-
-
 bool is_written_in_rust(const LibraryFile& file) {
   return std::ranges::any_of(sections_of(file), [](const Section& section) {
     return section.name == ".rodata" && contains(section.bytes, "library/std/src/");

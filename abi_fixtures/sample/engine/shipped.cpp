@@ -16,8 +16,8 @@ Result<> play(const Project& project, std::optional<unsigned> frames) {
   Canvas canvas;
   LiveEditing content;
   for (const auto& [name, file] : project.images) {
-    auto added = cook_image(file).and_then(
-        [&](std::string cooked) { return content.add_image(name, std::move(cooked)); });
+    auto added =
+        cook_image(file).and_then([&](std::string cooked) { return content.add_image(name, std::move(cooked)); });
     if (!added) return added;
   }
   auto tuning = read_tuning(project.tuning);
