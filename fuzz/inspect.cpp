@@ -10,13 +10,14 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   static const TemporaryFolder folder;
   const std::string file = folder.path() / "game.so";
   write_bytes(file, swapgate::fuzz::as_text(data, size));
+  // The seed serves as the host too. With none, each run would read the C library.
   try {
-    const auto results = inspect({file, "", TYPED_MODULE, {"World"}, {"tick"}}).results();
+    const auto results = inspect({file, TYPED_MODULE, TYPED_MODULE, {"World"}, {"tick"}}).results();
     REQUIRE(!results.cases.empty());
     for (const auto& result : results.cases) {
       for (const auto& finding : result.findings) REQUIRE(std::ranges::count(results.rules, finding.rule) == 1);
     }
-    const auto with_itself = inspect({file, "", file, {"World"}}).results();
+    const auto with_itself = inspect({file, TYPED_MODULE, file, {"World"}}).results();
     for (const auto& result : with_itself.cases) {
       REQUIRE(result.verdict != swapgate::reports::Verdict::fail || !result.broken_rules().contains("layout"));
     }
