@@ -116,13 +116,17 @@ void Author::save_source(const GenerationPlan& plan, const std::string& way) {
   if (way == "saving") return generator_.write_project(project_, plan);
   const Path next = rig_.workspace().parent_path() / "witness/next-project";
   generator_.write_project(next, plan);
-  for (const char* name : {"generation.cmake", "plan"}) {
-    if (read_bytes(next / name) != read_bytes(project_ / name)) fs::rename(next / name, project_ / name);
-  }
-  if (way == "renaming") return fs::rename(next / "module.c", project_ / "module.c");
-  const bool is_new = fs::create_directories(project_ / "new/folder");
-  write_bytes(project_ / "new/folder/module.c", read_bytes(next / "module.c"));
-  if (is_new) write_bytes(project_ / "module.c", "#include \"new/folder/module.c\"\n");
+  const auto move_in = [&](const char* name) { fs::rename(next / name, project_ / name); };
+  if (read_bytes(next / "generation.cmake") != read_bytes(project_ / "generation.cmake")) move_in("generation.cmake");
+  if (way == "renaming") return move_in("plan"), move_in("module.c");
+  // The top folder only points into the new one, so that a second save there touches nothing above it.
+  fs::create_directories(project_ / "new/folder");
+  for (const char* name : {"plan", "module.c"}) write_bytes(project_ / "new/folder" / name, read_bytes(next / name));
+  if (fs::is_symlink(project_ / "plan")) return;
+  fs::remove(next / "plan");
+  fs::create_symlink("new/folder/plan", next / "plan");
+  move_in("plan");
+  write_bytes(project_ / "module.c", "#include \"new/folder/module.c\"\n");
 }
 
 void Author::survey(Session& session) {
