@@ -26,14 +26,14 @@ add_library(swapgate_harness STATIC
   latency/history.cpp latency/measure.cpp latency/swap_meter.cpp
   oracle/attempts.cpp oracle/authoring.cpp oracle/continuity.cpp oracle/exercised.cpp
   oracle/expectations.cpp oracle/frames.cpp oracle/history.cpp
-  oracle/images.cpp oracle/lifetimes.cpp oracle/model.cpp oracle/oracle.cpp oracle/residue.cpp oracle/rules.cpp
+  oracle/images.cpp oracle/lifetimes.cpp oracle/model.cpp oracle/oracle.cpp oracle/residue.cpp
   oracle/sanitizer_reports.cpp oracle/store.cpp oracle/timeline.cpp oracle/traced.cpp
   oracle/tuning_model.cpp
   review/review.cpp
   runner/baseline.cpp runner/case.cpp runner/debugger.cpp runner/handshake.cpp runner/output_folder.cpp runner/pool.cpp
   runner/pages.cpp runner/rule_book.cpp runner/story.cpp
-  scenario/generation_reader.cpp scenario/matrix.cpp scenario/scenario.cpp scenario/scenario_reader.cpp
-  scenario/scenario_writer.cpp scenario/vocabulary.cpp
+  scenario/generation_reader.cpp scenario/matrix.cpp scenario/rules.cpp scenario/scenario.cpp
+  scenario/scenario_reader.cpp scenario/scenario_writer.cpp scenario/vocabulary.cpp
   subject/subject.cpp
   system/files.cpp system/installation.cpp system/process_memory.cpp system/processes.cpp
   trace/address_space.cpp trace/holders.cpp trace/image_file.cpp trace/monitor.cpp trace/rules.cpp trace/stale_code.cpp

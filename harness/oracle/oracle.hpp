@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "oracle/rules.hpp"
 #include "oracle/timeline.hpp"
+#include "scenario/rules.hpp"
 #include "swapgate/reports/results.hpp"
 
 namespace swapgate::harness {

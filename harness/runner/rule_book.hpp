@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "oracle/rules.hpp"
+#include "scenario/rules.hpp"
 
 namespace swapgate::harness {
 

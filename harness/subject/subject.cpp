@@ -1,6 +1,6 @@
 #include "subject/subject.hpp"
 
-#include "oracle/rules.hpp"
+#include "scenario/rules.hpp"
 #include "scenario/vocabulary.hpp"
 #include "swapgate/document.hpp"
 #include "system/processes.hpp"

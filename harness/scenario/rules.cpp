@@ -1,4 +1,4 @@
-#include "oracle/rules.hpp"
+#include "scenario/rules.hpp"
 
 #include <array>
 
