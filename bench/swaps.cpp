@@ -14,12 +14,12 @@ namespace swapgate::bench {
 namespace {
 
 using namespace harness;
-using Samples = std::map<std::string, std::vector<double>>;
 
 constexpr std::size_t mebibyte = std::size_t{1} << 20U;
 
 Path out;
-reports::Measurements rows;
+reports::Samples samples;
+reports::Measurements idle_rows;
 unsigned planted_percent = 0;
 
 SupervisorOptions options_in(const TemporaryFolder& folder, std::vector<std::string> environment) {
@@ -27,13 +27,6 @@ SupervisorOptions options_in(const TemporaryFolder& folder, std::vector<std::str
           .host_environment = std::move(environment),
           .store = folder.path() / "store",
           .hang_deadline = std::chrono::seconds(60)};
-}
-
-void conclude(benchmark::State& state, const std::string& name, const Samples& samples) {
-  for (const auto& [who, times] : samples) {
-    reports::add_percentiles(rows, who.empty() ? name : concat(name, "/", who), times);
-    state.counters[who.empty() ? "p50_us" : who + "_p50_us"] = reports::percentile(times, 50);
-  }
 }
 
 double note(benchmark::State& state, double microseconds) {
@@ -65,14 +58,12 @@ void bulk(benchmark::State& state, const std::string& name, const Path& module, 
   SwapMeter meter(options_in(folder, {concat("BENCH_BYTES=", bytes), planted_delay(module, bytes)}), module);
   StopTheWorld baseline(module, bytes);
   TwoCopies floor(bytes);
-  Samples samples;
   for ([[maybe_unused]] auto each : state) {
-    samples["swapgate"].push_back(note(state, verified_bulk_swap(meter, bytes)));
-    samples["baseline"].push_back(baseline.swap());
-    samples["floor"].push_back(floor.copy());
+    samples[concat("stall/", name, "/swapgate")].push_back(note(state, verified_bulk_swap(meter, bytes)));
+    samples[concat("stall/", name, "/baseline")].push_back(baseline.swap());
+    samples[concat("stall/", name, "/floor")].push_back(floor.copy());
   }
-  conclude(state, "stall/" + name, samples);
-  meter.add_steps(rows, name);
+  meter.add_steps(samples, name);
   if (name == "large/1MiB") write_bytes(out / "swap.trace.json", reports::to_trace_events(meter.last_swap()));
 }
 
@@ -80,18 +71,16 @@ void objects(benchmark::State& state, std::size_t count) {
   const TemporaryFolder folder;
   SwapMeter meter(options_in(folder, {concat("BENCH_OBJECTS=", count)}), OBJECTS_MODULE);
   ByHand by_hand(count);
-  Samples samples;
   for ([[maybe_unused]] auto each : state) {
-    samples["swapgate"].push_back(note(state, meter.swap()));
+    samples[concat("stall/objects/", count, "/swapgate")].push_back(note(state, meter.swap()));
     const auto snapshot = meter.checkpoint();
     const Checkpoint saved = must(Checkpoint::parse(snapshot->bytes));
     std::array<swg_value, 4> last{};
     if (saved.count(1) != count || saved.read(1, count - 1, last.data()) != count || last[2].natural != count)
       throw ToolError("a unit is wrong");
-    samples["baseline"].push_back(by_hand.save_and_load());
+    samples[concat("stall/objects/", count, "/baseline")].push_back(by_hand.save_and_load());
   }
-  conclude(state, concat("stall/objects/", count), samples);
-  meter.add_steps(rows, concat("objects/", count));
+  meter.add_steps(samples, concat("objects/", count));
 }
 
 // The baseline is the same swap in a host with no resource.
@@ -101,12 +90,10 @@ void resources(benchmark::State& state) {
   const std::string bytes = concat("BENCH_BYTES=", mebibyte);
   SwapMeter with(options_in(folder, {bytes, concat("BENCH_RESOURCE_BYTES=", 1024 * mebibyte)}), SMALL_MODULE);
   SwapMeter without(options_in(other_folder, {bytes}), SMALL_MODULE);
-  Samples samples;
   for ([[maybe_unused]] auto each : state) {
-    samples["with"].push_back(note(state, verified_bulk_swap(with, mebibyte)));
-    samples["without"].push_back(verified_bulk_swap(without, mebibyte));
+    samples["resources/1GiB/with"].push_back(note(state, verified_bulk_swap(with, mebibyte)));
+    samples["resources/1GiB/without"].push_back(verified_bulk_swap(without, mebibyte));
   }
-  conclude(state, "resources/1GiB", samples);
 }
 
 void recovery_and_checkpoints(benchmark::State& state, const std::string& size, std::size_t bytes) {
@@ -114,12 +101,9 @@ void recovery_and_checkpoints(benchmark::State& state, const std::string& size, 
   SupervisorOptions options = options_in(folder, {concat("BENCH_BYTES=", bytes)});
   options.settings.checkpoint_interval_frames = 2;
   SwapMeter meter(options, SMALL_MODULE);
-  Samples checkpoints;
-  Samples recoveries;
-  for (auto left = state.max_iterations; left > 0; --left) checkpoints[""].push_back(meter.await_checkpoint());
-  for ([[maybe_unused]] auto each : state) recoveries[""].push_back(note(state, meter.recover()));
-  conclude(state, "periodic-checkpoint/" + size, checkpoints);
-  conclude(state, "recovery/" + size, recoveries);
+  for (auto left = state.max_iterations; left > 0; --left)
+    samples["periodic-checkpoint/" + size].push_back(meter.await_checkpoint());
+  for ([[maybe_unused]] auto each : state) samples["recovery/" + size].push_back(note(state, meter.recover()));
 }
 
 void idle(benchmark::State& state) {
@@ -142,9 +126,9 @@ void idle(benchmark::State& state) {
     if (!cost.is_complete || cost.system_calls != 0 || cost.allocations != 0) {
       throw ToolError("idle frames made {} system calls and {} allocations", cost.system_calls, cost.allocations);
     }
-    rows["idle-frame/time"] = {"us", note(state, static_cast<double>(cost.nanoseconds) / 1000 / IdleCost::frames)};
-    rows["idle-frame/system-calls"] = {"count", static_cast<double>(cost.system_calls)};
-    rows["idle-frame/allocations"] = {"count", static_cast<double>(cost.allocations)};
+    idle_rows["idle-frame/time"] = {"us", note(state, static_cast<double>(cost.nanoseconds) / 1000 / IdleCost::frames)};
+    idle_rows["idle-frame/system-calls"] = {"count", static_cast<double>(cost.system_calls)};
+    idle_rows["idle-frame/allocations"] = {"count", static_cast<double>(cost.allocations)};
   }
 }
 
@@ -173,31 +157,34 @@ void edit_to_frame(benchmark::State& state) {
     return time_of(work);
   };
   await(editor.reload());
-  Samples samples;
   for ([[maybe_unused]] auto each : state) {
-    samples["with-reload"].push_back(
+    samples["edit-to-frame/with-reload"].push_back(
         note(state, after_an_edit([&] { await(editor.reload()), await(editor.step(1)); })));
-    samples["bare-build"].push_back(
+    samples["edit-to-frame/bare-build"].push_back(
         after_an_edit([&] { run_to_end({{"cmake", "--build", pond / "build", "--target", "pond", "pond_host"}}); }));
   }
-  conclude(state, "edit-to-frame", samples);
 }
 
 void register_all(std::int64_t swaps) {
   const auto add = [](const std::string& name, std::int64_t iterations, auto function, const auto&... arguments) {
-    benchmark::RegisterBenchmark(name.c_str(), function, arguments...)
+    return benchmark::RegisterBenchmark(name.c_str(), function, arguments...)
         ->UseManualTime()
         ->Iterations(iterations)
         ->Unit(benchmark::kMicrosecond);
+  };
+  // A busy second of the machine, or a lucky layout of one host's memory, then moves only a few of a case's samples.
+  const auto add_in_rounds = [&](const std::string& name, auto function, const auto&... arguments) {
+    const auto rounds = static_cast<int>(std::min<std::int64_t>(swaps, 10));
+    add(name, (swaps + rounds - 1) / rounds, function, arguments...)->Repetitions(rounds)->DisplayAggregatesOnly();
   };
   const std::array sizes{std::pair{"1KiB", std::size_t{1024}}, std::pair{"1MiB", mebibyte},
                          std::pair{"16MiB", 16 * mebibyte}};
   for (const auto& [kind, module] : {std::pair{"small", SMALL_MODULE}, {"large", LARGE_MODULE}}) {
     for (const auto& [size, bytes] : sizes)
-      add(concat("stall/", kind, "/", size), swaps, bulk, concat(kind, "/", size), Path(module), bytes);
+      add_in_rounds(concat("stall/", kind, "/", size), bulk, concat(kind, "/", size), Path(module), bytes);
   }
-  for (const std::size_t count : {10'000U, 100'000U}) add(concat("stall/objects/", count), swaps, objects, count);
-  add("resources", swaps, resources);
+  for (const std::size_t count : {10'000U, 100'000U}) add_in_rounds(concat("stall/objects/", count), objects, count);
+  add_in_rounds("resources", resources);
   for (const auto& [size, bytes] : sizes)
     add(concat("recovery/", size), 30, recovery_and_checkpoints, std::string(size), bytes);
   add("idle", 1, idle);
@@ -207,9 +194,12 @@ void register_all(std::int64_t swaps) {
 }  // namespace
 }  // namespace swapgate::bench
 
-int main(int count, char** arguments) try {
+int main(int count, char** given) try {
   using namespace swapgate;
-  benchmark::Initialize(&count, arguments);
+  std::string interleaving = "--benchmark_enable_random_interleaving";
+  std::vector<char*> arguments(given, given + count++);
+  arguments.push_back(interleaving.data());
+  benchmark::Initialize(&count, arguments.data());
   const auto swaps = parse_number<std::uint16_t>(count > 2 ? arguments[2] : "200");
   const auto planted = parse_number<unsigned>(count > 3 ? arguments[3] : "0");
   if (count < 2 || swaps.value_or(0) == 0 || !planted)
@@ -218,7 +208,9 @@ int main(int count, char** arguments) try {
   bench::planted_percent = *planted;
   bench::register_all(*swaps);
   if (benchmark::RunSpecifiedBenchmarks() == 0) return 3;
-  harness::write_bytes(bench::out / "bench.json", reports::to_bench_json(bench::rows));
+  reports::Measurements rows = reports::percentiles_of(bench::samples);
+  rows.merge(bench::idle_rows);
+  harness::write_bytes(bench::out / "bench.json", reports::to_bench_json(rows));
 } catch (const std::exception& error) {
   std::fprintf(stderr, "swapgate-bench: %s\n", error.what());
   return 2;

@@ -66,9 +66,13 @@ double percentile(std::vector<double> samples, double percent) {
   return *nth;
 }
 
-void add_percentiles(Measurements& rows, const std::string& name, const std::vector<double>& microseconds) {
-  rows[name + "/p50"] = {"us", percentile(microseconds, 50)};
-  rows[name + "/p99"] = {"us", percentile(microseconds, 99)};
+Measurements percentiles_of(const Samples& samples) {
+  Measurements rows;
+  for (const auto& [name, microseconds] : samples) {
+    rows[name + "/p50"] = {"us", percentile(microseconds, 50)};
+    rows[name + "/p99"] = {"us", percentile(microseconds, 99)};
+  }
+  return rows;
 }
 
 // A slowdown of every case shows in their mean long before it stands out from the noise of any one.

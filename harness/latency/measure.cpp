@@ -51,9 +51,9 @@ reports::ExitCode measure(const MeasureRequest& request) {
   const OutputFolder output(request.out, {"bench.json", "swap.trace.json"});
   const Installation installation = Installation::of_this_program();
   const std::string name = request.name.empty() ? Path(request.module).stem().native() : request.name;
-  reports::Measurements rows;
-  std::vector<double> stalls;
-  std::vector<double> yardsticks;
+  reports::Samples samples;
+  std::vector<double>& stalls = samples[concat("stall/", name, "/swapgate")];
+  std::vector<double>& yardsticks = samples[concat("stall/", name, "/yardstick")];
   const auto repeat = [&](const auto& swap) {
     for (Yardstick yardstick; stalls.size() < request.swaps; yardsticks.push_back(yardstick.measure()))
       stalls.push_back(swap());
@@ -65,7 +65,7 @@ reports::ExitCode measure(const MeasureRequest& request) {
                      .store = folder.path() / "store"},
                     request.module);
     repeat([&] { return meter.swap(); });
-    meter.add_steps(rows, name);
+    meter.add_steps(samples, name);
     output.write("swap.trace.json", reports::to_trace_events(meter.last_swap()));
   } else {
     const Subject subject = find_subject(installation, request.subject);
@@ -76,8 +76,7 @@ reports::ExitCode measure(const MeasureRequest& request) {
     for (double& step : steps) step = time_of([&] { game.step(1); });
     repeat([&] { return swap_under(game, subject, reports::percentile(steps, 50)); });
   }
-  reports::add_percentiles(rows, concat("stall/", name, "/swapgate"), stalls);
-  reports::add_percentiles(rows, concat("stall/", name, "/yardstick"), yardsticks);
+  const reports::Measurements rows = reports::percentiles_of(samples);
   for (const auto& [row, measure] : rows) {
     if (row.ends_with("/p50")) {
       const std::string stem = row.substr(0, row.size() - 4);

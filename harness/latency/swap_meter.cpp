@@ -122,9 +122,10 @@ std::shared_ptr<const Snapshot> SwapMeter::checkpoint() {
   return supervisor_.last_checkpoint();
 }
 
-void SwapMeter::add_steps(reports::Measurements& rows, const std::string& name) const {
-  for (const auto& [step, samples] : steps_) reports::add_percentiles(rows, concat("step/", name, "/", step), samples);
-  reports::add_percentiles(rows, "request-to-frame/" + name, to_first_frame_);
+void SwapMeter::add_steps(reports::Samples& samples, const std::string& name) const {
+  for (const auto& [step, times] : steps_)
+    std::ranges::copy(times, std::back_inserter(samples[concat("step/", name, "/", step)]));
+  std::ranges::copy(to_first_frame_, std::back_inserter(samples["request-to-frame/" + name]));
 }
 
 }  // namespace swapgate::harness

@@ -20,7 +20,7 @@ class SwapMeter {
   // The stall of one periodic checkpoint.
   double await_checkpoint();
   // Adds step/NAME/STEP and request-to-frame/NAME.
-  void add_steps(reports::Measurements& rows, const std::string& name) const;
+  void add_steps(reports::Samples& samples, const std::string& name) const;
   [[nodiscard]] const std::vector<reports::TimelineSpan>& last_swap() const { return last_swap_; }
   // Of the present frame.
   std::shared_ptr<const Snapshot> checkpoint();
@@ -34,7 +34,7 @@ class SwapMeter {
   Supervisor supervisor_;
   os::Path module_;
   double usual_frame_us_ = 0;
-  std::map<std::string, std::vector<double>> steps_;
+  reports::Samples steps_;
   std::vector<double> to_first_frame_;
   std::vector<reports::TimelineSpan> last_swap_;
 };

@@ -12,10 +12,10 @@ using reports::Measurements;
 // A machine whose speed drifts by a factor of two between runs, and whose every row has a few percent of its own noise.
 Measurements simulated_run(std::mt19937& random, double slowdown = 1, std::string_view only = "") {
   const double machine = std::uniform_real_distribution(1.0, 2.0)(random);
-  Measurements rows;
+  reports::Samples samples;
   const auto add = [&](const std::string& name, double time) {
     time *= machine * std::uniform_real_distribution(0.98, 1.02)(random);
-    reports::add_percentiles(rows, name, {time, time, time * 1.5});
+    samples[name] = {time, time, time * 1.5};
   };
   for (const char* module : {"small", "large"}) {
     for (const auto& [size, time] : {std::pair{"1KiB", 20.0}, {"1MiB", 200.0}, {"16MiB", 3000.0}}) {
@@ -26,7 +26,7 @@ Measurements simulated_run(std::mt19937& random, double slowdown = 1, std::strin
       for (const char* step : {"checkpoint", "stage"}) add(concat("step/", name, "/", step), time / 2);
     }
   }
-  return rows;
+  return reports::percentiles_of(samples);
 }
 
 class Latency : public Browser {

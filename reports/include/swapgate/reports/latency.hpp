@@ -27,8 +27,10 @@ struct LatencyRun {
 
 // By the nearest rank. There must be a sample.
 double percentile(std::vector<double> samples, double percent);
-// Adds NAME/p50 and NAME/p99.
-void add_percentiles(Measurements& rows, const std::string& name, const std::vector<double>& microseconds);
+// Microseconds, by name.
+using Samples = std::map<std::string, std::vector<double>>;
+// NAME/p50 and NAME/p99 of each.
+Measurements percentiles_of(const Samples& samples);
 
 // github-action-benchmark's customSmallerIsBetter. The readers throw std::exception.
 std::string to_bench_json(const Measurements& rows);
