@@ -35,6 +35,7 @@ add_library(swapgate_specimen OBJECT
   specimen/cpp_part.cpp specimen/faults.c specimen/game.c specimen/missing_library.c specimen/traits.c
   specimen/witness.c subjects/close-then-open/dialect.c subjects/host-core/dialect.c
   subjects/signal-guard/dialect.c subjects/versioned-copy/dialect.c starter/adapter.c starter/dialect.c)
+set_target_properties(swapgate_specimen PROPERTIES UNITY_BUILD OFF)
 target_include_directories(swapgate_specimen PRIVATE specimen)
 target_compile_definitions(swapgate_specimen PRIVATE _GNU_SOURCE)
 target_link_libraries(swapgate_specimen PRIVATE swapgate::module swapgate_adapter)

@@ -13,12 +13,6 @@ std::string label(Severity severity, bool colour) {
   return colour ? fmt::format("\x1b[1;{}m{}\x1b[0m", code, name_of(severity)) : std::string(name_of(severity));
 }
 
-std::string indented(std::string_view message) {
-  std::string text;
-  for (const char byte : clipped(message)) text += byte == '\n' ? std::string("\n  ") : std::string(1, byte);
-  return text;
-}
-
 // Findings of one rule and severity. A cure that several share is given once.
 std::string group_text(const std::vector<Finding>& findings, const std::string& subject, bool colour) {
   const std::size_t limit = findings.front().severity == Severity::warning ? 8 : 20;
@@ -29,14 +23,14 @@ std::string group_text(const std::vector<Finding>& findings, const std::string& 
     const SourceLine& source = finding.source;
     text += fmt::format("{}: {}: {}{}\n",
                         printable(source.file.empty() ? subject : fmt::format("{}:{}", source.file, source.line)),
-                        label(finding.severity, colour), indented(finding.message),
+                        label(finding.severity, colour), continued(clipped(finding.message), "  "),
                         finding.severity == Severity::note ? "" : " [" + finding.rule + "]");
     const bool is_last = index + 1 == shown;
     if (is_last && shown < findings.size()) {
       text += fmt::format("  and {} more; --out DIR writes them all\n", findings.size() - shown);
     }
     if (!finding.cure.empty() && (is_last || findings[index + 1].cure != finding.cure)) {
-      text += fmt::format("  fix: {}\n", indented(finding.cure));
+      text += fmt::format("  fix: {}\n", continued(clipped(finding.cure), "  "));
     }
   }
   return text;
@@ -56,7 +50,7 @@ std::string to_diagnostics(const RunResults& results, bool colour) {
       if (finding.excuse == Excuse::none) groups[{finding.severity, finding.rule}].push_back(finding);
     }
     if (result.verdict == Verdict::skip && result.is_required) {
-      gaps += fmt::format("{}: not checked: {}\n", printable(results.subject), indented(result.reason));
+      gaps += fmt::format("{}: not checked: {}\n", printable(results.subject), continued(clipped(result.reason), "  "));
     }
   }
   std::string text;  // The worst come last, where the eye ends.

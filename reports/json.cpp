@@ -1,7 +1,7 @@
 #include <array>
-#include <nlohmann/json.hpp>
 #include <stdexcept>
 
+#include "json_text.hpp"
 #include "swapgate/reports/writers.hpp"
 
 namespace swapgate::reports {
@@ -9,8 +9,6 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 constexpr int format_version = 1;
-
-std::string dump(const Json& json, int indent) { return json.dump(indent, ' ', false, Json::error_handler_t::replace); }
 
 template <class Enum>
 Enum parse_name(const Json& name, Enum last) {
@@ -99,13 +97,13 @@ std::string to_json(const RunResults& results) {
                       {"count", each.count}});
     if (each.has_evidence) shards.back()["evidence"] = true;
   }
-  return dump({{"format", format_version},
-               {"tool", "swapgate"},
-               {"subject", results.subject},
-               {"shards", shards},
-               {"rules", rules},
-               {"results", cases}},
-              1) +
+  return json_text({{"format", format_version},
+                    {"tool", "swapgate"},
+                    {"subject", results.subject},
+                    {"shards", shards},
+                    {"rules", rules},
+                    {"results", cases}},
+                   1) +
          "\n";
 }
 
@@ -137,23 +135,6 @@ bool is_own_report(std::string_view text) {
   return has(R"("tool": "swapgate")") || has(R"(<testsuites name="swapgate")") ||
          has(R"("generator" content="swapgate")") || has("<!-- swapgate -->") ||
          (text.starts_with("[\n {\n  \"name\"") && text.find("/swapgate/p50\"") != std::string_view::npos);
-}
-
-std::string clipped(std::string_view bytes, std::size_t limit) {
-  if (bytes.size() <= limit) return printable(bytes);
-  return printable(bytes.substr(0, limit / 2)) + "\n[" + std::to_string(bytes.size() - limit) +
-         " bytes are left out]\n" + printable(bytes.substr(bytes.size() - (limit / 2)));
-}
-
-std::string printable(std::string_view bytes) {
-  auto text = Json::parse(dump(bytes, -1)).get<std::string>();  // Replaces what is not UTF-8.
-  for (char& byte : text) {
-    if (static_cast<unsigned char>(byte) < ' ' && byte != '\n' && byte != '\t') byte = '?';
-  }
-  for (const std::string_view forbidden_in_xml : {"\xEF\xBF\xBE", "\xEF\xBF\xBF"}) {
-    for (std::size_t at = 0; (at = text.find(forbidden_in_xml, at)) != std::string::npos;) text.replace(at, 3, "???");
-  }
-  return text;
 }
 
 }  // namespace swapgate::reports

@@ -1,30 +1,28 @@
 #include <cmath>
-#include <nlohmann/json.hpp>
 
+#include "json_text.hpp"
 #include "swapgate/reports/latency.hpp"
 
 namespace swapgate::reports {
 namespace {
 
-using Json = nlohmann::json;
+using SortedJson = nlohmann::json;
 constexpr int history_format = 1;
-
-std::string dump(const Json& json, int indent = -1) {
-  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
-}
 
 double rounded(double value) { return std::round(value * 1000) / 1000; }
 
-Json shallow(std::string_view text) {
-  return Json::parse(text, [](int depth, Json::parse_event_t, Json&) {
+SortedJson shallow(std::string_view text) {
+  return SortedJson::parse(text, [](int depth, SortedJson::parse_event_t, SortedJson&) {
     if (depth > 8) throw std::runtime_error("it is nested too deeply");
     return true;
   });
 }
 
-Json machine_data(const std::vector<const LatencyRun*>& runs) {
-  Json data{
-      {"runs", Json::array()}, {"rows", Json::object()}, {"units", Json::object()}, {"regressions", Json::array()}};
+SortedJson machine_data(const std::vector<const LatencyRun*>& runs) {
+  SortedJson data{{"runs", SortedJson::array()},
+                  {"rows", SortedJson::object()},
+                  {"units", SortedJson::object()},
+                  {"regressions", SortedJson::array()}};
   std::vector<const LatencyRun*> earlier;
   for (const LatencyRun* run : runs) {
     const std::size_t index = earlier.size();
@@ -48,39 +46,40 @@ std::string to_bench_json(const Measurements& rows) {
   auto json = nlohmann::ordered_json::array();
   for (const auto& [name, measure] : rows)
     json.push_back({{"name", name}, {"unit", measure.unit}, {"value", rounded(measure.value)}});
-  return json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
+  return json_text(json, 1) + "\n";
 }
 
 Measurements from_bench_json(std::string_view text) {
   Measurements rows;
-  for (const Json& row : shallow(text).get<Json::array_t>()) rows[row.at("name")] = {row.at("unit"), row.at("value")};
+  for (const SortedJson& row : shallow(text).get<SortedJson::array_t>())
+    rows[row.at("name")] = {row.at("unit"), row.at("value")};
   if (rows.empty()) throw std::runtime_error("it has no row");
   return rows;
 }
 
 // Bencher's built-in measure, latency, is in nanoseconds.
 std::string to_bencher_json(const Measurements& rows) {
-  Json json = Json::object();
+  SortedJson json = SortedJson::object();
   for (const auto& [name, measure] : rows) {
     const bool is_time = measure.unit == "us";
     json[name][is_time ? "latency" : measure.unit]["value"] = rounded(is_time ? measure.value * 1000 : measure.value);
   }
-  return dump(json, 1) + "\n";
+  return json_text(json, 1) + "\n";
 }
 
 std::string to_history_line(const LatencyRun& run) {
-  Json rows = Json::object();
+  SortedJson rows = SortedJson::object();
   for (const auto& [name, measure] : run.rows) rows[name] = {measure.value, measure.unit};
-  return dump({{"format", history_format},
-               {"commit", run.commit},
-               {"machine", run.machine},
-               {"time", run.time},
-               {"rows", rows}}) +
+  return json_text<SortedJson>({{"format", history_format},
+                                {"commit", run.commit},
+                                {"machine", run.machine},
+                                {"time", run.time},
+                                {"rows", rows}}) +
          "\n";
 }
 
 LatencyRun from_history_line(std::string_view line) {
-  const Json json = shallow(line);
+  const SortedJson json = shallow(line);
   if (json.at("format") != history_format) throw std::runtime_error("its format needs a newer Swapgate");
   LatencyRun run{json.at("commit"), json.at("machine"), json.at("time"), {}};
   for (const auto& [name, row] : json.at("rows").items()) run.rows[name] = {row.at(1), row.at(0)};
@@ -90,13 +89,13 @@ LatencyRun from_history_line(std::string_view line) {
 std::string to_dashboard_data(const std::vector<LatencyRun>& history) {
   std::map<std::string, std::vector<const LatencyRun*>> by_machine;
   for (const LatencyRun& run : history) by_machine[run.machine].push_back(&run);
-  Json data = Json::object();
+  SortedJson data = SortedJson::object();
   for (const auto& [machine, runs] : by_machine) data[machine] = machine_data(runs);
-  return dump(data);
+  return json_text(data);
 }
 
 std::string to_trace_events(const std::vector<TimelineSpan>& spans) {
-  Json events = Json::array();
+  SortedJson events = SortedJson::array();
   std::map<std::string, std::size_t> tracks;
   for (const TimelineSpan& span : spans) {
     const auto [track, is_new] = tracks.emplace(span.track, tracks.size() + 1);
@@ -110,7 +109,7 @@ std::string to_trace_events(const std::vector<TimelineSpan>& spans) {
                       {"ts", span.begin_us},
                       {"dur", span.length_us}});
   }
-  return dump({{"otherData", {{"tool", "swapgate"}}}, {"traceEvents", events}}, 1) + "\n";
+  return json_text({{"otherData", {{"tool", "swapgate"}}}, {"traceEvents", events}}, 1) + "\n";
 }
 
 }  // namespace swapgate::reports

@@ -22,11 +22,7 @@ std::string inline_text(std::string_view text) {
 }
 
 // Indented, which unlike a fence no line of the text can end.
-std::string block(std::string_view text) {
-  std::string indented = "    ";
-  for (const char byte : clipped(text, 2000)) indented += byte == '\n' ? std::string("\n    ") : std::string(1, byte);
-  return indented + "\n";
-}
+std::string block(std::string_view text) { return "    " + continued(clipped(text, 2000), "    ") + "\n"; }
 
 std::string details_of(const CaseResult& result) {
   std::string text = result.verdict == Verdict::error || result.is_required ? block(result.reason) : "";

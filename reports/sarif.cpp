@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include <cctype>
-#include <nlohmann/json.hpp>
 
+#include "json_text.hpp"
 #include "swapgate/reports/writers.hpp"
 
 namespace swapgate::reports {
@@ -58,7 +58,7 @@ std::string to_sarif(const RunResults& results) {
                  {"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
                  {"version", "2.1.0"},
                  {"runs", Json::array({run})}};
-  return log.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
+  return json_text(log, 1) + "\n";
 }
 
 }  // namespace swapgate::reports

@@ -14,11 +14,7 @@ namespace {
 
 constexpr std::string_view clear_line = "\r\x1b[K";
 
-std::string indented(std::string_view message) {
-  std::string text = "  ";
-  for (const char byte : clipped(message)) text += byte == '\n' ? std::string("\n    ") : std::string(1, byte);
-  return text + "\n";
-}
+std::string indented(std::string_view message) { return "  " + continued(clipped(message), "    ") + "\n"; }
 
 std::string details(const CaseResult& result) {
   std::string text = result.verdict == Verdict::error ? indented(result.reason) : "";

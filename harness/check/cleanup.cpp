@@ -11,7 +11,7 @@
 namespace swapgate::harness {
 namespace {
 
-constexpr int generations = 4;
+constexpr int generations_played = 4;
 
 class Cleanup {
  public:
@@ -132,9 +132,9 @@ void check_cleanup(SupervisorOptions options, const Inspected& module, std::uint
   }
   HostedGame game(std::move(options), module.file.path());
   const int host = game.processes().front();
-  for (int generation = 1; generation <= generations; ++generation) {
+  for (int generation = 1; generation <= generations_played; ++generation) {
     game.step(frames);
-    generation < generations ? game.swap_for_itself() : game.stop();
+    generation < generations_played ? game.swap_for_itself() : game.stop();
   }
   review.checked({"leak", "resident-image"});
   Cleanup cleanup(module, review);

@@ -75,7 +75,7 @@ Fields fields_of_lines(const std::string& text) {
   return fields;
 }
 
-std::string digest_of(const Fields& fields) {
+std::string digest_of_fields(const Fields& fields) {
   std::string all;
   for (const auto& [key, field] : fields) all += concat(key, field.value.size(), ":", field.value);
   return digest_of(all);

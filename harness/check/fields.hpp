@@ -20,7 +20,7 @@ std::string field_key(std::uint32_t type, std::uint64_t object, std::uint32_t fi
 Fields fields_of(const Checkpoint& checkpoint);
 // From lines "NAME VALUE" or "NAME=VALUE".
 Fields fields_of_lines(const std::string& text);
-std::string digest_of(const Fields& fields);
+std::string digest_of_fields(const Fields& fields);
 
 Difference difference_of(const FieldValue* expected, const FieldValue* actual);
 std::optional<Difference> first_difference(const Fields& expected, const Fields& actual);

@@ -14,7 +14,7 @@ Reference::Reference(GameStarter start, std::uint64_t frames) : start_(std::move
     const std::string dump = game->dump();
     const Fields fields = game->fields_in(dump);
     fields_ = std::max(fields_, fields.size());
-    moments_.push_back({digest_of(dump), digest_of(fields), game->take_calls()});
+    moments_.push_back({digest_of(dump), digest_of_fields(fields), game->take_calls()});
   }
   for (int again = 0; again < 2; ++again) {
     game.reset();
@@ -35,7 +35,7 @@ std::optional<Difference> Reference::compare_state(Game& game, std::uint64_t fra
   const std::string dump = game.dump();
   if (digest_of(dump) == moments_[frame].dump_digest) return std::nullopt;
   const Fields actual = game.fields_in(dump);
-  if (digest_of(actual) == moments_[frame].fields_digest) return std::nullopt;  // Only their order differs.
+  if (digest_of_fields(actual) == moments_[frame].fields_digest) return std::nullopt;  // Only their order differs.
 
   const std::unique_ptr<Game> plain = start_();
   std::string plain_dump = plain->dump();
@@ -45,7 +45,7 @@ std::optional<Difference> Reference::compare_state(Game& game, std::uint64_t fra
   }
   const Fields expected = plain->fields_in(plain_dump);
   std::optional<Difference> difference = first_difference(expected, actual);
-  if (digest_of(expected) == moments_[frame].fields_digest) return difference;
+  if (digest_of_fields(expected) == moments_[frame].fields_digest) return difference;
   throw NotDeterministic(concat("at frame ", frame, ", ", difference ? difference->text : "the state differs"));
 }
 

@@ -11,7 +11,7 @@
 namespace swapgate::harness {
 namespace {
 
-constexpr std::chrono::seconds patience(60);
+constexpr std::chrono::seconds silence_limit(60);
 
 std::set<std::string> images_in(const std::vector<int>& processes) {
   std::set<std::string> images;
@@ -39,11 +39,11 @@ SubjectGame::SubjectGame(const Subject& subject, const Artifact& module, const s
 }
 
 SubjectGame::~SubjectGame() {
-  for (const int process : descendants_of(session_.process_id())) kill_descendant(process);
+  for (const int process : descendants_of(session_.process_id())) try_to_kill_descendant(process);
 }
 
 void SubjectGame::wait_until(const std::function<bool()>& is_over) {
-  for (const auto deadline = std::chrono::steady_clock::now() + patience;;) {
+  for (const auto deadline = std::chrono::steady_clock::now() + silence_limit;;) {
     const auto exit = session_.poll_exit();
     for (SubjectLine& line : session_.receive())
       std::visit([&](auto& each) { session_.record(std::move(each)); }, line);

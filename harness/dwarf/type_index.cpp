@@ -10,7 +10,7 @@
 namespace swapgate::harness {
 namespace {
 
-constexpr int scope_depth_limit = 500;
+constexpr int type_nesting_limit = 500;
 
 // With -g1 a function is described, but not its parameters or result, and so looks like `void f()`.
 bool describes_types(const Die& entry) {
@@ -34,7 +34,7 @@ TypeIndex::TypeIndex(const DebugInfo& debug, std::unordered_set<std::string_view
 }
 
 void TypeIndex::add_children(const Die& parent, const Name* scope, int depth) {
-  if (depth > scope_depth_limit) throw Unreadable("namespaces and classes are nested over 500 deep");
+  if (depth > type_nesting_limit) throw Unreadable("namespaces and classes are nested over 500 deep");
   const bool is_standard = scope != nullptr && scope->is_standard;
   for (const Die& child : parent) {
     switch (child.tag()) {

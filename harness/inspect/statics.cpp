@@ -11,7 +11,7 @@
 namespace swapgate::harness {
 namespace {
 
-constexpr std::string_view cure = "move it into the state that crosses a reload, or make it const";
+constexpr std::string_view static_cure = "move it into the state that crosses a reload, or make it const";
 
 // One with a constructor is writable in the file, and comes out the same after each load.
 bool is_constant(const Die& variable) {
@@ -64,7 +64,7 @@ void check_statics(const Inspected& module, Review& review) {
                                      .message = concat("a reload resets ", name, " (", variable.size, " bytes)"),
                                      .name = name,
                                      .source = source,
-                                     .cure = std::string(cure)});
+                                     .cure = std::string(static_cure)});
     }
   }
 }

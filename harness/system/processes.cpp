@@ -56,11 +56,15 @@ std::vector<int> descendants_of(int process, Life life) {
   return found;
 }
 
-void kill_descendant(int process) {
+bool try_to_kill_descendant(int process) {
   const os::Descriptor handle = handle_of(process);
-  if (std::ranges::count(descendants_of(::getpid()), process) == 0) return;
+  if (std::ranges::count(descendants_of(::getpid()), process) == 0) return true;
   ::syscall(SYS_pidfd_send_signal, handle.get(), SIGKILL, nullptr, 0);
-  if (!has_ended(handle, std::chrono::seconds(60))) throw ToolError("process {} survived SIGKILL", process);
+  return has_ended(handle, std::chrono::seconds(60));
+}
+
+void kill_descendant(int process) {
+  if (!try_to_kill_descendant(process)) throw ToolError("process {} survived SIGKILL", process);
 }
 
 bool wait_for_end(int process, std::chrono::milliseconds timeout) { return has_ended(handle_of(process), timeout); }

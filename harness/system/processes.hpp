@@ -16,6 +16,8 @@ enum class Life : bool { running, ended };  // One that has ended waits to be re
 std::vector<int> descendants_of(int process, Life life = Life::running);
 // Does nothing to a process that is not a descendant. Returns once it has ended.
 void kill_descendant(int process);
+// For a destructor: one that survives gives false, not an exception.
+bool try_to_kill_descendant(int process);
 bool wait_for_end(int process, std::chrono::milliseconds timeout);
 
 // "VARIABLE=what it has now:value"

@@ -13,7 +13,6 @@
 namespace swapgate::harness {
 namespace {
 
-constexpr std::uint64_t page_bytes = 4096;
 constexpr std::size_t frames_limit = 256;
 
 struct Unwinding {

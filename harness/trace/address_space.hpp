@@ -9,6 +9,8 @@
 
 namespace swapgate::harness {
 
+inline constexpr std::uint64_t page_bytes = 4096;
+
 using Registers = std::array<std::uint64_t, TRACE_REGISTERS>;
 // Of the files that processes start with, by inode and path.
 using FileCache = std::map<std::string, std::shared_ptr<const ImageFile>>;

@@ -10,7 +10,6 @@ namespace swapgate::harness {
 namespace {
 
 constexpr std::size_t hits_limit = 10'000;
-constexpr std::uint64_t page_bytes = 4096;
 constexpr std::uint64_t arena_alignment = std::uint64_t{64} << 20U;  // Of glibc's heaps for other threads.
 
 struct Block {

@@ -1,0 +1,31 @@
+// Makes a compiler's or a module's bytes fit to show.
+#include "json_text.hpp"
+#include "swapgate/reports/writers.hpp"
+
+namespace swapgate::reports {
+
+std::string clipped(std::string_view bytes, std::size_t limit) {
+  if (bytes.size() <= limit) return printable(bytes);
+  return printable(bytes.substr(0, limit / 2)) + "\n[" + std::to_string(bytes.size() - limit) +
+         " bytes are left out]\n" + printable(bytes.substr(bytes.size() - (limit / 2)));
+}
+
+std::string printable(std::string_view bytes) {
+  auto text =
+      nlohmann::json::parse(json_text<nlohmann::json>(bytes)).get<std::string>();  // Replaces what is not UTF-8.
+  for (char& byte : text) {
+    if (static_cast<unsigned char>(byte) < ' ' && byte != '\n' && byte != '\t') byte = '?';
+  }
+  for (const std::string_view forbidden_in_xml : {"\xEF\xBF\xBE", "\xEF\xBF\xBF"}) {
+    for (std::size_t at = 0; (at = text.find(forbidden_in_xml, at)) != std::string::npos;) text.replace(at, 3, "???");
+  }
+  return text;
+}
+
+std::string continued(std::string_view text, std::string_view margin) {
+  std::string lines;
+  for (const char byte : text) lines.append(1, byte).append(byte == '\n' ? margin : "");
+  return lines;
+}
+
+}  // namespace swapgate::reports
