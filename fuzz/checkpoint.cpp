@@ -11,7 +11,7 @@ namespace {
 using namespace swapgate;
 
 std::vector<std::byte> rewrite(const Checkpoint& checkpoint) {
-  std::vector<std::byte> buffer(checkpoint.bytes().size());
+  std::vector<std::byte> buffer(checkpoint.bytes().size() * 8);  // A byte of a column becomes a word.
   const Schema& schema = checkpoint.schema();
   CheckpointWriter writer(buffer, schema, checkpoint.frame(), checkpoint.resources());
   std::set<std::pair<std::uint32_t, std::uint64_t>> objects;
@@ -31,7 +31,8 @@ std::vector<std::byte> rewrite(const Checkpoint& checkpoint) {
   }
   REQUIRE(std::ranges::includes(objects, referred_to));
   const auto written = writer.finish();
-  REQUIRE(written && written->schema() == schema && written->bytes().size() == buffer.size());
+  REQUIRE(written && written->schema() == schema);
+  buffer.resize(written->bytes().size());
   return buffer;
 }
 

@@ -3,7 +3,10 @@
 //   magic, frame
 //   schema:    version, type count, {id, name, field count, {id, kind, name, target, count, {name, value}}}
 //   resources: count, {id, size, recipe}
-//   objects:   {position of the type, id, one word or blob per field}, then the end mark
+//   objects:   {position of the type, id, one word or blob per field}, or for an array
+//              {position with the columns mark, count, the ids, one column per field}; then the end mark
+//
+// A column has each object's value in the C type of its kind, and is padded to a whole word.
 #pragma once
 
 #include <algorithm>
@@ -20,6 +23,7 @@ namespace swapgate::checkpoint_format {
 
 inline constexpr std::uint64_t magic = 0x0000'0001'4347'5753;  // "SWGC", format 1.
 inline constexpr std::uint64_t end_mark = UINT64_MAX;
+inline constexpr std::uint64_t columns_mark = std::uint64_t{1} << 62U;
 inline constexpr std::size_t word_bytes = 8;
 
 inline constexpr std::size_t type_limit = 4096;
@@ -28,6 +32,13 @@ inline constexpr std::size_t enumerator_limit = 4096;
 inline constexpr std::size_t name_limit_bytes = 255;
 
 constexpr std::uint64_t padded(std::uint64_t size) { return (size + word_bytes - 1) / word_bytes * word_bytes; }
+
+// If there is one, the type's objects cannot be an array.
+const Field* field_of_bytes(const Type& type);
+// Of the ids and the columns of that many objects.
+std::uint64_t columns_bytes(const Type& type, std::uint64_t count);
+// Fills one value per field from the columns of `count` objects.
+void read_columns(const Type& type, const std::byte* ids, std::size_t count, std::size_t index, swg_value* values);
 
 std::string_view kind_name(swg_kind kind);
 // Whether a field can hold the value. References and resources are checked apart.

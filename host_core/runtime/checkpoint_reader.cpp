@@ -14,6 +14,11 @@ class Cursor {
  public:
   Cursor(std::span<const std::byte> bytes, std::size_t offset) : bytes_(bytes), offset_(offset) {}
 
+  bool claim(std::uint64_t size) {
+    if (size > bytes_.size() - offset_) broken_ = true;
+    if (!broken_) offset_ += size;
+    return !broken_;
+  }
   std::uint64_t word() {
     std::uint64_t value = 0;
     if (claim(word_bytes)) std::memcpy(&value, bytes_.data() + offset_ - word_bytes, word_bytes);
@@ -45,12 +50,6 @@ class Cursor {
   [[nodiscard]] std::size_t offset() const { return offset_; }
 
  private:
-  bool claim(std::uint64_t size) {
-    if (size > bytes_.size() - offset_) broken_ = true;
-    if (!broken_) offset_ += size;
-    return !broken_;
-  }
-
   std::span<const std::byte> bytes_;
   std::size_t offset_;
   bool broken_ = false;
@@ -100,10 +99,10 @@ struct KnownIds {
   IdSet resources;
 };
 
-Result<> check_object(const Schema& schema, const Type& type, const KnownIds& known, Cursor cursor) {
-  const std::uint64_t id = cursor.word();
+Result<> check_object(const Schema& schema, const Type& type, const KnownIds& known, std::uint64_t id,
+                      const swg_value* values) {
   for (const Field& field : type.fields) {
-    const swg_value value = cursor.value(field.kind);
+    const swg_value& value = *values++;
     const auto wrong = [&](const auto&... what) { return fail(type.name, " ", id, ": ", field.name, " ", what...); };
     if (!fits(field, value)) {
       return wrong("is ", field.kind == SWG_F32 ? concat(value.real) : concat(value.integer),
@@ -134,22 +133,28 @@ Result<Checkpoint> Checkpoint::parse(std::span<const std::byte> bytes) {
 
   const std::vector<Type>& types = checkpoint.schema_->types;
   checkpoint.places_.resize(types.size());
-  for (std::uint64_t type = in.word(); type != end_mark; type = in.word()) {
+  for (std::uint64_t head = in.word(); head != end_mark; head = in.word()) {
+    const std::uint64_t type = head & ~columns_mark;
     if (in.broken() || type >= types.size()) return damaged();
-    checkpoint.places_[type].add(in.offset());
-    in.word();
-    for (const Field& field : types[type].fields) in.value(field.kind);
+    if (head == type) {
+      checkpoint.places_[type].add(in.offset());
+      in.word();
+      for (const Field& field : types[type].fields) in.value(field.kind);
+    } else {
+      const std::uint64_t length = in.word();
+      if (length == 0 || length > bytes.size() || field_of_bytes(types[type]) != nullptr) return damaged();
+      checkpoint.places_[type].add_columns(in.offset(), length);
+      in.claim(columns_bytes(types[type], length));
+    }
   }
   if (in.offset() != bytes.size()) return damaged();
   if (auto checked = checkpoint.check_objects(); !checked) return pass_on(checked);
   return checkpoint;
 }
 
-std::size_t Checkpoint::Places::offset_of(std::size_t index) const {
-  const Run& run = index >= runs.back().first_index
-                       ? runs.back()
-                       : *std::prev(std::ranges::upper_bound(runs, index, {}, &Run::first_index));
-  return run.first_offset + ((index - run.first_index) * run.distance);
+const Checkpoint::Places::Run& Checkpoint::Places::run_of(std::size_t index) const {
+  if (index >= runs.back().first_index) return runs.back();
+  return *std::prev(std::ranges::upper_bound(runs, index, {}, &Run::first_index));
 }
 
 Result<> Checkpoint::check_objects() const {
@@ -164,15 +169,16 @@ Result<> Checkpoint::check_objects() const {
     std::vector<std::uint64_t> ids;
     ids.reserve(count(type));
     for (std::size_t index = 0; index < count(type); ++index)
-      ids.push_back(Cursor(bytes_, places_[type].offset_of(index)).word());
+      ids.push_back(Cursor(bytes_, places_[type].run_of(index).offset_of(index)).word());
     if (const auto id = known.objects.emplace_back(std::move(ids)).invalid_id()) {
       return fail(schema_->types[type].name, " id ", *id, " is 0 or used twice");
     }
   }
   for (std::size_t type = 0; type < places_.size(); ++type) {
+    std::vector<swg_value> values(schema_->types[type].fields.size());
     for (std::size_t index = 0; index < count(type); ++index) {
-      const std::size_t offset = places_[type].offset_of(index);
-      if (auto checked = check_object(*schema_, schema_->types[type], known, {bytes_, offset}); !checked)
+      const std::uint64_t id = read(type, index, values.data());
+      if (auto checked = check_object(*schema_, schema_->types[type], known, id, values.data()); !checked)
         return checked;
     }
   }
@@ -180,9 +186,14 @@ Result<> Checkpoint::check_objects() const {
 }
 
 std::uint64_t Checkpoint::read(std::size_t type, std::size_t index, swg_value* values) const {
-  Cursor cursor(bytes_, places_[type].offset_of(index));
+  const Places::Run& run = places_[type].run_of(index);
+  Cursor cursor(bytes_, run.offset_of(index));
   const std::uint64_t id = cursor.word();
-  for (const Field& field : schema_->types[type].fields) *values++ = cursor.value(field.kind);
+  if (run.column_length != 0) {
+    read_columns(schema_->types[type], &bytes_[run.first_offset], run.column_length, index - run.first_index, values);
+  } else {
+    for (const Field& field : schema_->types[type].fields) *values++ = cursor.value(field.kind);
+  }
   return id;
 }
 

@@ -8,11 +8,16 @@ namespace swapgate {
 using namespace checkpoint_format;
 
 void Checkpoint::Places::add(std::size_t offset) {
-  Run* run = runs.empty() ? nullptr : &runs.back();
+  Run* run = runs.empty() || runs.back().column_length != 0 ? nullptr : &runs.back();
   if (run != nullptr && count - run->first_index == 1) run->distance = offset - run->first_offset;
   if (run == nullptr || offset != run->first_offset + ((count - run->first_index) * run->distance))
     runs.push_back({count, offset, 0});
   ++count;
+}
+
+void Checkpoint::Places::add_columns(std::size_t offset, std::size_t length) {
+  runs.push_back({count, offset, word_bytes, length});
+  count += length;
 }
 
 CheckpointWriter::CheckpointWriter(std::span<std::byte> buffer, const Schema& schema, std::uint64_t frame,
@@ -58,7 +63,7 @@ void CheckpointWriter::put_schema() noexcept {
   }
 }
 
-inline void CheckpointWriter::put(std::uint64_t word) noexcept {
+void CheckpointWriter::put(std::uint64_t word) noexcept {
   if (buffer_.size() - size_ < word_bytes) {
     reject(Problem::too_large);
     return;

@@ -1,6 +1,8 @@
 #include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>
 
+#include <cstring>
+
 #include "swapgate/checkpoint.hpp"
 #include "swapgate/fields.hpp"
 
@@ -88,15 +90,26 @@ std::vector<Fish> school_of(std::size_t count, std::uint64_t seed) {
   return school;
 }
 
+std::string values_in(const Checkpoint& checkpoint) {
+  std::string text = "values:";
+  std::array<swg_value, 13> values{};
+  for (std::size_t index = 0; index < checkpoint.count(0); ++index) {
+    text += concat("\n", checkpoint.read(0, index, values.data()));
+    for (const swg_value& value : values) text += concat(" ", value.natural);
+  }
+  return text;
+}
+
 std::string outcome_of(const Result<Checkpoint>& made) {
-  return made ? std::string(reinterpret_cast<const char*>(made->bytes().data()), made->bytes().size())
-              : made.error().message;
+  if (!made) return made.error().message;
+  EXPECT_EQ(values_in(Checkpoint::parse(made->bytes()).value()), values_in(*made));
+  return values_in(*made);
 }
 
 RC_GTEST_PROP(Array, IsWrittenAndRefusedExactlyAsItsObjectsAre, (std::uint64_t seed)) {
   std::vector<Fish> school = school_of(*rc::gen::resize(100, rc::gen::inRange<std::size_t>(1, 400)), seed);
   Fish& odd = school[seed % school.size()];
-  const int flaw = *rc::gen::resize(100, rc::gen::inRange(0, 9));
+  const int flaw = *rc::gen::resize(100, rc::gen::inRange(0, 8));
   if (flaw == 1) odd.id = 0;
   if (flaw == 2) odd.id += 1;
   if (flaw == 3) odd.leader.id = school.size() + 1;
@@ -104,7 +117,7 @@ RC_GTEST_PROP(Array, IsWrittenAndRefusedExactlyAsItsObjectsAre, (std::uint64_t s
   if (flaw == 5) odd.image.id = 8;
   if (flaw == 6) odd.i64 = 5000;
   if (flaw == 7) school.erase(school.begin());
-  Buffer one(flaw == 8 ? 2048 : 1U << 16U);
+  Buffer one(1U << 16U);
   Buffer other(one.size());
   const auto single = write(school, 0, one);
   RC_ASSERT(flaw != 0 || single.has_value());
@@ -112,12 +125,19 @@ RC_GTEST_PROP(Array, IsWrittenAndRefusedExactlyAsItsObjectsAre, (std::uint64_t s
   RC_ASSERT(outcome_of(write(school, school.size() / 2, other)) == outcome_of(single));
 }
 
-RC_GTEST_PROP(Array, ReadsObjectsHoweverTheyWereSpaced, (std::uint64_t seed)) {
+RC_GTEST_PROP(Array, ReadsObjectsHoweverTheyWereWritten, (std::uint64_t seed)) {
   const std::vector<Fish> school = school_of(seed % 400, seed);
   Buffer spaced(1U << 17U);
   CheckpointWriter writer(spaced, fish_schema(), 0, std::array{ResourceRecipe{7, 0}});
-  for (const Fish& fish : school) {
-    fields::save(writer.table(), fish.id, fish);
+  for (std::size_t index = 0; index < school.size(); ++index) {
+    const Fish& fish = school[index];
+    if (fish.u8 % 32 == 0) {
+      const std::size_t count = std::min<std::size_t>(1 + (fish.u16 % 200), school.size() - index);
+      fields::move_array<Fish>(writer.table().write_array, &writer, &fish, count);
+      index += count - 1;
+    } else {
+      fields::save(writer.table(), fish.id, fish);
+    }
     const swg_value text{{.size = fish.id % 3 * 8}, "sixteen letters."};
     if (fish.u8 < seed % 256) writer.write(2, fish.id, &text);
   }
@@ -130,6 +150,35 @@ RC_GTEST_PROP(Array, ReadsObjectsHoweverTheyWereSpaced, (std::uint64_t seed)) {
   Buffer one(1U << 16U);
   Buffer other(1U << 16U);
   RC_ASSERT(outcome_of(write(loaded, 0, one)) == outcome_of(write(school, 0, other)));
+}
+
+TEST(Array, FitsExactlyItsSizeAndLeavesNoOldByteInIt) {
+  const std::vector<Fish> school = school_of(3, 1);
+  Buffer zeros(4096);
+  zeros.resize(write(school, 3, zeros)->bytes().size());
+  Buffer dirty(zeros.size(), std::byte{0xff});
+  ASSERT_TRUE(write(school, 3, dirty));
+  EXPECT_EQ(dirty, zeros);
+  for (std::size_t size = 0; size < zeros.size(); ++size) {
+    Buffer small(size);
+    EXPECT_THAT(outcome_of(write(school, 3, small)), HasSubstr("exceeds the limit")) << size;
+  }
+}
+
+TEST(Array, ADamagedHeadIsRefused) {
+  Buffer buffer(4096);
+  const std::size_t head = write({}, 0, buffer)->bytes().size() - 8;
+  buffer.resize(write(school_of(3, 1), 3, buffer)->bytes().size());
+  const auto parses_with = [&](std::size_t offset, std::uint64_t word) {
+    Buffer changed = buffer;
+    std::memcpy(&changed[offset], &word, sizeof word);
+    return Checkpoint::parse(changed).has_value();
+  };
+  EXPECT_TRUE(parses_with(head + 8, 3));
+  for (const std::uint64_t count : {0UL, 2UL, 4UL, (1UL << 63U) + 3})
+    EXPECT_FALSE(parses_with(head + 8, count)) << count;
+  EXPECT_TRUE(parses_with(head, 1UL << 62U));
+  for (const std::uint64_t type : {1UL, 2UL}) EXPECT_FALSE(parses_with(head, (1UL << 62U) + type)) << type;
 }
 
 TEST(Array, OneThatDescribesSomethingElseIsRefused) {
@@ -151,7 +200,7 @@ TEST(Array, OneThatDescribesSomethingElseIsRefused) {
   EXPECT_THAT(problem(nullptr, school.data()), HasSubstr("undeclared type"));
   EXPECT_THAT(problem(&fish, nullptr), HasSubstr("null pointer"));
   EXPECT_THAT(problem(&no_offsets, school.data()), HasSubstr("null pointer"));
-  EXPECT_THAT(problem(&none, nullptr), HasSubstr("SWGC"));
+  EXPECT_THAT(problem(&none, nullptr), HasSubstr("values:"));
 
   const Checkpoint checkpoint = write(school, 2, buffer).value();
   CheckpointReader reader(checkpoint);

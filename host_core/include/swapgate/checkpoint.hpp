@@ -90,7 +90,7 @@ class Checkpoint {
   // Fills one value per field, and returns the object's id.
   std::uint64_t read(std::size_t type, std::size_t index, swg_value* values) const;
   // Fills the structs that `array` describes. False if it does not describe all objects of the type.
-  bool read_array(std::size_t type, const swg_array& array, std::byte* objects) const;
+  bool read_array(std::size_t position, const swg_array& array, std::byte* objects) const;
 
  private:
   friend class CheckpointWriter;
@@ -98,14 +98,20 @@ class Checkpoint {
   // Where the objects of one type are. They mostly follow each other at one distance.
   struct Places {
     struct Run {
-      std::size_t first_index, first_offset, distance;
+      std::size_t first_index, first_offset, distance;  // Of the ids.
+      std::size_t column_length = 0;                    // Unless it is 0, the fields follow all the ids.
+
+      [[nodiscard]] std::size_t offset_of(std::size_t index) const {
+        return first_offset + ((index - first_index) * distance);
+      }
     };
 
     std::vector<Run> runs;
     std::size_t count = 0;
 
     void add(std::size_t offset);
-    [[nodiscard]] std::size_t offset_of(std::size_t index) const;
+    void add_columns(std::size_t offset, std::size_t length);
+    [[nodiscard]] const Run& run_of(std::size_t index) const;
   };
 
   [[nodiscard]] Result<> check_objects() const;
@@ -151,8 +157,7 @@ class CheckpointWriter {
   };
 
   void note_value(const Field& field, const swg_value& value) noexcept;
-  void note_column(const Type& type, const Field& field, const std::byte* words, std::size_t distance,
-                   std::size_t count) noexcept;
+  void note_column(const Type& type, const Field& field, const std::byte* cells, std::size_t count) noexcept;
   [[nodiscard]] bool is_plainly_sound() const;
 
   void put(std::uint64_t word) noexcept;
