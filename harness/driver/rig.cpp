@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <thread>
 
+#include "generator/generator.hpp"
 #include "oracle/checker.hpp"
 #include "oracle/sanitizer_reports.hpp"
 #include "system/processes.hpp"
@@ -23,6 +24,7 @@ constexpr auto usual_deadline = 40s;
 constexpr auto patience_after_hang = 10s;
 constexpr auto usual_patience = 60s;
 constexpr auto orphan_patience = 10s;
+constexpr auto time_to_end = 2s;
 
 std::string milliseconds(std::chrono::milliseconds time) { return std::to_string(time.count()); }
 
@@ -155,6 +157,7 @@ void Rig::wait(Session& session, Until kind, std::string_view what, const std::f
 
 std::vector<int> Rig::processes_of(const Session& session) const {
   std::vector<int> processes = descendants_of(os::process_id());
+  std::erase_if(processes, is_left_by_generator);
   for (const Holder& holder : holders_) std::erase(processes, holder.process);
   for (const Session& other : sessions_) {
     if (&other == &session || !other.is_launched()) continue;
@@ -162,6 +165,17 @@ std::vector<int> Rig::processes_of(const Session& session) const {
     for (const int process : descendants_of(other.process_id())) std::erase(processes, process);
   }
   return processes;
+}
+
+// A linker such as mold returns early, and leaves a child to end by itself.
+std::size_t Rig::count_lasting_processes(const Session& session) {
+  const std::vector<int> processes = processes_of(session);
+  std::vector<int> family = descendants_of(session.process_id());
+  family.push_back(session.process_id());
+  return static_cast<std::size_t>(std::ranges::count_if(processes, [&](int process) {
+    const bool is_new_orphan = std::ranges::count(family, process) == 0 && orphans_.insert(process).second;
+    return !is_new_orphan || !wait_for_end(process, time_to_end);
+  }));
 }
 
 // Not the harness's own, and not what a build makes.
@@ -175,7 +189,7 @@ std::size_t Rig::count_own_files() const {
 
 // A subject may reap its children a moment later.
 std::size_t Rig::count_lasting_zombies(const Session& session) const {
-  for (const auto deadline = Clock::now() + 2s;; std::this_thread::sleep_for(20ms)) {
+  for (const auto deadline = Clock::now() + time_to_end;; std::this_thread::sleep_for(20ms)) {
     std::vector<int> zombies = descendants_of(session.process_id(), Life::ended);
     for (const Holder& holder : holders_) std::erase(zombies, holder.process);
     if (zombies.empty() || Clock::now() > deadline) return zombies.size();
@@ -188,7 +202,7 @@ void Rig::sample(Session& session, Sampled::Moment moment) {
   using enum Sampled::Moment;
   pump();
   Sampled sample{.moment = moment, .host = session.last_frame().process, .images = session.images().sample()};
-  if (moment != busy) sample.processes = processes_of(session).size();
+  if (moment != busy) sample.processes = count_lasting_processes(session);
   if (moment == settled) {
     sample.host_usage = usage_of(sample.host);
     sample.subject_usage = usage_of(session.process_id());

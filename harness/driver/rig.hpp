@@ -60,6 +60,7 @@ class Rig {
 
   [[nodiscard]] os::Command command_for(std::size_t play) const;
   [[nodiscard]] std::vector<int> processes_of(const Session& session) const;
+  std::size_t count_lasting_processes(const Session& session);
   [[nodiscard]] std::size_t count_own_files() const;
   [[nodiscard]] std::size_t count_lasting_zombies(const Session& session) const;
   void wait_for_orphans(Session& session);
@@ -75,6 +76,7 @@ class Rig {
   std::optional<Monitor> monitor_;
   std::deque<Session> sessions_;
   std::vector<Holder> holders_;
+  std::set<int> orphans_;
   std::set<Path> delivered_;
   bool fault_has_fired_ = false;
   bool hang_has_fired_ = false;

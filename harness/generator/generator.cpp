@@ -17,6 +17,8 @@ bool needs_cpp(const GenerationPlan& plan) {
          std::ranges::any_of(plan.traits, [](const std::string& name) { return row_named(traits(), name).needs_cpp; });
 }
 
+constexpr std::string_view generator_mark = "SWAPGATE_GENERATOR=1";
+
 std::string macro_for(const std::string& trait) {
   std::string macro = "-DSPECIMEN_TRAIT_";
   for (const char letter : trait) macro += letter == '-' ? '_' : static_cast<char>(std::toupper(letter));
@@ -48,6 +50,10 @@ void write_if_changed(const Path& file, const std::string& text) {
 }
 
 }  // namespace
+
+bool is_left_by_generator(int process) {
+  return contains(os::read_file(concat("/proc/", process, "/environ"), SIZE_MAX).value_or(""), generator_mark);
+}
 
 Generator::Generator(Installation installation, Subject subject, Toolchain toolchain, const Path& cache)
     : installation_(std::move(installation)),
@@ -166,7 +172,8 @@ const Artifact& Generator::compile(const GenerationPlan& plan) const {
     fs::remove(entry / "made-from");
     write_bytes(entry / "module.c", text);
     for (const Words& step : steps) {
-      const Finished finished = run_to_end({.arguments = step, .folder = entry});
+      const Finished finished =
+          run_to_end({.arguments = step, .environment = {std::string(generator_mark)}, .folder = entry});
       if (!finished.exit.succeeded()) {
         throw ToolError("generation '{}' does not compile:\n{}\n{}", plan.name, quote(step), finished.output);
       }

@@ -16,6 +16,9 @@ struct Artifact {
   Path symbols;  // Empty unless they are separate.
 };
 
+// Such as a compiler cache's server. It is no residue of the subject.
+bool is_left_by_generator(int process);
+
 class Generator {
  public:
   Generator(Installation installation, Subject subject, Toolchain toolchain, const Path& cache);

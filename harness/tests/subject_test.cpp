@@ -60,6 +60,19 @@ TEST_F(OwnSubject, StartsOutWorkingAndIsNeverOverwritten) {
   EXPECT_THAT(read_bytes(scratch / "my engine/adapter.c"), HasSubstr("Mine"));
 }
 
+TEST_F(OwnSubject, AProcessIsResidueOnlyIfTheSubjectLeavesItAndItLasts) {
+  edit("subject.toml", "dialect =",
+       R"(build = ['sh', '-c', 'setsid sleep 999 >/dev/null 2>&1 & cc -shared "$0" -o "$1"', '{object}', '{output}'])"
+       "\ndialect =");
+  EXPECT_EQ(judge("swap/code-change"), 0) << output;
+  edit("adapter.c", "const int is_fresh", R"(int system(const char*); system("sleep 0.2 &"); const int is_fresh)");
+  EXPECT_EQ(judge("swap/code-change"), 0) << output;
+  edit("adapter.c", "sleep 0.2", "sleep 999");
+
+  EXPECT_EQ(judge("swap/code-change"), 1);
+  EXPECT_THAT(output, HasSubstr("[no-residue]"));
+}
+
 TEST_F(OwnSubject, ARuleThatItNeverPromisedIsReportedApartAndIsNoPass) {
   EXPECT_EQ(judge("schema/swapped-fields"), 1);
   edit("subject.toml", "# promises", "promises");
