@@ -3,13 +3,28 @@
 #include <algorithm>
 
 #include "check/fields.hpp"
+#include "system/processes.hpp"
 #include "system/text.hpp"
 #include "system/tool_error.hpp"
 
 namespace swapgate::harness {
 
+namespace {
+
+// The game is played hundreds of times, so its output is shown only with a failure. A sanitizer's report must be one.
+Supervisor quiet_supervisor(SupervisorOptions options, const os::Descriptor& log) {
+  options.host_output = log.get();
+  for (const char* variable : {"UBSAN_OPTIONS", "TSAN_OPTIONS"})
+    options.host_environment.push_back(extended(variable, "halt_on_error=1"));
+  return must(Supervisor::create(std::move(options)));
+}
+
+}  // namespace
+
 HostedGame::HostedGame(SupervisorOptions options, Path module)
-    : supervisor_(must(Supervisor::create(std::move(options)))), module_(std::move(module)) {
+    : log_(open_for_append(log_file())),
+      supervisor_(quiet_supervisor(std::move(options), log_)),
+      module_(std::move(module)) {
   require(supervisor_.reload(module_), "the start");
 }
 
@@ -63,7 +78,9 @@ Outcome HostedGame::await(Ticket ticket) {
       }
     }
     const auto crash = std::ranges::find(notices_, Topic::crash, &Notice::topic);
-    if (crash != notices_.end()) throw GameFailed(crash->text);
+    if (crash != notices_.end()) throw GameFailed(with_last_output(crash->text, log_file()));
+    if (outcome && !outcome->ok() && outcome->verdict != Verdict::restart_required)
+      outcome->cause = with_last_output(outcome->cause, log_file());
     if (outcome) return *outcome;
   }
 }

@@ -31,6 +31,10 @@ class HostedGame : public Game {
   void require(Ticket ticket, std::string_view what);
   void take(const Notice& notice);
 
+  [[nodiscard]] Path log_file() const { return folder_.path() / "host.log"; }
+
+  TemporaryFolder folder_;
+  os::Descriptor log_;
   Supervisor supervisor_;
   Path module_;
   bool has_swapped_ = false;

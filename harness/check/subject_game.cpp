@@ -49,10 +49,9 @@ void SubjectGame::wait_until(const std::function<bool()>& is_over) {
       std::visit([&](auto& each) { session_.record(std::move(each)); }, line);
     if (is_over()) return;
     if (exit || std::chrono::steady_clock::now() > deadline) {
-      const std::string log = read_bytes(folder_.path() / "subject.log");
-      throw GameFailed(concat(exit ? "the subject ended with " + exit->describe() : "the subject is silent for 60 s",
-                              log.empty() ? "" : "\n",
-                              log.substr(log.size() - std::min<std::size_t>(log.size(), 1000))));
+      throw GameFailed(
+          with_last_output(exit ? "the subject ended with " + exit->describe() : "the subject is silent for 60 s",
+                           folder_.path() / "subject.log"));
     }
     std::vector<int> descriptors;
     session_.watch_in(descriptors);

@@ -37,6 +37,7 @@ target_link_libraries(harness_fixtures PRIVATE swapgate::module)
 
 add_executable(sloppy_subject sloppy_loader.c ${PROJECT_SOURCE_DIR}/abi_fixtures/subjects/close-then-open/main.c)
 target_compile_definitions(sloppy_subject PRIVATE dlopen=sloppy_dlopen dlclose=sloppy_dlclose dlsym=sloppy_dlsym)
+set_target_properties(sloppy_subject PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(sloppy_subject PRIVATE swapgate_adapter)
 
 configure_file(scenario_tests.cmake.in scenario_tests.cmake @ONLY)

@@ -62,6 +62,25 @@ TEST_F(Check, TheMendedGamePassesAndItsUpgradeIsExplained) {
   EXPECT_THAT(output, HasSubstr("right after an upgrade at frame 0, game.lives is 0, expected 3"));
 }
 
+TEST_F(Check, TheGamesOwnOutputIsShownOnlyWithAFailure) {
+  scratch.write("chatter.h", R"(#include <stdio.h>
+    __attribute__((constructor)) static void chatter(void) { fputs("on stderr\n", stderr); puts("on stdout"); })");
+  build_game("game.so", "none", "-include chatter.h -D_GNU_SOURCE=");
+  EXPECT_EQ(run_line("check game.so --frames 8"), 0) << output;
+  EXPECT_THAT(output, ::testing::Not(HasSubstr("on std")));
+  build_game("game.so", "late-crash", "-include chatter.h -D_GNU_SOURCE=");
+  EXPECT_EQ(run_line("check game.so --frames 8"), 1);
+  EXPECT_THAT(output, HasSubstr("on stderr"));
+}
+
+TEST_F(Check, AReportOfUbsanIsNoPassThoughItWouldPlayOn) {
+  scratch.write("overflow.h", R"(static volatile int most = 2147483647;
+    __attribute__((constructor)) static void overflow(void) { most = most + 1; })");
+  build_game("game.so", "none", "-include overflow.h -fsanitize=undefined");
+  EXPECT_EQ(run_line("check game.so --frames 2"), 1);
+  EXPECT_THAT(output, HasSubstr("signed integer overflow"));
+}
+
 TEST_F(Check, WhatCannotBeComparedIsNoPass) {
   build_game("game.so", "random");
   EXPECT_EQ(run_line("check game.so --frames 4"), 3);

@@ -41,6 +41,7 @@ Result<std::unique_ptr<HostProcess>> HostProcess::start(const SupervisorOptions&
   if (!channel) return pass_on(channel);
   os::Command command{.arguments = options.host_arguments,
                       .environment = options.host_environment,
+                      .output = options.host_output,
                       .descriptors = {channel->theirs.get()}};
   command.arguments.insert(command.arguments.begin(), options.host);
   for (const os::Descriptor& part : *memory) command.descriptors.push_back(part.get());

@@ -43,6 +43,7 @@ struct SupervisorOptions {
   std::chrono::milliseconds hang_deadline = std::chrono::seconds(5);
   bool start_paused = false;
   bool keeps_timeline = false;
+  int host_output = -1;  // A descriptor for its stdout and stderr; -1 inherits them.
 };
 
 using Ticket = std::uint64_t;
