@@ -12,8 +12,8 @@ target_include_directories(swapgate_protocol PUBLIC .)
 target_link_libraries(swapgate_protocol PUBLIC fmt::fmt swapgate::runtime)
 
 add_library(swapgate_harness STATIC
-  check/check.cpp check/cleanup.cpp check/fields.cpp check/hosted_game.cpp check/rollback.cpp check/rules.cpp
-  check/runs.cpp check/statics_probe.cpp check/subject_game.cpp check/transparency.cpp check/upgrade.cpp
+  check/check.cpp check/cleanup.cpp check/fields.cpp check/game.cpp check/hosted_game.cpp check/rollback.cpp
+  check/rules.cpp check/runs.cpp check/statics_probe.cpp check/subject_game.cpp check/transparency.cpp check/upgrade.cpp
   driver/author.cpp driver/delivery.cpp driver/driver.cpp driver/file_watch.cpp driver/prober.cpp driver/rig.cpp
   driver/sampler.cpp driver/session.cpp driver/witness.cpp
   dwarf/debug_info.cpp dwarf/die.cpp dwarf/type_index.cpp dwarf/type_view.cpp

@@ -1,7 +1,6 @@
 // One play of a user's module, which stands still between requests.
 #pragma once
 
-#include <algorithm>
 #include <map>
 #include <stdexcept>
 #include <string>
@@ -16,13 +15,8 @@ struct GameFailed : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-inline std::string with_last_output(const std::string& failure, const Path& log) {
-  constexpr std::size_t shown_bytes = 4000;  // Enough for a sanitizer's report.
-  std::string output = read_bytes(log);
-  output.erase(output.find_last_not_of('\n') + 1);
-  output.erase(0, output.size() - std::min(output.size(), shown_bytes));
-  return output.empty() ? failure : failure + "\nits last output:\n" + output;
-}
+// Adds the log's first sanitizer report, or else its end.
+std::string with_output(const std::string& failure, const Path& log);
 
 struct FieldValue {
   std::string name;   // As in "ship[3].x".

@@ -78,9 +78,9 @@ Outcome HostedGame::await(Ticket ticket) {
       }
     }
     const auto crash = std::ranges::find(notices_, Topic::crash, &Notice::topic);
-    if (crash != notices_.end()) throw GameFailed(with_last_output(crash->text, log_file()));
+    if (crash != notices_.end()) throw GameFailed(with_output(crash->text, log_file()));
     if (outcome && !outcome->ok() && outcome->verdict != Verdict::restart_required)
-      outcome->cause = with_last_output(outcome->cause, log_file());
+      outcome->cause = with_output(outcome->cause, log_file());
     if (outcome) return *outcome;
   }
 }

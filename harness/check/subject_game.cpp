@@ -50,8 +50,8 @@ void SubjectGame::wait_until(const std::function<bool()>& is_over) {
     if (is_over()) return;
     if (exit || std::chrono::steady_clock::now() > deadline) {
       throw GameFailed(
-          with_last_output(exit ? "the subject ended with " + exit->describe() : "the subject is silent for 60 s",
-                           folder_.path() / "subject.log"));
+          with_output(exit ? "the subject ended with " + exit->describe() : "the subject is silent for 60 s",
+                      folder_.path() / "subject.log"));
     }
     std::vector<int> descriptors;
     session_.watch_in(descriptors);
