@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <deque>
+#include <latch>
 
 #include "puppet.hpp"
 
@@ -189,6 +190,52 @@ TEST(Extensions, OnlyThoseWithAStagingRuleReachACandidateAndAllHearOfCommitAndRe
   EXPECT_EQ(look_up(*theatre.running, "live-only", 4), SWG_OK);
   EXPECT_EQ(heard, "commit1 retire2 commit3 retire1 ");
   theatre.stop();
+}
+
+TEST(Extensions, OneWithNoReplyRefusesARequestAndOneWithAReplyNeedsNoGame) {
+  const auto echo = [](std::string_view request) -> Result<std::string> { return std::string(request); };
+  Theatre theatre({}, {{.id = "mute"}, {.id = "echo", .reply = echo, .replies_without_jobs = true}});
+  for (const char* id : {"mute", "unknown"}) {
+    theatre.runtime.prepare_to_ask(id, "hello");
+    EXPECT_EQ(theatre.runtime.ask(id, "hello").cause, concat("the host has no ", id));
+  }
+  EXPECT_EQ(theatre.runtime.ask("echo", "hello").cause, "hello");
+}
+
+TEST(Extensions, AReplyThatTouchesTheGameWaitsForItsJobsOrIsRefused) {
+  std::latch release(1);
+  std::atomic<int> jobs_ended = 0;
+  const auto count = [&](std::string_view) -> Result<std::string> { return concat(jobs_ended.load(), " ended"); };
+  Theatre theatre({.drain_deadline_ms = 60'000}, {{.id = "count", .reply = count, .replies_without_jobs = true}});
+  ASSERT_TRUE(theatre.start().ok() && theatre.runtime.frame().ok());
+  std::function work = [&] { release.wait(), ++jobs_ended; };
+  const swg_services& services = *theatre.running->services;
+  swg_handle job;
+  ASSERT_EQ(services.job_start(
+                services.host, [](void* each) { (*static_cast<decltype(work)*>(each))(); }, &work, &job),
+            SWG_OK);
+  theatre.script = failing(Call::quiesce);
+  EXPECT_EQ(theatre.runtime.ask("count", "").step, Step::quiesce);
+  theatre.script = during(Call::quiesce, [&](PuppetGame&) { release.count_down(); });
+  EXPECT_EQ(theatre.runtime.ask("count", "").cause, "1 ended");
+  theatre.script = {};
+  EXPECT_FALSE(theatre.running->quiesced);
+  EXPECT_EQ(services.job_wait(services.host, job), SWG_OK);
+}
+
+TEST(Extensions, OnlyTheActiveInstanceKeepsAJournalAndEachFindsItsContext) {
+  int context = 0;
+  for (const std::uint32_t wanted : {0U, 1U}) {
+    Theatre theatre({.keeps_journal = wanted}, {{.id = "board", .context = &context}});
+    theatre.script = [&](Call call, PuppetGame* game) {
+      if (call != Call::stage && call != Call::frame) return SWG_OK;
+      EXPECT_EQ(keeps_journal(game->services->host), call == Call::frame && wanted == 1);
+      EXPECT_EQ(context_of(game->services->host, "board"), &context);
+      EXPECT_EQ(context_of(game->services->host, "unknown"), nullptr);
+      return SWG_OK;
+    };
+    EXPECT_TRUE(theatre.start().ok() && theatre.runtime.frame().ok());
+  }
 }
 
 // Whatever is created, released and swapped, a handle reads its own resource or is stale.
