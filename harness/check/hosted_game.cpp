@@ -79,16 +79,17 @@ Outcome HostedGame::await(Ticket ticket) {
     }
     const auto crash = std::ranges::find(notices_, Topic::crash, &Notice::topic);
     if (crash != notices_.end()) throw GameFailed(with_output(crash->text, log_file()));
-    if (outcome && !outcome->ok() && outcome->verdict != Verdict::restart_required)
-      outcome->cause = with_output(outcome->cause, log_file());
+
     if (outcome) return *outcome;
   }
 }
 
 void HostedGame::require(Ticket ticket, std::string_view what) {
   if (const Outcome outcome = await(ticket); !outcome.ok())
-    throw GameFailed(concat(what, " failed: ", describe(outcome)));
+    throw GameFailed(concat(what, " failed: ", explain(outcome)));
 }
+
+std::string HostedGame::explain(const Outcome& failure) const { return with_output(describe(failure), log_file()); }
 
 std::string describe(const Outcome& outcome) {
   return concat(name_of(outcome.verdict), " at ", name_of(outcome.step), ": ", outcome.cause);

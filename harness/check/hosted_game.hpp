@@ -21,6 +21,8 @@ class HostedGame : public Game {
   Outcome reload(const Path& module) { return await(supervisor_.reload(module)); }
   Outcome dry_run(Step last_step) { return await(supervisor_.dry_run(module_, last_step)); }
   void stop() { require(supervisor_.stop(), "stop"); }
+  // With what the game printed.
+  [[nodiscard]] std::string explain(const Outcome& failure) const;
   // All but logs and calls.
   [[nodiscard]] const std::vector<Notice>& notices() const { return notices_; }
   // What follows the first word, in each line of the journal that starts with it.

@@ -48,9 +48,9 @@ void check_rollback(const Reference& reference, const SupervisorOptions& options
     const auto found = reference.compare(game, [&](std::uint64_t frame) {
       if (std::ranges::count(frames, frame) == 0) return false;
       const Outcome outcome = game.dry_run(step);
-      if (outcome.cause.starts_with(end_of_dry_run(step).cause)) return true;
+      if (outcome.cause == end_of_dry_run(step).cause) return true;
       throw GameFailed(
-          concat("an attempt after frame ", frame, " did not get past ", name_of(step), ": ", describe(outcome)));
+          concat("an attempt after frame ", frame, " did not get past ", name_of(step), ": ", game.explain(outcome)));
     });
     if (!found) continue;
     return report(review, concat("with swaps that are refused after ", name_of(step)), found->frame, found->difference,

@@ -116,7 +116,7 @@ void check_upgrade(const SupervisorOptions& options, const Path& old_module, con
                              .message = concat("at frame ", frame, " a restart is required: ", outcome.cause),
                              .cure = "give a new field a default, declare a dropped one, and migrate a changed one"});
       }
-      if (!outcome.ok()) throw GameFailed(describe(outcome));
+      if (!outcome.ok()) throw GameFailed(game->explain(outcome));
       upgrade.compare(before, game->dump(), game->journal("migrates"), frame);
       game->step(std::max(frames - frame, least_frames_after));
     } catch (const GameFailed& failure) {
