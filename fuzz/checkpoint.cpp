@@ -36,12 +36,21 @@ std::vector<std::byte> rewrite(const Checkpoint& checkpoint) {
   return buffer;
 }
 
+// Columns start with a word whose top byte is this one.
+bool may_have_columns(const std::uint8_t* data, std::size_t size) {
+  for (std::size_t top = 7; top < size; top += 8) {
+    if (data[top] == 0x40 && data[top - 1] == 0) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const auto checkpoint = Checkpoint::parse(std::as_bytes(std::span(data, size)));
   if (!checkpoint) return 0;
   const std::vector<std::byte> once = rewrite(*checkpoint);
+  REQUIRE(once.size() == size || may_have_columns(data, size));
   REQUIRE(rewrite(Checkpoint::parse(once).value()) == once);
   return 0;
 }

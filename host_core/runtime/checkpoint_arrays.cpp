@@ -188,6 +188,7 @@ bool Checkpoint::read_array(std::size_t position, const swg_array& array, std::b
         } else {
           const std::byte* words = bytes_.data() + run->offset_of(index) + (column * word_bytes);
           cell.from_word(words, run->distance, block + array.offsets[column], array.stride, count);
+          fetch_ahead(words, count * run->distance, column, type.fields.size() + 1);
         }
       }
     }

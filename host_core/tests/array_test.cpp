@@ -154,14 +154,16 @@ RC_GTEST_PROP(Array, ReadsObjectsHoweverTheyWereWritten, (std::uint64_t seed)) {
 
 TEST(Array, FitsExactlyItsSizeAndLeavesNoOldByteInIt) {
   const std::vector<Fish> school = school_of(3, 1);
-  Buffer zeros(4096);
-  zeros.resize(write(school, 3, zeros)->bytes().size());
-  Buffer dirty(zeros.size(), std::byte{0xff});
-  ASSERT_TRUE(write(school, 3, dirty));
-  EXPECT_EQ(dirty, zeros);
-  for (std::size_t size = 0; size < zeros.size(); ++size) {
-    Buffer small(size);
-    EXPECT_THAT(outcome_of(write(school, 3, small)), HasSubstr("exceeds the limit")) << size;
+  for (const std::size_t as_array : {1U, 3U}) {
+    Buffer zeros(4096);
+    zeros.resize(write(school, as_array, zeros)->bytes().size());
+    Buffer dirty(zeros.size(), std::byte{0xff});
+    ASSERT_TRUE(write(school, as_array, dirty));
+    EXPECT_EQ(dirty, zeros);
+    for (std::size_t size = 0; size < zeros.size(); ++size) {
+      Buffer small(size);
+      EXPECT_THAT(outcome_of(write(school, as_array, small)), HasSubstr("exceeds the limit")) << size;
+    }
   }
 }
 
