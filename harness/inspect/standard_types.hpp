@@ -1,6 +1,7 @@
 // What the layout comparison knows of the C and C++ libraries' own types.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
