@@ -59,7 +59,7 @@ std::string sdk_change(const ImageFacts& old, const ImageFacts& module) {
 void warn_of_unseen_services(const SupervisorOptions& options, const Path& module, unsigned frames, Review& review) {
   HostedGame game(options, module);
   game.step(frames);
-  const std::vector<std::string> ids = game.journal("unnoted");
+  const std::vector<std::string> ids = game.journal(Reason::unnoted_extension);
   for (const std::string& id : std::set(ids.begin(), ids.end())) {
     review.warn("service/" + id, {.rule = "transparent",
                                   .message = concat("calls to the service ", id, " are not compared"),

@@ -13,6 +13,17 @@ namespace {
 
 constexpr int generations_played = 4;
 
+// The rule of `inspect` that knows the calls and the cure. Empty if there is none.
+std::string_view hazard_behind(Reason reason) {
+  switch (reason) {
+    case Reason::kept_by_loader: return "thread-local-destructor";
+    case Reason::key_in_use: return "key-destructor";
+    case Reason::signal_handler: return "signal-handler";
+    case Reason::thread_running: return "thread";
+    default: return "";
+  }
+}
+
 class Cleanup {
  public:
   Cleanup(const Inspected& module, Review& review) : module_(module), review_(review), code_(module) {}
@@ -27,22 +38,17 @@ class Cleanup {
   }
 
   void report_notice(const Notice& notice) {
-    const std::string cause = notice.text.substr(std::min(notice.text.find("stays mapped"), notice.text.size()));
     if (notice.topic == Topic::resident) {
-      const std::string_view rule = contains(cause, "thread_local") ? "thread-local-destructor"
-                                    : contains(cause, "key")        ? "key-destructor"
-                                    : contains(cause, "signal")     ? "signal-handler"
-                                    : contains(cause, "a thread")   ? "thread"
-                                                                    : "";
-      const auto hazard = std::ranges::find(hazards(), rule, &Hazard::rule);
+      const auto hazard = std::ranges::find(hazards(), hazard_behind(notice.reason), &Hazard::rule);
       const bool is_known = hazard != hazards().end();
       report_at_calls("resident-image", is_known ? hazard->calls : std::vector<std::string_view>(),
-                      "a retired image " + cause, is_known ? hazard->cure : "");
-    } else if (notice.topic == Topic::leak && notice.text.starts_with("descriptor")) {
+                      concat("a retired image stays mapped: ", explain_residence(notice.reason)),
+                      is_known ? hazard->cure : "");
+    } else if (notice.reason == Reason::descriptor_open) {
       report_at_calls("leak",
                       {"open", "open64", "openat", "creat", "fopen", "fopen64", "tmpfile", "opendir", "socket", "pipe",
                        "pipe2", "dup", "eventfd", "epoll_create1", "timerfd_create", "inotify_init1", "memfd_create"},
-                      "descriptor " + notice.text.substr(notice.text.find('(')), "close it in destroy");
+                      notice.text, "close it in destroy");
     } else if (notice.topic == Topic::misuse) {
       report("leak", {"misuse"}, notice.text, "");
     }
@@ -138,7 +144,7 @@ void check_cleanup(SupervisorOptions options, const Inspected& module, std::uint
   }
   review.checked({"leak", "resident-image"});
   Cleanup cleanup(module, review);
-  cleanup.report_holdings(game.journal("leak"));
+  cleanup.report_holdings(game.journal(Reason::not_given_back));
   for (const Notice& notice : game.notices()) cleanup.report_notice(notice);
   if (std::ranges::count(game.notices(), Topic::resident, &Notice::topic) > 0) return;  // Then its statics live on.
   if (const auto log = os::read_file(concat(heap_log.native(), ".", host), SIZE_MAX)) return cleanup.report_heap(*log);

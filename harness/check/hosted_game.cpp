@@ -49,20 +49,19 @@ std::vector<std::string> HostedGame::take_calls() {
   return std::exchange(calls_, {});
 }
 
-std::vector<std::string> HostedGame::journal(std::string_view word) const {
+std::vector<std::string> HostedGame::journal(Reason reason) const {
   std::vector<std::string> lines;
   for (const Notice& notice : notices_) {
-    std::string_view text = notice.text;
-    if (notice.topic == Topic::journal && take_word(text) == word) lines.emplace_back(text);
+    if (notice.topic == Topic::journal && notice.reason == reason) lines.push_back(notice.text);
   }
   return lines;
 }
 
 void HostedGame::take(const Notice& notice) {
-  std::string_view text = notice.text;
-  const std::string_view word = notice.topic == Topic::journal ? take_word(text) : "";
-  if (word == "call" || word == "job") {
-    (word == "call" ? calls_ : job_calls_).emplace_back(text);
+  if (notice.reason == Reason::frame_call) {
+    calls_.push_back(notice.text);
+  } else if (notice.reason == Reason::job_call) {
+    job_calls_.push_back(notice.text);
   } else if (notice.topic != Topic::log) {
     notices_.push_back(notice);
   }

@@ -25,8 +25,8 @@ class HostedGame : public Game {
   [[nodiscard]] std::string explain(const Outcome& failure) const;
   // All but logs and calls.
   [[nodiscard]] const std::vector<Notice>& notices() const { return notices_; }
-  // What follows the first word, in each line of the journal that starts with it.
-  [[nodiscard]] std::vector<std::string> journal(std::string_view word) const;
+  // The texts of its entries with this reason.
+  [[nodiscard]] std::vector<std::string> journal(Reason reason) const;
 
  private:
   Outcome await(Ticket ticket);

@@ -117,7 +117,7 @@ void check_upgrade(const SupervisorOptions& options, const Path& old_module, con
                              .cure = "give a new field a default, declare a dropped one, and migrate a changed one"});
       }
       if (!outcome.ok()) throw GameFailed(game->explain(outcome));
-      upgrade.compare(before, game->dump(), game->journal("migrates"), frame);
+      upgrade.compare(before, game->dump(), game->journal(Reason::migration), frame);
       game->step(std::max(frames - frame, least_frames_after));
     } catch (const GameFailed& failure) {
       throw GameFailed(concat("with an upgrade after frame ", frame, ", ", failure.what()));

@@ -11,16 +11,25 @@ struct Header {
   Verdict verdict;
   Step step;
   Topic topic;
-  std::uint16_t may_start_threads, may_create_thread_keys;
+  Reason reason;
+  std::uint8_t may_start_threads;
+  std::uint16_t may_create_thread_keys;  // Wider, so that the header has no padding.
 };
 static_assert(sizeof(Header) + text_limit_bytes == packet_limit_bytes);
 
 }  // namespace
 
 std::string encode(const Message& message) {
-  const Header header{message.ticket, message.generation,        message.count,
-                      message.kind,   message.verdict,           message.step,
-                      message.topic,  message.may_start_threads, message.may_create_thread_keys};
+  const Header header{message.ticket,
+                      message.generation,
+                      message.count,
+                      message.kind,
+                      message.verdict,
+                      message.step,
+                      message.topic,
+                      message.reason,
+                      message.may_start_threads,
+                      message.may_create_thread_keys};
   std::string packet(reinterpret_cast<const char*>(&header), sizeof header);
   return packet.append(message.text, 0, text_limit_bytes);
 }
@@ -32,7 +41,8 @@ Result<Message> decode(std::string_view packet) {
   }
   std::memcpy(&header, packet.data(), sizeof header);
   if (header.kind > Kind::failing || header.verdict > Verdict::cancelled || header.step > Step::edit ||
-      header.topic > Topic::command || header.may_start_threads > 1 || header.may_create_thread_keys > 1) {
+      header.topic > Topic::command || header.reason > Reason::unnoted_extension || header.may_start_threads > 1 ||
+      header.may_create_thread_keys > 1) {
     return fail("a control message has a field out of range");
   }
   return Message{header.kind,
@@ -42,6 +52,7 @@ Result<Message> decode(std::string_view packet) {
                  header.verdict,
                  header.step,
                  header.topic,
+                 header.reason,
                  header.may_start_threads != 0,
                  header.may_create_thread_keys != 0,
                  std::string(packet.substr(sizeof header))};

@@ -29,9 +29,9 @@ struct Engine {
   }
 
   template <class... Parts>
-  void notify(Topic topic, GenerationId generation, const Parts&... parts) const noexcept {
+  void notify(Topic topic, Reason reason, GenerationId generation, const Parts&... parts) const noexcept {
     try {
-      if (options.on_notice) options.on_notice({topic, generation, concat(parts...)});
+      if (options.on_notice) options.on_notice({topic, generation, concat(parts...), reason});
     } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): a lost notice must not undo a swap.
     }
   }

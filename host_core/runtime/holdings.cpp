@@ -101,7 +101,7 @@ void Holdings::end(bool was_destroyed) noexcept {
   }
   if (!was_destroyed) return;
   const auto report = [&](std::size_t count, const char* what) {
-    if (count > 0) engine_.notify(Topic::leak, generation_, "destroy left ", count, " ", what);
+    if (count > 0) engine_.notify(Topic::leak, Reason::not_given_back, generation_, "destroy left ", count, " ", what);
   };
   report(arena_.live_blocks(), "memory block(s) allocated");
   report(resources_.size(), "resource handle(s) held");
@@ -157,7 +157,7 @@ swg_status Holdings::deny(const char* what) {
 bool Holdings::reject_if_retired() noexcept {
   if (phase_ != Phase::retired) return false;
   if (!late_call_reported_.exchange(true)) {
-    engine_.notify(Topic::misuse, generation_, "called the host after its instance was destroyed");
+    engine_.notify(Topic::misuse, Reason::late_call, generation_, "called the host after its instance was destroyed");
   }
   return true;
 }
@@ -166,7 +166,8 @@ void Holdings::serve_log(void* host, const char* text) noexcept {
   Holdings& self = holdings_of(host);
   if (self.reject_if_retired() || text == nullptr) return;
   self.note_call("log ", text);
-  self.engine_.notify(Topic::log, self.generation_, self.phase_ == Phase::staging ? "[staged] " : "", text);
+  self.engine_.notify(Topic::log, Reason::none, self.generation_, self.phase_ == Phase::staging ? "[staged] " : "",
+                      text);
 }
 
 void* Holdings::serve_allocate(void* host, std::size_t size) noexcept {
@@ -178,7 +179,7 @@ void* Holdings::serve_allocate(void* host, std::size_t size) noexcept {
 void Holdings::serve_release(void* host, void* block) noexcept {
   if (block == nullptr || serve<&Holdings::release>(host, block) != SWG_INVALID) return;
   const Holdings& self = holdings_of(host);
-  self.engine_.notify(Topic::misuse, self.generation_, "released a block that it does not hold");
+  self.engine_.notify(Topic::misuse, Reason::foreign_block, self.generation_, "released a block that it does not hold");
 }
 
 swg_status Holdings::allocate(std::size_t size, void** block) {
@@ -311,7 +312,7 @@ swg_status Holdings::extension(const char* id, std::uint32_t size, const void** 
   const auto found = std::ranges::find(engine_.options.extensions, std::string_view(id), &Extension::id);
   if (found == engine_.options.extensions.end() || found->size < size) return SWG_NOT_FOUND;
   if (phase_ != Phase::active && !found->has_staging_rule) return deny(found->id.c_str());
-  if (!found->notes_calls) journal_.note("unnoted ", found->id);
+  if (!found->notes_calls) journal_.note(Reason::unnoted_extension, found->id);
   *table = found->table;
   return SWG_OK;
 }

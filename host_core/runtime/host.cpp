@@ -211,7 +211,11 @@ class Host::Connection {
 
   void tell(const Notice& notice) {
     if (notice.topic == Topic::log && !has_room_for_a_log(notice.generation)) return;
-    send({.kind = Kind::notice, .generation = notice.generation, .topic = notice.topic, .text = notice.text});
+    send({.kind = Kind::notice,
+          .generation = notice.generation,
+          .topic = notice.topic,
+          .reason = notice.reason,
+          .text = notice.text});
   }
 
   void send(const Message& message) {

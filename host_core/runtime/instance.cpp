@@ -140,7 +140,8 @@ void Instance::end() noexcept {
   const Activity activity(engine_.frame_lane(), Step::retire, generation());
   holdings_.begin_retiring();
   if (exists_) destroyed_ = ask_module(table_.destroy, state_);
-  if (!destroyed_) engine_.notify(Topic::misuse, generation(), "destroy failed: ", destroyed_.text());
+  if (!destroyed_)
+    engine_.notify(Topic::misuse, Reason::destroy_failed, generation(), "destroy failed: ", destroyed_.text());
   holdings_.end(exists_ && destroyed_);
   if (exists_ && destroyed_) holdings_.journal().note_leaks(library_.range());
   strays_.close();

@@ -14,7 +14,7 @@ void Journal::note_gain(std::uint64_t key, const char* what) noexcept {
 
 void Journal::note_leaks(os::AddressRange image) const noexcept {
   for (const auto& [key, held] : held_)
-    note("leak ", image.contains(held.first) ? held.first - image.begin : 0, " ", held.second);
+    note(Reason::not_given_back, image.contains(held.first) ? held.first - image.begin : 0, " ", held.second);
 }
 
 std::uint64_t Journal::digest(const void* bytes, std::size_t size) const noexcept {

@@ -7,7 +7,7 @@
 
 namespace swapgate {
 
-// Tells a tool what one instance asks of its host, and where it got what it never gave back. Topic::journal has the
+// Tells a tool what one instance asks of its host, and where it got what it never gave back. Reason has the
 // forms. It does nothing unless the play's settings ask for it.
 class Journal {
  public:
@@ -16,12 +16,12 @@ class Journal {
   explicit operator bool() const { return engine_.settings.keeps_journal != 0; }
 
   template <class... Parts>
-  void note(const Parts&... parts) const noexcept {
-    if (*this) engine_.notify(Topic::journal, generation_, parts...);
+  void note(Reason reason, const Parts&... parts) const noexcept {
+    if (*this) engine_.notify(Topic::journal, reason, generation_, parts...);
   }
   template <class... Parts>
   void note_call(const Parts&... parts) const noexcept {
-    if (*this) note(is_on_frame_thread() ? "call " : "job ", parts...);
+    if (*this) note(is_on_frame_thread() ? Reason::frame_call : Reason::job_call, parts...);
   }
 
   // The rest needs the engine's lock.

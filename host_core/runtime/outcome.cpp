@@ -30,4 +30,23 @@ std::string_view name_of(Topic topic) {
       topic);
 }
 
+std::string_view name_of(Reason reason) {
+  return pick<16>({"none", "destroy-failed", "threads-uncounted", "thread-running", "key-in-use", "signal-handler",
+                   "kept-by-loader", "descriptor-open", "not-given-back", "late-call", "foreign-block",
+                   "bad-checkpoint", "frame-call", "job-call", "migration", "unnoted-extension"},
+                  reason);
+}
+
+std::string_view explain_residence(Reason reason) {
+  switch (reason) {
+    case Reason::destroy_failed: return "its destroy failed";
+    case Reason::threads_uncounted: return "its threads could not be counted";
+    case Reason::thread_running: return "a thread that it started is still running";
+    case Reason::key_in_use: return "a pthread key that it created is still in use";
+    case Reason::signal_handler: return "a signal handler still points into it";
+    case Reason::kept_by_loader: return "the loader keeps it; the usual cause is a thread_local with a destructor";
+    default: return "";
+  }
+}
+
 }  // namespace swapgate

@@ -69,7 +69,7 @@ void note_migrations(Instance& candidate, std::uint32_t old_version) {
   const swg_schema& schema = *candidate.declaration().source;
   for (const swg_migration& each : std::span(schema.migrations, schema.migration_count)) {
     if (each.convert == nullptr || each.from_version < old_version || each.from_version >= schema.version) continue;
-    candidate.holdings().journal().note("migrates ", each.type, " ", each.field);
+    candidate.holdings().journal().note(Reason::migration, each.type, " ", each.field);
   }
 }
 
@@ -218,7 +218,9 @@ void Runtime::checkpoint_if_due() {
   const Stopwatch held(engine_->frame_lane(), Step::commit);
   const Outcome outcome = checkpoint();
   checkpoint_frame_ = frame_;
-  if (!outcome.ok()) engine_->notify(Topic::misuse, active_->generation(), "no periodic checkpoint: ", outcome.cause);
+  if (!outcome.ok())
+    engine_->notify(Topic::misuse, Reason::bad_checkpoint, active_->generation(),
+                    "no periodic checkpoint: ", outcome.cause);
 }
 
 Outcome Runtime::checkpoint() {

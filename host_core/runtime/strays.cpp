@@ -77,15 +77,15 @@ void Strays::close() noexcept {
   remove(suspects_->keys, foreign_.keys);
 }
 
-const char* Strays::remaining() noexcept {
+Reason Strays::remaining() noexcept {
   close();
   const Census now = take_census();
-  if (uncertain_ || !suspects_) return "its threads could not be counted";
+  if (uncertain_ || !suspects_) return Reason::threads_uncounted;
   keep_only(suspects_->threads, now.threads);
   keep_only(suspects_->keys, now.keys);
-  if (!suspects_->threads.empty()) return "a thread that it started is still running";
-  if (!suspects_->keys.empty()) return "a pthread key that it created is still in use";
-  return nullptr;
+  if (!suspects_->threads.empty()) return Reason::thread_running;
+  if (!suspects_->keys.empty()) return Reason::key_in_use;
+  return Reason::none;
 }
 
 }  // namespace swapgate

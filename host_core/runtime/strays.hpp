@@ -3,6 +3,7 @@
 #include <optional>
 #include <set>
 
+#include "swapgate/outcome.hpp"
 #include "swapgate/runtime.hpp"
 
 namespace swapgate {
@@ -30,8 +31,8 @@ class Strays {
   void forget_ended() noexcept;
   // After the instance's end: whatever appears later is not this module's.
   void close() noexcept;
-  // Why the image must stay, or null.
-  [[nodiscard]] const char* remaining() noexcept;
+  // Why the image must stay, if it must.
+  [[nodiscard]] Reason remaining() noexcept;
 
   std::optional<std::set<int>> descriptors_before;  // Kept by the unloader.
 

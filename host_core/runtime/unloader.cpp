@@ -16,25 +16,24 @@ void Unloader::unload(Module module) noexcept {
   const os::AddressRange range = module->library().range();
   if (range.begin == range.end) return;  // It never was loaded.
 
-  const char* cause = module->destroyed() ? module->strays().remaining() : "its destroy failed";
-  if (cause == nullptr && os::signal_handled_in(range) != 0) cause = "a signal handler still points into it";
-  if (cause == nullptr && !module->library().close()) {
-    cause = "the loader keeps it; the usual cause is a thread_local with a destructor";
-  }
-  if (cause != nullptr) {
-    keep_resident(std::move(module), cause);
+  Reason reason = module->destroyed() ? module->strays().remaining() : Reason::destroy_failed;
+  if (reason == Reason::none && os::signal_handled_in(range) != 0) reason = Reason::signal_handler;
+  if (reason == Reason::none && !module->library().close()) reason = Reason::kept_by_loader;
+  if (reason != Reason::none) {
+    keep_resident(std::move(module), reason);
     return;
   }
   try {
     guard(range);
     report_new_descriptors(*module);
   } catch (const std::bad_alloc&) {
-    engine_.notify(Topic::leak, generation, "out of memory while unloading");
+    engine_.notify(Topic::leak, Reason::none, generation, "out of memory while unloading");
   }
 }
 
-void Unloader::keep_resident(Module module, const char* cause) noexcept {
-  engine_.notify(Topic::resident, module->generation(), module->path().native(), " stays mapped: ", cause);
+void Unloader::keep_resident(Module module, Reason reason) noexcept {
+  engine_.notify(Topic::resident, reason, module->generation(), module->path().native(),
+                 " stays mapped: ", explain_residence(reason));
   if (++resident_count_ >= engine_.settings.resident_image_cap) {
     engine_.restart_cause = "too many retired images are still mapped";
   }
@@ -56,7 +55,7 @@ void Unloader::report_new_descriptors(Instance& module) {
   for (const int number : *open) {
     if (before->contains(number) || (has_successor && !open_before_newest_.contains(number))) continue;
     if (const auto target = os::describe_descriptor(number)) {
-      engine_.notify(Topic::leak, module.generation(), "descriptor ", number, " (", *target,
+      engine_.notify(Topic::leak, Reason::descriptor_open, module.generation(), "descriptor (", *target,
                      ") was opened while it was loaded and is still open");
     }
   }

@@ -17,7 +17,7 @@ class Unloader {
   void unload(Module module) noexcept;
 
  private:
-  void keep_resident(Module module, const char* cause) noexcept;
+  void keep_resident(Module module, Reason reason) noexcept;
   void guard(os::AddressRange range);
   void report_new_descriptors(Instance& module);
 

@@ -104,7 +104,7 @@ std::optional<Outcome> Play::advance() {
 }
 
 void Play::pass_on_notice(const Message& message) {
-  events_.emplace_back(Notice{message.topic, message.generation, message.text});
+  events_.emplace_back(Notice{message.topic, message.generation, message.text, message.reason});
 }
 
 std::optional<Outcome> Play::handle(Message message) {
@@ -144,7 +144,7 @@ bool Play::take_checkpoint() {
   if (snapshot) {
     lineage_.record(std::move(*snapshot));
   } else {
-    events_.emplace_back(Notice{Topic::misuse, 0, snapshot.error().message});
+    events_.emplace_back(Notice{Topic::misuse, 0, snapshot.error().message, Reason::bad_checkpoint});
   }
   return snapshot.has_value();
 }

@@ -38,6 +38,7 @@ struct Message {
   Verdict verdict = Verdict::ok;
   Step step = Step::none;
   Topic topic = Topic::log;
+  Reason reason = Reason::none;
   bool may_start_threads = false;
   bool may_create_thread_keys = false;
   std::string text;  // Cut at the limit.

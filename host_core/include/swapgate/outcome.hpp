@@ -72,23 +72,49 @@ enum class Topic : std::uint8_t {
   misuse,    // A module broke the contract in a way that the host survived.
   waiting,   // A build waits for the tree's lock.
   crash,
-  quit,    // The engine left its frame loop by itself. Play is over, as after a stop.
-  halted,  // No generation is left to recover with.
-  // "call TEXT" or "job TEXT": a call with an effect, by an active instance. "unnoted ID": it got an extension that
-  // does not note its calls. "migrates TYPE FIELD". "leak OFFSET WHAT": where in the image it was got.
-  journal,
+  quit,     // The engine left its frame loop by itself. Play is over, as after a stop.
+  halted,   // No generation is left to recover with.
+  journal,  // For a tool. Its reason says what the text holds.
   command,  // From the game's window to its editor.
   status,   // From an editor: what it is doing, or how that ended.
+};
+
+// Why a notice was given, for a program. The text is for people, unless its form is given here.
+enum class Reason : std::uint8_t {
+  none,
+  // Of a resident image.
+  destroy_failed,
+  threads_uncounted,
+  thread_running,
+  key_in_use,
+  signal_handler,
+  kept_by_loader,
+  // Of a leak.
+  descriptor_open,
+  not_given_back,  // In the journal too, as "OFFSET WHAT": where in the image it was got.
+  // Of a misuse, which may also be a failed destroy.
+  late_call,
+  foreign_block,
+  bad_checkpoint,
+  // Of the journal.
+  frame_call,  // A call with an effect, by an active instance.
+  job_call,
+  migration,          // "TYPE FIELD"
+  unnoted_extension,  // The id of an extension that does not note its calls.
 };
 
 struct Notice {
   Topic topic = Topic::log;
   GenerationId generation = 0;
   std::string text;
+  Reason reason = Reason::none;
 };
 
 std::string_view name_of(Verdict verdict);
 std::string_view name_of(Step step);
 std::string_view name_of(Topic topic);
+std::string_view name_of(Reason reason);
+// What keeps an image mapped, in words. Empty for any other reason.
+std::string_view explain_residence(Reason reason);
 
 }  // namespace swapgate
