@@ -2,7 +2,7 @@ add_library(swapgate_adapter INTERFACE)
 target_include_directories(swapgate_adapter INTERFACE adapter)
 
 add_custom_target(example_subjects ALL)
-foreach(main close-then-open/main.c signal-guard/main.c versioned-copy/main.cpp)
+foreach(main close-then-open/main.c patcher/main.c signal-guard/main.c versioned-copy/main.cpp)
   get_filename_component(name ${main} DIRECTORY)
   add_executable(swapgate-${name} subjects/${main})
   target_link_libraries(swapgate-${name} PRIVATE swapgate_adapter)
@@ -32,9 +32,11 @@ install(PROGRAMS ${SWAPGATE_PROGRAMS}/swapgate-rust-libloading DESTINATION libex
 
 # The generator compiles these anew for each generation. This is for the warnings and the linter.
 add_library(swapgate_specimen OBJECT
-  specimen/cpp_part.cpp specimen/faults.c specimen/game.c specimen/missing_library.c specimen/traits.c
+  specimen/bulk.c specimen/cpp_part.cpp specimen/faults.c specimen/game.c specimen/host_health.c
+  specimen/kept_pointer.c specimen/missing_library.c specimen/traits.c
   specimen/witness.c subjects/close-then-open/dialect.c subjects/host-core/dialect.c
-  subjects/signal-guard/dialect.c subjects/versioned-copy/dialect.c starter/adapter.c starter/dialect.c)
+  subjects/signal-guard/dialect.c subjects/versioned-copy/dialect.c subjects/patcher/dialect.c
+  starter/adapter.c starter/dialect.c starter/reloader.c)
 set_target_properties(swapgate_specimen PROPERTIES UNITY_BUILD OFF)
 target_include_directories(swapgate_specimen PRIVATE specimen)
 target_compile_definitions(swapgate_specimen PRIVATE _GNU_SOURCE)

@@ -1,8 +1,8 @@
 // What a subject and a specimen write: lines do not depend on how bytes arrive, and survive being written again.
 #include "subject/protocol.hpp"
 
-#include "driver/witness.hpp"
-#include "oracle/sanitizer_reports.hpp"
+#include "evidence/events.hpp"
+#include "evidence/sanitizer_reports.hpp"
 #include "target.hpp"
 
 namespace {
@@ -26,8 +26,7 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const std::vector<std::string> lines = lines_of(bytes, size + 1);
   REQUIRE(lines == lines_of(bytes, 7));
   for (const std::string& line : lines) {
-    if (const auto seen = parse_witness_line(line))
-      REQUIRE(!seen->seen.event.empty() && line.ends_with(seen->seen.details));
+    if (const auto seen = parse_witness_line(line)) REQUIRE(swapgate::contains(line, name_of(seen->seen.event)));
     const auto parsed = parse_subject_line(line);
     if (!parsed) continue;
     const std::vector<std::string> again = lines_of(to_line(*parsed), SIZE_MAX / 2);

@@ -16,8 +16,8 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   REQUIRE(!scenarios.empty());
   const Scenario& scenario = scenarios.back();
   for (const GenerationPlan& plan : scenario.generations) {
-    const std::string stamp = stamp_of(plan);
-    REQUIRE(stamp.size() < 240 && stamp.find_first_of("\"\\\n") == std::string::npos);
+    for (const std::string& word : stamp_of(plan))
+      REQUIRE(word.size() < 32 && word.find_first_of("\"\\\n") == std::string::npos);
   }
   if (scenario.actions.size() > 200) return 0;  // Only slow, and no different.
   REQUIRE(parse_scenarios(to_toml(scenario), "again.toml", "other/id") == std::vector{scenario});

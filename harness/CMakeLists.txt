@@ -14,8 +14,10 @@ target_link_libraries(swapgate_protocol PUBLIC fmt::fmt swapgate::runtime)
 add_library(swapgate_harness STATIC
   check/check.cpp check/cleanup.cpp check/fields.cpp check/game.cpp check/hosted_game.cpp check/rollback.cpp
   check/rules.cpp check/runs.cpp check/statics_probe.cpp check/subject_game.cpp check/transparency.cpp check/upgrade.cpp
-  driver/author.cpp driver/delivery.cpp driver/driver.cpp driver/file_watch.cpp driver/prober.cpp driver/rig.cpp
-  driver/sampler.cpp driver/session.cpp driver/witness.cpp
+  driver/applicability.cpp driver/delivery.cpp driver/driver.cpp driver/editing_steps.cpp driver/environment.cpp
+  driver/file_census.cpp driver/file_watch.cpp driver/hang_detector.cpp driver/process_census.cpp driver/requester.cpp
+  driver/sampler.cpp driver/session.cpp driver/subject_run.cpp driver/witness.cpp
+  evidence/events.cpp evidence/play.cpp evidence/sanitizer_reports.cpp evidence/timeline.cpp
   dwarf/debug_info.cpp dwarf/die.cpp dwarf/type_index.cpp dwarf/type_view.cpp
   explore/history.cpp explore/shrink.cpp
   generator/cache.cpp generator/generator.cpp generator/source.cpp generator/toolchain.cpp
@@ -24,18 +26,18 @@ add_library(swapgate_harness STATIC
   inspect/record_comparison.cpp inspect/rules.cpp inspect/slot_matching.cpp inspect/standard_types.cpp
   inspect/statics.cpp inspect/types.cpp
   latency/history.cpp latency/measure.cpp latency/swap_meter.cpp
-  oracle/attempts.cpp oracle/authoring.cpp oracle/continuity.cpp oracle/exercised.cpp
-  oracle/expectations.cpp oracle/frames.cpp oracle/history.cpp
-  oracle/images.cpp oracle/lifetimes.cpp oracle/model.cpp oracle/oracle.cpp oracle/residue.cpp
-  oracle/sanitizer_reports.cpp oracle/store.cpp oracle/timeline.cpp oracle/traced.cpp
-  oracle/tuning_model.cpp
+  oracle/attempts.cpp oracle/authoring.cpp oracle/blame.cpp oracle/continuity.cpp oracle/exercised.cpp
+  oracle/expectations.cpp oracle/findings.cpp oracle/frames.cpp oracle/growth.cpp oracle/images.cpp oracle/inventory.cpp
+  oracle/lifetimes.cpp oracle/model.cpp oracle/oracle.cpp oracle/pointers.cpp oracle/residue.cpp oracle/sanitizers.cpp
+  oracle/state_history.cpp oracle/store.cpp oracle/survival.cpp oracle/traced.cpp oracle/tuning_model.cpp
+  results/baseline.cpp results/baseline_file.cpp results/verdicts.cpp
   review/review.cpp
-  runner/baseline.cpp runner/case.cpp runner/debugger.cpp runner/handshake.cpp runner/output_folder.cpp runner/pool.cpp
-  runner/pages.cpp runner/rule_book.cpp runner/story.cpp
-  scenario/generation_reader.cpp scenario/matrix.cpp scenario/rules.cpp scenario/scenario.cpp
+  runner/case.cpp runner/debugger.cpp runner/handshake.cpp runner/output_folder.cpp runner/pool.cpp
+  runner/machine.cpp runner/pages.cpp runner/rule_book.cpp runner/story.cpp runner/subject_build.cpp
+  scenario/causes.cpp scenario/generation_reader.cpp scenario/matrix.cpp scenario/rules.cpp scenario/scenario.cpp
   scenario/scenario_reader.cpp scenario/scenario_writer.cpp scenario/vocabulary.cpp
   subject/subject.cpp
-  system/files.cpp system/installation.cpp system/process_memory.cpp system/processes.cpp
+  system/activity.cpp system/files.cpp system/installation.cpp system/process_memory.cpp system/processes.cpp
   trace/address_space.cpp trace/holders.cpp trace/image_file.cpp trace/monitor.cpp trace/rules.cpp trace/stale_code.cpp
   trace/trace.cpp trace/traced_process.cpp trace/use_after_unload.cpp)
 target_include_directories(swapgate_harness SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})

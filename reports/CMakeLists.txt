@@ -3,7 +3,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(pugixml REQUIRED)
 
 add_library(swapgate_reports STATIC
-  comparison.cpp diagnostics.cpp json.cpp junit.cpp latency_json.cpp markdown.cpp merge.cpp page.cpp
+  comparison.cpp diagnostics.cpp json.cpp junit.cpp latency_json.cpp markdown.cpp merge.cpp overview.cpp page.cpp
   regression.cpp results.cpp sarif.cpp terminal.cpp text.cpp)
 target_include_directories(swapgate_reports PUBLIC include)
 target_link_libraries(swapgate_reports PRIVATE fmt::fmt nlohmann_json::nlohmann_json pugixml::pugixml)

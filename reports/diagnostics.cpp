@@ -44,9 +44,8 @@ std::string to_diagnostics(const RunResults& results, bool colour) {
   std::size_t known = 0;
   std::string gaps;
   for (const CaseResult& result : results.cases) {
-    for (Finding finding : result.findings) {
+    for (const Finding& finding : result.findings) {
       ++(finding.excuse != Excuse::none ? known : counts.at(static_cast<std::size_t>(finding.severity)));
-      if (finding.message.starts_with("this known failure")) finding.message.insert(0, result.id + ": ");
       if (finding.excuse == Excuse::none) groups[{finding.severity, finding.rule}].push_back(finding);
     }
     if (result.verdict == Verdict::skip && result.is_required) {

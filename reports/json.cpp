@@ -2,6 +2,7 @@
 #include <stdexcept>
 
 #include "json_text.hpp"
+#include "swapgate/reports/overview.hpp"
 #include "swapgate/reports/writers.hpp"
 
 namespace swapgate::reports {
@@ -18,14 +19,18 @@ Enum parse_name(const Json& name, Enum last) {
   throw std::runtime_error("unknown value " + name.dump());
 }
 
-constexpr std::array finding_details{std::pair{"name", &Finding::name}, std::pair{"old", &Finding::before},
-                                     std::pair{"new", &Finding::after}, std::pair{"cure", &Finding::cure}};
+constexpr std::array finding_details{std::pair{"name", &Finding::name},      std::pair{"old", &Finding::before},
+                                     std::pair{"new", &Finding::after},      std::pair{"cure", &Finding::cure},
+                                     std::pair{"cause", &Finding::cause},    std::pair{"summary", &Finding::summary},
+                                     std::pair{"symptom", &Finding::symptom}};
 
 Json finding_to_json(const Finding& finding) {
   Json json{{"rule", finding.rule},
             {"severity", name_of(finding.severity)},
             {"message", finding.message},
-            {"excuse", name_of(finding.excuse)}};
+            {"excuse", name_of(finding.excuse)},
+            {"harm", name_of(finding.harm)}};
+  if (finding.amount > 0) json.update({{"amount", finding.amount}, {"tolerance", finding.tolerance}});
   for (const auto& [key, member] : finding_details) {
     if (!(finding.*member).empty()) json[key] = finding.*member;
   }
@@ -38,6 +43,9 @@ Finding finding_from_json(const Json& json) {
                   parse_name(json.at("excuse"), Excuse::known)};
   for (const auto& [key, member] : finding_details) finding.*member = json.value(key, "");
   finding.source = {json.value("file", ""), json.value("line", std::uint64_t{0})};
+  if (json.contains("harm")) finding.harm = parse_name(json.at("harm"), Harm::leak);
+  finding.amount = json.value("amount", std::uint64_t{0});
+  finding.tolerance = json.value("tolerance", std::uint64_t{0});
   return finding;
 }
 
@@ -48,6 +56,8 @@ Json case_to_json(const CaseResult& result) {
             {"reason", result.reason}, {"checked", result.checked},          {"tallies", result.tallies},
             {"replay", result.replay}, {"seconds", result.seconds},          {"required", result.is_required}};
   if (!result.preset.empty()) json["preset"] = result.preset;
+  if (!result.needs.empty()) json["needs"] = result.needs;
+  if (!result.changes.empty()) json["changes"] = result.changes;
   if (!result.log.empty()) json["log"] = result.log;
   for (const StoryLine& line : result.story) {
     json["story"].push_back({{"generation", line.generation},
@@ -56,7 +66,11 @@ Json case_to_json(const CaseResult& result) {
                              {"violation", line.is_violation}});
   }
   for (const FieldChange& each : result.state_change)
-    json["state"].push_back({{"field", each.field}, {"old", each.before}, {"new", each.after}});
+    json["state"].push_back({{"field", each.field},
+                             {"old", each.before},
+                             {"new", each.after},
+                             {"expected", each.expected},
+                             {"first_wrong", each.is_first_wrong}});
   return json;
 }
 
@@ -72,13 +86,32 @@ CaseResult case_from_json(const Json& json) {
   json.at("seconds").get_to(result.seconds);
   json.at("required").get_to(result.is_required);
   result.preset = json.value("preset", "");
+  result.needs = json.value("needs", result.needs);
+  result.changes = json.value("changes", result.changes);
   result.log = json.value("log", "");
   for (const Json& line : json.value("story", Json::array())) {
     result.story.push_back({line.at("generation"), line.at("what"), line.at("outcome"), line.at("violation")});
   }
   for (const Json& each : json.value("state", Json::array()))
-    result.state_change.push_back({each.at("field"), each.at("old"), each.at("new")});
+    result.state_change.push_back({each.at("field"), each.at("old"), each.at("new"), each.value("expected", ""),
+                                   each.value("first_wrong", false)});
   return result;
+}
+
+Json causes_to_json(const RunResults& results) {
+  Json causes = Json::array();
+  for (const RankedCause& cause : rank_causes(results)) {
+    causes.push_back(
+        {{"id", cause.id},
+         {"summary", cause.summary},
+         {"cure", cause.cure},
+         {"harm", name_of(cause.harm)},
+         {"blocks", cause.blocks},
+         {"rules", cause.rules},
+         {"example", {{"id", cause.example->id}, {"message", cause.message}, {"replay", cause.example->replay}}},
+         {"results", cause.results}});
+  }
+  return causes;
 }
 
 }  // namespace
@@ -96,12 +129,17 @@ std::string to_json(const RunResults& results) {
                       {"number", each.number},
                       {"count", each.count}});
     if (each.has_evidence) shards.back()["evidence"] = true;
+    if (!each.build.empty()) shards.back()["build"] = each.build;
   }
   return json_text({{"format", format_version},
                     {"tool", "swapgate"},
                     {"subject", results.subject},
                     {"shards", shards},
                     {"rules", rules},
+                    {"promises", results.promises},
+                    {"overview", overview_lines(results)},
+                    {"causes", causes_to_json(results)},
+                    {"unlocks", unlock_lines(results)},
                     {"results", cases}},
                    1) +
          "\n";
@@ -118,21 +156,22 @@ RunResults from_json(std::string_view text) {
   for (const Json& each : json.at("shards")) {
     const Shard& shard =
         results.shards.emplace_back(Shard{each.at("preset"), each.at("subject"), each.at("work"), each.at("number"),
-                                          each.at("count"), each.value("evidence", false)});
+                                          each.at("count"), each.value("evidence", false), each.value("build", "")});
     if (shard.number - 1 >= shard.count || shard.count > shards_limit)
       throw std::runtime_error("a shard's number is out of range");
   }
+  results.promises = json.value("promises", results.promises);
   for (const auto& rule : json.at("rules").items()) results.rules.push_back(rule.key());
   for (const Json& each : json.at("results")) results.cases.push_back(case_from_json(each));
   return results;
 }
 
-// bench.json has the form of another tool, so it is known by its rows.
+// bench.json has the form of another tool, so it is known by its rows. An empty file is what a full disk leaves.
 bool is_own_report(std::string_view text) {
   const auto has = [start = text.substr(0, 200)](std::string_view mark) {
     return start.find(mark) != std::string_view::npos;
   };
-  return has(R"("tool": "swapgate")") || has(R"(<testsuites name="swapgate")") ||
+  return text.empty() || has(R"("tool": "swapgate")") || has(R"(<testsuites name="swapgate")") ||
          has(R"("generator" content="swapgate")") || has("<!-- swapgate -->") ||
          (text.starts_with("[\n {\n  \"name\"") && text.find("/swapgate/p50\"") != std::string_view::npos);
 }

@@ -3,6 +3,7 @@
 #include <array>
 #include <cctype>
 
+#include "swapgate/reports/overview.hpp"
 #include "swapgate/reports/writers.hpp"
 
 namespace swapgate::reports {
@@ -11,11 +12,11 @@ namespace {
 constexpr std::size_t size_limit = 50'000;  // A comment on GitHub may have 65,536 characters.
 
 // As character references, which no Markdown takes for markup.
-std::string inline_text(std::string_view text) {
+std::string inline_text(std::string_view text, std::size_t limit = 300) {
   std::string safe;
-  for (const char byte : clipped(text, 300)) {
-    const bool is_plain =
-        std::ispunct(static_cast<unsigned char>(byte)) == 0 || byte == '/' || byte == '-' || byte == ',';
+  for (const char byte : clipped(text, limit)) {
+    const bool is_plain = std::ispunct(static_cast<unsigned char>(byte)) == 0 ||
+                          std::string_view("/-,;'").find(byte) != std::string_view::npos;
     safe += byte == '\n' ? " " : is_plain ? std::string(1, byte) : fmt::format("&#{};", static_cast<int>(byte));
   }
   return safe;
@@ -24,19 +25,49 @@ std::string inline_text(std::string_view text) {
 // Indented, which unlike a fence no line of the text can end.
 std::string block(std::string_view text) { return "    " + continued(clipped(text, 2000), "    ") + "\n"; }
 
-std::string details_of(const CaseResult& result) {
-  std::string text = result.verdict == Verdict::error || result.is_required ? block(result.reason) : "";
+std::string heading_of(std::string_view word, const CaseResult& result) {
+  return fmt::format("\n**{}** {}{}\n\n", word, inline_text(result.id),
+                     result.preset.empty() ? "" : " under " + inline_text(result.preset));
+}
+
+std::string cause_section(const RankedCause& cause, std::size_t rank) {
+  return fmt::format("\n**{}. {}** {}\n\n{}\n{}\n", rank, inline_text(cause.summary), inline_text(cause.extent()),
+                     block(cause.example->id + ": " + cause.message +
+                           (cause.example->replay.empty() ? "" : "\nreplay: " + cause.example->replay)),
+                     inline_text(cause.cure));
+}
+
+// The findings of `inspect`, `check` and `trace` each name a place of their own, so all are shown.
+std::string own_findings_of(const CaseResult& result) {
+  std::string text;
   for (const Finding& finding : result.findings) {
-    if (finding.excuse == Excuse::none && finding.severity != Severity::note && text.size() < 6000)
-      text += block(describe(finding));
+    const bool counts = finding.excuse == Excuse::none && finding.severity != Severity::note;
+    if (counts && finding.cause.empty() && text.size() < 6000) text += block(describe(finding));
   }
-  if (text.empty()) return text;
-  const std::string_view word = result.is_required                ? "not checked"
-                                : result.verdict == Verdict::pass ? "warning"
-                                                                  : name_of(result.verdict);
-  return fmt::format("\n**{}** {}{}\n\n{}{}", word, inline_text(result.id),
-                     result.preset.empty() ? "" : " under " + inline_text(result.preset), text,
-                     result.replay.empty() ? "" : block("replay: " + result.replay));
+  return text.empty() ? text : heading_of(result.verdict == Verdict::pass ? "warning" : "fail", result) + text;
+}
+
+std::vector<std::string> sections_of(const RunResults& results) {
+  std::vector<std::string> sections;
+  for (const Trouble& trouble : troubles_in(results))
+    sections.push_back(heading_of(trouble.heading(), *trouble.example) + block(trouble.example->reason));
+  std::size_t rank = 0;
+  for (const RankedCause& cause : rank_causes(results)) {
+    if (cause.blocks && cause.is_diagnosed) sections.push_back(cause_section(cause, ++rank));
+  }
+  for (const bool warnings : {false, true}) {
+    for (const CaseResult& result : results.cases) {
+      if ((result.verdict == Verdict::pass) == warnings) sections.push_back(own_findings_of(result));
+    }
+  }
+  std::erase(sections, "");
+  return sections;
+}
+
+std::string list_of(const std::vector<std::string>& lines) {
+  std::string text = lines.empty() ? "" : "\n";
+  for (const std::string& line : lines) text += "- " + inline_text(line, 1000) + "\n";
+  return text;
 }
 
 }  // namespace
@@ -55,17 +86,16 @@ std::string to_markdown(const RunResults& results) {
   }
   for (const auto& [preset, row] : counts)
     text += fmt::format("| {} | {} |\n", inline_text(preset), fmt::join(row, " | "));
+  text += list_of(overview_lines(results));
   std::size_t left_out = 0;
-  for (const bool warnings : {false, true}) {
-    for (const CaseResult& result : results.cases) {
-      const std::string details = (result.verdict == Verdict::pass) == warnings ? details_of(result) : "";
-      if (text.size() < size_limit) {
-        text += details;
-      } else if (!details.empty()) {
-        ++left_out;
-      }
+  for (const std::string& section : sections_of(results)) {
+    if (text.size() < size_limit) {
+      text += section;
+    } else {
+      ++left_out;
     }
   }
+  text += list_of(unlock_lines(results));
   return left_out > 0 ? fmt::format("{}\n{} more are in the HTML report.\n", text, left_out) : text;
 }
 

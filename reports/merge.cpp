@@ -51,7 +51,11 @@ class Merger {
     if (part.shards.empty()) throw std::runtime_error("the results of " + part.subject + " name no shard");
     for (Shard shard : part.shards) {
       if (!is_merged(part)) shard.has_evidence = part.has_evidence();
-      if (!works_[{shard.preset, shard.subject, shard.work, 1, shard.count}].emplace(shard.number, shard).second)
+      auto& siblings = works_[{shard.preset, shard.subject, shard.work, 1, shard.count}];
+      if (!siblings.empty() && siblings.begin()->second.build != shard.build)
+        throw std::runtime_error("the shards of " + shard.subject + " under " + shard.preset +
+                                 " judged different builds of it");
+      if (!siblings.emplace(shard.number, shard).second)
         throw std::runtime_error("one shard of " + shard.subject + " under " + shard.preset + " is given twice");
       subjects_.insert(shard.subject);
     }

@@ -13,16 +13,23 @@ std::set<std::string> CaseResult::broken_rules(Excuse excuse) const {
   return rules;
 }
 
-void CaseResult::excuse(const std::set<std::string>& rules, Excuse why) {
+void CaseResult::excuse(const std::function<bool(const Finding&)>& is_excused, Excuse why) {
   if (verdict == Verdict::error) return;
   for (Finding& finding : findings) {
-    if (finding.severity == Severity::note || finding.excuse != Excuse::none || !rules.contains(finding.rule)) continue;
+    if (finding.severity == Severity::note || finding.excuse != Excuse::none || !is_excused(finding)) continue;
     finding.severity = Severity::warning;
     finding.excuse = why;
   }
   if (verdict != Verdict::fail || std::ranges::count(findings, Severity::error, &Finding::severity) > 0) return;
   verdict = Verdict::skip;
+  if (is_required) return;  // What could not be checked still blocks.
   reason = why == Excuse::known ? "a known failure" : "it breaks only rules that the subject never promised";
+}
+
+bool CaseResult::holds(const std::string& rule) const {
+  return checked.contains(rule) && std::ranges::none_of(findings, [&](const Finding& finding) {
+           return finding.rule == rule && finding.severity != Severity::note;
+         });
 }
 
 std::size_t RunResults::count(Verdict verdict) const {
@@ -39,8 +46,9 @@ bool RunResults::checked(const std::string& rule) const {
 }
 
 bool RunResults::has_evidence() const {
-  return std::ranges::any_of(cases, [](const CaseResult& each) {
-    return !each.checked.empty() && (each.verdict != Verdict::skip || each.is_excused());
+  const auto counts = [&](const std::string& rule) { return promises.empty() || promises.contains(rule); };
+  return std::ranges::any_of(cases, [&](const CaseResult& each) {
+    return std::ranges::any_of(each.checked, counts) && (each.verdict != Verdict::skip || each.is_excused());
   });
 }
 
@@ -72,6 +80,17 @@ std::string_view name_of(Verdict verdict) {
 
 std::string_view name_of(Excuse excuse) {
   return std::array{"none", "unclaimed", "known"}.at(static_cast<std::size_t>(excuse));
+}
+
+std::string_view name_of(Harm harm) {
+  switch (harm) {
+    case Harm::wrong_result: return "wrong-result";
+    case Harm::death: return "death";
+    case Harm::hang: return "hang";
+    case Harm::disruption: return "disruption";
+    case Harm::leak: return "leak";
+  }
+  return "";
 }
 
 std::string_view name_of(Severity severity) {

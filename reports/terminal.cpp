@@ -6,7 +6,9 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <ranges>
 
+#include "swapgate/reports/overview.hpp"
 #include "swapgate/reports/writers.hpp"
 
 namespace swapgate::reports {
@@ -14,42 +16,60 @@ namespace {
 
 constexpr std::string_view clear_line = "\r\x1b[K";
 
-std::string indented(std::string_view message) { return "  " + continued(clipped(message), "    ") + "\n"; }
+// So that the end of a run fits on one screen.
+constexpr std::size_t causes_in_full = 5;
+constexpr std::size_t troubles_shown = 5;
+constexpr std::size_t notes_shown = 10;
+// In a larger run the skips are only counted.
+constexpr std::size_t most_results_with_skips = 20;
 
-std::string details(const CaseResult& result) {
-  std::string text = result.verdict == Verdict::error ? indented(result.reason) : "";
-  for (const Finding& finding : result.findings)
-    if (finding.excuse == Excuse::none) text += indented(describe(finding));
-  return result.replay.empty() ? text : text + indented("replay: " + result.replay);
+std::string indented(std::string_view message) { return "   " + continued(clipped(message), "     ") + "\n"; }
+
+std::string cause_text(const RankedCause& cause, std::size_t rank) {
+  std::string text = fmt::format("{}. {}  [{}]\n", rank, printable(cause.summary), printable(cause.extent()));
+  if (rank > causes_in_full) return text;
+  text += indented(cause.example->id + ": " + cause.message) + indented(cause.cure);
+  return cause.example->replay.empty() ? text : text + indented("replay: " + cause.example->replay);
 }
 
-// In how many scenarios each rule was broken, apart for each excuse.
-std::string breakages(const RunResults& results) {
+std::string causes_text(const RunResults& results) {
   std::string text;
-  for (const auto& [excuse, title] : {std::pair{Excuse::none, "broken promises"},
-                                      {Excuse::known, "known failures"},
-                                      {Excuse::unclaimed, "never promised"}}) {
-    std::vector<std::string> counts;
-    for (const std::string& rule : results.rules) {
-      const auto count = std::ranges::count_if(
-          results.cases, [&](const CaseResult& each) { return each.broken_rules(excuse).contains(rule); });
-      if (count > 0) counts.push_back(fmt::format("{} ({})", rule, count));
-    }
-    if (!counts.empty()) text += fmt::format("{}: {}\n", title, fmt::join(counts, ", "));
+  std::size_t rank = 0;
+  for (const RankedCause& cause : rank_causes(results)) {
+    if (cause.blocks) text += cause_text(cause, ++rank);
   }
+  if (rank > causes_in_full) text += "summary.md and report.html have an example and a cure for each.\n";
   return text;
 }
 
-std::string coverage(const RunResults& results) {
-  std::vector<std::string> checked;
-  std::vector<std::string> unseen;
-  for (const std::string& rule : results.rules) (results.checked(rule) ? checked : unseen).push_back(rule);
+std::string troubles_text(const RunResults& results) {
+  const std::vector<Trouble> troubles = troubles_in(results);
   std::string text;
-  if (!checked.empty()) text += fmt::format("rules checked: {}\n", fmt::join(checked, ", "));
-  if (!unseen.empty()) text += fmt::format("not observable: {}\n", fmt::join(unseen, ", "));
-  std::vector<std::string> tallies;
-  for (const auto& [name, count] : results.tallies()) tallies.push_back(fmt::format("{} {}", count, name));
-  return tallies.empty() ? text : text + fmt::format("swaps: {}\n", fmt::join(tallies, ", "));
+  for (const Trouble& trouble : troubles | std::views::take(troubles_shown)) {
+    const CaseResult& example = *trouble.example;
+    text += fmt::format("{}: {}\n", trouble.heading(), printable(example.id)) + indented(example.reason);
+    if (!example.replay.empty()) text += indented("replay: " + example.replay);
+  }
+  if (troubles.size() > troubles_shown) text += fmt::format("and {} more\n", troubles.size() - troubles_shown);
+  return text;
+}
+
+std::string notes_text(const RunResults& results) {
+  std::string text;
+  std::size_t count = 0;
+  for (const CaseResult& result : results.cases) {
+    for (const Finding& finding : result.findings) {
+      if (finding.severity == Severity::note && ++count <= notes_shown)
+        text += "note:" + indented(describe(finding)).substr(2);
+    }
+  }
+  return count > notes_shown ? text + fmt::format("and {} more notes\n", count - notes_shown) : text;
+}
+
+std::string lines_text(const std::vector<std::string>& lines) {
+  std::string text;
+  for (const std::string& line : lines) text += printable(line) + "\n";
+  return text;
 }
 
 }  // namespace
@@ -75,14 +95,19 @@ std::string Terminal::headline(const CaseResult& result) const {
     text += fmt::format("  [{}{}{}]", excuse == Excuse::none ? "" : name_of(excuse), excuse == Excuse::none ? "" : ": ",
                         fmt::join(rules, ", "));
   }
-  if (result.verdict == Verdict::skip && !result.is_excused()) text += "  (" + printable(result.reason) + ")";
+  if (only_leaks(result)) text += "  (it survived, and only left something behind)";
+  if (result.verdict == Verdict::skip && (result.is_required || !result.is_excused()))
+    text += "  (" + printable(result.reason) + ")";
   return text + "\n";
 }
 
 void Terminal::show(const CaseResult& result) {
   ++done_;
   if (style_.progress_bar) print(clear_line);
-  if (result.verdict != Verdict::pass || style_.lists_passes) print(headline(result));
+  const bool is_plain_skip = result.verdict == Verdict::skip && !result.is_required && !result.is_excused();
+  const bool is_listed =
+      is_plain_skip ? total_ <= most_results_with_skips : result.verdict != Verdict::pass || style_.lists_passes;
+  if (is_listed) print(headline(result));
   if (!style_.progress_bar) return;
   constexpr std::size_t width = 30;
   print(total_ == 0 ? fmt::format("{} done", done_)
@@ -91,14 +116,12 @@ void Terminal::show(const CaseResult& result) {
 
 void Terminal::conclude(const RunResults& results) {
   if (style_.progress_bar) print(clear_line);
-  for (const CaseResult& result : results.cases) {
-    if (result.verdict == Verdict::error || result.is_required ||
-        std::ranges::count(result.findings, Excuse::none, &Finding::excuse) > 0)
-      print("\n" + headline(result) + details(result));
+  for (const std::string& part : {notes_text(results), lines_text(overview_lines(results)), causes_text(results),
+                                  troubles_text(results), lines_text(unlock_lines(results))}) {
+    if (!part.empty()) print("\n" + part);
   }
-  print("\n" + coverage(results) + breakages(results));
   const auto excused = static_cast<std::size_t>(std::ranges::count_if(results.cases, &CaseResult::is_excused));
-  print(fmt::format("{}: {} passed, {} failed, {}{} errors, {} skipped\n", printable(results.subject),
+  print(fmt::format("\n{}: {} passed, {} failed, {}{} errors, {} skipped\n", printable(results.subject),
                     results.count(Verdict::pass), results.count(Verdict::fail),
                     excused > 0 ? fmt::format("{} excused, ", excused) : "", results.count(Verdict::error),
                     results.count(Verdict::skip) - excused));

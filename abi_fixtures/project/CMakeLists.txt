@@ -1,9 +1,11 @@
 # The game project of a subject that builds for itself. The harness writes module.c, generation.cmake and plan.
 cmake_minimum_required(VERSION 3.21)
+set(ENV{SWAPGATE_GENERATOR} 1)  # A server that the compiler starts is not the subject's.
 project(specimen C)
 
 include(generation.cmake)
 set(CMAKE_C_COMPILER_LAUNCHER sh ${CMAKE_SOURCE_DIR}/compile-wrapper.sh)
+set(CMAKE_C_LINKER_LAUNCHER env SWAPGATE_GENERATOR=1)
 
 set(artifact ${CMAKE_BINARY_DIR}/output/libspecimen.so)
 add_library(compiled OBJECT module.c)

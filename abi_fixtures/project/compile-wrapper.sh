@@ -16,7 +16,8 @@ case $fault in
   hang) witness build-hang && exec sleep 1000000 ;;
   flood) yes 'module.c:1:1: warning: planted warning, one of very many' | head -c 6000000 ;;
 esac
-"$@"
+# A compiler may leave a server running, which must not hold the lock, and is not the subject's.
+SWAPGATE_GENERATOR=1 "$@" 8>&-
 status=$?
 [ "$fault" != flood ] || yes 'module.c:1:1: note: planted note, one of very many' | head -c 2000000
 

@@ -30,8 +30,11 @@ extern "C" const void* specimen_vtable() {
 }
 
 extern "C" void specimen_use_cpp() {
+  // Its templates may pin the image, which is no part of the other traits.
+#if defined SPECIMEN_TRAIT_STL || defined SPECIMEN_TRAIT_STATIC_LIBSTDCXX
   std::map<std::string, std::shared_ptr<Shape>> shapes;
   shapes["shape " + std::to_string(shapes.size())] = std::make_shared<Shape>();
+#endif
 #ifdef SPECIMEN_TRAIT_UNIQUE_SYMBOLS
   ++specimen_unique;
 #endif

@@ -1,6 +1,4 @@
 /* Decides when the planted fault fires, and commits the kinds that need no host. */
-#include <fcntl.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <malloc.h>
 #include <pthread.h>
@@ -14,27 +12,36 @@
 /* A sanitizer would report a planted crash before the reloader gets to see it. */
 #define UNSANITIZED __attribute__((noinline, no_sanitize("address", "undefined", "thread")))
 
-static const volatile char stamp_text[256] = "SPECIMEN-STAMP:" SPECIMEN_STAMP;
+static const char stamp_words[10][32] = {"SPECIMEN-STAMP:", SPECIMEN_STAMP};
 
-static struct {
+typedef struct stamp {
   unsigned generation;
-  char fault[32], fault_place[32], fault_trigger[32];
+  const char *fault, *fault_place, *fault_trigger;
   int once;
   uint64_t first_frame;
-  char gate[32], gate_place[32], gate_trigger[32];
+  const char *gate, *gate_place, *gate_trigger;
 } stamp;
 
-static _Atomic uint64_t current_frame;
+const void* specimen_image(void) { return stamp_words; }
 
-static void read_stamp(void) {
-  char text[sizeof stamp_text];
-  for (size_t index = 0; index < sizeof text; ++index) text[index] = stamp_text[index];
-  sscanf(strchr(text, ':') + 1, "%u %31s %31s %31s %d %" SCNu64 " %31s %31s %31s", &stamp.generation, stamp.fault,
-         stamp.fault_place, stamp.fault_trigger, &stamp.once, &stamp.first_frame, stamp.gate, stamp.gate_place,
-         stamp.gate_trigger);
+static const char* stamp_word(size_t index) {
+  const char* volatile word = stamp_words[index]; /* The compiler must not rely on what it saw there. */
+  return word;
 }
 
-unsigned specimen_generation(void) { return stamp.generation; }
+static stamp read_stamp(void) {
+  return (stamp){.generation = (unsigned)atoi(stamp_word(1)),
+                 .fault = stamp_word(2),
+                 .fault_place = stamp_word(3),
+                 .fault_trigger = stamp_word(4),
+                 .once = atoi(stamp_word(5)),
+                 .first_frame = strtoull(stamp_word(6), NULL, 10),
+                 .gate = stamp_word(7),
+                 .gate_place = stamp_word(8),
+                 .gate_trigger = stamp_word(9)};
+}
+
+unsigned specimen_generation(void) { return read_stamp().generation; }
 
 int specimen_is(const char* fault, const char* kind) { return fault != NULL && strcmp(fault, kind) == 0; }
 
@@ -50,34 +57,34 @@ UNSANITIZED static int planted_stack_overflow(int depth) {
 }
 
 static void planted_deadlock(void) {
-  static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+  pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
   pthread_mutex_lock(&mutex);
   pthread_mutex_lock(&mutex);
 }
 
-static ssize_t crash_on_write(void* cookie, const char* bytes, size_t size) {
-  (void)cookie, (void)bytes;
+/* It puts stderr back first, so that the crash leaves nothing behind but the lock. */
+static ssize_t crash_on_write(void* real_stderr, const char* bytes, size_t size) {
+  (void)bytes;
+  stderr = real_stderr;
   planted_segfault();
   return (ssize_t)size;
 }
 
-static FILE* crashing_stream(void) {
-  FILE* stream = fopencookie(NULL, "w", (cookie_io_functions_t){.write = crash_on_write});
-  setvbuf(stream, NULL, _IONBF, 0);
-  return stream;
-}
-
 /* malloc_stats writes to stderr while it holds an arena's lock. A sanitizer's version writes nothing. */
 static void crash_in_malloc(void) {
-  stderr = crashing_stream();
+  FILE* real_stderr = stderr;
+  stderr = fopencookie(real_stderr, "w", (cookie_io_functions_t){.write = crash_on_write});
+  setvbuf(stderr, NULL, _IONBF, 0);
   malloc_stats();
+  stderr = real_stderr;
   planted_segfault();
 }
 
 static void crash_in_stdio(void) {
+  specimen_note_stdio_crash();
   flockfile(stdout);
   flockfile(stderr);
-  fputs("planted", crashing_stream());
+  planted_segfault();
 }
 
 /* What a wild pointer might do on the way to a crash. */
@@ -90,21 +97,32 @@ UNSANITIZED static void scribble_on_checkpoints(void) {
   planted_segfault();
 }
 
-static void commit_fault(const char* kind) {
-  if (specimen_is(kind, "segfault")) planted_segfault();
-  if (specimen_is(kind, "abort")) abort();
-  if (specimen_is(kind, "illegal-instruction")) __builtin_trap();
-  if (specimen_is(kind, "stack-overflow")) planted_stack_overflow(0);
-  if (specimen_is(kind, "exit")) exit(0);
-  if (specimen_is(kind, "deadlock")) planted_deadlock();
-  if (specimen_is(kind, "malloc-lock")) crash_in_malloc();
-  if (specimen_is(kind, "stdio-lock")) crash_in_stdio();
-  if (specimen_is(kind, "scribble")) scribble_on_checkpoints();
-  /* It naps so as not to take a core from the scenarios that run beside it. */
-  while (specimen_is(kind, "endless-loop")) usleep(1000);
+static void planted_endless_loop(void) {
+  for (;;) usleep(1000); /* It naps so as not to take a core from the scenarios that run beside it. */
+}
+
+static void planted_illegal_instruction(void) { __builtin_trap(); }
+static void planted_exit(void) { exit(0); }
+static void overflow_the_stack(void) { planted_stack_overflow(0); }
+
+typedef void fatal_fault(void);
+
+/* Null for a kind that the call returns from. */
+static fatal_fault* fatal_fault_named(const char* kind) {
+  if (specimen_is(kind, "segfault")) return planted_segfault;
+  if (specimen_is(kind, "abort")) return abort;
+  if (specimen_is(kind, "illegal-instruction")) return planted_illegal_instruction;
+  if (specimen_is(kind, "stack-overflow")) return overflow_the_stack;
+  if (specimen_is(kind, "exit")) return planted_exit;
+  if (specimen_is(kind, "deadlock")) return planted_deadlock;
+  if (specimen_is(kind, "endless-loop")) return planted_endless_loop;
+  if (specimen_is(kind, "malloc-lock")) return crash_in_malloc;
+  if (specimen_is(kind, "stdio-lock")) return crash_in_stdio;
+  if (specimen_is(kind, "scribble")) return scribble_on_checkpoints;
 #ifdef SPECIMEN_CPP
-  if (specimen_is(kind, "exception")) specimen_throw();
+  if (specimen_is(kind, "exception")) return specimen_throw;
 #endif
+  return NULL;
 }
 
 static int is_triggered(const char* trigger) {
@@ -112,31 +130,44 @@ static int is_triggered(const char* trigger) {
   return specimen_is(trigger, "trial") ? !specimen_is_live() : 1;
 }
 
-static int is_first_time(void) {
+static int is_due(const stamp* plan, const char* place) {
+  if (!specimen_is(plan->fault_place, place) || !is_triggered(plan->fault_trigger)) return 0;
+  if (plan->first_frame > 0 && specimen_current_frame() < plan->first_frame) return 0;
   char generation[16];
-  snprintf(generation, sizeof generation, "%u", stamp.generation);
-  const int marker = open(specimen_file("fired.", generation).text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  return marker >= 0 && close(marker) == 0;
+  snprintf(generation, sizeof generation, "%u", plan->generation);
+  return !plan->once || specimen_mark(specimen_file("fired.", generation));
+}
+
+int specimen_commits(const char* fault, const char* kind) {
+  if (!specimen_is(fault, kind)) return 0;
+  specimen_witness(0, "fault", "%s %s", kind, read_stamp().fault_place);
+  return 1;
 }
 
 const char* specimen_reach(const char* place) {
-  if (specimen_is(stamp.gate_place, place) && is_triggered(stamp.gate_trigger)) specimen_wait_at(stamp.gate);
-  if (!specimen_is(stamp.fault_place, place) || !is_triggered(stamp.fault_trigger)) return NULL;
-  if (current_frame < stamp.first_frame || (stamp.once && !is_first_time())) return NULL;
-  specimen_witness(0, "fault", "%s %s", stamp.fault, place);
-  commit_fault(stamp.fault);
-  return stamp.fault;
+  const stamp plan = read_stamp();
+  if (specimen_is(plan.gate_place, place) && is_triggered(plan.gate_trigger)) specimen_wait_at(plan.gate);
+  if (!is_due(&plan, place)) return NULL;
+  fatal_fault* const commit = fatal_fault_named(plan.fault);
+  if (commit == NULL) {
+    specimen_commits(plan.fault, "error");
+    return plan.fault;
+  }
+  /* Nothing can be witnessed after a crash, so it is announced, and taken back if it does not happen. */
+  specimen_witness(0, "fault", "%s %s", plan.fault, place);
+  commit();
+  specimen_witness(0, "fault-missed", "%s", "");
+  return NULL;
 }
 
 const char* specimen_begin_frame(const specimen_world* world) {
-  specimen_mark_live();
-  current_frame = world->frame + 1;
+  specimen_mark_live(world->frame + 1);
   return specimen_reach("frame");
 }
 
 __attribute__((constructor(101))) static void on_load(void) {
-  read_stamp();
   specimen_witness_load();
+  specimen_prepare_traits();
   specimen_reach("constructor");
 }
 

@@ -1,12 +1,9 @@
 /* The rules of the game. The oracle has its own model of them, written apart. */
 #include <inttypes.h>
-#include <malloc.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "specimen.h"
-
-__attribute__((weak)) size_t __sanitizer_get_current_allocated_bytes(void); /* NOLINT(bugprone-reserved-identifier) */
 
 enum kind { KIND_i8, KIND_i16, KIND_i32, KIND_i64, KIND_f32, KIND_f64, KIND_mood };
 enum { MOODS = 3 };
@@ -45,9 +42,11 @@ void specimen_reset(specimen_world* world) {
   actor->field_##name = (specimen_##kind)((has_default) ? (fallback) : wrap(KIND_##kind, (200 * (id)) + index));
     SPECIMEN_FIELDS(RESET_FIELD)
   }
+  specimen_fill_bulk(world);
 }
 
-#define VISIT(object, name, kind, member) visit(user, &(specimen_field){object, name, kind, &(member), sizeof(member)});
+#define VISIT(object, name, kind, member) \
+  visit(user, &(specimen_field){object, name, kind, (void*)&(member), sizeof(member)});
 
 void specimen_visit(specimen_world* world, void (*visit)(void* user, const specimen_field* field), void* user) {
   VISIT(0, "frame", "u64", world->frame)
@@ -56,6 +55,12 @@ void specimen_visit(specimen_world* world, void (*visit)(void* user, const speci
     VISIT(0, "has_item", "i32", world->has_item)
     VISIT(0, "item_charge", "i32", world->item_charge)
   }
+#if SPECIMEN_HAS_POINTER
+  VISIT(0, "kept", "pointer", world->kept)
+#endif
+#if SPECIMEN_BULK_BYTES > 0
+  VISIT(0, "bulk", "bytes", world->bulk)
+#endif
   for (int index = 0; index < SPECIMEN_ACTORS; ++index) {
     specimen_actor* actor = &world->actors[index];
     VISIT(index + 1, "target", "reference", actor->target)
@@ -90,6 +95,7 @@ static description describe(const specimen_world* world) {
     SPECIMEN_FIELDS(DESCRIBE_FIELD)
   }
   if (SPECIMEN_HAS_ITEMS && world->has_item) ADD(" item.charge=%d", world->item_charge);
+  if (SPECIMEN_BULK_BYTES > 0) ADD(" bulk.intact_bytes=%zu", specimen_intact_bulk(world));
   return out;
 }
 
@@ -109,18 +115,16 @@ static void play(specimen_world* world) {
     world->item_charge = world->has_item ? (int32_t)advance(KIND_i32, world->item_charge, 1) : 1;
     world->has_item = 1;
   }
-}
-
-static size_t heap_bytes(void) {
-  if (__sanitizer_get_current_allocated_bytes != NULL) return __sanitizer_get_current_allocated_bytes();
-  const struct mallinfo2 heap = mallinfo2();
-  return heap.uordblks + heap.hblkhd;
+  specimen_fill_bulk(world);
 }
 
 void specimen_run_frame(specimen_world* world, const char* holdings) {
+  char pointer[80];
+  specimen_try_stdio();
   specimen_exercise_traits();
+  specimen_use_pointer(world, pointer, sizeof pointer);
   const description before = describe(world);
   play(world);
-  specimen_witness(world->instance, "frame", "heap=%zu %s|%s|%s", heap_bytes(), holdings, before.text,
-                   describe(world).text);
+  specimen_witness(world->instance, "frame", "heap=%zu keys=%d%s %s|%s|%s", specimen_heap_bytes(),
+                   specimen_thread_keys(), pointer, holdings, before.text, describe(world).text);
 }

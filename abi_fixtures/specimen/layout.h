@@ -14,11 +14,9 @@
 SPECIMEN_FILL(".text.unlikely, \"ax\"", SPECIMEN_SLOT, "4096", "0xcc");
 SPECIMEN_FILL(".text", SPECIMEN_SLOT, "16384", "0xcc");
 SPECIMEN_FILL(".rodata", SPECIMEN_SLOT, "4096", "0xa5");
-SPECIMEN_FILL(".bss", SPECIMEN_SLOT, "1024", "0");
 
-/* These even out the size. A section of an unknown name goes behind the known ones of its kind, and flag R keeps
- * it from being collected. */
-SPECIMEN_FILL("specimen_filler, \"awR\"", "(3 - " SPECIMEN_SLOT ")", "24576", "0xa5");
-SPECIMEN_FILL("specimen_zeros, \"awR\", @nobits", "(3 - " SPECIMEN_SLOT ")", "1024", "0");
+/* Comes last, and evens out the size as a table of initialised data would. Flag R keeps it from being collected.
+ * The zeroed statics keep their size, since a loader may copy them. */
+#define SPECIMEN_EVEN_OUT SPECIMEN_FILL(".data.specimen_table, \"awR\"", "(3 - " SPECIMEN_SLOT ")", "24576", "0xa5")
 
 #endif

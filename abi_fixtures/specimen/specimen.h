@@ -1,5 +1,5 @@
 /* The specimen: a small deterministic game that witnesses all that happens to it, and misbehaves on request.
- * A dialect presents it under one reloader's module ABI. */
+ * A dialect presents it under one reloader's module ABI. It has no writable statics, since a loader may copy those. */
 #ifndef SPECIMEN_H
 #define SPECIMEN_H
 
@@ -17,8 +17,8 @@ typedef double specimen_f64;
 typedef int32_t specimen_mood;
 
 enum { SPECIMEN_ACTORS = 3 };
-/* Enough for the world of any generation, for a dialect that keeps one block across reloads. */
-enum { SPECIMEN_WORLD_BYTES = 4096 };
+/* Enough for the world of any generation of one scenario, for a dialect that keeps one block across reloads. */
+enum { SPECIMEN_WORLD_BYTES = SPECIMEN_BULK_BYTES <= 3584 ? 4096 : SPECIMEN_BULK_BYTES + 512 };
 
 #define SPECIMEN_DECLARE_FIELD(id, name, kind, has_default, fallback) specimen_##kind field_##name;
 
@@ -27,7 +27,7 @@ typedef struct specimen_actor {
   SPECIMEN_FIELDS(SPECIMEN_DECLARE_FIELD)
 } specimen_actor;
 
-/* Holds no pointer, so it can be copied. */
+/* It can be copied. Only the scenarios that are about a pointer or a large state give it one. */
 typedef struct specimen_world {
   uint64_t instance; /* Set by specimen_attach; not part of the state. */
   uint64_t frame;
@@ -35,7 +35,18 @@ typedef struct specimen_world {
   specimen_actor actors[SPECIMEN_ACTORS];
   int32_t has_item;
   int32_t item_charge;
+#if SPECIMEN_HAS_POINTER
+  const void* kept; /* Into the image that first ran a frame on it. A null one is set again. */
+#endif
+#if SPECIMEN_BULK_BYTES > 0
+  uint64_t bulk[SPECIMEN_BULK_BYTES / 8];
+#endif
 } specimen_world;
+
+/* A patch is loaded beside a program that has the same functions. Its constructor must reach its own. */
+#ifdef SPECIMEN_PATCHED
+#pragma GCC visibility push(protected)
+#endif
 
 /* game.c */
 
@@ -52,7 +63,7 @@ void specimen_run_frame(specimen_world* world, const char* holdings);
 typedef struct specimen_field {
   int object; /* 0 for the world itself, or an actor's id. */
   const char* name;
-  const char* kind; /* As in a scenario's schema, or "u64" or "reference". */
+  const char* kind; /* As in a scenario's schema, or "u64", "reference", "pointer" or "bytes". */
   void* address;
   size_t size;
 } specimen_field;
@@ -64,7 +75,30 @@ void specimen_visit(specimen_world* world, void (*visit)(void* user, const speci
  * Returns null, or the kind of a fault that only the dialect can commit, such as "error". */
 const char* specimen_reach(const char* place);
 int specimen_is(const char* fault, const char* kind);
+/* Whether the fault is of this kind. If so the dialect must commit it now, and that is witnessed. */
+int specimen_commits(const char* fault, const char* kind);
 unsigned specimen_generation(void);
+/* An address in this image, which stands for it. */
+const void* specimen_image(void);
+
+/* bulk.c */
+
+void specimen_fill_bulk(specimen_world* world);
+/* How many of its first bytes are as they should be at the world's frame. */
+size_t specimen_intact_bulk(const specimen_world* world);
+
+/* kept_pointer.c */
+
+/* Keeps a pointer if there is none, and writes what is to be witnessed of it. */
+void specimen_use_pointer(specimen_world* world, char* words, size_t room);
+
+/* host_health.c */
+
+size_t specimen_heap_bytes(void);
+int specimen_thread_keys(void);
+/* After a crash that held stdout's lock, the next frame of that process tries the lock from another thread. */
+void specimen_note_stdio_crash(void);
+void specimen_try_stdio(void);
 
 /* witness.c */
 
@@ -77,15 +111,21 @@ typedef struct specimen_path {
   char text[4096];
 } specimen_path;
 specimen_path specimen_file(const char* name, const char* suffix);
+/* The same, of one that is this process's own. */
+specimen_path specimen_process_file(const char* name);
+/* Makes the file, and says whether it is new. */
+int specimen_mark(specimen_path file);
 uint64_t specimen_unique_id(void);
 void specimen_wait_at(const char* gate);
 /* A process is live once it has run a frame. */
-void specimen_mark_live(void);
+void specimen_mark_live(uint64_t frame);
 int specimen_is_live(void);
+uint64_t specimen_current_frame(void);
 void specimen_witness_load(void);
 
 /* traits.c */
 
+void specimen_prepare_traits(void);
 void specimen_exercise_traits(void);
 /* The generation's own rule: by how much a field grows in each frame. */
 int specimen_growth(int field);
@@ -96,5 +136,9 @@ void specimen_throw(void);
 void specimen_use_cpp(void);
 const void* specimen_vtable(void);
 int specimen_rust_growth(int field, int behaviour);
+
+#ifdef SPECIMEN_PATCHED
+#pragma GCC visibility pop
+#endif
 
 #endif

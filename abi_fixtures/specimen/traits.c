@@ -3,10 +3,17 @@
 #include <limits.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "specimen.h"
+
+#ifdef SPECIMEN_TRAITS
+enum { HAS_TRAITS = 1 };
+#else
+enum { HAS_TRAITS = 0 };
+#endif
 
 #ifdef SPECIMEN_TRAIT_LARGE
 #define TIMES_10(x) x, x, x, x, x, x, x, x, x, x
@@ -78,9 +85,9 @@ static void leave_things_behind(void) {
   specimen_witness(0, "anchored", "a thread");
 #endif
 #ifdef SPECIMEN_TRAIT_KEY_DESTRUCTOR
-  static pthread_key_t key;
+  pthread_key_t key;
   pthread_key_create(&key, on_thread_exit);
-  pthread_setspecific(key, &key);
+  pthread_setspecific(key, specimen_image());
   specimen_witness(0, "anchored", "a pthread key's destructor");
 #endif
 #ifdef SPECIMEN_TRAIT_SIGNAL_HANDLER
@@ -92,8 +99,18 @@ static void leave_things_behind(void) {
 #endif
 }
 
+/* It exists from this image's first frame until another is loaded in its place. */
+static specimen_path first_frame_marker(void) {
+  char name[48];
+  snprintf(name, sizeof name, "exercised.%p", specimen_image());
+  return specimen_process_file(name);
+}
+
+void specimen_prepare_traits(void) {
+  if (HAS_TRAITS) unlink(first_frame_marker().text);
+}
+
 void specimen_exercise_traits(void) {
-  static int exercised;
 #ifdef SPECIMEN_CPP
   specimen_use_cpp();
 #endif
@@ -103,8 +120,7 @@ void specimen_exercise_traits(void) {
 #if defined SPECIMEN_TRAIT_UNRESOLVED_IMPORT || defined SPECIMEN_TRAIT_MISSING_LIBRARY
   specimen_missing_function();
 #endif
-  if (exercised) return;
-  exercised = 1;
+  if (!HAS_TRAITS || !specimen_mark(first_frame_marker())) return;
   leave_things_behind();
   commit_canaries();
 }

@@ -15,17 +15,69 @@
 
 #include "specimen.h"
 
-static uint64_t image_id;
+static int parent_of(int process) {
+  char text[1024];
+  snprintf(text, sizeof text, "/proc/%d/status", process);
+  FILE* status = fopen(text, "re");
+  int parent = 0;
+  while (status != NULL && fgets(text, sizeof text, status) != NULL && sscanf(text, "PPid: %d", &parent) != 1) {
+  }
+  if (status != NULL) fclose(status);
+  return parent;
+}
 
-static const char* setting(const char* name, const char* fallback) {
-  const char* value = getenv(name);
-  return value != NULL ? value : fallback;
+/* From the environment that a process was started with. Returns whether the variable is there. */
+static int read_first_setting(int process, const char* name, specimen_path* value) {
+  snprintf(value->text, sizeof value->text, "/proc/%d/environ", process);
+  FILE* environment = fopen(value->text, "re");
+  if (environment == NULL) return 0;
+  const size_t length = strlen(name);
+  char* entry = NULL;
+  size_t room = 0;
+  int is_found = 0;
+  while (!is_found && getdelim(&entry, &room, '\0', environment) > 0) {
+    is_found = strncmp(entry, name, length) == 0 && entry[length] == '=';
+  }
+  if (is_found) snprintf(value->text, sizeof value->text, "%s", entry + length + 1);
+  free(entry);
+  fclose(environment);
+  return is_found;
+}
+
+/* A loader may try a module in a child with a clean environment, so an ancestor's will do. */
+static specimen_path setting(const char* name, const char* fallback) {
+  specimen_path value;
+  const char* own = getenv(name);
+  for (int process = getpid(); own == NULL && process > 0; process = parent_of(process)) {
+    if (read_first_setting(process, name, &value)) return value;
+  }
+  snprintf(value.text, sizeof value.text, "%s", own != NULL ? own : fallback);
+  return value;
 }
 
 specimen_path specimen_file(const char* name, const char* suffix) {
-  specimen_path path;
-  snprintf(path.text, sizeof path.text, "%s/%s%s", setting("SWAPGATE_WITNESS", "/nonexistent"), name, suffix);
+  specimen_path path = setting("SWAPGATE_WITNESS", "/nonexistent");
+  const size_t size = strlen(path.text);
+  snprintf(path.text + size, sizeof path.text - size, "/%s%s", name, suffix);
   return path;
+}
+
+specimen_path specimen_process_file(const char* name) {
+  char process[16];
+  snprintf(process, sizeof process, ".%d", getpid());
+  return specimen_file(name, process);
+}
+
+/* The harness looks for these words in the subject's output, and then gives no verdict. */
+static void give_up_witnessing(void) {
+  static const char words[] = "swapgate: the specimen could not witness an event\n";
+  if (write(STDERR_FILENO, words, sizeof words - 1) < 0) raise(SIGKILL);
+}
+
+int specimen_mark(specimen_path file) {
+  const int marker = open(file.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  if (marker < 0 && errno != EEXIST) give_up_witnessing();
+  return marker >= 0 && close(marker) == 0;
 }
 
 uint64_t specimen_unique_id(void) {
@@ -46,9 +98,9 @@ static long append(const char* name, const char* bytes, size_t size) {
 static void write_event(uint64_t instance, const char* event, const char* details) {
   char line[8192];
   const int size =
-      snprintf(line, sizeof line, "%s %d %d %u %" PRIu64 " %" PRIu64 " %s %s\n", setting("SWAPGATE_PLAY", "0"),
-               getpid(), gettid(), specimen_generation(), image_id, instance, event, details);
-  if (size > 0 && (size_t)size < sizeof line) append("events", line, (size_t)size);
+      snprintf(line, sizeof line, "%s %d %d %u %" PRIuPTR " %" PRIu64 " %s %s\n", setting("SWAPGATE_PLAY", "0").text,
+               getpid(), gettid(), specimen_generation(), (uintptr_t)specimen_image(), instance, event, details);
+  if (size <= 0 || (size_t)size >= sizeof line || append("events", line, (size_t)size) < 0) give_up_witnessing();
 }
 
 static int is_debugged(void) {
@@ -65,7 +117,8 @@ static void stop_for_debugger(const char* event) {
   char wanted[32];
   long occurrence = 0;
   int trap = 0;
-  if (sscanf(setting("SWAPGATE_BREAK", ""), "%u %31s %ld %d", &generation, wanted, &occurrence, &trap) != 4) return;
+  const char* stop = getenv("SWAPGATE_BREAK");
+  if (stop == NULL || sscanf(stop, "%u %31s %ld %d", &generation, wanted, &occurrence, &trap) != 4) return;
   if (generation != specimen_generation() || strcmp(wanted, event) != 0) return;
   if (append("break-count", ".", 1) != occurrence) return;
   prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
@@ -75,7 +128,7 @@ static void stop_for_debugger(const char* event) {
 }
 
 void specimen_witness(uint64_t instance, const char* event, const char* format, ...) {
-  char details[8000];
+  char details[8192];
   va_list arguments;
   va_start(arguments, format);
   vsnprintf(details, sizeof details, format, arguments);
@@ -100,9 +153,8 @@ static unsigned long inode_mapped_at(uintptr_t base) {
 }
 
 void specimen_witness_load(void) {
-  image_id = specimen_unique_id();
   Dl_info image = {0};
-  dladdr(&image_id, &image);
+  dladdr(specimen_image(), &image);
   const uintptr_t base = (uintptr_t)image.dli_fbase;
   specimen_witness(0, "loaded", "%" PRIuPTR " %lu %s", base, inode_mapped_at(base), image.dli_fname);
 }
@@ -116,12 +168,20 @@ void specimen_wait_at(const char* gate) {
   close(file);
 }
 
-static specimen_path live_marker(void) {
-  char process[16];
-  snprintf(process, sizeof process, "%d", getpid());
-  return specimen_file("live.", process);
+/* The marker holds the number of the frame. */
+void specimen_mark_live(uint64_t frame) {
+  const int marker = open(specimen_process_file("live").text, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+  if (write(marker, &frame, sizeof frame) != sizeof frame) give_up_witnessing();
+  close(marker);
 }
 
-void specimen_mark_live(void) { close(open(live_marker().text, O_WRONLY | O_CREAT | O_CLOEXEC, 0666)); }
+int specimen_is_live(void) { return access(specimen_process_file("live").text, F_OK) == 0; }
 
-int specimen_is_live(void) { return access(live_marker().text, F_OK) == 0; }
+uint64_t specimen_current_frame(void) {
+  uint64_t frame = 0;
+  const int marker = open(specimen_process_file("live").text, O_RDONLY | O_CLOEXEC);
+  if (marker < 0) return 0;
+  if (read(marker, &frame, sizeof frame) != sizeof frame) give_up_witnessing();
+  close(marker);
+  return frame;
+}

@@ -2,11 +2,13 @@
 #ifndef GAME_H
 #define GAME_H
 
-enum { GAME_STATE_BYTES = 4096 };
+#include <stddef.h>
 
-/* Each int is 0 on success. */
+/* A module exports one of these, as GAME. Each int is 0 on success. */
 struct game {
-  int (*accepts)(void);
+  const char* layout; /* Differs whenever the state's bytes would mean something else. */
+  size_t state_bytes;
+  int (*accepts)(const void* state); /* Changes nothing. */
   void (*enter)(void* state, int is_fresh);
   void (*leave)(void* state);
   int (*update)(void* state);

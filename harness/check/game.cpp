@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "oracle/sanitizer_reports.hpp"
+#include "evidence/sanitizer_reports.hpp"
 
 namespace swapgate::harness {
 

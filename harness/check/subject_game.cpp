@@ -25,7 +25,7 @@ std::set<std::string> images_in(const std::vector<int>& processes) {
 }  // namespace
 
 SubjectGame::SubjectGame(const Subject& subject, const Artifact& module, const std::string& needed_verb)
-    : subject_(subject), module_(module), courier_(subject, folder_.path() / "delivery") {
+    : subject_(subject), module_(module), deliverer_(subject, folder_.path() / "delivery") {
   const os::Descriptor log = open_for_append(folder_.path() / "subject.log");
   session_.launch({.arguments = subject.command, .folder = folder_.path(), .output = log.get(), .own_group = true});
   try {
@@ -35,7 +35,7 @@ SubjectGame::SubjectGame(const Subject& subject, const Artifact& module, const s
   }
   if (!needed_verb.empty() && !session_.offers(needed_verb))
     throw ToolError("{} cannot do this: its hello lacks the verb {}", subject.name, needed_verb);
-  ask("load", courier_.deliver(module_, {}));
+  ask("load", deliverer_.deliver(module_, {}));
 }
 
 SubjectGame::~SubjectGame() {
@@ -64,18 +64,19 @@ void SubjectGame::ask(std::string_view verb, const std::string& argument) {
 }
 
 void SubjectGame::await(std::string_view verb, std::uint64_t tag) {
-  wait_until([&] { return !session_.is_open(tag); });
-  const Answered& answer = session_.answer_to(tag);
-  if (!answer.ok()) throw GameFailed(concat(verb, " was answered ", answer.verdict, ": ", answer.cause));
+  wait_until([&] { return !session_.owes_answer(tag); });
+  const Request& request = session_.play().request(tag);
+  if (request.failed())
+    throw GameFailed(concat(verb, " was answered ", name_of(request.answer->reply), ": ", request.answer->cause));
 }
 
 double SubjectGame::time_swap(const std::function<void()>& meanwhile) {
   images_before_swap_ = images_in(processes());
-  const Path file = courier_.deliver(module_, {});
+  const Path file = deliverer_.deliver(module_, {});
   if (subject_.watches) return 0;
   if (!meanwhile) return time_of([&] { ask("reload", file); });
   const std::uint64_t tag = session_.request({}, "reload", file);
-  while (session_.is_open(tag)) meanwhile();
+  while (session_.owes_answer(tag)) meanwhile();
   await("reload", tag);
   return 0;
 }
@@ -92,10 +93,6 @@ std::string SubjectGame::dump() {
 
 Fields SubjectGame::fields_in(const std::string& dump) const { return fields_of_lines(dump); }
 
-std::vector<int> SubjectGame::processes() const {
-  std::vector<int> processes = descendants_of(session_.process_id());
-  processes.push_back(session_.process_id());
-  return processes;
-}
+std::vector<int> SubjectGame::processes() const { return family_of(session_.process_id()); }
 
 }  // namespace swapgate::harness

@@ -32,7 +32,7 @@ class SubjectGame : public Game {
   const Subject& subject_;
   const Artifact& module_;
   TemporaryFolder folder_;
-  Courier courier_;
+  Deliverer deliverer_;
   Session session_;
   std::set<std::string> images_before_swap_;
 };

@@ -119,7 +119,7 @@ class CommandLine {
     add_batch(run);
     add_selection(run);
 
-    CLI::App& list = add(app_, "list", "Show the scenarios, rules and subjects", "list --filter 'lease/*'",
+    CLI::App& list = add(app_, "list", "Show the scenarios, rules, causes and subjects", "list --filter 'lease/*'",
                          [this] { return list_command(selection_, flag_); });
     add_selection(list);
     list.add_flag("--ids", flag_, "Only the scenarios' ids, one per line");

@@ -1,6 +1,7 @@
 #include <chrono>
 
 #include "cli/gate.hpp"
+#include "driver/applicability.hpp"
 #include "explore/history.hpp"
 #include "explore/shrink.hpp"
 #include "runner/pool.hpp"
@@ -9,77 +10,111 @@ namespace swapgate::harness {
 namespace {
 
 using reports::CaseResult;
-constexpr std::uint64_t usual_runs = 100;
+using reports::Finding;
+using Clock = std::chrono::steady_clock;
 
-Abilities abilities_of(const CaseContext& context) {
-  const std::string folder_id = "explore/hello";
-  const DriveOptions options{.folder = context.output.prepare_case(folder_id)};
-  Abilities abilities{ask_for_verbs(context.subject, options), context.subject.supports};
-  context.output.discard_case(folder_id);
-  return abilities;
+constexpr std::uint64_t usual_runs = 100;
+constexpr std::chrono::seconds shrinking_time_for_one(20);
+constexpr std::chrono::seconds shrinking_time_in_all(120);
+const std::string scratch_id = "explore/shrinking";
+
+std::string first_cause_of(const CaseResult& failure) {
+  return std::ranges::find(failure.findings, reports::Severity::error, &Finding::severity)->cause;
 }
 
-// Replaces a failure's folder and findings with those of the smallest scenario that breaks the same rule.
-void minimize(const Scenario& scenario, CaseResult& result, const CaseContext& context) {
-  const std::string rule = *result.broken_rules().begin();
-  const std::string scratch = "explore/shrinking";
-  const auto breaks_rule = [&](const CaseResult& tried) {
-    return tried.verdict == reports::Verdict::fail && tried.broken_rules().contains(rule);
-  };
-  fmt::print("shrinking {} for {}\n", scenario.id, rule);
+// Nothing, if it was interrupted.
+std::optional<CaseResult> run_alone(Scenario scenario, const std::string& id, const CaseContext& context) {
+  scenario.id = id;
+  std::optional<Scenario> waiting = std::move(scenario);
+  std::optional<CaseResult> result;
+  run_in_parallel(
+      context, 1, [&] { return std::exchange(waiting, std::nullopt); },
+      [&](const Scenario&, CaseResult finished) { result = std::move(finished); });
+  return result;
+}
+
+bool fails_by(const std::string& cause, const std::optional<CaseResult>& result) {
+  return result && std::ranges::any_of(result->findings, [&](const Finding& finding) {
+           return finding.severity == reports::Severity::error && finding.cause == cause;
+         });
+}
+
+void print_progress(const std::string& line) {
+  fmt::print("{}\n", line);
   std::fflush(stdout);
-  Scenario smallest = shrink(
-      scenario, [&](const Scenario& simpler) { return breaks_rule(run_case(simpler, scratch, context, {}).result); });
-  const bool fails_again = breaks_rule(run_case(smallest, scratch, context, {}).result);
-  [[maybe_unused]] const Path emptied = context.output.prepare_case(scratch);
-  context.output.discard_case(scratch);
+}
+
+// Replaces a failure's folder and findings with those of the smallest scenario, found in time, that has its cause.
+void minimize(const Scenario& scenario, CaseResult& result, const CaseContext& context, Clock::time_point deadline) {
+  const std::string cause = first_cause_of(result);
+  print_progress(fmt::format("shrinking {} ({} steps) for {}", scenario.id, scenario.actions.size(), cause));
+  std::size_t steps = scenario.actions.size();
+  Scenario smallest = shrink(scenario, [&](const Scenario& simpler) {
+    if (Clock::now() > deadline || !fails_by(cause, run_alone(simpler, scratch_id, context))) return false;
+    if (std::exchange(steps, simpler.actions.size()) > steps) print_progress(concat("  ", steps, " steps"));
+    return true;
+  });
+  if (Clock::now() > deadline) print_progress("  the time for shrinking it is up");
+  const bool fails_again = smallest != scenario && fails_by(cause, run_alone(smallest, scratch_id, context));
+  context.output.discard_case(scratch_id);
   if (!fails_again) return;  // A matter of timing; the first folder is the best evidence.
   smallest.about = fmt::format("Shrunk from the {} steps of a random history", scenario.actions.size());
-  CaseResult shrunk = run_case(smallest, scenario.id, context, {}).result;
-  if (!breaks_rule(shrunk)) return;
-  for (reports::Finding& finding : result.findings) {
-    if (std::ranges::count(shrunk.findings, finding.rule, &reports::Finding::rule) > 0) continue;
-    finding.message += " (only in the whole history)";
-    shrunk.findings.push_back(finding);
+  std::optional<CaseResult> shrunk = run_alone(smallest, scenario.id, context);
+  if (!fails_by(cause, shrunk)) {
+    write_bytes(context.output.prepare_case(scenario.id) / "scenario.toml",
+                to_toml(as_failed_on(scenario, context.subject)));
+    return;
   }
-  result.findings = std::move(shrunk.findings);
-  result.story = std::move(shrunk.story);
-  result.state_change = std::move(shrunk.state_change);
-  result.log = std::move(shrunk.log);
+  for (Finding& finding : result.findings) {
+    if (std::ranges::count(shrunk->findings, finding.cause, &Finding::cause) > 0) continue;
+    finding.message += " (only in the whole history)";
+    shrunk->findings.push_back(finding);
+  }
+  shrunk->checked = std::move(result.checked);
+  shrunk->tallies = std::move(result.tallies);
+  result = std::move(*shrunk);
+}
+
+// Shrinking is slow, and a second failure with one cause is mostly the same bug.
+void minimize_each_cause(Gate& gate, const std::map<std::string, Scenario>& failures) {
+  std::ranges::sort(gate.results().cases, {},
+                    [](const CaseResult& result) { return std::pair(result.id.size(), result.id); });
+  const auto deadline = Clock::now() + shrinking_time_in_all;
+  std::set<std::string> causes;
+  for (CaseResult& result : gate.results().cases) {
+    if (DeferredInterrupt::has_come() || Clock::now() > deadline) return;
+    if (!failures.contains(result.id) || !causes.insert(first_cause_of(result)).second) continue;
+    minimize(failures.at(result.id), result, gate.context(), std::min(deadline, Clock::now() + shrinking_time_for_one));
+  }
 }
 
 }  // namespace
 
 reports::ExitCode explore_command(const GateArguments& gate_arguments, const ExploreArguments& explore) {
   Gate gate(gate_arguments);
-  const Abilities abilities = abilities_of(gate.context());
+  const DeferredInterrupt interrupt;
+  const CaseContext& context = gate.context();
+  const Abilities abilities{
+      .verbs = context.verbs, .features = context.subject.supports, .suits = [&](const Scenario& part) {
+        return objection_of_design(part, context.subject, context.generator) == nullptr;
+      }};
   const std::uint64_t runs = explore.runs == 0 && explore.seconds == 0 ? usual_runs : explore.runs;
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(explore.seconds);
+  const auto deadline = Clock::now() + std::chrono::seconds(explore.seconds);
   const reports::Shard shard =
       gate.take_part(explore.shard, "explore", concat(explore.seed, " ", runs, " ", explore.seconds));
   gate.begin((runs + shard.count - shard.number) / shard.count, false);
   std::uint64_t started = shard.number - 1;
   const auto next = [&]() -> std::optional<Scenario> {
-    const bool is_late = explore.seconds != 0 && std::chrono::steady_clock::now() >= deadline;
+    const bool is_late = explore.seconds != 0 && Clock::now() >= deadline;
     if (is_late || (runs != 0 && started >= runs)) return std::nullopt;
     return random_history(explore.seed + std::exchange(started, started + shard.count), abilities);
   };
   std::map<std::string, Scenario> failures;
-  run_in_parallel(gate.context(), gate.jobs(), next, [&](const Scenario& scenario, CaseResult result) {
+  run_in_parallel(context, gate.jobs(), next, [&](const Scenario& scenario, CaseResult result) {
     if (result.verdict == reports::Verdict::fail) failures[scenario.id] = scenario;
     gate.add(std::move(result));
   });
-
-  // Shrinking is slow, and a second failure of one rule is mostly the same bug.
-  std::ranges::sort(gate.results().cases, {},
-                    [](const CaseResult& result) { return std::pair(result.id.size(), result.id); });
-  std::set<std::string> shrunk_rules;
-  for (CaseResult& result : gate.results().cases) {
-    if (!gate.updates_baseline() && failures.contains(result.id) &&
-        shrunk_rules.insert(*result.broken_rules().begin()).second) {
-      minimize(failures.at(result.id), result, gate.context());
-    }
-  }
+  if (!context.baseline.updates()) minimize_each_cause(gate, failures);
   return gate.conclude();
 }
 

@@ -3,8 +3,7 @@
 #include <fnmatch.h>
 #include <sched.h>
 
-#include "runner/handshake.hpp"
-#include "system/processes.hpp"
+#include "runner/rule_book.hpp"
 #include "system/text.hpp"
 
 namespace swapgate::harness {
@@ -20,30 +19,35 @@ unsigned usable_cores() {
 Gate::Gate(const GateArguments& arguments)
     : output_(arguments.out),
       installation_(Installation::of_this_program()),
-      subject_(
-          find_subject(installation_, arguments.subject.empty() ? std::string(default_subject) : arguments.subject)),
+      subject_(find_subject(installation_, arguments.subject)),
       generator_(installation_, subject_, Toolchain::find(subject_),
                  arguments.cache.empty() ? default_cache() : Path(arguments.cache)),
-      baseline_file_(arguments.baseline),
-      updates_baseline_(arguments.update_baseline),
-      baseline_(Baseline::read(baseline_file_, updates_baseline_)),
-      context_{subject_, generator_, output_, baseline_, {}, arguments.keep, arguments.trace},
+      baseline_(arguments.baseline, arguments.update_baseline, every_rule()),
+      context_{.subject = subject_,
+               .generator = generator_,
+               .output = output_,
+               .baseline = baseline_,
+               .keeps_passes = arguments.keep,
+               .traces = arguments.trace},
       jobs_(arguments.jobs != 0 ? arguments.jobs : usable_cores()),
       terminal_(stdout, {}, 0),
-      results_{subject_.name, names_in(rule_texts()), {}, {{arguments.preset, subject_.name, "replay"}}} {
+      results_{.subject = subject_.name, .rules = names_in(rule_texts()), .promises = subject_.promises} {
   own_descendants();
-  if (!subject_.is_built_in)
-    shake_hands(context_);  // The built-in adapters are tested, so their every failure is a finding.
+  const Acquaintance acquaintance = shake_hands(subject_, generator_, output_);
+  context_.verbs = acquaintance.verbs;
+  results_.shards = {
+      {.preset = arguments.preset, .subject = subject_.name, .work = "replay", .build = acquaintance.build}};
 }
 
 reports::Shard Gate::take_part(std::string_view shard, std::string_view command, const std::string& work) {
   reports::Shard& part = results_.shards.front();
   const reports::Shard parsed = parse_shard(shard);
   // Shards that would judge one result differently are no parts of one whole.
-  const std::string known = updates_baseline_ ? "anything" : baseline_.to_toml();
-  return part = {part.preset, part.subject,
-                 concat(command, " ", digest_of(concat(work, context_.traces ? " traced " : " ", known)).substr(0, 12)),
-                 parsed.number, parsed.count};
+  const std::string judging = concat(work, context_.traces ? " traced " : " ", baseline_.digest());
+  part.work = concat(command, " ", digest_of(judging).substr(0, 12));
+  part.number = parsed.number;
+  part.count = parsed.count;
+  return part;
 }
 
 void Gate::begin(std::size_t total, bool lists_passes) {
@@ -59,14 +63,24 @@ void Gate::add(reports::CaseResult result) {
 
 reports::ExitCode Gate::conclude() {
   generator_.trim_cache();
-  baseline_.settle(results_, baseline_file_, updates_baseline_);
+  if (DeferredInterrupt::has_come()) {
+    results_.cases.push_back({.id = "unchecked/the-rest",
+                              .verdict = reports::Verdict::skip,
+                              .reason = "the run was interrupted",
+                              .is_required = true});
+  }
+  baseline_.settle(results_, results_.shards.front().work.starts_with("run "));
   std::ranges::sort(results_.cases, {}, &reports::CaseResult::id);
   terminal_.conclude(results_);
   output_.write(results_);
   const reports::ExitCode code = reports::exit_code(results_);
-  if (code == reports::ExitCode::unchecked) {
+  if (code == reports::ExitCode::unchecked && !results_.has_evidence()) {
+    const bool was_any_judged =
+        std::ranges::any_of(results_.cases, [](const auto& each) { return !each.checked.empty(); });
     fmt::print(stderr, "swapgate: nothing was checked: {}\n",
-               results_.cases.empty() ? "no scenario is selected" : "every scenario was skipped");
+               results_.cases.empty() ? "no scenario is selected"
+               : was_any_judged       ? "no promised rule was seen to hold or to break"
+                                      : "every scenario was skipped");
   }
   return code;
 }

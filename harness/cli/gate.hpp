@@ -2,7 +2,9 @@
 
 #include "cli/commands.hpp"
 #include "runner/case.hpp"
+#include "runner/handshake.hpp"
 #include "swapgate/reports/terminal.hpp"
+#include "system/processes.hpp"
 
 namespace swapgate::harness {
 
@@ -20,7 +22,6 @@ class Gate {
   // `total` is 0 if it is not known.
   void begin(std::size_t total, bool lists_passes);
   void add(reports::CaseResult result);
-  [[nodiscard]] bool updates_baseline() const { return updates_baseline_; }
   reports::RunResults& results() { return results_; }
   // Prints the summary and writes the reports.
   reports::ExitCode conclude();
@@ -30,8 +31,6 @@ class Gate {
   Installation installation_;
   Subject subject_;
   Generator generator_;
-  Path baseline_file_;
-  bool updates_baseline_;
   Baseline baseline_;
   CaseContext context_;
   unsigned jobs_;

@@ -1,5 +1,6 @@
 #include "cli/gate.hpp"
 #include "runner/rule_book.hpp"
+#include "scenario/causes.hpp"
 #include "swapgate/reports/writers.hpp"
 
 namespace swapgate::harness {
@@ -27,13 +28,16 @@ reports::ExitCode list_command(const Selection& selection, bool ids_only) {
   } else {
     Rows subjects;
     for (const std::string& name : built_in_subjects(installation))
-      subjects.emplace_back(name, find_subject(installation, name).about);
+      subjects.emplace_back(name, built_in_subject(installation, name).about);
     print_section("Scenarios", scenarios);
     for (const RuleChapter& chapter : rule_book()) {
       Rows rules;
       for (const RuleText& rule : chapter.rules) rules.emplace_back(rule.name, rule.holds_when);
       print_section(concat("\n", chapter.title), rules);
     }
+    Rows causes;
+    for (const CauseText& cause : cause_texts()) causes.emplace_back(cause.name, cause.summary);
+    print_section("\nCauses", causes);
     print_section("\nSubjects", subjects);
   }
   return scenarios.empty() ? reports::ExitCode::unchecked : reports::ExitCode::pass;

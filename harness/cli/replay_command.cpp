@@ -8,10 +8,10 @@ namespace {
 
 // A file from somebody else may name a built-in subject, but never a command to run.
 std::string subject_named_in(const std::string& file, const Scenario& scenario) {
-  if (!scenario.subject.empty() &&
-      std::ranges::count(built_in_subjects(Installation::of_this_program()), scenario.subject) == 0) {
-    throw ToolError("{}: there is no built-in subject '{}'; give one with --subject", file, scenario.subject);
-  }
+  const std::vector<std::string> names = built_in_subjects(Installation::of_this_program());
+  const bool is_nameless_failure = scenario.subject.empty() && OutputFolder::is_case(fs::absolute(file).parent_path());
+  if (is_nameless_failure || (!scenario.subject.empty() && std::ranges::count(names, scenario.subject) == 0))
+    throw ToolError("{} is about a subject that is not built in; give it with --subject", file);
   return scenario.subject;
 }
 

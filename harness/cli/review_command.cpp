@@ -3,8 +3,9 @@
 #include <algorithm>
 
 #include "cli/commands.hpp"
-#include "runner/baseline.hpp"
+#include "results/baseline.hpp"
 #include "runner/output_folder.hpp"
+#include "runner/rule_book.hpp"
 #include "swapgate/reports/terminal.hpp"
 #include "swapgate/reports/writers.hpp"
 #include "system/text.hpp"
@@ -21,7 +22,7 @@ void add_vanished(reports::RunResults& results, const Baseline& baseline) {
     present.insert(lower_case(result.id));
   }
   for (const std::string& id : baseline.ids()) {
-    const std::set<std::string> rules = baseline.known_in(id);
+    const std::set<std::string> rules = baseline.rules_known_in(id);
     if (present.contains(id) || !std::ranges::includes(checked, rules)) continue;
     results.cases.push_back({.id = id, .verdict = reports::Verdict::pass, .checked = rules});
   }
@@ -33,11 +34,11 @@ reports::ExitCode review_command(const std::string& command, const ReviewArgumen
                                  const std::function<Review()>& judge) {
   std::optional<OutputFolder> output;
   if (!arguments.out.empty()) output.emplace(arguments.out);
-  Baseline baseline = Baseline::read(arguments.baseline, arguments.update_baseline);
+  Baseline baseline(arguments.baseline, arguments.update_baseline, every_rule());
   reports::RunResults results = judge().results(arguments.strict);
   if (std::ranges::none_of(results.cases, &reports::CaseResult::is_required)) add_vanished(results, baseline);
-  for (reports::CaseResult& result : results.cases) result.excuse(baseline.known_in(result.id), reports::Excuse::known);
-  baseline.settle(results, arguments.baseline, arguments.update_baseline);
+  for (reports::CaseResult& result : results.cases) baseline.apply_to(result);
+  baseline.settle(results, false);
   results.shards = {{arguments.preset, results.subject, command}};
   std::FILE* out = command == "trace" ? stderr : stdout;
   fmt::print(out, "{}", reports::to_diagnostics(results, reports::Terminal::Style::of(out).colour));

@@ -17,6 +17,7 @@ bool overlap(const Path& one, const Path& other) {
 
 reports::ExitCode run_command(const GateArguments& gate_arguments, const Selection& selection) {
   Gate gate(gate_arguments);
+  const DeferredInterrupt interrupt;
   if (!selection.scenarios.empty() && overlap(selection.scenarios, gate_arguments.out)) {
     throw ToolError(
         "--scenarios and --out overlap, and a run replaces the scenarios in its output; give another --out");
@@ -25,9 +26,9 @@ reports::ExitCode run_command(const GateArguments& gate_arguments, const Selecti
   std::string all;
   for (const Scenario& scenario : scenarios) all += to_toml(scenario);
   keep_only(gate.take_part(selection.shard, "run", all), scenarios);
-  // Those that wait out a hang go first, so that the others fill that time.
+  // Those that are long or wait out a hang go first, so that the others fill that time.
   std::ranges::sort(scenarios, {}, [](const Scenario& each) {
-    return std::pair(std::ranges::none_of(each.generations, &GenerationPlan::hangs), each.id);
+    return std::tuple(!each.is_repetitive(), std::ranges::none_of(each.generations, &GenerationPlan::hangs), each.id);
   });
   gate.begin(scenarios.size(), true);
   auto next = scenarios.begin();

@@ -46,7 +46,7 @@ void replace_file(const Path& file, std::string_view bytes) {
 
 }  // namespace
 
-Path Courier::deliver(const Artifact& artifact, const Action& action) {
+Path Deliverer::deliver(const Artifact& artifact, const Action& action) {
   if (!action.file.empty()) name_ = action.file;
   if (way_ == Delivery::path) ++serial_;
   Path file = serial_ == 0 ? folder_ / name_ : folder_ / std::to_string(serial_) / name_;
@@ -70,7 +70,7 @@ Path Courier::deliver(const Artifact& artifact, const Action& action) {
 }
 
 void damage(const Path& store, const GenerationPlan& generation, const std::string& how) {
-  const std::string stamp = ":" + stamp_of(generation) + '\0';
+  const std::string stamp = stamp_bytes(stamp_of(generation));
   const std::vector<Path> files = files_under(store);
   const auto module = std::ranges::find_if(files, [&](const Path& file) { return contains(read_bytes(file), stamp); });
   if (module == files.end())

@@ -6,10 +6,10 @@
 namespace swapgate::harness {
 
 // Hands modules over in the subject's own way, unless an action says how.
-class Courier {
+class Deliverer {
  public:
-  Courier(const Subject& subject, Path folder)
-      : way_(subject.delivery), folder_(std::move(folder)), name_(subject.file) {}
+  Deliverer(const Subject& subject, Path folder)
+      : way_(subject.delivery), folder_(std::move(folder)), name_(subject.module_name) {}
 
   Path deliver(const Artifact& artifact, const Action& action);
 

@@ -1,83 +1,78 @@
-#include "driver/author.hpp"
 #include "driver/delivery.hpp"
-#include "driver/prober.hpp"
+#include "driver/editing_steps.hpp"
+#include "driver/requester.hpp"
+#include "evidence/sanitizer_reports.hpp"
 #include "system/processes.hpp"
-#include "system/text.hpp"
 
 namespace swapgate::harness {
 namespace {
 
-using Moment = Sampled::Moment;
-using Until = Rig::Until;
+using Until = SubjectRun::Until;
 
 constexpr std::uint64_t opening_frames = 3;
 
+// Carries out one scenario's steps.
 class Driver {
  public:
   Driver(const Scenario& scenario, const Subject& subject, const Generator& generator, const DriveOptions& options)
       : scenario_(scenario),
         subject_(subject),
         generator_(generator),
-        rig_(scenario_, subject, options),
-        courier_(subject, rig_.workspace() / "delivery"),
-        author_(rig_, generator),
-        prober_(rig_, subject),
-        is_handshake_(options.is_handshake) {}
+        options_(options),
+        run_(scenario_, subject, options),
+        deliverer_(subject, run_.workspace() / "delivery"),
+        requester_(run_, subject),
+        editing_(run_, requester_, generator) {}
 
-  std::variant<Evidence, Skipped> run() {
-    for (const std::string& verb : scenario_.needed_verbs()) {
-      if (!rig_.session(0).offers(verb)) return Skipped{fmt::format("the subject has no '{}' verb", verb)};
-    }
+  Evidence run() {
     try {
-      if (is_watched()) author_.start_watching(rig_.session(0), scenario_.generation(1));
-      if (scenario_.actions.front().verb != Verb::load || scenario_.actions.front().second) {
-        perform({.verb = Verb::load, .argument = std::string(first_generation), .frames = opening_frames});
-      }
-
-      const bool has_authoring = scenario_.needed_features().contains("authoring");
-      for (const Action& action : scenario_.actions) {
-        perform_and_account_for(action);
-        if (has_authoring && rig_.session(0).is_launched()) author_.survey(rig_.session(0));
-      }
+      perform_all();
       close();
     } catch (const SubjectLost&) {
-      rig_.pump();
+      run_.pump();
     }
-    Evidence evidence{scenario_,
-                      subject_.exact,
-                      generator_.is_sanitized(),
-                      !subject_.store.empty(),
-                      subject_.keeps_generations,
-                      {},
-                      rig_.sanitizer_reports(),
-                      modules_,
-                      rig_.traced()};
-    for (Session& session : rig_.sessions()) evidence.plays.push_back(session.take_timeline());
+    const std::string logs = run_.logs();
+    Evidence evidence{.scenario = scenario_,
+                      .subject = subject_,
+                      .is_sanitized = generator_.is_sanitized(),
+                      .has_lost_events = contains(logs, Witness::failure_mark),
+                      .sanitizer_reports = find_sanitizer_reports(logs),
+                      .modules = modules_,
+                      .traced = run_.traced()};
+    for (const Session& session : run_.sessions()) evidence.plays.push_back(session.play().timeline());
     return evidence;
   }
 
  private:
   [[nodiscard]] bool is_watched() const { return std::ranges::any_of(scenario_.actions, &Action::is_watched); }
 
-  // A step may find nothing to do, as when play has halted. What it expected has then not been tested.
-  void perform_and_account_for(const Action& action) {
-    Session& session = rig_.session(action.second ? 1 : 0);
-    const std::size_t start = session.timeline().size();
-    perform(action);
-    const auto passed_on = [&]<class Kind>(std::type_identity<Kind>) {
-      std::size_t from = start;
-      return has_seen<Kind>(session, from, [&](const Kind& each) { return each.expect == action.expect; });
-    };
-    if (!subject_.exact || action.verb == Verb::notice) return;
-    if ((action.expect.is_of_an_answer() && !passed_on(std::type_identity<Requested>())) ||
-        (action.expect.is_of_a_frame() && !passed_on(std::type_identity<Expected>()))) {
-      session.record(Acted{Acted::Deed::dropped_expectation});
+  void perform_all() {
+    if (is_watched()) editing_.start_watching(run_.session(0), scenario_.generation(1));
+    if (scenario_.actions.front().verb != Verb::load || scenario_.actions.front().second)
+      perform({.verb = Verb::load, .argument = std::string(first_generation), .frames = opening_frames});
+    const bool has_authoring = scenario_.needed_features().contains("authoring");
+    for (const Action& action : scenario_.actions) {
+      perform_and_account_for(action);
+      if (has_authoring && run_.session(0).is_launched()) editing_.survey(run_.session(0));
     }
   }
 
+  // A step may find nothing to do, as when play has halted. What it expected has then not been tested.
+  void perform_and_account_for(const Action& action) {
+    Session& session = run_.session(action.second ? 1 : 0);
+    const Span from_now{.begin = session.play().end()};
+    perform(action);
+    if (!subject_.exact || action.verb == Verb::notice) return;
+    const auto carries_it = [&](const auto& each) { return each.what.expect == action.expect; };
+    const bool was_asked = std::ranges::any_of(session.play().all<Requested>(from_now), carries_it);
+    const bool was_awaited = std::ranges::any_of(session.play().all<Expected>(from_now), carries_it);
+    if ((action.expect.is_of_an_answer() && !was_asked) || (action.expect.is_of_a_frame() && !was_awaited))
+      session.record(Acted{Acted::Deed::dropped_expectation});
+  }
+
   void perform(const Action& action) {
-    Session& session = rig_.session(action.second ? 1 : 0);
-    rig_.pump();
+    Session& session = run_.session(action.second ? 1 : 0);
+    run_.pump();
     switch (action.verb) {
       case Verb::load:
       case Verb::reload:
@@ -86,37 +81,38 @@ class Driver {
       case Verb::edit: edit(action); break;
       case Verb::deliver: deliver_unasked(session, action); break;
       case Verb::damage:
-        damage(rig_.store(), scenario_.generation(action.argument), action.by);
+        damage(run_.store(), scenario_.generation(action.argument), action.by);
         session.record(Acted{Acted::Deed::damaged, scenario_.generation(action.argument).number});
         break;
       case Verb::await:
-        prober_.await_all(session);
-        prober_.probe(session, action);
+        requester_.await_all(session);
+        requester_.probe(session, action);
         break;
       case Verb::step: step(session, action); break;
       case Verb::pause:
       case Verb::resume:
       case Verb::stop:
-      case Verb::cancel: prober_.ask(session, action); break;
+      case Verb::cancel: requester_.ask(session, action); break;
       case Verb::collect:
-        prober_.ask(session, action);
-        prober_.take_sample(session);
+        requester_.ask(session, action);
+        requester_.take_sample(session);
         break;
       case Verb::reach: reach(session, action.argument); break;
-      case Verb::open: rig_.witness().open_gate(action.argument); break;
+      case Verb::open: run_.witness().open_gate(action.argument); break;
       case Verb::kill: kill(session, action); break;
       case Verb::lease: lease(session, action); break;
       case Verb::notice: expect_notice(session, action); break;
-      default: author_.perform(session, action); prober_.probe(session, {.frames = 1});
+      default: editing_.perform(session, action); requester_.probe(session, {.frames = 1});
     }
   }
 
-  Path deliver_module(const Action& action) {
+  Path deliver_module(Session& session, const Action& action) {
     const GenerationPlan& plan = scenario_.generation(action.argument);
     const Artifact artifact = generator_.build(plan);
     modules_[plan.number] = artifact.symbols.empty() ? artifact.cached : artifact.symbols;
-    Path file = courier_.deliver(artifact, action);
-    rig_.note_delivery(file);
+    Path file = deliverer_.deliver(artifact, action);
+    run_.files().note_delivery(file);
+    if (session.images().has_mapped(file)) session.record(Acted{Acted::Deed::overwrote_loaded_file, plan.number});
     return file;
   }
 
@@ -126,8 +122,8 @@ class Driver {
       action.verb = Verb::reload;
       attempt(session, action);
     } else {
-      deliver_module(action);
-      prober_.probe(session, action);
+      deliver_module(session, action);
+      requester_.probe(session, action);
     }
   }
 
@@ -137,129 +133,125 @@ class Driver {
       for (const char* tool : {"cmake", "ninja", "flock"}) Toolchain::version_of({tool});  // Its lack is no finding.
     }
     if (std::exchange(edited_, plan.number) == plan.number) return;
-    author_.save_source(plan, action.by.empty() ? "saving" : action.by);
-    for (Session& session : rig_.sessions()) session.record(Acted{Acted::Deed::edited, plan.number});
+    editing_.save_source(plan, action.by.empty() ? "saving" : action.by);
+    for (Session& session : run_.sessions()) session.record(Acted{Acted::Deed::edited, plan.number});
   }
 
-  // Returns the verdict, if it waited for one.
-  std::string attempt(Session& session, const Action& action) {
+  Request attempt(Session& session, const Action& action) {
     const Requested request{.verb = action.verb,
                             .generation = scenario_.generation(action.argument).number,
-                            .truncated = !action.truncate.empty(),
-                            .expect = action.expect,
-                            .argument = action.is_watched() ? "watched" : ""};
+                            .is_cut_short = !action.truncate.empty(),
+                            .has_same_time = action.same_time,
+                            .is_watched = action.is_watched(),
+                            .expect = action.expect};
     std::string_view verb = action.is_watched() ? "settle" : form_of(action.verb).name;
-    if (action.verb == Verb::load || action.verb == Verb::reload) verb = session.has_game() ? "reload" : "load";
+    if (action.verb == Verb::load || action.verb == Verb::reload) verb = session.now().has_game ? "reload" : "load";
     if (action.verb == Verb::build) edit(action);
-    const Answered answer =
-        prober_.ask(session, action, request, verb, action.verb == Verb::build ? Path() : deliver_module(action));
-    if (action.wait) prober_.probe(session, action);
-    return answer.verdict;
+    const Path file = action.verb == Verb::build ? Path() : deliver_module(session, action);
+    Request made = requester_.ask(session, request, verb, file, action.wait);
+    if (action.wait) requester_.probe(session, action);
+    return made;
   }
 
   void step(Session& session, const Action& action) {
-    if (!session.has_game() || session.is_halted()) return;
-    const bool went_well = prober_.run_frames(session, std::stoull(action.argument), action.expect);
-    if (!went_well || action.expect.is_of_a_frame()) prober_.probe(session, action);
-  }
-
-  template <class Kind, class Test>
-  static bool has_seen(const Session& session, std::size_t& from, Test test) {
-    for (; from < session.timeline().size(); ++from) {
-      const auto* observation = std::get_if<Kind>(&session.timeline()[from]);
-      if (observation != nullptr && test(*observation)) return true;
-    }
-    return false;
+    if (!session.now().can_run_frames()) return;
+    const bool went_well = requester_.run_frames(session, std::stoull(action.argument), action.expect);
+    if (!went_well || action.expect.is_of_a_frame()) requester_.probe(session, action);
   }
 
   // If the request ends first, the gate was on no path that the subject takes.
   void reach(Session& session, const std::string& gate) {
-    std::size_t from = 0;
-    const auto is_reached = [&] {
-      return has_seen<Witnessed>(session, from,
-                                 [&](const Witnessed& seen) { return seen.event == "gate" && seen.details == gate; });
-    };
-    const std::uint64_t attempt = session.last_attempt().tag;
-
-    rig_.wait(session, Until::witnessed, "arrival at gate " + gate,
-              [&] { return is_reached() || (!session.is_open(attempt) && !session.is_playing() && !is_watched()); });
-    prober_.take_sample(session);
+    const std::uint64_t attempt = session.last_attempt()->tag;
+    run_.wait(session, Until::witnessed, "arrival at gate " + gate, [&] {
+      const bool is_reached = std::ranges::any_of(session.play().events<event::Gate>(),
+                                                  [&](const auto& held) { return held.event.name == gate; });
+      return is_reached || (!session.owes_answer(attempt) && !session.now().is_playing && !is_watched());
+    });
+    requester_.take_sample(session);
   }
 
   void expect_notice(Session& session, const Action& action) {
     if (!subject_.exact) return;
-    std::size_t notices_from = 0;
-    std::size_t events_from = 0;
-    const auto is_it = [&](const Noticed& notice) {
-      return notice.topic == action.argument && contains(notice.text, action.expect.cause);
-    };
-    rig_.wait(session, Until::witnessed, "notice", [&] {
-      return has_seen<Noticed>(session, notices_from, is_it) || !session.is_busy() ||
-             has_seen<Witnessed>(session, events_from,
-                                 [](const Witnessed& seen) { return seen.event == "build-overlap"; });
+    const Expected expected{.expect = action.expect, .topic = topic_named(action.argument)};
+    run_.wait(session, Until::witnessed, "notice", [&] {
+      const Play& play = session.play();
+      const bool is_given =
+          std::ranges::any_of(play.all<Noticed>(), [&](const auto& notice) { return expected.is_met_by(notice.what); });
+      return is_given || !session.is_busy() || !play.events<event::BuildOverlapped>().empty();
     });
-    session.record(Expected{action.expect, action.argument});
+    session.record(expected);
   }
 
   void kill(Session& session, const Action& action) {
     if (action.argument == "subject") {
-      rig_.kill_subject(session);
+      run_.kill_subject(session);
     } else if (action.argument == "holder") {
-      rig_.kill_holders(false);
-    } else if (session.has_game() && !session.is_halted()) {
+      run_.processes().kill_holders(false);
+    } else if (session.now().can_run_frames()) {
       session.record(Acted{Acted::Deed::killed_host});
-      kill_descendant(session.last_frame().process);
-      rig_.pump();
-      prober_.probe(session, action);
+      kill_descendant(session.now().host);
+      run_.pump();
+      requester_.probe(session, action);
     }
   }
 
   void lease(Session& session, const Action& action) {
-    if (!session.has_game() || session.is_halted()) return;
+    if (!session.now().can_run_frames()) return;
     const std::vector<MappedImage> images = session.images().sample();
-    const auto running = std::ranges::find(images, session.last_frame().image, &MappedImage::image);
+    const Witnessed* frame = session.last_frame();
+    const auto running = std::ranges::find(images, frame != nullptr ? frame->image : 0, &MappedImage::image);
     if (running == images.end()) throw ToolError("'lease' needs a generation that has just run a frame");
     std::vector<int> processes;
-    for (const std::string& word : split(prober_.ask(session, action).cause))
+    for (const std::string& word : split(requester_.ask(session, action).answer.value().cause))
       processes.push_back(parse_number<int>(word).value_or(0));
     const std::vector<int> own = descendants_of(session.process_id());
     if (processes.empty() || std::ranges::count(own, processes.front()) == 0)
       throw ToolError("the subject's answer to 'lease' names no process of its own");
-    rig_.note_holders(*fs::relative(running->path, rig_.store()).begin(), processes);
+    run_.processes().note_holders(*fs::relative(running->path, run_.store()).begin(), processes);
   }
 
   // Whatever happened, a good generation must load, and everything must go.
   void close() {
-    rig_.witness().open_all_gates();
-    for (std::size_t play = rig_.sessions().size(); play-- > 0;) {
-      Session& session = rig_.session(play);
-      prober_.await_all(session);
-      if (session.is_playing()) prober_.ask(session, {.verb = Verb::pause});
-      if (!is_handshake_) load_a_good_generation(session);
-      rig_.kill_holders(true);
+    run_.witness().open_all_gates();
+    for (std::size_t play = run_.sessions().size(); play-- > 0;) {
+      Session& session = run_.session(play);
+      requester_.await_all(session);
+      if (session.now().is_playing) requester_.ask(session, {.verb = Verb::pause});
+      if (!options_.is_handshake) load_a_good_generation(session);
+      run_.processes().kill_holders(true);
       if (session.offers("collect")) perform({.verb = Verb::collect, .second = play == 1});
-      prober_.ask(session, {.verb = Verb::stop});
-      rig_.sample(session, Moment::stopped);
-      rig_.shut_down(session);
+      requester_.ask(session, {.verb = Verb::stop});
+      run_.sample(session, Sampled::Moment::stopped);
+      run_.shut_down(session);
     }
   }
 
   // The running generation may have faults yet to fire on its way out, so this can take several tries, or a restart.
   // The oracle judges each answer on the way.
   void load_a_good_generation(Session& session) {
-    prober_.probe(session, {});
+    requester_.probe(session, {});
     for (int tries = 0; tries < recoveries_in_a_row_limit; ++tries) {
-      const int running = std::max(session.last_frame().generation, 1);
+      const GenerationPlan last =
+          scenario_.generation(session.last_frame() != nullptr ? session.last_frame()->generation : 1);
       const int number = static_cast<int>(scenario_.generations.size()) + 1;
-      const GenerationPlan last = scenario_.generation(running);
-      scenario_.generations.push_back(
-          {fmt::format("closing {}", number), number, (last.behaviour % 3) + 1, last.schema});
+      scenario_.generations.push_back({.name = concat("closing ", number),
+                                       .number = number,
+                                       .behaviour = (last.behaviour % 3) + 1,
+                                       .schema = last.schema});
       Action action{.verb = Verb::reload, .argument = scenario_.generations.back().name};
-      const std::string verdict = attempt(session, action);
-      if (verdict == "ok") return;
-      if (verdict == "host-failed") continue;
-      action.verb = Verb::restart;
-      if (session.offers("restart")) attempt(session, action);
+      const Request made = attempt(session, action);
+      if (made.succeeded()) return;
+      const auto is_leaving = [&](const auto& fault) { return bears_on(made, fault); };
+      const bool was_hindered = std::ranges::any_of(session.play().events<event::Fault>(made.span()), is_leaving);
+      if (made.was_answered(Reply::host_failed) || (was_hindered && tries == 0 && !session.offers("restart"))) continue;
+      if (session.offers("restart")) {
+        action.verb = Verb::restart;
+      } else if (made.was_answered(Reply::restart_required) || was_hindered || !last.schema.pointer.empty()) {
+        requester_.ask(session, {.verb = Verb::stop});
+      } else {
+        return;
+      }
+      attempt(session, action);
       return;
     }
   }
@@ -267,11 +259,11 @@ class Driver {
   Scenario scenario_;
   const Subject& subject_;
   const Generator& generator_;
-  Rig rig_;
-  Courier courier_;
-  Author author_;
-  Prober prober_;
-  bool is_handshake_;
+  const DriveOptions& options_;
+  SubjectRun run_;
+  Deliverer deliverer_;
+  Requester requester_;
+  EditingSteps editing_;
   std::map<int, Path> modules_;
   int edited_ = 0;
 };
@@ -280,24 +272,10 @@ class Driver {
 
 std::set<std::string> ask_for_verbs(const Subject& subject, const DriveOptions& options) {
   const Scenario none;
-  return Rig(none, subject, options).session(0).verbs().value_or(std::set<std::string>());
+  return SubjectRun(none, subject, options).session(0).verbs().value();
 }
 
-std::variant<Evidence, Skipped> drive(const Scenario& scenario, const Subject& subject, const Generator& generator,
-                                      DriveOptions options) {
-  for (const std::string& feature : scenario.needed_features()) {
-    if (!subject.supports.contains(feature)) return Skipped{fmt::format("the subject does not support '{}'", feature)};
-  }
-  const auto reuses_a_path = [](const Action& action) {
-    return (action.verb <= Verb::restart || action.verb == Verb::deliver) && (!action.by.empty() || action.same_time);
-  };
-  if (subject.delivery == Delivery::path && std::ranges::any_of(scenario.actions, reuses_a_path)) {
-    return Skipped{"the subject gets a new path for each generation"};
-  }
-  if (!std::ranges::all_of(scenario.generations,
-                           [&](const GenerationPlan& plan) { return generator.can_build(plan); })) {
-    return Skipped{"the subject's own build command gives no say in linking"};
-  }
+Evidence drive(const Scenario& scenario, const Subject& subject, const Generator& generator, DriveOptions options) {
   options.environment.push_back("CC=" + quote(generator.toolchain().c));  // For a subject that builds for itself.
   return Driver(scenario, subject, generator, options).run();
 }

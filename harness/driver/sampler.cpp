@@ -1,78 +1,85 @@
 #include "driver/sampler.hpp"
 
+#include <csignal>
 #include <ranges>
 
-#include "system/text.hpp"
+#include "system/activity.hpp"
+#include "system/process_memory.hpp"
+#include "system/processes.hpp"
 
 namespace swapgate::harness {
 namespace {
 
-constexpr std::string_view deleted_mark = " (deleted)";
-
-std::string read_proc(int process, std::string_view name) {
-  return os::read_file(concat("/proc/", process, "/", name), SIZE_MAX).value_or("");
-}
-
-struct FileMapping {
-  std::string_view inode;
-  std::string_view path;
-};
-
-// A line reads: begin-end permissions offset device inode path
-std::optional<FileMapping> mapping_at(std::string_view maps, std::uint64_t base) {
-  while (!maps.empty()) {
-    std::string_view line = take_word(maps, '\n');
-    if (parse_number<std::uint64_t>(take_word(line, '-'), 16) != base) continue;
-    for (int skipped = 0; skipped < 4; ++skipped) take_word(line);
-    const std::string_view inode = take_word(line);
-    if (const std::size_t path = line.find('/'); path != std::string_view::npos)
-      return FileMapping{inode, line.substr(path)};
-  }
-  return std::nullopt;
+const Region* region_at(const std::vector<Region>& regions, std::uint64_t base, std::uint64_t inode) {
+  const auto found =
+      std::ranges::lower_bound(regions, base, {}, [](const Region& region) { return region.range.begin; });
+  return found != regions.end() && found->range.begin == base && found->inode == inode && inode != 0 ? &*found
+                                                                                                     : nullptr;
 }
 
 }  // namespace
 
-void ImageTracker::note_load(const Witnessed& seen) {
-  std::string_view path = seen.details;
-  const std::uint64_t base = parse_number<std::uint64_t>(take_word(path)).value_or(0);
-  const std::string inode(take_word(path));
-  loads_[seen.process].push_back({{seen.process, seen.generation, seen.image, std::string(path)}, base, inode});
+void ImageTracker::note_load(const Witnessed& seen, const event::Loaded& load) {
+  const MappedImage image{
+      .process = seen.process, .generation = seen.generation, .image = seen.image, .path = load.path};
+  loads_[seen.process].push_back({.image = image, .base = load.base, .inode = load.inode});
+}
+
+bool ImageTracker::has_mapped(const Path& file) const {
+  const auto status = os::status_of(file);
+  const auto is_it = [&](const Load& load) { return status && load.inode == status->inode && load.image.path == file; };
+  return std::ranges::any_of(loads_, [&](const auto& process) { return std::ranges::any_of(process.second, is_it); });
+}
+
+// A patcher keeps hundreds of images, so an older one is read again only if its file shows a change.
+void ImageTracker::update_digest(Load& load, const Region& region, bool is_newest) {
+  const os::FileStatus status =
+      region.is_deleted ? os::FileStatus() : os::status_of(region.path).value_or(os::FileStatus());
+  if (std::exchange(load.status, status) == status && !is_newest) return;
+  load.image.digest = region.is_deleted ? "" : os::read_file(region.path, SIZE_MAX).map(digest_of).value_or("");
 }
 
 std::vector<MappedImage> ImageTracker::sample() {
   std::vector<MappedImage> mapped;
   for (auto& [process, loads] : loads_) {
-    const std::string maps = read_proc(process, "maps");
-    std::set<std::string_view> inodes;
+    const std::vector<Region> regions = regions_of(process);
+    std::set<std::uint64_t> inodes;
     std::vector<Load> remaining;
     // A later image may lie at an earlier one's address, so each file goes to its newest load.
     for (Load& load : loads | std::views::reverse) {
-      const auto mapping = mapping_at(maps, load.base);
-      if (!mapping || mapping->inode != load.inode || !inodes.insert(mapping->inode).second) continue;
-      const bool is_deleted = mapping->path.ends_with(deleted_mark);
-      load.image.digest = is_deleted ? "" : os::read_file(mapping->path, SIZE_MAX).map(digest_of).value_or("");
+      const Region* region = region_at(regions, load.base, load.inode);
+      if (region == nullptr || !inodes.insert(load.inode).second) continue;
+      update_digest(load, *region, inodes.size() == 1);
       // While the subject is busy, the image may have gone since the maps were read.
-      if (load.image.digest.empty() && !mapping_at(read_proc(process, "maps"), load.base)) continue;
+      if (load.image.digest.empty() && !load.is_deleted &&
+          region_at(regions_of(process), load.base, load.inode) == nullptr)
+        continue;
+      load.is_deleted = region->is_deleted;
       mapped.push_back(load.image);
-      remaining.insert(remaining.begin(), load);
+      remaining.push_back(load);
     }
-    loads = std::move(remaining);
+    loads.assign(remaining.rbegin(), remaining.rend());
   }
   std::erase_if(loads_, [](const auto& entry) { return entry.second.empty(); });
   return mapped;
 }
 
 Usage usage_of(int process) {
-  const auto count = [&](std::string_view folder) {
-    return os::list_folder(concat("/proc/", process, "/", folder)).value_or(std::vector<std::string>()).size();
-  };
-  Usage usage{count("task"), count("fd"),
-              static_cast<std::size_t>(std::ranges::count(read_proc(process, "maps"), '\n'))};
-  const std::vector<std::string> status = split(read_proc(process, "status"), " \t\n");
-  const auto key = std::ranges::find(status, "RssAnon:");
-  if (status.end() - key < 2) return {};
-  usage.resident_kib = parse_number<std::size_t>(key[1]).value_or(0);
+  Usage usage{.threads = list_proc(process, "task").size()};
+  for (const std::string& number : list_proc(process, "fd")) {
+    const std::string target = os::read_link(concat("/proc/", process, "/fd/", number)).value_or("unknown");
+    ++usage.descriptors[target.starts_with('/') ? target : target.substr(0, target.find(":["))];
+  }
+  for (const Region& region : regions_of(process)) {
+    if (region.permissions.starts_with("---") && region.inode == 0) continue;
+    ++usage.mappings[region.path.empty() ? "anonymous memory" : region.path];
+    usage.mapped_kib += (region.range.end - region.range.begin) >> 10U;
+  }
+  const std::string status = read_proc(process, "status");
+  if (!contains(status, "RssAnon:")) return {};
+  usage.resident_kib = number_after(status, "RssAnon:") + number_after(status, "RssShmem:");
+  // Some runtimes handle SIGSEGV only to report a stack overflow.
+  usage.catches_crashes = has_handler(status, SIGSEGV) && (has_handler(status, SIGILL) || has_handler(status, SIGABRT));
   return usage;
 }
 

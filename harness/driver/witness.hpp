@@ -3,18 +3,15 @@
 
 #include <map>
 
-#include "oracle/timeline.hpp"
+#include "evidence/timeline.hpp"
 
 namespace swapgate::harness {
 
-struct WitnessLine {
-  std::size_t play = 0;
-  Witnessed seen;
-};
-Result<WitnessLine> parse_witness_line(std::string_view line);
-
 class Witness {
  public:
+  // What the specimen prints if it cannot write an event.
+  static constexpr std::string_view failure_mark = "swapgate: the specimen could not witness";
+
   Witness(Path folder, const Scenario& scenario);
 
   [[nodiscard]] const Path& folder() const { return folder_; }
@@ -24,9 +21,13 @@ class Witness {
   void open_all_gates() { gates_.clear(); }
 
  private:
+  void number_image(Witnessed& seen);
+
   Path folder_;
   os::Descriptor events_;
   LineBuffer lines_;
+  std::map<std::pair<int, std::uint64_t>, std::uint64_t> images_;  // By process and address.
+  std::uint64_t images_seen_ = 0;
   std::map<std::string, os::Descriptor> gates_;  // Locked while closed.
 };
 

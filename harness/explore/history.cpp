@@ -52,9 +52,9 @@ enum class Move : std::uint8_t {
 constexpr std::size_t move_count = static_cast<std::size_t>(Move::authoring) + 1;
 constexpr std::array<unsigned, move_count> usual_weights{24, 14, 24, 6, 4, 8, 2, 4, 2, 3, 1, 1, 3, 6};
 
-class Historian {
+class HistoryWriter {
  public:
-  Historian(std::uint64_t seed, const Abilities& abilities) : random_(seed), abilities_(abilities) {
+  HistoryWriter(std::uint64_t seed, const Abilities& abilities) : random_(seed), abilities_(abilities) {
     scenario_.id = fmt::format("explore/seed-{}", seed);
     scenario_.generations = {{std::string(first_generation), 1}};
     // Each seed leaves some moves out and favours others, which finds more than one even mix does.
@@ -99,7 +99,8 @@ class Historian {
                         scenario_.generations.end()},
         .actions = {scenario_.actions.begin() + static_cast<std::ptrdiff_t>(actions), scenario_.actions.end()}};
     if (std::ranges::includes(abilities_.verbs, added.needed_verbs()) &&
-        std::ranges::includes(abilities_.features, added.needed_features()))
+        std::ranges::includes(abilities_.features, added.needed_features()) &&
+        (!abilities_.suits || abilities_.suits(scenario_)))
       return;
     scenario_.generations.resize(generations);
     scenario_.actions.resize(actions);
@@ -246,6 +247,8 @@ class Historian {
 
 }  // namespace
 
-Scenario random_history(std::uint64_t seed, const Abilities& abilities) { return Historian(seed, abilities).write(); }
+Scenario random_history(std::uint64_t seed, const Abilities& abilities) {
+  return HistoryWriter(seed, abilities).write();
+}
 
 }  // namespace swapgate::harness

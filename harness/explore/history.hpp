@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "scenario/scenario.hpp"
 
 namespace swapgate::harness {
@@ -8,6 +10,7 @@ namespace swapgate::harness {
 struct Abilities {
   std::set<std::string> verbs;
   std::set<std::string> features;
+  std::function<bool(const Scenario&)> suits;  // Its design. If this is not given, all do.
 };
 
 // One seed gives one history, on any machine. Its generations differ in few compiled ways, so the cache has them.

@@ -5,17 +5,11 @@
 #include <cctype>
 #include <cstdlib>
 
-#include "generator/source.hpp"
 #include "system/processes.hpp"
 #include "system/text.hpp"
 
 namespace swapgate::harness {
 namespace {
-
-bool needs_cpp(const GenerationPlan& plan) {
-  return (plan.fault && row_named(fault_kinds(), plan.fault->kind).needs_cpp) ||
-         std::ranges::any_of(plan.traits, [](const std::string& name) { return row_named(traits(), name).needs_cpp; });
-}
 
 constexpr std::string_view generator_mark = "SWAPGATE_GENERATOR=1";
 
@@ -51,8 +45,9 @@ void write_if_changed(const Path& file, const std::string& text) {
 
 }  // namespace
 
-bool is_left_by_generator(int process) {
-  return contains(os::read_file(concat("/proc/", process, "/environ"), SIZE_MAX).value_or(""), generator_mark);
+// sccache is known by name too, since a subject that is given source starts the compiler itself.
+bool is_compilers_own(int process) {
+  return read_proc(process, "comm") == "sccache\n" || contains(read_proc(process, "environ"), generator_mark);
 }
 
 Generator::Generator(Installation installation, Subject subject, Toolchain toolchain, const Path& cache)
@@ -68,7 +63,7 @@ Generator::Generator(Installation installation, Subject subject, Toolchain toolc
   must(os::make_folders(cache_));
 }
 
-std::string Generator::source(const GenerationPlan& plan, const std::string& stamp) const {
+std::string Generator::source(const GenerationPlan& plan, const Stamp& stamp) const {
   return render_source(source_template_, plan, stamp, subject_.dialect);
 }
 
@@ -82,7 +77,9 @@ Words Generator::compile_flags(const GenerationPlan& plan) const {
   if (!subject_.dialect.empty()) flags.push_back("-I" + subject_.dialect.parent_path().native());
   flags += subject_.compile_flags + sanitizer_flags(plan);
   for (const std::string& trait : plan.traits) flags.push_back(macro_for(trait));
-  if (needs_cpp(plan)) flags.emplace_back("-DSPECIMEN_CPP");
+  if (!plan.traits.empty()) flags.emplace_back("-DSPECIMEN_TRAITS");
+  if (subject_.design == Design::patcher) flags.emplace_back("-DSPECIMEN_PATCHED");
+  if (plan.needs_cpp()) flags.emplace_back("-DSPECIMEN_CPP");
   return flags;
 }
 
@@ -105,7 +102,13 @@ bool Generator::can_build(const GenerationPlan& plan) const {
     return !trait.link_flags.empty() || trait.without_version_script || name == "missing-library" ||
            name == "executable";
   };
-  return subject_.build.empty() || (!needs_cpp(plan) && std::ranges::none_of(plan.traits, shapes_the_link));
+  const auto needs_a_binary = [](const std::string& name) {
+    return name == "rust" || name == "separate-symbols" || name == "wrong-architecture" || name == "other-sanitizer";
+  };
+  const bool is_source = subject_.delivery == Delivery::source;
+  if (is_source && std::ranges::any_of(plan.traits, needs_a_binary)) return false;
+  return (subject_.build.empty() && !is_source) ||
+         (!plan.needs_cpp() && std::ranges::none_of(plan.traits, shapes_the_link));
 }
 
 bool Generator::is_sanitized() const { return contains(quote(compile_flags({}) + subject_.build), "-fsanitize="); }
@@ -118,9 +121,11 @@ Words Generator::own_build(const std::string& source, const std::string& object,
 }
 
 std::vector<Words> Generator::commands(const GenerationPlan& plan) const {
-  std::vector<Words> steps{toolchain_.c + compile_flags(plan) + Words{"-MMD", "-c", "module.c", "-o", "module.o"}};
+  const Words compiler = toolchain_.c + compile_flags(plan) + Words{"-MD", "-MF", "module.d", "module.c"};
+  if (subject_.delivery == Delivery::source) return {compiler + Words{"-E", "-P", "-o", "module.so"}};
+  std::vector<Words> steps{compiler + Words{"-c", "-o", "module.o"}};
   Words inputs{"module.o"};
-  if (needs_cpp(plan)) {
+  if (plan.needs_cpp()) {
     steps.push_back(toolchain_.cpp + compile_flags(plan) + Words{"-c", specimen_ / "cpp_part.cpp", "-o", "cpp_part.o"});
     inputs.emplace_back("cpp_part.o");
   }
@@ -133,7 +138,7 @@ std::vector<Words> Generator::commands(const GenerationPlan& plan) const {
     steps.push_back(toolchain_.c + Words{"-shared", "-fPIC", specimen_ / "missing_library.c", "-o", "libmissing.so"});
     inputs += {"-L.", "-lmissing"};
   }
-  const Words link = (needs_cpp(plan) ? toolchain_.cpp : toolchain_.c) +
+  const Words link = (plan.needs_cpp() ? toolchain_.cpp : toolchain_.c) +
                      Words{plan.has("executable") ? "-pie" : "-shared", "-o", "module.so"} + inputs + link_flags(plan);
   steps.push_back(subject_.build.empty() ? link : own_build("module.c", "./module.o", "module.so"));
   if (plan.has("separate-symbols")) {
@@ -159,10 +164,26 @@ std::string Generator::digest_of_inputs(const Path& entry) const {
   return digest_of(digests);
 }
 
-const Artifact& Generator::compile(const GenerationPlan& plan) const {
-  const std::string text = source(plan, "0");
+// A response file, a wrapper, a variable or a header that comes to hide another is in no list of inputs. They show in
+// the command that the compiler would really run, and in the text that it would see.
+std::string Generator::digest_of_settings() const {
+  if (subject_.is_built_in) return "built in";
+  const TemporaryFolder folder;
+  const GenerationPlan plain;
+  write_bytes(folder.path() / "module.c", source(plain, stamp_of(plain)));
+  const auto output_of = [&](const Words& more, const Path& where) {
+    const Words command = toolchain_.c + compile_flags(plain) + more;
+    return run_to_end({.arguments = command, .environment = {std::string(generator_mark)}, .folder = where}).output;
+  };
+  return digest_of(output_of({"-###", "-S", "-x", "c", "/dev/null", "-o", "module.s"}, cache_) +
+                   output_of({"-E", "-P", "module.c"}, folder.path()));
+}
+
+const Artifact& Generator::compile(const GenerationPlan& plan, const Stamp& stamp) const {
+  const std::string text = source(plan, stamp);
   const std::vector<Words> steps = commands(plan);
-  std::string recipe = SWAPGATE_VERSION + toolchain_.version + text;
+  if (settings_digest_.empty()) settings_digest_ = digest_of_settings();
+  std::string recipe = SWAPGATE_VERSION + toolchain_.version + settings_digest_ + text;
   for (const Words& step : steps) recipe += quote(step);
   const Path entry = cache_ / digest_of(recipe);
   if (const auto known = compiled_.find(entry); known != compiled_.end()) return known->second;
@@ -186,11 +207,15 @@ const Artifact& Generator::compile(const GenerationPlan& plan) const {
 }
 
 Artifact Generator::build(const GenerationPlan& plan) const {
-  Artifact artifact = compile(plan);
-  restamp(artifact.bytes, stamp_of(plan));
+  // What a subject's own command makes may be signed, packed or text, so it is changed only with leave.
+  const bool is_restamped = subject_.build.empty() ? subject_.delivery != Delivery::source : subject_.allows_restamping;
+  Artifact artifact = compile(plan, stamp_of(is_restamped ? GenerationPlan() : plan));
+  if (is_restamped) restamp(artifact.bytes, stamp_of(plan));
   if (plan.has("separate-symbols")) artifact.symbols = artifact.cached.parent_path() / Artifact::symbols_name;
   if (plan.has("wrong-architecture")) artifact.bytes[offsetof(Elf64_Ehdr, e_machine)] = static_cast<char>(EM_AARCH64);
-  if (plan.has("not-a-library")) artifact.bytes = source(plan, stamp_of(plan));
+  // It is text, and no source that compiles either.
+  if (plan.has("not-a-library"))
+    artifact.bytes = "int broken = planted_syntax_error +;\n" + source(plan, stamp_of(plan));
   return artifact;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "generator/cache.hpp"
+#include "generator/source.hpp"
 #include "generator/toolchain.hpp"
 #include "scenario/scenario.hpp"
 #include "subject/subject.hpp"
@@ -12,12 +13,12 @@ struct Artifact {
   static constexpr std::string_view symbols_name = "module.debug";
 
   std::string bytes;
-  Path cached;   // The module before it was stamped; good for its symbols.
+  Path cached;   // The module, perhaps before it was stamped; good for its symbols.
   Path symbols;  // Empty unless they are separate.
 };
 
-// Such as a compiler cache's server. It is no residue of the subject.
-bool is_left_by_generator(int process);
+// A compiler, or a server that one has left running. It is no residue of the subject.
+bool is_compilers_own(int process);
 
 class Generator {
  public:
@@ -25,7 +26,7 @@ class Generator {
 
   // Compiles only what the cache lacks. Any number of processes may share one cache.
   [[nodiscard]] Artifact build(const GenerationPlan& plan) const;
-  // A subject's own build command gives no say in how a module is linked.
+  // A subject that links for itself gives no say in how that is done.
   [[nodiscard]] bool can_build(const GenerationPlan& plan) const;
   [[nodiscard]] bool is_sanitized() const;
   // Makes or edits a CMake project, for a subject that builds for itself.
@@ -37,7 +38,7 @@ class Generator {
   [[nodiscard]] const Toolchain& toolchain() const { return toolchain_; }
 
  private:
-  [[nodiscard]] std::string source(const GenerationPlan& plan, const std::string& stamp) const;
+  [[nodiscard]] std::string source(const GenerationPlan& plan, const Stamp& stamp) const;
   [[nodiscard]] Words sanitizer_flags(const GenerationPlan& plan) const;
   [[nodiscard]] Words compile_flags(const GenerationPlan& plan) const;
   [[nodiscard]] Words link_flags(const GenerationPlan& plan) const;
@@ -46,8 +47,8 @@ class Generator {
   [[nodiscard]] std::vector<Words> commands(const GenerationPlan& plan) const;
   [[nodiscard]] std::string digest_of_inputs(const Path& entry) const;
 
-  // Not stamped yet.
-  [[nodiscard]] const Artifact& compile(const GenerationPlan& plan) const;
+  [[nodiscard]] std::string digest_of_settings() const;
+  [[nodiscard]] const Artifact& compile(const GenerationPlan& plan, const Stamp& stamp) const;
 
   Installation installation_;
   Subject subject_;
@@ -56,6 +57,7 @@ class Generator {
   Path specimen_;
   std::string source_template_;
   std::string run_mark_;
+  mutable std::string settings_digest_;        // Empty until a module is first needed.
   mutable std::map<Path, Artifact> compiled_;  // What this process has taken from the cache.
 };
 

@@ -39,30 +39,41 @@ std::string ending(const GenerationPlan& plan) {
 
 }  // namespace
 
-std::string stamp_of(const GenerationPlan& plan) {
-  const FaultPlan fault = plan.fault.value_or(FaultPlan{"-", "-"});
-  const GatePlan gate = plan.gate.value_or(GatePlan{"-", "-"});
-  return fmt::format("{} {} {} {} {:d} {} {} {} {}", plan.number, fault.kind, fault.place, fault.when, fault.once,
-                     fault.from_frame, gate.name, gate.place, gate.when);
+Stamp stamp_of(const GenerationPlan& plan) {
+  const FaultPlan fault = plan.fault.value_or(FaultPlan{.kind = "-", .place = "-"});
+  const GatePlan gate = plan.gate.value_or(GatePlan{.name = "-", .place = "-"});
+  return {concat(plan.number),      fault.kind, fault.place, fault.when, fault.once ? "1" : "0",
+          concat(fault.from_frame), gate.name,  gate.place,  gate.when};
 }
 
-// The specimen keeps 256 bytes for it, which the limits on names cannot fill.
-void restamp(std::string& module_bytes, const std::string& stamp) {
-  constexpr std::string_view mark = "SPECIMEN-STAMP:";
-  const std::size_t at = module_bytes.find(mark);
+// Each word has a slot, which the limits on names cannot fill. The first slot has a mark.
+std::string stamp_bytes(const Stamp& stamp) {
+  constexpr std::size_t slot_bytes = 32;
+  std::string bytes = "SPECIMEN-STAMP:";
+  bytes.resize(slot_bytes);
+  for (const std::string& word : stamp) bytes += word + std::string(slot_bytes - word.size(), '\0');
+  return bytes;
+}
+
+void restamp(std::string& module_bytes, const Stamp& stamp) {
+  const std::string bytes = stamp_bytes(stamp);
+  const std::size_t at = module_bytes.find(stamp_bytes({}));
   if (at == std::string::npos) throw ToolError("the compiled module has no stamp");
-  module_bytes.replace(at + mark.size(), stamp.size() + 1, stamp + '\0');
+  module_bytes.replace(at, bytes.size(), bytes);
 }
 
-std::string render_source(std::string source_template, const GenerationPlan& plan, const std::string& stamp,
+std::string render_source(std::string source_template, const GenerationPlan& plan, const Stamp& stamp,
                           const Path& dialect) {
   const std::vector<std::pair<std::string_view, std::string>> values{
-      {"@stamp@", stamp},
+      {"@stamp@", fmt::format("\"{}\"", fmt::join(stamp, "\", \""))},
       {"@behaviour@", std::to_string(plan.behaviour)},
       {"@version@", std::to_string(plan.schema.version)},
       {"@fields@", fields_macro(plan.schema)},
       {"@moods@", fmt::format("{}", fmt::join(plan.schema.moods, ", "))},
       {"@items@", plan.schema.items ? "1" : "0"},
+      {"@bulk@", concat(plan.schema.bulk_bytes)},
+      {"@pointer@", plan.schema.pointer.empty() ? "none" : plan.schema.pointer},
+      {"@has_pointer@", plan.schema.pointer.empty() ? "0" : "1"},
       {"@dropped@", dropped_macro(plan.schema)},
       {"@migrations@", migrations_macro(plan.schema)},
       {"@ending@", ending(plan)},

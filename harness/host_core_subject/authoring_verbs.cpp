@@ -50,7 +50,6 @@ std::optional<std::variant<Ticket, Result<>>> obey_authoring(Editor& editor, std
 }
 
 Outcome complete_answer(const Editor& editor, std::string_view verb, Outcome outcome) {
-  if (verb == "settle" && outcome.cause == Editor::nothing_built) return {Verdict::refused, Step::build, outcome.cause};
   if (verb != "properties" || !outcome.ok()) return outcome;
   outcome.step = Step::edit;
   for (const Property& property : editor.properties())

@@ -42,7 +42,8 @@ class Adapter {
   }
 
   void serve() {
-    say(Noticed{"hello", concat("1 restart build cancel pause resume collect lease ", authoring_verbs)});
+    say(Noticed{.topic = NoticeTopic::hello,
+                .text = concat("1 restart build cancel pause resume collect lease ", authoring_verbs)});
     std::array<char, 4096> chunk{};
     for (LineBuffer lines;;) {
       pass_on_events(std::chrono::hours(1), {protocol_descriptor});
@@ -65,15 +66,15 @@ class Adapter {
     holders_.remove_if([](LeaseHolder& holder) { return holder.process.poll().has_value(); });
     if (verb == "cancel") {
       editor_.cancel_build();
-      say(Answered{tag, "ok"});
+      say(Answered{tag, Reply::ok});
     } else if (verb == "lease") {
       const GenerationId generation = editor_.supervisor()->active_generation().value_or(0);
       holders_.push_back(must(start_lease_holder(editor_.project().store, generation, line == "forking")));
-      say(Answered{tag, "ok", "holder", holders_.back().ids});
+      say(Answered{tag, Reply::ok, "holder", holders_.back().ids});
     } else if (auto done = obey_authoring(editor_, verb, line); done && std::holds_alternative<Result<>>(*done)) {
       const auto& result = std::get<Result<>>(*done);
       pass_on_events({}, {});  // A switch has answered the last project's requests.
-      say(result ? Answered{tag, "ok"} : Answered{tag, "refused", "edit", result.error().message});
+      say(result ? Answered{tag, Reply::ok} : Answered{tag, Reply::refused, "edit", result.error().message});
     } else {
       open_[done ? std::get<Ticket>(*done) : request(verb, line)] = {tag, std::string(verb)};
     }
@@ -94,15 +95,23 @@ class Adapter {
   void report(const Answer& answer) {
     const auto [tag, verb] = open_.extract(answer.ticket).mapped();
     const Outcome outcome = complete_answer(editor_, verb, answer.outcome);
-    say(Answered{tag, std::string(name_of(outcome.verdict)),
+    if (verb == "settle" && outcome.cause == Editor::nothing_built)
+      return say(Answered{tag, Reply::refused, std::string(nothing_built_step), outcome.cause});
+    say(Answered{tag, reply_named(name_of(outcome.verdict)).value(),
                  std::string(outcome.step == Step::none ? "" : name_of(outcome.step)), outcome.cause});
   }
 
-  static void report(const Notice& notice) { say(Noticed{std::string(name_of(notice.topic)), notice.text}); }
+  // What only an editor cares for goes to the log.
+  static void report(const Notice& notice) {
+    say(Noticed{.topic = topic_named(name_of(notice.topic)).value_or(NoticeTopic::log),
+                .reason = std::string(notice.reason == Reason::none ? "" : name_of(notice.reason)),
+                .text = notice.text});
+  }
 
   static void report(const Recovery& recovery) {
-    say(Noticed{"recovered", fmt::format("frame={} lost_frames={} lost_resources={}", recovery.frame,
-                                         recovery.lost_frames, fmt::join(recovery.lost_resources, ","))});
+    say(Noticed{.topic = NoticeTopic::recovered,
+                .text = fmt::format("frame={} lost_frames={} lost_resources={}", recovery.frame, recovery.lost_frames,
+                                    fmt::join(recovery.lost_resources, ","))});
   }
 
   static void say(const SubjectLine& line) { must(os::send(protocol_descriptor, to_line(line), os::Blocking::yes)); }

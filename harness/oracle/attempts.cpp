@@ -1,229 +1,252 @@
-// Judges each answer to a load, reload, restart or build by what the generation was and what happened meanwhile.
-#include "oracle/checker.hpp"
+// Judges how each load, reload, restart or build ended, by what the generation was and what happened meanwhile.
+#include "oracle/blame.hpp"
+#include "oracle/checkers.hpp"
 #include "oracle/model.hpp"
 
 namespace swapgate::harness {
 namespace {
 
-using Fitness = Trait::Fitness;
-using Effect = FaultKind::Effect;
+// A bad file has come too far, and nothing worse has followed yet.
+constexpr Symptom accepted{.name = "accepted", .harm = reports::Harm::disruption};
+constexpr Symptom code_ran{.name = "its code ran", .harm = reports::Harm::disruption};
 
-class Attempts {
+// One attempt that has ended, and the questions that its verdict turns on.
+class AttemptCheck {
  public:
-  Attempts(const Evidence& evidence, Verdicts& verdicts) : evidence_(evidence), verdicts_(verdicts) {}
+  AttemptCheck(const Evidence& evidence, const Play& play, const Request& attempt, Findings& findings)
+      : evidence_(evidence),
+        play_(play),
+        attempt_(attempt),
+        findings_(findings),
+        plan_(evidence.scenario.generation(attempt.generation)),
+        name_(evidence.label(attempt.generation)),
 
-  void on(const Requested& request) {
-    for (auto& [tag, other] : open_) {
-      if (request.verb == Verb::stop || (request.verb == Verb::cancel && other.request.verb == Verb::build))
-        other.called_off = true;
-      if (request.verb == Verb::build && other.request.verb == Verb::build) other.overtaken = true;
+        loads_(play.events<event::Loaded>(attempt.span())) {
+    for (const auto& fault : play.events<event::Fault>(attempt.span())) {
+      if (bears_on(attempt, fault)) faults_.push_back(fault);
     }
-    if (request.verb == Verb::stop) stop_tag_ = request.tag;
-    if (request.generation == 0) return;
-    const bool is_crowded = !open_.empty() || stop_tag_ != 0;
-    open_[request.tag] = {.request = request, .crowded = is_crowded, .schema_verdict = schema_verdict(request)};
   }
 
-  void on(const Acted& act) {
-    if (act.deed == Acted::Deed::killed_subject) {
-      open_.clear();
-      last_frame_.reset();
+  void judge_success() {
+    if (const char* flaw = fatal_flaw()) {
+      const Cause cause = cause_of_acceptance();
+      const Symptom symptom = cause == Cause::partial_file || cause == Cause::unfit_library ? accepted : Symptom();
+      findings_.add({Rule::fresh_code, cause, attempt_.closed, symptom}, "{} was accepted, though {}", name_, flaw);
     }
-    for (auto& [tag, attempt] : open_) {
-      if (act.deed == Acted::Deed::edited) attempt.overtaken = attempt.request.verb == Verb::build;
-      if (act.deed == Acted::Deed::killed_host) attempt.host_died = true;
-      if (act.deed == Acted::Deed::damaged) attempt.faulted = true;
+    if (is_overtaken()) {
+      findings_.add({Rule::fresh_code, Cause::wrong_generation, attempt_.closed},
+                    "{} was answered ok, though its source had changed since", name_);
     }
-    if (act.deed == Acted::Deed::killed_host) state_is_known_ = false;
-    if (act.deed != Acted::Deed::edited && act.deed != Acted::Deed::dropped_expectation) any_fault_ = true;
+    findings_.tally("committed");
   }
 
-  void on(const Witnessed& seen) {
-    if (seen.event == "frame") note_frame(seen);
-    if (seen.event == "loaded") note_load(seen);
-    if (const auto firing = Firing::in(seen)) note_fault(seen, *firing);
-  }
-
-  void on(const Answered& answer) {
-    if (answer.tag == stop_tag_) {
-      stop_tag_ = 0;
-      last_frame_.reset();
+  // Returns whether the subject had a right to fail.
+  bool judge_failure() {
+    check_explanation();
+    check_that_no_code_ran();
+    tally_failure();
+    if (is_justified()) return true;
+    const Position position = attempt_.closed;
+    const std::string message =
+        attempt_.answer ? concat(name_, " was answered ", attempt_.outcome()) : name_ + " never ran a frame";
+    if (attempt_.was_answered(Reply::host_failed)) {
+      const Blame blame = blame_for_breakdown(evidence_, play_, position, died);
+      findings_.add({Rule::survives, blame.cause, position, died}, "with no crash planted, {}", message);
+    } else if (may_be_refused() || (before().is_state_shown && state_may_not_cross())) {
+      findings_.add({Rule::refusal_explained, Cause::refusal_unclear, position}, "the wrong kind of answer: {}",
+                    message);
+    } else {
+      const Rule rule = has_had_trouble(play_, position) ? Rule::recovers : Rule::fresh_code;
+      findings_.add({rule, blame_for_refusal(evidence_, play_, attempt_), position}, "nothing is wrong with it, but {}",
+                    message);
     }
-    const auto closed = open_.extract(answer.tag);
-    if (closed.empty()) return;
-    const OpenAttempt& attempt = closed.mapped();
-    answer.ok() ? judge_success(attempt) : judge_failure(attempt, answer);
-    if (answer.ok()) state_is_known_ = false;  // Until a frame shows it.
-    last_failure_ = answer.ok()       ? ""
-                    : answer.inferred ? answer.cause
-                                      : fmt::format("{}: {} {}", answer.verdict, answer.step, answer.cause);
-    any_fault_ = any_fault_ || !answer.ok();
-    tally(attempt, answer);
-  }
-
-  void finish() {
-    if (!last_failure_.empty())
-      verdicts_.violated(Rule::recovers, "the last good generation did not load: " + last_failure_);
+    return false;
   }
 
  private:
-  struct OpenAttempt {
-    Requested request;
-    bool crowded = false;         // Another was under way, or a stop.
-    bool overtaken = false;       // By a newer build or an edit.
-    bool called_off = false;      // By cancel or stop.
-    bool faulted = false;         // Some planted fault fired meanwhile.
-    bool doomed = false;          // Its own, before it could be committed.
-    bool state_is_stuck = false;  // One fired in the migration, or in the running generation.
-    bool host_died = false;
-    bool loaded_live = false;
-    bool loaded = false;
-    std::optional<Result<>> schema_verdict;  // Empty if the state is not known.
-  };
-
-  // The values matter only to a narrowing, so the last frame's are near enough.
-  [[nodiscard]] std::optional<Result<>> schema_verdict(const Requested& request) const {
-    if (!last_frame_ || request.verb == Verb::restart) return Result<>();
-    if (!state_is_known_) return std::nullopt;
-    const SchemaPlan& from = evidence_.scenario.generation(last_frame_->generation).schema;
-    const Pairs values = parse_pairs(FrameDetails(last_frame_->details).after);
-    GameState state = initial_state(from);
-    for (std::size_t actor = 0; actor < state.actors.size(); ++actor) {
-      for (const FieldPlan& field : from.fields) {
-        const auto value = values.find(fmt::format("actor{}.{}", actor + 1, field.name));
-        const double number = value != values.end() ? std::strtod(value->second.c_str(), nullptr) : 0;
-        if (field.kind != "mood") state.actors[actor][field.id] = number;
-      }
-    }
-    return carry(state, from, evidence_.scenario.generation(request.generation).schema).map([](const GameState&) {});
-  }
-
-  void note_frame(const Witnessed& seen) {
-    last_frame_ = seen;
-    state_is_known_ = true;
-    if (evidence_.scenario.generation(seen.generation).fitness() == Fitness::hazardous) wedged_process_ = seen.process;
-  }
-
-  void note_load(const Witnessed& seen) {
-    if (evidence_.scenario.generation(seen.generation).fitness() == Fitness::incompatible) {
-      verdicts_.violated(Rule::early_refusal,
-                         fmt::format("{} is incompatible, and its constructor ran", label(evidence_, seen.generation)));
-    }
-    for (auto& [tag, attempt] : open_) {
-      if (attempt.request.generation != seen.generation) continue;
-      attempt.loaded = true;
-      attempt.loaded_live = attempt.loaded_live || (last_frame_ && last_frame_->process == seen.process);
-    }
-  }
-
-  void note_fault(const Witnessed& seen, const Firing& firing) {
-    if (firing.kind.effect == Effect::none) return;
-    any_fault_ = true;
-    const bool is_live =
-        firing.place.time == Place::Time::in_frame || (last_frame_ && last_frame_->process == seen.process);
-    if (is_live && (firing.kind.effect == Effect::wedge || firing.place.name == "destroy"))
-      wedged_process_ = seen.process;
-    if (is_live && firing.ends_play()) {
-      took_host_down_.insert(seen.generation);
-      state_is_known_ = false;
-    }
-    for (auto& [tag, attempt] : open_) {
-      attempt.faulted = true;
-      attempt.state_is_stuck = attempt.state_is_stuck || firing.place.name == "migrate" ||
-                               (is_live && firing.place.time != Place::Time::before_commit);
-      attempt.host_died = attempt.host_died || (is_live && firing.ends_play());
-      attempt.doomed = attempt.doomed || (attempt.request.generation == seen.generation &&
-                                          firing.place.time == Place::Time::before_commit);
-    }
-  }
+  [[nodiscard]] const Status& before() const { return play_.before(attempt_.opened); }
 
   // Why it must not be activated, or null.
-  [[nodiscard]] const char* flaw_of(const OpenAttempt& attempt) const {
-    const GenerationPlan& plan = evidence_.scenario.generation(attempt.request.generation);
-    if (attempt.request.truncated) return "its file was cut short";
-    if (plan.fitness() >= Fitness::unusable) return "it does not fit the host";
-    if (!plan.build_fault.empty()) return "its build failed";
-    return attempt.doomed ? "it failed before the commit" : nullptr;
+  [[nodiscard]] const char* fatal_flaw() const {
+    if (attempt_.is_cut_short) return "its file was cut short";
+    if (plan_.fitness() >= Trait::Fitness::unusable) return "it does not fit the host";
+    if (!plan_.build_fault.empty()) return "its build failed";
+    const bool failed_itself = std::ranges::any_of(faults_, [&](const auto& fault) {
+      return fault.by.generation == attempt_.generation && fault.event.is_before_commit();
+    });
+    return failed_itself ? "it failed before the commit" : nullptr;
   }
 
-  void judge_success(const OpenAttempt& attempt) {
-    const std::string name = label(evidence_, attempt.request.generation);
-    const char* flaw = flaw_of(attempt);
-    verdicts_.require(Rule::fresh_code, flaw == nullptr, "{} was accepted, though {}", name,
-                      flaw != nullptr ? flaw : "");
-    verdicts_.require(Rule::fresh_code, !attempt.overtaken, "{} was answered ok, though its source had changed since",
-                      name);
-    if (any_fault_) verdicts_.checked(Rule::recovers);
+  // A bad file that was never even loaded has only been taken for the old one.
+  [[nodiscard]] Cause cause_of_acceptance() const {
+    if (!attempt_.is_cut_short && plan_.fitness() < Trait::Fitness::unusable) return Cause::failure_ignored;
+    if (loads_.empty()) return Cause::old_code_runs;
+    return attempt_.is_cut_short ? Cause::partial_file : Cause::unfit_library;
   }
 
-  [[nodiscard]] bool is_justified(const OpenAttempt& attempt, const std::string& verdict) const {
-    if (verdict == "busy") return attempt.crowded;
-    if (verdict == "superseded") return attempt.overtaken;
-    if (verdict == "cancelled") return attempt.called_off;
-    if (verdict == "host-failed") return attempt.host_died;
-    const bool schema_may_differ = !attempt.schema_verdict || !*attempt.schema_verdict;
-    const bool is_wedged =
-        last_frame_ && last_frame_->process == wedged_process_ && attempt.request.verb != Verb::restart;
-    if (verdict == "restart-required") return schema_may_differ || is_wedged || attempt.state_is_stuck;
-    return has_other_flaw(attempt);
+  template <class Test>
+  [[nodiscard]] bool meets_request(Test test) const {
+    return std::ranges::any_of(play_.all<Requested>({.begin = attempt_.opened + 1, .end = attempt_.closed}),
+                               [&](const auto& other) { return test(play_.request(other.what.tag)); });
   }
 
-  [[nodiscard]] bool has_other_flaw(const OpenAttempt& attempt) const {
-    return flaw_of(attempt) != nullptr || attempt.faulted || took_host_down_.contains(attempt.request.generation) ||
-           evidence_.scenario.generation(attempt.request.generation).fitness() == Fitness::hazardous;
+  // By a newer build or an edit.
+  [[nodiscard]] bool is_overtaken() const {
+    return attempt_.verb == Verb::build &&
+           (play_.has_deed(Acted::Deed::edited, attempt_.span()) ||
+            meets_request([](const Request& other) { return other.verb == Verb::build; }));
   }
 
-  void judge_failure(const OpenAttempt& attempt, const Answered& answer) {
-    const std::string name = label(evidence_, attempt.request.generation);
-    if (!answer.inferred) {
-      verdicts_.require(Rule::refusal_explained, !answer.step.empty() && !answer.cause.empty(),
-                        "{} was answered {} with no step or no cause", name, answer.verdict);
+  [[nodiscard]] bool is_called_off() const {
+    return meets_request([&](const Request& other) {
+      return other.is_stop() || (other.verb == Verb::cancel && attempt_.verb == Verb::build);
+    });
+  }
+
+  [[nodiscard]] bool is_crowded() const {
+    return std::ranges::any_of(play_.open_at(attempt_.opened),
+                               [](const Request* other) { return other->is_attempt() || other->is_stop(); });
+  }
+
+  [[nodiscard]] bool has_host_died() const {
+    return play_.has_deed(Acted::Deed::killed_host, attempt_.span()) ||
+           std::ranges::any_of(play_.events<event::Fault>(attempt_.span()),
+                               [&](const auto& fault) { return play_.is_live(fault) && fault.event.ends_play(); });
+  }
+
+  // The running game's state points into its image, so no other can take it over.
+  [[nodiscard]] bool state_holds_a_pointer() const {
+    return before().last_frame && play_.frame_at(*before().last_frame).event.pointer && attempt_.verb != Verb::restart;
+  }
+
+  [[nodiscard]] bool may_be_refused() const {
+    const auto took_host_down = [&](const auto& fault) {
+      return fault.by.generation == attempt_.generation && fault.event.ends_play() && play_.is_live(fault);
+    };
+    return fatal_flaw() != nullptr || !faults_.empty() || plan_.fitness() == Trait::Fitness::hazardous ||
+           state_holds_a_pointer() || play_.has_deed(Acted::Deed::damaged, attempt_.span()) ||
+           std::ranges::any_of(play_.events<event::Fault>({.end = attempt_.closed}), took_host_down);
+  }
+
+  // A subject that does not migrate may ask for a restart whenever the schema differs.
+  [[nodiscard]] bool state_may_not_cross() const {
+    if (!before().last_frame || attempt_.verb == Verb::restart) return false;
+    const auto differs = [&](const GenerationPlan& other) { return other.schema != plan_.schema; };
+    if (!before().is_state_shown) return std::ranges::any_of(evidence_.scenario.generations, differs);
+    const Seen<event::Frame> frame = play_.frame_at(*before().last_frame);
+    const GenerationPlan& running = evidence_.scenario.generation(frame.by.generation);
+    if (!evidence_.subject.supports.contains("migrate")) return differs(running);
+    return !carry(numbers_in(frame.event.after, running.schema), running.schema, plan_.schema);
+  }
+
+  // After a hazardous generation, an endless job or a failed destroy, no further swap may be safe in that process.
+  [[nodiscard]] bool is_host_spoilt() const {
+    const int host = play_.before(attempt_.closed).host;
+    const Span so_far{.end = attempt_.closed};
+    const auto is_hazardous = [&](const auto& frame) {
+      return frame.by.process == host &&
+             evidence_.scenario.generation(frame.by.generation).fitness() == Trait::Fitness::hazardous;
+    };
+    const auto spoils = [&](const auto& fault) {
+      return fault.by.process == host && fault.event.has_effect() &&
+             (fault.event.kind->effect == FaultKind::Effect::wedge || fault.event.place->name == "destroy");
+    };
+    return attempt_.verb != Verb::restart && (std::ranges::any_of(play_.events<event::Frame>(so_far), is_hazardous) ||
+                                              std::ranges::any_of(play_.events<event::Fault>(so_far), spoils));
+  }
+
+  [[nodiscard]] bool may_need_restart() const {
+    const bool is_state_stuck = std::ranges::any_of(faults_, [&](const auto& fault) {
+      return fault.event.place->name == "migrate" || (play_.is_live(fault) && !fault.event.is_before_commit());
+    });
+    return is_state_stuck || state_holds_a_pointer() || state_may_not_cross() || is_host_spoilt();
+  }
+
+  [[nodiscard]] bool is_justified() const {
+    if (!attempt_.answer) return may_be_refused() || may_need_restart();
+    switch (attempt_.answer->reply) {
+      case Reply::refused: return may_be_refused();
+      case Reply::restart_required: return may_need_restart();
+      case Reply::host_failed: return has_host_died();
+      case Reply::busy: return is_crowded();
+      case Reply::superseded: return is_overtaken();
+      case Reply::cancelled: return is_called_off();
+      case Reply::ok:
+      case Reply::done: break;
     }
-    if (attempt.request.truncated) {
-      verdicts_.require(Rule::early_refusal, !attempt.loaded, "{} was cut short, and its constructor ran", name);
-    }
-    if (evidence_.scenario.generation(attempt.request.generation).fitness() == Fitness::incompatible)
-      verdicts_.checked(Rule::early_refusal);
-    if (is_justified(attempt, answer.verdict) || (answer.inferred && is_justified(attempt, "restart-required"))) return;
-    const std::string message =
-        answer.inferred ? name + " never ran a frame"
-                        : fmt::format("{} was answered {} at {}: {}", name, answer.verdict, answer.step, answer.cause);
-    if (answer.verdict == "host-failed") {
-      verdicts_.violated(Rule::survives, "with no crash planted, " + message);
-    } else if (has_other_flaw(attempt) || (attempt.schema_verdict && !*attempt.schema_verdict)) {
-      verdicts_.violated(Rule::refusal_explained, "the wrong kind of answer: " + message);
-    } else {
-      verdicts_.violated(any_fault_ ? Rule::recovers : Rule::fresh_code, "nothing is wrong with it, but " + message);
-    }
+    return false;
   }
 
-  void tally(const OpenAttempt& attempt, const Answered& answer) {
-    verdicts_.tally("attempts");
-    if (answer.ok()) {
-      verdicts_.tally("committed");
-    } else if (answer.verdict == "refused" || answer.verdict == "restart-required") {
-      verdicts_.tally(attempt.loaded_live ? "live rollbacks"
-                      : attempt.loaded    ? "rehearsal refusals"
-                                          : "early refusals");
-    }
+  // Whether a stop or a commit comes first is a race, so a cancellation is no evidence for the rule.
+  void check_explanation() {
+    if (!attempt_.answer) return;
+    if (!attempt_.was_answered(Reply::cancelled)) findings_.checked(Rule::refusal_explained);
+    if (!attempt_.answer->step.empty() && !attempt_.answer->cause.empty()) return;
+    findings_.add({Rule::refusal_explained, Cause::refusal_unclear, attempt_.closed},
+                  "{} was answered {} with no step or no cause", name_, name_of(attempt_.answer->reply));
+  }
+
+  [[nodiscard]] bool is_own(const Seen<event::Loaded>& load) const { return load.by.generation == attempt_.generation; }
+
+  void check_that_no_code_ran() {
+    if (plan_.fitness() == Trait::Fitness::incompatible) findings_.checked(Rule::early_refusal);
+    if (!attempt_.is_cut_short) return;
+    const bool has_run = std::ranges::any_of(loads_, [&](const auto& load) { return is_own(load); });
+    findings_.require(!has_run, {Rule::early_refusal, Cause::partial_file, attempt_.closed, code_ran},
+                      "{} was cut short, and its constructor ran", name_);
+  }
+
+  void tally_failure() {
+    if (attempt_.answer && !attempt_.answer->is_refusal()) return;
+    const auto is_in_host = [&](const auto& load) {
+      return is_own(load) && load.by.process == play_.before(load.position).host;
+    };
+    const bool was_loaded = std::ranges::any_of(loads_, [&](const auto& load) { return is_own(load); });
+    findings_.tally(std::ranges::any_of(loads_, is_in_host) ? "live rollbacks"
+                    : was_loaded                            ? "rehearsal refusals"
+                                                            : "early refusals");
   }
 
   const Evidence& evidence_;
-  Verdicts& verdicts_;
-  std::map<std::uint64_t, OpenAttempt> open_;
-  std::uint64_t stop_tag_ = 0;  // Not 0 while one is under way.
-  std::optional<Witnessed> last_frame_;
-  bool state_is_known_ = false;
-  int wedged_process_ = 0;  // There a restart may be required, whatever the candidate.
-  bool any_fault_ = false;
-  std::set<int> took_host_down_;
-  std::string last_failure_;
+  const Play& play_;
+  const Request& attempt_;
+  Findings& findings_;
+  const GenerationPlan& plan_;
+  std::string name_;
+  std::vector<Seen<event::Fault>> faults_;  // Those that fired meanwhile, and bear on it.
+  std::vector<Seen<event::Loaded>> loads_;
 };
+
+void check_incompatible_never_ran(const Evidence& evidence, const Play& play, Findings& findings) {
+  for (const auto& load : play.events<event::Loaded>()) {
+    if (evidence.scenario.generation(load.by.generation).fitness() != Trait::Fitness::incompatible) continue;
+    findings.add({Rule::early_refusal, Cause::unfit_library, load.position, code_ran},
+                 "{} is incompatible, and its constructor ran", evidence.label(load.by.generation));
+  }
+}
 
 }  // namespace
 
-void check_attempts(const Evidence& evidence, std::size_t play, Verdicts& verdicts) {
-  verdicts.walk(evidence, play, Attempts(evidence, verdicts));
+void check_attempts(const Evidence& evidence, const Play& play, Findings& findings) {
+  check_incompatible_never_ran(evidence, play, findings);
+  const Request* last_success = nullptr;
+  const Request* excused_last_failure = nullptr;
+  for (const Request& attempt : play.attempts()) {
+    if (!attempt.succeeded() && !attempt.failed()) continue;
+    findings.tally("attempts");
+    AttemptCheck check(evidence, play, attempt, findings);
+    excused_last_failure = attempt.failed() && check.judge_failure() ? &attempt : nullptr;
+    if (attempt.succeeded()) {
+      check.judge_success();
+      last_success = &attempt;
+    }
+  }
+  if (last_success != nullptr && has_had_trouble(play, last_success->closed)) findings.checked(Rule::recovers);
+  // A scenario ends with a good generation, unless the subject is lost first.
+  if (excused_last_failure != nullptr && play.all<Lost>().empty()) {
+    findings.add({Rule::recovers, Cause::stuck_after_failure, excused_last_failure->closed},
+                 "the last good generation did not load: {}", excused_last_failure->outcome());
+  }
 }
 
 }  // namespace swapgate::harness

@@ -1,107 +1,119 @@
 // Follows a play from frame to frame: each must be run by the generation whose turn it is, from the model's state.
 #include <utility>
 
-#include "oracle/checker.hpp"
-#include "oracle/history.hpp"
+#include "oracle/blame.hpp"
+#include "oracle/checkers.hpp"
+#include "oracle/state_history.hpp"
 
 namespace swapgate::harness {
 namespace {
 
+using SeenFrame = Seen<event::Frame>;
+
+// Keeps the model in step with a play. After one wrong frame it can say nothing of the next.
 class Continuity {
  public:
-  Continuity(const Evidence& evidence, Verdicts& verdicts)
-      : evidence_(evidence), verdicts_(verdicts), history_(evidence.scenario) {}
+  Continuity(const Evidence& evidence, const Play& play, Findings& findings)
+      : evidence_(evidence),
+        play_(play),
+        findings_(findings),
+        history_(evidence.scenario, evidence.subject.supports.contains("migrate")) {}
 
-  void on(const Requested& request) {
-    if (request.verb == Verb::stop) stop_tag_ = request.tag;
-    if (request.generation != 0) open_[request.tag] = {request.generation, request.verb == Verb::restart};
+  [[nodiscard]] bool has_lost_track() const { return lost_track_; }
+
+  void on_end(const Request& request) {
+    position_ = request.closed;
+    if (request.is_stop()) forget_play();
+    if (request.is_attempt()) lost_track_ = !conclude(request);
   }
 
-  void on(const Answered& answer) {
-    if (lost_track_) return;
-    if (answer.tag == stop_tag_) forget_play();
-    const auto closed = open_.extract(answer.tag);
-    if (!closed.empty()) conclude(closed.mapped(), answer);
-  }
-
-  void on(const Acted& act) {
-    if (act.deed == Acted::Deed::killed_host) disrupted_ = true;
+  void on(const Acted& act, Position position) {
+    position_ = position;
     if (act.deed == Acted::Deed::damaged) unfit_.insert(act.generation);
-    if (act.deed != Acted::Deed::killed_subject) return;
-    forget_play();
-    open_.clear();
+    if (act.deed == Acted::Deed::killed_subject) forget_play();
   }
 
-  void on(const Noticed& notice) {
-    if (lost_track_) return;
-    if (notice.topic == "halted") note_halt();
-    if (notice.topic != "recovered") return;
-    claims_.push_back(parse_pairs(notice.text));
+  void on(const Noticed& notice, Position position) {
+    position_ = position;
+    if (notice.topic == NoticeTopic::halted) note_halt();
+    if (notice.topic != NoticeTopic::recovered) return;
+    claims_.push_back(&notice);
     recovered_ = last_created_;
     settle_claims();
   }
 
-  void on(const Witnessed& seen) {
-    if (lost_track_) return;
-    if (const auto firing = Firing::in(seen); firing && firing->ends_play()) {
-      const bool is_live = seen.process == running_.process || firing->place.time == Place::Time::in_frame;
-      if (is_live) unfit_.insert(seen.generation);
-      disrupted_ = disrupted_ || is_live;
-      for (auto& [tag, attempt] : open_) {
-        if (attempt.generation == seen.generation && firing->place.time == Place::Time::before_commit)
-          attempt.doomed = true;
-      }
-    }
-    if (seen.event == "created") last_created_ = seen.generation;
-    if (seen.event == "frame") lost_track_ = !follow(seen, FrameDetails(seen.details));
+  void on(const Witnessed& seen, Position position) {
+    position_ = position;
+    const auto* fault = seen.as<event::Fault>();
+    if (fault != nullptr && fault->ends_play() && play_.is_live({position, seen, *fault}))
+      unfit_.insert(seen.generation);
+    if (seen.is<event::Created>()) last_created_ = seen.generation;
+    if (seen.is<event::Frame>()) lost_track_ = !follow_frame(play_.frame_at(position));
   }
 
   void finish() {
-    if (!lost_track_ && unclaimed_ && evidence_.exact) {
-      verdicts_.violated(Rule::survives, "play was recovered with no word of which frames were lost");
-    }
+    if (lost_track_ || !unclaimed_ || !evidence_.subject.exact) return;
+    findings_.add(here(Rule::survives, Cause::recovery_wrong),
+                  "play was recovered with no word of which frames were lost");
   }
 
  private:
-  struct OpenAttempt {
-    int generation = 0;
-    bool is_restart = false;
-    bool ran = false;
-    bool doomed = false;  // It crashed before it could be committed.
-  };
-  struct Running {
-    int process = 0;
-    std::uint64_t instance = 0;
-    std::string handle;
-  };
   struct Loss {
     std::uint64_t frame;
     std::uint64_t last_frame;
   };
 
+  [[nodiscard]] Violation here(Rule rule, Cause cause) const { return {rule, cause, position_}; }
+
+  [[nodiscard]] const SchemaPlan& schema_of(int generation) const {
+    return evidence_.scenario.generation(generation).schema;
+  }
+
+  [[nodiscard]] std::string place_of(const SeenFrame& frame) const {
+    return fmt::format("{}, frame {}", evidence_.label(frame.by.generation), frame.event.frames_before + 1);
+  }
+
+  [[nodiscard]] std::optional<Position> disruption() const {
+    const auto position = play_.before(position_).disrupted_at;
+    return position >= play_began_ ? position : std::nullopt;
+  }
+
+  [[nodiscard]] bool is_disrupted() const { return halted_ || disruption(); }
+
   void forget_play() {
     history_.clear();
-    running_ = {};
-    disrupted_ = halted_ = swapped_ = false;
+    running_ = nullptr;
+    play_began_ = position_;
+    halted_ = swapped_ = false;
     commits_before_halt_ = frame_before_loss_ = 0;
     newcomer_ = recovered_ = 0;
   }
 
-  void conclude(const OpenAttempt& attempt, const Answered& answer) {
-    if (answer.ok()) {
-      if (!attempt.ran) lost_track_ = !commit(attempt);
-    } else if (answer.verdict == "host-failed") {
-      if (!attempt.ran && !attempt.is_restart && !attempt.doomed)
-        newcomer_ = attempt.generation;  // It may have been committed first.
-    } else {
-      lost_track_ = !verdicts_.require(Rule::fresh_code, !attempt.ran, "{} ran frames, and was then answered {}",
-                                       label(evidence_, attempt.generation), answer.verdict);
-      if (!swapped_) at_stake_ = Rule::rollback_exact;
-    }
+  [[nodiscard]] bool crashed_before_commit(const Request& attempt) const {
+    return std::ranges::any_of(play_.events<event::Fault>(attempt.span()), [&](const auto& fault) {
+      return fault.by.generation == attempt.generation && fault.event.ends_play() && fault.event.is_before_commit();
+    });
   }
 
-  bool commit(const OpenAttempt& attempt) {
-    if (attempt.is_restart) forget_play();
+  bool conclude(const Request& attempt) {
+    const bool has_run = ran_.contains(attempt.tag);
+    if (attempt.succeeded()) return has_run || commit(attempt);
+    if (attempt.was_answered(Reply::host_failed)) {
+      if (!has_run && attempt.verb != Verb::restart && !crashed_before_commit(attempt))
+        newcomer_ = attempt.generation;  // It may have been committed first.
+      return true;
+    }
+    if (!swapped_) at_stake_ = Rule::rollback_exact;
+    if (has_run) {
+      findings_.add(here(Rule::fresh_code, Cause::wrong_generation), "{} ran frames, and then the outcome was: {}",
+                    evidence_.label(attempt.generation), attempt.outcome());
+    }
+    return !has_run;
+  }
+
+  bool commit(const Request& attempt) {
+    is_reload_ = !history_.empty();
+    if (attempt.verb == Verb::restart) forget_play();
     at_stake_ = Rule::state_carried;
     swapped_ = true;
     unfit_.erase(attempt.generation);
@@ -109,15 +121,16 @@ class Continuity {
       newcomer_ = attempt.generation;
       return true;
     }
-    if (disrupted_) assume_recovery();
+    if (disruption()) assume_recovery();
     auto state = history_.carried_to(attempt.generation);
     if (!state) {
-      verdicts_.violated(Rule::state_carried, fmt::format("{} was accepted, but the state cannot cross to it: {}",
-                                                          label(evidence_, attempt.generation), state.error().message));
+      findings_.add(here(Rule::state_carried, Cause::layout_misread),
+                    "{} was accepted, but the state cannot cross to it: {}", evidence_.label(attempt.generation),
+                    state.error().message);
       return false;
     }
     if (!history_.empty() && schema_of(history_.now().generation) != schema_of(attempt.generation))
-      verdicts_.tally("migrations");
+      findings_.tally("migrations");
     history_.commit(attempt.generation, std::move(*state));
     return true;
   }
@@ -129,156 +142,233 @@ class Continuity {
         std::ranges::find_if(lineage, [&](int each) { return each == recovered_ || !unfit_.contains(each); });
     if (claims_.empty() || fit == lineage.end() || *fit != std::exchange(recovered_, 0)) return;
     frame_before_loss_ = std::max(frame_before_loss_, history_.now().state.frame);
-    history_.rewind_unseen(*fit, number_in(claims_.back(), "frame").value_or(0));
+    history_.rewind_unseen(*fit, claims_.back()->resumed_frame.value_or(0));
   }
 
   // Giving up is right only when neither the newest generation nor the one before it can run.
   void note_halt() {
     std::vector<int> lineage = history_.lineage();
+    const std::size_t since_halt =
+        std::max<std::size_t>(lineage.size(), commits_before_halt_ + 1) - commits_before_halt_;
     if (halted_ && newcomer_ != 0) lineage = {newcomer_};
-    lineage.resize(std::min({lineage.size(), commits_since_halt(), std::size_t{2}}));
+    lineage.resize(std::min({lineage.size(), since_halt, std::size_t{2}}));
     const auto good = std::ranges::find_if(lineage, [&](int generation) { return !unfit_.contains(generation); });
     if (good != lineage.end()) {
-      verdicts_.violated(Rule::survives,
-                         fmt::format("play halted, though {} had done nothing wrong", label(evidence_, *good)));
+      findings_.add({Rule::survives, Cause::recovery_wrong, position_, frames_stopped},
+                    "play halted, though {} had done nothing wrong", evidence_.label(*good));
     }
-    halted_ = disrupted_ = true;
+    halted_ = true;
     newcomer_ = 0;
     claims_.clear();
   }
 
-  [[nodiscard]] std::size_t commits_since_halt() const {
-    return std::max<std::size_t>(history_.lineage().size(), commits_before_halt_ + 1) - commits_before_halt_;
+  // A candidate's crash that the subject calls a refusal, or that its process lives through, may cost no state.
+  [[nodiscard]] bool is_rolled_back(const SeenFrame& frame) const {
+    if (halted_ || swapped_ || !disruption() || running_ == nullptr) return false;
+    return std::ranges::any_of(play_.open_at(*disruption()), [&](const Request* attempt) {
+      const bool is_refused = attempt->answer ? attempt->answer->is_refusal() : frame.by.process == running_->process;
+      return attempt->is_attempt() && is_refused && crashed_before_commit(*attempt);
+    });
   }
 
-  bool follow(const Witnessed& seen, const FrameDetails& frame) {
-    const bool is_new = seen.instance != running_.instance || seen.process != running_.process;
-    const std::string where = fmt::format("{}, frame {}", label(evidence_, seen.generation), frame.frame_before + 1);
+  bool follow_frame(const SeenFrame& frame) {
+    const Witnessed& seen = frame.by;
+    const bool is_new = running_ == nullptr || seen.instance != running_->instance ||
+                        seen.process != running_->process || seen.generation != running_->generation;
     if (is_new && !note_early_commit(seen)) return false;
-    if (is_new && disrupted_ ? !follow_recovery(seen, frame, where) : !follow_turn(seen, frame, where)) return false;
-    if (!check_holdings(seen, frame, where)) return false;
+    const bool is_recovery = is_new && is_disrupted() && !is_rolled_back(frame);
+    if (!(is_recovery ? follow_recovery(frame) : follow_turn(frame)) || !check_resource(frame)) return false;
 
     history_.advance();
-    const std::string wrong = difference(history_.now().state, schema_of(seen.generation), frame.after);
-    running_ = {seen.process, seen.instance, frame.holdings.contains("handle") ? frame.holdings.at("handle") : ""};
+    if (swapped_ && is_reload_) findings_.checked(Rule::fresh_code);
+    running_ = &seen;
     at_stake_ = Rule::survives;
     swapped_ = false;
-    return verdicts_.require(Rule::fresh_code, wrong.empty(), "{}: other code than its own ran: {}", where, wrong);
+    const auto wrong = difference(history_.now().state, schema_of(seen.generation), frame.event.after);
+    if (wrong) {
+      findings_.add(here(Rule::fresh_code, Cause::old_code_runs), "{}: other code than its own ran: {}",
+                    place_of(frame), wrong->message);
+    }
+    return !wrong;
   }
 
   // While playing, a candidate's first frames come before the answer.
   bool note_early_commit(const Witnessed& seen) {
     if (swapped_ && (halted_ ? newcomer_ : history_.now().generation) == seen.generation) return true;
-    for (auto& [tag, attempt] : open_) {
-      const bool may_be_recovery =
-          disrupted_ && !halted_ && !history_.empty() && history_.now().generation == seen.generation;
-      if (attempt.generation != seen.generation || attempt.ran || may_be_recovery) continue;
-      attempt.ran = true;
-      return commit(attempt);
+    const bool is_running = !history_.empty() && history_.now().generation == seen.generation;
+    if (disruption() && !halted_ && is_running) return true;  // It may be a recovery.
+    for (const Request* attempt : play_.open_at(position_)) {
+      if (attempt->generation == seen.generation && ran_.insert(attempt->tag).second) return commit(*attempt);
     }
     return true;
   }
 
-  bool follow_turn(const Witnessed& seen, const FrameDetails& frame, const std::string& where) {
-    if (history_.empty() || history_.now().generation != seen.generation) {
-      verdicts_.violated(Rule::fresh_code,
-                         fmt::format("{} ran, expected {}", where,
-                                     history_.empty() ? "none" : label(evidence_, history_.now().generation)));
+  bool follow_turn(const SeenFrame& frame) {
+    if (history_.empty() || history_.now().generation != frame.by.generation) {
+      const bool is_old = swapped_ && std::ranges::count(history_.lineage(), frame.by.generation) > 0;
+      findings_.add(here(Rule::fresh_code, is_old ? Cause::old_code_runs : Cause::wrong_generation),
+                    "{} ran, expected {}", place_of(frame),
+                    history_.empty() ? "none" : evidence_.label(history_.now().generation));
       return false;
     }
-    const std::string wrong = difference(history_.now().state, schema_of(seen.generation), frame.before);
-    if (!verdicts_.require(at_stake_, wrong.empty(), "{}: {}", where, wrong)) return false;
-    return swapped_ || verdicts_.require(at_stake_, seen.process == running_.process,
-                                         "{}: the host's process changed from {} to {} with no crash in it", where,
-                                         running_.process, seen.process);
+    const auto is_failing = [](const Request* attempt) { return attempt->is_unspoken && attempt->failed(); };
+    if (!swapped_ && std::ranges::any_of(play_.open_at(position_), is_failing)) at_stake_ = Rule::rollback_exact;
+    // A first load shows nothing of how state is carried.
+    if (at_stake_ != Rule::state_carried || is_reload_) findings_.checked(at_stake_);
+    if (const auto wrong = difference(history_.now().state, schema_of(frame.by.generation), frame.event.before)) {
+      report_state(frame, *wrong);
+      return false;
+    }
+    if (swapped_ || disruption() || frame.by.process == running_->process) return true;
+    findings_.add(here(at_stake_, Cause::rollback_inexact),
+                  "{}: the host's process changed from {} to {} with no crash in it", place_of(frame),
+                  running_->process, frame.by.process);
+    return false;
   }
 
-  bool follow_recovery(const Witnessed& seen, const FrameDetails& frame, const std::string& where) {
+  [[nodiscard]] Cause cause_of_wrong_state(const SeenFrame& frame, const Difference& wrong) const {
+    const GenerationPlan& plan = evidence_.scenario.generation(frame.by.generation);
+    const GenerationPlan& last = running_ != nullptr ? evidence_.scenario.generation(running_->generation) : plan;
+    const std::uint64_t shown = frame.event.frames_before;
+    if (has_other_layout(plan) || has_other_layout(last)) return Cause::linker_layout;
+    if (shown < history_.now().state.frame) return shown == 0 ? Cause::state_reset : Cause::state_rewound;
+    if (wrong.field == bulk_field) return Cause::state_cut_short;
+    if (plan.schema != last.schema) return Cause::layout_misread;
+    return at_stake_ == Rule::rollback_exact ? Cause::rollback_inexact : Cause::state_damaged;
+  }
+
+  void report_state(const SeenFrame& frame, const Difference& wrong) {
+    const Cause cause = cause_of_wrong_state(frame, wrong);
+    const std::uint64_t back =
+        cause == Cause::state_rewound ? history_.now().state.frame - frame.event.frames_before : 0;
+    findings_.add({.rule = at_stake_, .cause = cause, .position = position_, .amount = back}, "{}: {}{}",
+                  place_of(frame), back > 0 ? concat("the state went back by ", back, " frames: ") : "", wrong.message);
+    const Pairs last = running_ != nullptr ? running_->as<event::Frame>()->after : Pairs();
+    findings_.show_state(tabulate(last, wrong, frame.event.before));
+  }
+
+  bool check_recovered_generation(const SeenFrame& frame, const std::vector<int>& lineage, bool is_newcomer) {
+    if (is_newcomer) return true;
+    const auto own = std::ranges::find(lineage, frame.by.generation);
+    const Violation wrong = here(Rule::fresh_code, Cause::wrong_generation);
+    if (!findings_.require(own != lineage.end() && !halted_, wrong, "{} ran, which was never in play", place_of(frame)))
+      return false;
+    const auto passed_over = std::find_if(lineage.begin(), own, [&](int newer) { return !unfit_.contains(newer); });
+    if (passed_over == own) return true;
+    findings_.add(wrong, "{} was recovered, though {} is newer and had done nothing wrong", place_of(frame),
+                  evidence_.label(*passed_over));
+    return false;
+  }
+
+  // A subject that says nothing may go back only as far as the newest state of the generation that takes over.
+  bool check_rewind_was_told(const SeenFrame& frame, std::uint64_t newest, Position disrupted_at) {
+    const std::uint64_t resumed = frame.event.frames_before;
+    const auto says_so = [&](const auto& answer) { return answer.what.reply == Reply::host_failed && resumed > 0; };
+    if (resumed >= newest || play_.has_notice(NoticeTopic::recovered, {.begin = disrupted_at}) ||
+        std::ranges::any_of(play_.all<Answered>({.begin = disrupted_at, .end = position_}), says_so)) {
+      return true;
+    }
+    findings_.add({.rule = Rule::survives,
+                   .cause = resumed == 0 ? Cause::state_reset : Cause::state_rewound,
+                   .position = position_,
+                   .amount = newest - resumed},
+                  "{}: after the crash the state went back by {} frames, with no `recovered` notice", place_of(frame),
+                  newest - resumed);
+    return false;
+  }
+
+  bool follow_recovery(const SeenFrame& frame) {
+    const int generation = frame.by.generation;
     const std::uint64_t last_frame =
         std::max(std::exchange(frame_before_loss_, 0), history_.empty() ? 0 : history_.now().state.frame);
     const std::vector<int> lineage = history_.lineage();
-    const auto own = std::ranges::find(lineage, seen.generation);
-    const bool is_newcomer = seen.generation == newcomer_ && (halted_ || own != lineage.begin());
-    if (!verdicts_.require(Rule::fresh_code, is_newcomer || (own != lineage.end() && !halted_),
-                           "{} ran, which was never in play", where)) {
+    const bool is_newcomer = generation == newcomer_ && (halted_ || lineage.empty() || lineage.front() != generation);
+    if (!check_recovered_generation(frame, lineage, is_newcomer)) return false;
+    const std::uint64_t newest = is_newcomer ? last_frame : history_.newest_frame_of(generation);
+    std::string wrong =
+        is_newcomer ? history_.resume_with(generation, frame.event, halted_ ? evidence_.subject.keeps_generations : 1)
+                    : history_.rewind(generation, frame.event);
+    // A host that owns the state may give the newest to the older code.
+    const bool keeps_newest = !wrong.empty() && frame.event.frames_before == last_frame && !evidence_.subject.exact;
+    if (keeps_newest && history_.resume_with(generation, frame.event, 1).empty()) wrong.clear();
+    if (!findings_.require(wrong.empty(), here(Rule::survives, Cause::recovery_wrong),
+                           "{}: recovered to a wrong state: {}", place_of(frame), wrong)) {
       return false;
     }
-    const auto passed_over = std::find_if(lineage.begin(), own, [&](int newer) { return !unfit_.contains(newer); });
-    if (!is_newcomer && passed_over != own) {
-      verdicts_.violated(Rule::fresh_code,
-                         fmt::format("{} was recovered, though {} is newer and had done nothing wrong", where,
-                                     label(evidence_, *passed_over)));
-      return false;
-    }
-    const std::string wrong =
-        is_newcomer ? history_.resume_with(seen.generation, frame, halted_ ? evidence_.keeps_generations : 1)
-                    : history_.rewind(seen.generation, frame);
-    if (halted_) commits_before_halt_ = std::max<std::size_t>(history_.lineage().size(), 1) - 1;
-    if (!halted_) {
-      verdicts_.tally("recoveries");
-      unclaimed_ = {frame.frame_before, last_frame};
+    if (halted_) {
+      commits_before_halt_ = std::max<std::size_t>(history_.lineage().size(), 1) - 1;
+    } else {
+      if (!check_rewind_was_told(frame, newest, *disruption())) return false;
+      findings_.tally("recoveries");
+      unclaimed_ = {.frame = frame.event.frames_before, .last_frame = last_frame};
       settle_claims();
     }
-    disrupted_ = halted_ = false;
+    halted_ = false;
     swapped_ = true;
     newcomer_ = 0;
     at_stake_ = Rule::survives;
-    return verdicts_.require(Rule::survives, wrong.empty(), "{}: recovered to a wrong state: {}", where, wrong);
+    return true;
   }
 
   // A frame that crashed in a callback was witnessed, but need not count as lost.
   void settle_claims() {
     if (!unclaimed_ || claims_.empty()) return;
     const auto [frame, last_frame] = *std::exchange(unclaimed_, std::nullopt);
-    const std::uint64_t claimed_frame = number_in(claims_.back(), "frame").value_or(frame);
+    const std::uint64_t claimed_frame = claims_.back()->resumed_frame.value_or(frame);
     std::uint64_t claimed_loss = 0;
-    for (const Pairs& claim : std::exchange(claims_, {})) claimed_loss += number_in(claim, "lost_frames").value_or(0);
+    for (const Noticed* claim : std::exchange(claims_, {})) claimed_loss += claim->lost_frames;
     const std::uint64_t lost = last_frame - frame;
-    verdicts_.require(Rule::survives, claimed_frame == frame && (claimed_loss == lost || claimed_loss + 1 == lost),
+    findings_.require(claimed_frame == frame && (claimed_loss == lost || claimed_loss + 1 == lost),
+                      here(Rule::survives, Cause::recovery_wrong),
                       "the recovery claimed to go on from frame {} and to lose {}; it went on from {} and lost {}",
                       claimed_frame, claimed_loss, frame, lost);
   }
 
   // The resource keeps its content as long as its process lives.
-  bool check_holdings(const Witnessed& seen, const FrameDetails& frame, const std::string& where) {
-    if (!frame.holdings.contains("handle")) return true;
-    const std::uint64_t written = number_in(frame.holdings, "written").value_or(0);
-    const bool intact = number_in(frame.holdings, "recipe") == 7777 &&
-                        (written == frame.frame_before || (written == 0 && seen.process != running_.process));
-    return verdicts_.require(at_stake_, intact, "{}: its resource was lost or overwritten", where) &&
-           verdicts_.require(at_stake_, swapped_ || frame.holdings.at("handle") == running_.handle,
-                             "{}: its handle is {}, expected {}", where, frame.holdings.at("handle"), running_.handle);
-  }
-
-  [[nodiscard]] const SchemaPlan& schema_of(int generation) const {
-    return evidence_.scenario.generation(generation).schema;
+  bool check_resource(const SeenFrame& frame) {
+    constexpr std::uint64_t recipe = 7777;
+    if (!frame.event.resource) return true;
+    const event::Frame::Resource& resource = *frame.event.resource;
+    const bool is_new_process = running_ == nullptr || frame.by.process != running_->process;
+    const bool is_intact = resource.recipe == recipe &&
+                           (resource.written == frame.event.frames_before || (resource.written == 0 && is_new_process));
+    const Violation wrong = here(at_stake_, swapped_ ? Cause::state_damaged : Cause::rollback_inexact);
+    if (!is_intact) findings_.add(wrong, "{}: its resource was lost or overwritten", place_of(frame));
+    if (!is_intact || swapped_) return is_intact;
+    const std::string handle = running_->as<event::Frame>()->resource.value_or(resource).handle;
+    return findings_.require(resource.handle == handle, wrong, "{}: its handle is {}, expected {}", place_of(frame),
+                             resource.handle, handle);
   }
 
   const Evidence& evidence_;
-  Verdicts& verdicts_;
-  History history_;
-  std::map<std::uint64_t, OpenAttempt> open_;
-  std::uint64_t stop_tag_ = 0;
-  Running running_;                 // Who ran the last frame.
-  Rule at_stake_ = Rule::survives;  // What a wrong next frame would break.
-  bool swapped_ = false;            // Since the last frame.
-  bool disrupted_ = false;          // The live process has crashed or been killed since then.
-  bool halted_ = false;
+  const Play& play_;
+  Findings& findings_;
+  StateHistory history_;
+  Position position_ = 0;
+  Position play_began_ = 0;
+  const Witnessed* running_ = nullptr;  // The last frame.
+  std::set<std::uint64_t> ran_;         // Attempts whose generation ran before they ended.
+  Rule at_stake_ = Rule::survives;      // What a wrong next frame would break.
+  bool swapped_ = false;                // Since the last frame.
+  bool is_reload_ = false;              // The last commit replaced a generation.
+  bool halted_ = false;                 // Until a frame shows what play goes on from.
   std::size_t commits_before_halt_ = 0;
   int newcomer_ = 0;     // May run after a disruption without being in the history.
   std::set<int> unfit_;  // Crashed while live, or damaged.
   int last_created_ = 0;
   int recovered_ = 0;
   std::uint64_t frame_before_loss_ = 0;  // If the history was rewound on a claim.
-  std::vector<Pairs> claims_;
+  std::vector<const Noticed*> claims_;
   std::optional<Loss> unclaimed_;
-  bool lost_track_ = false;  // After one wrong frame the model says nothing of the next.
+  bool lost_track_ = false;
 };
 
 }  // namespace
 
-void check_continuity(const Evidence& evidence, std::size_t play, Verdicts& verdicts) {
-  verdicts.walk(evidence, play, Continuity(evidence, verdicts));
+void check_continuity(const Evidence& evidence, const Play& play, Findings& findings) {
+  Continuity continuity(evidence, play, findings);
+  follow(play, continuity);
+  continuity.finish();
 }
 
 }  // namespace swapgate::harness

@@ -1,39 +1,82 @@
-// A scenario whose fault never fired, whose gate was never reached or whose game never ran has shown nothing.
-#include "oracle/checker.hpp"
+// A scenario whose fault never fired, whose gate was never reached or whose game was not seen has shown nothing.
+#include "oracle/checkers.hpp"
 
 namespace swapgate::harness {
 namespace {
 
-struct Exercised {
-  void on(const Requested& request) { used.insert(request.generation); }
-  void on(const Witnessed& seen) { events.emplace(seen.event, seen.generation); }
+template <class Kind>
+std::set<int> generations_with(const std::vector<Play>& plays) {
+  std::set<int> generations;
+  for (const Play& play : plays) {
+    for (const auto& seen : play.events<Kind>()) generations.insert(seen.by.generation);
+  }
+  return generations;
+}
 
-  std::set<int>& used;
-  std::set<std::pair<std::string, int>>& events;
-};
+void check_witness(const Evidence& evidence, const std::vector<Play>& plays, Findings& findings) {
+  const std::set<int> framed = generations_with<event::Frame>(plays);
+  const std::set<int> loaded = generations_with<event::Loaded>(plays);
+  if (framed.empty()) findings.unknown("the specimen witnessed no frame");
+  for (const int generation : framed) {
+    if (!loaded.contains(generation))
+      findings.unknown(evidence.label(generation) + " ran frames, but its load was not witnessed");
+  }
+}
+
+// An error that fires in every frame leaves none that could run.
+void check_errors_were_passed_on(const Evidence& evidence, const Play& play, Findings& findings) {
+  for (const auto& frame : play.events<event::Frame>({.begin = 1})) {
+    const auto* before = std::get_if<Witnessed>(&play.timeline()[frame.position - 1]);
+    const auto* fault = before != nullptr ? before->as<event::Fault>() : nullptr;
+    if (fault == nullptr || fault->kind->name != "error" || !fault->is_in_frame()) continue;
+    if (before->image != frame.by.image || evidence.scenario.generation(before->generation).fault->once) continue;
+    findings.unknown("the subject supports 'errors', but its dialect ran a frame that specimen_begin_frame had failed");
+  }
+}
+
+void note_unfired(const Evidence& evidence, const GenerationPlan& plan, Findings& findings) {
+  const std::string what = concat("the fault of ", evidence.label(plan.number), " never fired");
+  const std::string_view place = row_named(places(), plan.fault->place).needs;
+  const std::string_view kind = row_named(fault_kinds(), plan.fault->kind).needs;
+  const std::string_view claim = place.empty() ? kind : place;
+  if (!claim.empty()) {
+    findings.unknown(concat(what, " at ", plan.fault->place, ", though the subject supports '", claim, "'"));
+  } else if (plan.fault->place == "destructor" && !evidence.subject.exact) {
+    findings.does_not_apply(what + ": the subject never runs a module's destructors");
+  } else {
+    findings.unknown(what);
+  }
+}
+
+void check_plans(const Evidence& evidence, const std::vector<Play>& plays, Findings& findings) {
+  std::set<int> asked_for;
+  for (const Play& play : plays) {
+    for (const Request& attempt : play.attempts()) asked_for.insert(attempt.generation);
+  }
+  const std::set<int> fired = generations_with<event::Fault>(plays);
+  const std::set<int> held = generations_with<event::Gate>(plays);
+  for (const GenerationPlan& plan : evidence.scenario.generations) {
+    const std::string name = evidence.label(plan.number);
+    if ((!plan.traits.empty() || !plan.build_fault.empty()) && !asked_for.contains(plan.number))
+      findings.unknown("no step asks for " + name);
+    // An incompatible module's fault is there to be never reached.
+    const bool must_fire = plan.fault && !plan.fault->optional && plan.fitness() != Trait::Fitness::incompatible;
+    if (must_fire && !fired.contains(plan.number)) note_unfired(evidence, plan, findings);
+    if (plan.gate && !plan.gate->optional && !held.contains(plan.number))
+      findings.unknown(concat("the gate of ", name, " was never reached"));
+  }
+}
 
 }  // namespace
 
-void check_all_was_exercised(const Evidence& evidence, Verdicts& verdicts) {
-  std::set<int> used;
-  std::set<std::pair<std::string, int>> events;
-  for (std::size_t play = 0; play < evidence.plays.size(); ++play)
-    verdicts.walk(evidence, play, Exercised{used, events});
-  for (const GenerationPlan& plan : evidence.scenario.generations) {
-    const std::string name = label(evidence, plan.number);
-    if ((!plan.traits.empty() || !plan.build_fault.empty()) && !used.contains(plan.number))
-      verdicts.untested("no step asks for " + name);
-    // An incompatible module's fault is there to be never reached.
-    if (plan.fault && !plan.fault->optional && plan.fitness() != Trait::Fitness::incompatible &&
-        !events.contains({"fault", plan.number})) {
-      verdicts.untested(fmt::format("the fault of {} never fired", name));
-    }
-    if (plan.gate && !plan.gate->optional && !events.contains({"gate", plan.number})) {
-      verdicts.untested(fmt::format("the gate of {} was never reached", name));
-    }
+void check_all_was_exercised(const Evidence& evidence, const std::vector<Play>& plays, Findings& findings) {
+  for (const Play& play : plays) {
+    for (const auto& unseen : play.all<Unseen>()) findings.unknown(unseen.what.what);
   }
-  if (std::ranges::none_of(events, [](const auto& event) { return event.first == "frame"; }))
-    verdicts.untested("the specimen witnessed no frame");
+  if (findings.has_gone_wrong()) return;  // Then the subject itself has kept the rest from happening.
+  check_witness(evidence, plays, findings);
+  for (const Play& play : plays) check_errors_were_passed_on(evidence, play, findings);
+  check_plans(evidence, plays, findings);
 }
 
 }  // namespace swapgate::harness

@@ -1,100 +1,91 @@
 // A scenario's own expectations: which answer, at which step, in which words.
-#include <utility>
-
-#include "oracle/checker.hpp"
-#include "oracle/model.hpp"
+#include "oracle/checkers.hpp"
 
 namespace swapgate::harness {
 namespace {
 
-Rule rule_for_topic(const std::string& topic) {
-  if (topic == "resident") return Rule::image_released;
-  if (topic == "waiting") return Rule::one_writer;
-  if (topic == "misuse") return Rule::retire_order;
-  return topic == "leak" ? Rule::no_residue : Rule::survives;
+constexpr const char* never_tested = "an expectation was never put to the test: its answer or its frame did not come";
+
+Rule rule_for(NoticeTopic topic) {
+  switch (topic) {
+    case NoticeTopic::resident: return Rule::image_released;
+    case NoticeTopic::waiting: return Rule::one_writer;
+    case NoticeTopic::misuse: return Rule::retire_order;
+    case NoticeTopic::leak: return Rule::no_residue;
+    case NoticeTopic::hello:
+    case NoticeTopic::recovered:
+    case NoticeTopic::halted:
+    case NoticeTopic::crash:
+    case NoticeTopic::log: break;
+  }
+  return Rule::survives;
 }
 
-Rule rule_for_verdict(const std::string& verdict) {
-  if (verdict == "ok") return Rule::fresh_code;
-  return verdict == "host-failed" ? Rule::survives : Rule::refusal_explained;
+Rule rule_for_wrong_verdict(const Request& request) {
+  if (form_of(request.verb).is_editing) return Rule::refusal_explained;
+  if (request.succeeded()) return Rule::fresh_code;
+  return request.was_answered(Reply::host_failed) ? Rule::survives : Rule::refusal_explained;
 }
 
-class Expectations {
- public:
-  Expectations(const Evidence& evidence, Verdicts& verdicts) : evidence_(evidence), verdicts_(verdicts) {}
-
-  void on(const Requested& request) { open_[request.tag] = request; }
-  void on(const Noticed& notice) { notices_.push_back(notice); }
-
-  void on(const Answered& answer) {
-    const auto closed = open_.extract(answer.tag);
-    if (closed.empty()) return;
-    const Requested& request = closed.mapped();
-    const Expectation& expect = request.expect;
-    const std::string what = concat(form_of(request.verb).name,
-                                    request.generation != 0 ? " of " + label(evidence_, request.generation) : "");
-    const std::string actual = fmt::format("{} at {}: {}", answer.verdict, answer.step, answer.cause);
-    if (!expect.verdict.empty() && expect.verdict != answer.verdict) {
-      verdicts_.violated(request.verb >= Verb::tune ? Rule::refusal_explained : rule_for_verdict(answer.verdict),
-                         fmt::format("{}: expected {}, got {}", what, expect.verdict, answer.ok() ? "ok" : actual));
-    } else if (!expect.step.empty() && expect.step != answer.step) {
-      verdicts_.violated(Rule::refusal_explained,
-                         fmt::format("{}: expected the step {}, got {}", what, expect.step, actual));
-    } else if (!contains(answer.cause, expect.cause)) {
-      verdicts_.violated(Rule::refusal_explained,
-                         fmt::format("{}: expected a cause with '{}', got {}", what, expect.cause, actual));
-    }
+void check_answer(const Evidence& evidence, const Request& request, Findings& findings) {
+  const Expectation& expect = request.expect;
+  if (!request.answer) return findings.unknown(never_tested);
+  const std::string what =
+      concat(form_of(request.verb).name, request.is_attempt() ? " of " + evidence.label(request.generation) : "");
+  const Violation unclear{Rule::refusal_explained, Cause::expectation_missed, request.closed};
+  if (!expect.verdict.empty() && expect.verdict != name_of(request.succeeded() ? Reply::ok : request.answer->reply)) {
+    findings.add({rule_for_wrong_verdict(request), Cause::expectation_missed, request.closed},
+                 "{}: expected {}, got {}", what, expect.verdict, request.outcome());
+  } else if (!expect.step.empty() && expect.step != request.answer->step) {
+    findings.add(unclear, "{}: expected the step {}, got {}", what, expect.step, request.outcome());
+  } else if (!contains(request.answer->cause, expect.cause)) {
+    findings.add(unclear, "{}: expected a cause with '{}', got {}", what, expect.cause, request.outcome());
   }
+}
 
-  void on(const Expected& expected) {
-    if (expected.topic.empty()) {
-      if (std::exchange(next_frame_, expected.expect).is_of_a_frame()) note_unused();
-      return;
-    }
-    const bool was_given = std::ranges::any_of(notices_, [&](const Noticed& notice) {
-      return notice.topic == expected.topic && contains(notice.text, expected.expect.cause);
-    });
-    verdicts_.require(rule_for_topic(expected.topic), was_given, "expected a {} notice with '{}'", expected.topic,
-                      expected.expect.cause);
-  }
+void check_notice(const Play& play, const Recorded<Expected>& expected, Findings& findings) {
+  const Expected& wanted = expected.what;
+  const bool was_given = std::ranges::any_of(play.all<Noticed>({.end = expected.position}),
+                                             [&](const auto& notice) { return wanted.is_met_by(notice.what); });
+  findings.require(was_given, {rule_for(*wanted.topic), Cause::expectation_missed, expected.position},
+                   "expected a {} notice with '{}'", name_of(*wanted.topic),
+                   wanted.expect.cause.empty() ? wanted.expect.reason : wanted.expect.cause);
+}
 
-  void on(const Witnessed& seen) {
-    if (seen.event != "frame") return;
-    const Expectation expect = std::exchange(next_frame_, {});
-    if (!expect.runs.empty() && evidence_.scenario.generation(expect.runs).number != seen.generation) {
-      verdicts_.violated(Rule::fresh_code,
-                         fmt::format("{} ran, expected {}", label(evidence_, seen.generation), expect.runs));
-    }
-    if (!expect.resumes_at) return;
-    const std::uint64_t frame = FrameDetails(seen.details).frame_before;
-    verdicts_.require(Rule::survives, frame == *expect.resumes_at, "play went on from frame {}, expected {}", frame,
-                      *expect.resumes_at);
+// It applies to the first frame before the next such expectation.
+void check_next_frame(const Evidence& evidence, const Play& play, const Expectation& expect, Span span,
+                      Findings& findings) {
+  const auto frames = play.events<event::Frame>(span);
+  if (frames.empty()) return findings.unknown(never_tested);
+  const Seen<event::Frame>& frame = frames.front();
+  if (!expect.runs.empty() && evidence.scenario.generation(expect.runs).number != frame.by.generation) {
+    findings.add({Rule::fresh_code, Cause::wrong_generation, frame.position}, "{} ran, expected {}",
+                 evidence.label(frame.by.generation), expect.runs);
   }
-
-  void on(const Acted& act) {
-    if (act.deed == Acted::Deed::dropped_expectation) note_unused();
-  }
-
-  void finish() {
-    const auto expects = [](const auto& entry) { return entry.second.expect.is_of_an_answer(); };
-    if (next_frame_.is_of_a_frame() || std::ranges::any_of(open_, expects)) note_unused();
-  }
-
- private:
-  void note_unused() {
-    verdicts_.untested("an expectation was never put to the test: its answer or its frame did not come");
-  }
-  const Evidence& evidence_;
-  Verdicts& verdicts_;
-  std::map<std::uint64_t, Requested> open_;
-  std::vector<Noticed> notices_;
-  Expectation next_frame_;
-};
+  if (!expect.resumes_at) return;
+  findings.require(frame.event.frames_before == *expect.resumes_at,
+                   {Rule::survives, Cause::recovery_wrong, frame.position}, "play went on from frame {}, expected {}",
+                   frame.event.frames_before, *expect.resumes_at);
+}
 
 }  // namespace
 
-void check_expectations(const Evidence& evidence, std::size_t play, Verdicts& verdicts) {
-  if (evidence.exact) verdicts.walk(evidence, play, Expectations(evidence, verdicts));
+void check_expectations(const Evidence& evidence, const Play& play, Findings& findings) {
+  if (!evidence.subject.exact) return;
+  for (const Request& request : play.requests()) {
+    if (request.expect.is_of_an_answer()) check_answer(evidence, request, findings);
+  }
+  Position next = never;
+  const auto expectations = play.all<Expected>();
+  for (const auto& expected : expectations | std::views::reverse) {
+    if (expected.what.topic) {
+      check_notice(play, expected, findings);
+      continue;
+    }
+    const Span span{.begin = expected.position, .end = std::exchange(next, expected.position)};
+    check_next_frame(evidence, play, expected.what.expect, span, findings);
+  }
+  if (play.has_deed(Acted::Deed::dropped_expectation, {})) findings.unknown(never_tested);
 }
 
 }  // namespace swapgate::harness

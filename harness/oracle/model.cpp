@@ -95,7 +95,22 @@ Pairs as_witnessed(const GameState& state, const SchemaPlan& schema) {
     }
   }
   if (state.item_charge) pairs["item.charge"] = std::to_string(*state.item_charge);
+  if (schema.bulk_bytes > 0) pairs[std::string(bulk_field)] = std::to_string(schema.bulk_bytes);
   return pairs;
+}
+
+std::string value_in(const Pairs& pairs, const std::string& key) {
+  return pairs.contains(key) ? pairs.at(key) : "absent";
+}
+
+// The field that a new schema's one continues, if any.
+const FieldPlan* predecessor_of(const FieldPlan& field, const SchemaPlan& from, const SchemaPlan& to) {
+  const auto namesake = std::ranges::find(from.fields, field.name, &FieldPlan::name);
+  if (namesake != from.fields.end()) return &*namesake;
+  const auto renamed = std::ranges::find(from.fields, field.id, &FieldPlan::id);
+  const bool is_renamed =
+      renamed != from.fields.end() && std::ranges::count(to.fields, renamed->name, &FieldPlan::name) == 0;
+  return is_renamed ? &*renamed : nullptr;
 }
 
 }  // namespace
@@ -145,29 +160,62 @@ Result<GameState> carry(GameState state, const SchemaPlan& from, const SchemaPla
   return state;
 }
 
-std::string difference(const GameState& expected, const SchemaPlan& schema, std::string_view witnessed) {
-  const Pairs wanted = as_witnessed(expected, schema);
-  const Pairs actual = parse_pairs(witnessed);
-  if (wanted == actual) return "";
-  const auto value_in = [](const Pairs& pairs, const std::string& key) {
-    return pairs.contains(key) ? pairs.at(key) : "absent";
-  };
+GameState carry_by_name(GameState state, const SchemaPlan& from, const SchemaPlan& to) {
+  auto actors = initial_state(to).actors;
+  for (const FieldPlan& field : to.fields) {
+    const FieldPlan* old = predecessor_of(field, from, to);
+    for (std::size_t actor = 0; old != nullptr && actor < actors.size(); ++actor) {
+      const double value = state.actors[actor].at(old->id);
+      actors[actor][field.id] = is_real(field.kind) ? value : std::trunc(value);
+    }
+  }
+  state.actors = std::move(actors);
+  if (!to.items) state.item_charge.reset();
+  return state;
+}
+
+GameState numbers_in(const Pairs& witnessed, const SchemaPlan& schema) {
+  GameState state = initial_state(schema);
+  for (std::size_t actor = 0; actor < state.actors.size(); ++actor) {
+    for (const FieldPlan& field : schema.fields) {
+      const std::string value = value_in(witnessed, fmt::format("actor{}.{}", actor + 1, field.name));
+      if (field.kind != "mood") state.actors[actor][field.id] = std::strtod(value.c_str(), nullptr);
+    }
+  }
+  return state;
+}
+
+std::optional<Difference> difference(const GameState& expected, const SchemaPlan& schema, const Pairs& witnessed) {
+  Pairs wanted = as_witnessed(expected, schema);
+  if (wanted == witnessed) return std::nullopt;
   Pairs keys = wanted;
-  keys.insert(actual.begin(), actual.end());
+  keys.insert(witnessed.begin(), witnessed.end());
   std::string key = "frame";  // If that differs, it explains all the rest.
-  for (auto next = keys.begin(); value_in(wanted, key) == value_in(actual, key); ++next) key = next->first;
-  const std::string value = value_in(actual, key);
+  for (auto next = keys.begin(); value_in(wanted, key) == value_in(witnessed, key); ++next) key = next->first;
+  const std::string value = value_in(witnessed, key);
   const std::string owner = key.substr(0, key.find('.') + 1);
   const auto source = std::ranges::find_if(wanted, [&](const auto& pair) {
     return !owner.empty() && pair.first.starts_with(owner) && pair.second == value;
   });
-  return fmt::format("{} is {}, expected {}{}", key, value, value_in(wanted, key),
-                     source != wanted.end() ? fmt::format(" ({} was {})", value, source->first) : "");
+  std::string message =
+      key == bulk_field ? fmt::format("only the first {} of its array's {} bytes are right", value, schema.bulk_bytes)
+                        : fmt::format("{} is {}, expected {}", key, value, value_in(wanted, key));
+  if (source != wanted.end()) message += fmt::format(" ({} was {})", value, source->first);
+  return Difference{.field = key, .message = message, .expected = std::move(wanted)};
 }
 
-FrameDetails::FrameDetails(std::string_view details)
-    : holdings(parse_pairs(take_word(details, '|'))), before(take_word(details, '|')), after(details) {
-  frame_before = number_in(parse_pairs(before.substr(0, before.find(' '))), "frame").value_or(0);
+std::vector<reports::FieldChange> tabulate(const Pairs& last, const Difference& wrong, const Pairs& witnessed) {
+  Pairs keys = wrong.expected;
+  keys.insert(witnessed.begin(), witnessed.end());
+  std::vector<reports::FieldChange> rows;
+  for (const auto& [key, unused] : keys) {
+    rows.push_back({.field = key,
+                    .before = value_in(last, key),
+                    .after = value_in(witnessed, key),
+                    .expected = value_in(wrong.expected, key),
+                    .is_first_wrong = key == wrong.field});
+  }
+  return rows;
 }
 
 }  // namespace swapgate::harness

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "scenario/scenario.hpp"
+#include "swapgate/reports/results.hpp"
 #include "swapgate/result.hpp"
 #include "system/text.hpp"
 
@@ -23,17 +24,22 @@ GameState initial_state(const SchemaPlan& schema);
 GameState after_frame(GameState state, const GenerationPlan& generation);
 // Fails if the change needs a restart, and says why.
 Result<GameState> carry(GameState state, const SchemaPlan& from, const SchemaPlan& to);
-// Empty if the specimen witnessed exactly this state. Otherwise the first difference, in words.
-std::string difference(const GameState& expected, const SchemaPlan& schema, std::string_view witnessed);
+// What a game's developer would expect of a loader that knows nothing of ids, versions and migrations: each field
+// keeps its value under its name, or under a new name, and a new field starts as in a new game.
+GameState carry_by_name(GameState state, const SchemaPlan& from, const SchemaPlan& to);
+// A state with the witnessed values of its numbers, which is enough to tell whether it can cross.
+GameState numbers_in(const Pairs& witnessed, const SchemaPlan& schema);
 
-// The parts of a frame event's details.
-struct FrameDetails {
-  explicit FrameDetails(std::string_view details);
+inline constexpr std::string_view bulk_field = "bulk.intact_bytes";
 
-  Pairs holdings;
-  std::string_view before;
-  std::string_view after;
-  std::uint64_t frame_before = 0;
+// How a witnessed state differs from the model's.
+struct Difference {
+  std::string field;  // The first that is wrong.
+  std::string message;
+  Pairs expected;
 };
+std::optional<Difference> difference(const GameState& expected, const SchemaPlan& schema, const Pairs& witnessed);
+// Each field's value after the last frame, its expected one and the witnessed one.
+std::vector<reports::FieldChange> tabulate(const Pairs& last, const Difference& wrong, const Pairs& witnessed);
 
 }  // namespace swapgate::harness

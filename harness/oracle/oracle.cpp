@@ -1,46 +1,39 @@
-#include "oracle/checker.hpp"
-#include "system/text.hpp"
+#include "oracle/checkers.hpp"
 
 namespace swapgate::harness {
+namespace {
 
-void Verdicts::violated(Rule rule, std::string message) {
-  checked(rule);
-  const auto [kept, is_new] = earliest_.emplace(rule, Kept{judgement_.findings.size(), position_});
-  if (is_new) judgement_.findings.push_back({std::string(name_of(rule)), reports::Severity::error});
-  if (!is_new && kept->second.position <= position_) return;
-  kept->second.position = position_;
-  judgement_.findings[kept->second.finding].message = std::move(message);
-  judgement_.first_violation = std::min(position_, judgement_.first_violation.value_or(position_));
+// Why nothing can be concluded from a play, if so.
+std::optional<std::string> flaw_in(const Evidence& evidence, const Play& play) {
+  for (const auto& missed : play.events<event::FaultMissed>())
+    return concat("a fault did not come about as planted, under ", evidence.label(missed.by.generation));
+  if (evidence.has_lost_events) return "the specimen could not write down an event, so some are missing";
+  return std::nullopt;
 }
 
-void Verdicts::note(Rule rule, std::string message) {
-  judgement_.findings.push_back({std::string(name_of(rule)), reports::Severity::note, std::move(message)});
-}
-
-std::optional<Firing> Firing::in(const Witnessed& seen) {
-  if (seen.event != "fault") return std::nullopt;
-  std::string_view place = seen.details;
-  const std::string_view kind = take_word(place);
-  return Firing{row_named(fault_kinds(), kind), row_named(places(), place)};
-}
-
-std::string label(const Evidence& evidence, int generation) {
-  return fmt::format("generation {} ({})", generation, evidence.scenario.generation(generation).name);
-}
+}  // namespace
 
 Judgement judge(const Evidence& evidence) {
-  Judgement judgement;
-  Verdicts verdicts(judgement);
-  for (std::size_t play = 0; play < evidence.plays.size(); ++play) {
-    for (Check* check : {check_continuity, check_attempts, check_frames, check_lifetimes, check_images, check_store,
-                         check_residue, check_authoring, check_expectations}) {
-      check(evidence, play, verdicts);
+  const std::vector<Play> plays(evidence.plays.begin(), evidence.plays.end());
+  Findings findings;
+  for (const Play& play : plays) {
+    if (const auto flaw = flaw_in(evidence, play)) {
+      findings.unknown(*flaw);
+      return findings.conclude(evidence.scenario.id);
     }
   }
-  check_sanitizers(evidence, verdicts);
-  check_traced(evidence, verdicts);
-  check_all_was_exercised(evidence, verdicts);
-  return judgement;
+  for (std::size_t index = 0; index < plays.size(); ++index) {
+    findings.begin_play(index);
+    for (CheckPlay* check :
+         {check_continuity, check_attempts, check_survival, check_frames, check_pointers, check_lifetimes, check_images,
+          check_store, check_residue, check_growth, check_authoring, check_expectations}) {
+      check(evidence, plays[index], findings);
+    }
+  }
+  findings.begin_play(0);
+  for (CheckScenario* check : {check_sanitizers, check_traced, check_all_was_exercised})
+    check(evidence, plays, findings);
+  return findings.conclude(evidence.scenario.id);
 }
 
 }  // namespace swapgate::harness

@@ -3,25 +3,21 @@
 
 #include <optional>
 
-#include "oracle/timeline.hpp"
-#include "scenario/rules.hpp"
-#include "swapgate/reports/results.hpp"
+#include "evidence/play.hpp"
 
 namespace swapgate::harness {
 
+// Where in the evidence something shows.
+struct Locus {
+  std::size_t play = 0;
+  Position position = 0;
+
+  auto operator<=>(const Locus&) const = default;
+};
+
 struct Judgement {
-  struct Position {
-    std::size_t play = 0;
-    std::size_t index = 0;
-
-    auto operator<=>(const Position&) const = default;
-  };
-
-  std::vector<reports::Finding> findings;
-  std::set<std::string> checked;
-  std::map<std::string, std::uint64_t> tallies;
-  std::optional<Position> first_violation;
-  std::string untested;  // Why the scenario did not test what it meant to, if so.
+  reports::CaseResult result;
+  std::optional<Locus> first_violation;  // A leak counts only if nothing worse happened.
 };
 
 Judgement judge(const Evidence& evidence);

@@ -1,18 +1,25 @@
 // What the monitor of `swapgate trace` has proven, under the rule that it breaks.
-#include "oracle/checker.hpp"
+#include "oracle/checkers.hpp"
 
 namespace swapgate::harness {
+namespace {
 
-void check_traced(const Evidence& evidence, Verdicts& verdicts) {
-  for (const reports::Finding& finding : evidence.traced) {
-    if (finding.severity != reports::Severity::error) continue;
-    const Rule rule = finding.rule == "overwritten"                                      ? Rule::generation_immutable
-                      : finding.rule == "stale-reopen" || finding.rule == "stays-mapped" ? Rule::fresh_code
-                                                                                         : Rule::retire_order;
-    if (!verdicts.is_violated(rule)) {
-      verdicts.violated(rule, reports::describe(finding));
+std::pair<Rule, Cause> meaning_of(const reports::Finding& traced) {
+  if (traced.rule == "overwritten") return {Rule::generation_immutable, Cause::mapped_file_changed};
+  if (traced.rule == "stale-reopen" || traced.rule == "stays-mapped") return {Rule::fresh_code, Cause::old_code_runs};
+  return {Rule::retire_order, Cause::unloaded_in_use};
+}
+
+}  // namespace
+
+void check_traced(const Evidence& evidence, const std::vector<Play>& plays, Findings& findings) {
+  for (const reports::Finding& traced : evidence.traced) {
+    if (traced.severity != reports::Severity::error) continue;
+    const auto [rule, cause] = meaning_of(traced);
+    if (findings.is_violated(rule)) {
+      findings.note(rule, reports::describe(traced));
     } else {
-      verdicts.note(rule, reports::describe(finding));
+      findings.add({rule, cause, plays.front().end()}, "{}", reports::describe(traced));
     }
   }
 }

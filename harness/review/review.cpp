@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
+#include "results/verdicts.hpp"
 #include "swapgate/reports/writers.hpp"
 #include "system/text.hpp"
 
 namespace swapgate::harness {
 
-using reports::CaseResult;
 using reports::Finding;
 using reports::Severity;
 using reports::Verdict;
@@ -20,9 +20,9 @@ void Review::checked(std::initializer_list<std::string_view> rules) {
 
 void Review::add(const std::string& id, Finding finding) {
   const std::string shown = reports::printable(id);
-  CaseResult& result = cases_.try_emplace(lower_case(shown), CaseResult{.id = shown}).first->second;
-  result.checked.insert(finding.rule);
-  if (result.findings.empty() || result.findings.back() != finding) result.findings.push_back(std::move(finding));
+  const auto rule = std::ranges::find(rules_, finding.rule, &RuleText::name);
+  if (rule != rules_.end()) finding.summary = concat("This does not hold: ", rule->holds_when, ".");
+  things_.try_emplace(lower_case(shown), Thing{.id = shown}).first->second.findings.push_back(std::move(finding));
 }
 
 void Review::error(const std::string& id, Finding finding) {
@@ -48,20 +48,24 @@ reports::RunResults Review::results(bool strict) const {
   reports::RunResults results{subject_};
   for (const RuleText& rule : rules_) results.rules.emplace_back(rule.name);
   std::set<std::string> unbroken = checked_;
-  for (auto [key, result] : cases_) {
-    result.verdict = Verdict::pass;
-    for (Finding& finding : result.findings) {
+  for (const auto& [key, thing] : things_) {
+    Verdicts verdicts;
+    for (Finding finding : thing.findings) {
       if (strict && finding.severity == Severity::warning) finding.severity = Severity::error;
-      if (finding.severity == Severity::error) result.verdict = Verdict::fail;
       if (finding.severity != Severity::note) unbroken.erase(finding.rule);
+      verdicts.add(std::move(finding));
     }
-    results.cases.push_back(std::move(result));
+    results.cases.push_back(verdicts.result(thing.id));
   }
   for (const std::string& rule : unbroken) {
-    results.cases.push_back({.id = "rule/" + rule, .verdict = Verdict::pass, .checked = {rule}});
+    Verdicts verdicts;
+    verdicts.checked(rule);
+    results.cases.push_back(verdicts.result("rule/" + rule));
   }
   for (const auto& [id, reason] : gaps_) {
-    results.cases.push_back({.id = id, .verdict = Verdict::skip, .reason = reason, .is_required = true});
+    Verdicts verdicts;
+    verdicts.unknown(reason);
+    results.cases.push_back(verdicts.result(id));
   }
   return results;
 }

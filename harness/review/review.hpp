@@ -24,15 +24,20 @@ class Review {
   void unchecked(const std::string& id, const std::string& reason);
 
   [[nodiscard]] bool has_errors() const;
-  [[nodiscard]] bool has_result(const std::string& id) const { return cases_.contains(id); }
+  [[nodiscard]] bool has_result(const std::string& id) const { return things_.contains(id); }
   // `strict` makes errors of the warnings.
   [[nodiscard]] reports::RunResults results(bool strict = false) const;
 
  private:
+  struct Thing {
+    std::string id;
+    std::vector<reports::Finding> findings;
+  };
+
   std::string subject_;
   std::span<const RuleText> rules_;
   std::set<std::string> checked_;
-  std::map<std::string, reports::CaseResult> cases_;  // By id in lower case, as a baseline has it.
+  std::map<std::string, Thing> things_;  // By id in lower case, as a baseline has it.
   std::map<std::string, std::string> gaps_;
 };
 

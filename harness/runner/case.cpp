@@ -7,6 +7,8 @@
 #include <cerrno>
 #include <chrono>
 
+#include "driver/applicability.hpp"
+#include "runner/machine.hpp"
 #include "runner/story.hpp"
 #include "system/text.hpp"
 
@@ -28,10 +30,10 @@ std::string versions(const CaseContext& context) {
 }
 
 // All that somebody on another machine needs. Returns the command that replays it.
-std::string keep_artifacts(Scenario scenario, const Evidence& evidence, const std::string& folder_id,
+std::string keep_artifacts(const Scenario& scenario, const Evidence& evidence, const std::string& folder_id,
                            const Path& folder, const CaseContext& context) {
-  scenario.subject = context.subject.is_built_in ? context.subject.name : "";
-  if (!fs::exists(folder / "scenario.toml")) write_bytes(folder / "scenario.toml", to_toml(scenario));
+  if (!fs::exists(folder / "scenario.toml"))
+    write_bytes(folder / "scenario.toml", to_toml(as_failed_on(scenario, context.subject)));
   write_bytes(folder / "versions.txt", versions(context));
   context.generator.write_sources(folder / "generations",
                                   evidence.plays.empty() ? scenario.generations : evidence.scenario.generations);
@@ -47,23 +49,24 @@ std::string keep_artifacts(Scenario scenario, const Evidence& evidence, const st
   return quote(command);
 }
 
-void take_judgement(CaseOutcome& outcome, bool is_exact) {
+void judge_into(CaseOutcome& outcome, const Subject& subject) {
   Judgement judgement = judge(outcome.evidence);
-  reports::CaseResult& result = outcome.result;
   outcome.first_violation = judgement.first_violation;
-  result.findings = std::move(judgement.findings);
-  result.tallies = std::move(judgement.tallies);
-  if (judgement.first_violation || judgement.untested.empty()) {
-    result.verdict = judgement.first_violation ? Verdict::fail : Verdict::pass;
-    result.checked = std::move(judgement.checked);
-  } else {
-    // Another reloader may never go where the fault is. The one that the scenario was written for must.
-    result.verdict = is_exact ? Verdict::error : Verdict::skip;
-    result.reason = judgement.untested;
-  }
+  reports::CaseResult& result = outcome.result = std::move(judgement.result);
+  // The subject that the scenarios were written for must go everywhere, so a gap is a mistake in one of them.
+  if (subject.exact && result.verdict == Verdict::skip) result = {.id = result.id, .reason = result.reason};
+  const auto is_unclaimed = [&](const reports::Finding& finding) {
+    return !subject.promises.contains(finding.rule) || subject.waives.contains(finding.cause);
+  };
+  result.excuse(is_unclaimed, reports::Excuse::unclaimed);
 }
 
 }  // namespace
+
+Scenario as_failed_on(Scenario scenario, const Subject& subject) {
+  scenario.subject = subject.is_built_in ? subject.name : "your-own";
+  return scenario;
+}
 
 CaseOutcome run_case(const Scenario& scenario, const std::string& folder_id, const CaseContext& context,
                      DriveOptions options) {
@@ -74,33 +77,31 @@ CaseOutcome run_case(const Scenario& scenario, const std::string& folder_id, con
     try {
       work();
     } catch (const std::exception& error) {
-      result.verdict = Verdict::error;
-      if (result.reason.empty()) result.reason = error.what();
+      if (result.verdict != Verdict::error || result.reason.empty())
+        result = {.id = scenario.id, .reason = error.what()};
+      outcome.first_violation.reset();
     }
   };
   guarded([&] {
     options.folder = context.output.prepare_case(folder_id, context.replayed_file);
     options.traces = context.traces;
-    auto driven = drive(scenario, context.subject, context.generator, options);
-    if (const auto* skipped = std::get_if<Skipped>(&driven)) {
-      result.verdict = Verdict::skip;
-      result.reason = skipped->reason;
-      return;
+    if (auto skip = skip_for(scenario, context.subject, context.verbs, context.generator)) {
+      result = std::move(*skip);
+    } else {
+      outcome.evidence = drive(scenario, context.subject, context.generator, options);
+      judge_into(outcome, context.subject);
     }
-    outcome.evidence = std::move(std::get<Evidence>(driven));
-    take_judgement(outcome, context.subject.exact);
-    std::set<std::string> unclaimed = result.broken_rules();
-    std::erase_if(unclaimed, [&](const std::string& rule) { return context.subject.promises.contains(rule); });
-    result.excuse(unclaimed, reports::Excuse::unclaimed);
-    result.excuse(context.baseline.known_in(scenario.id), reports::Excuse::known);
+    context.baseline.apply_to(result);
+    if (result.verdict == Verdict::fail) rule_out_machine(scenario, options.folder, context.generator);
   });
   guarded([&] {
     if (options.folder.empty()) return;
-    const bool went_wrong = result.verdict == Verdict::fail || result.verdict == Verdict::error;
+    const bool went_wrong = result.verdict == Verdict::fail || result.verdict == Verdict::error ||
+                            (result.is_required && !outcome.evidence.plays.empty());
     if (!went_wrong && !context.keeps_passes) return context.output.discard_case(folder_id, context.replayed_file);
     std::string replay = keep_artifacts(scenario, outcome.evidence, folder_id, options.folder, context);
     if (went_wrong || result.is_excused()) result.replay = std::move(replay);
-    if (went_wrong) tell_story(outcome, options.folder);
+    if (went_wrong) tell_story(scenario, outcome, options.folder);
   });
   result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return outcome;

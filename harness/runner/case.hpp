@@ -3,7 +3,7 @@
 
 #include "driver/driver.hpp"
 #include "oracle/oracle.hpp"
-#include "runner/baseline.hpp"
+#include "results/baseline.hpp"
 #include "runner/output_folder.hpp"
 
 namespace swapgate::harness {
@@ -13,7 +13,8 @@ struct CaseContext {
   const Generator& generator;
   const OutputFolder& output;
   const Baseline& baseline;
-  Path replayed_file;  // Never removed or rewritten.
+  std::set<std::string> verbs;  // Of the subject's hello.
+  Path replayed_file;           // Never removed or rewritten.
   bool keeps_passes = false;
   bool traces = false;
 };
@@ -21,8 +22,11 @@ struct CaseContext {
 struct CaseOutcome {
   reports::CaseResult result;
   Evidence evidence;
-  std::optional<Judgement::Position> first_violation;
+  std::optional<Locus> first_violation;
 };
+
+// With the subject named, so that a replay cannot judge another by mistake.
+Scenario as_failed_on(Scenario scenario, const Subject& subject);
 
 // Works in the folder `folder_id` under the output, and keeps it unless the scenario passes. A failure of the tool
 // becomes the verdict `error`.

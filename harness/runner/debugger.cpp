@@ -2,7 +2,6 @@
 
 #include <csignal>
 
-#include "oracle/checker.hpp"
 #include "system/processes.hpp"
 
 namespace swapgate::harness {
@@ -21,9 +20,9 @@ std::optional<std::size_t> find_stop(const Timeline& timeline, std::size_t viola
   for (std::size_t end = std::min(violation + 1, timeline.size()); end > 0; --end) {
     const Witnessed* seen = from_specimen(timeline[end - 1]);
     if (seen == nullptr) continue;
-    if (seen->event == "fault" || end - 1 == violation) return end - 1;
+    if (seen->is<event::Fault>() || end - 1 == violation) return end - 1;
     if (!last) last = end - 1;
-    if (seen->event == "frame") break;
+    if (seen->is<event::Frame>()) break;
   }
   return last;
 }
@@ -33,12 +32,13 @@ std::string break_setting(const Timeline& timeline, std::size_t stop) {
   const auto occurrence =
       std::ranges::count_if(std::span(timeline).first(stop + 1), [&](const Observation& observation) {
         const Witnessed* seen = from_specimen(observation);
-        return seen != nullptr && seen->generation == target.generation && seen->event == target.event;
+        return seen != nullptr && seen->generation == target.generation && seen->event.index() == target.event.index();
       });
   // A fatal signal stops gdb by itself, on the very line.
-  const auto firing = Firing::in(target);
-  const bool signals = firing && firing->kind.effect == FaultKind::Effect::crash && firing->kind.name != "exit";
-  return fmt::format("SWAPGATE_BREAK={} {} {} {:d}", target.generation, target.event, occurrence, !signals);
+  const auto* fault = target.as<event::Fault>();
+  const bool signals =
+      fault != nullptr && fault->kind->effect == FaultKind::Effect::crash && fault->kind->name != "exit";
+  return fmt::format("SWAPGATE_BREAK={} {} {} {:d}", target.generation, name_of(target.event), occurrence, !signals);
 }
 
 void attach_gdb(int process) {
@@ -56,14 +56,14 @@ void debug_failure(const Scenario& scenario, const CaseOutcome& failure, const s
                    const CaseContext& context) {
   if (!failure.first_violation) return;
   const Timeline& timeline = failure.evidence.plays.at(failure.first_violation->play);
-  const auto stop = find_stop(timeline, failure.first_violation->index);
+  const auto stop = find_stop(timeline, failure.first_violation->position);
   if (!stop) throw ToolError("the scenario fails before any module runs, so there is nowhere to stop");
   const auto& target = std::get<Witnessed>(timeline[*stop]);
-  fmt::print("\nStopping in {} at its '{}' event.\n", label(failure.evidence, target.generation), target.event);
+  fmt::print("\nStopping in {} at its '{}' event.\n", failure.evidence.label(target.generation), name_of(target.event));
   std::fflush(stdout);
   const DriveOptions options{.folder = context.output.prepare_case(folder_id),
                              .environment = {break_setting(timeline, *stop)},
-                             .debugging = true,
+                             .is_debugging = true,
                              .on_debug_stop = [](int process) {
                                attach_gdb(process);
                                throw DebuggingIsOver();

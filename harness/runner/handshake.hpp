@@ -1,11 +1,19 @@
 #pragma once
 
-#include "runner/case.hpp"
+#include "driver/driver.hpp"
+#include "runner/output_folder.hpp"
 
 namespace swapgate::harness {
 
+// What is known of a subject before any scenario.
+struct Acquaintance {
+  std::set<std::string> verbs;
+  std::string build;  // A digest.
+};
+
 // Prepares a subject, and has it load one good module, run frames and stop. If it cannot, its adapter or dialect is
-// broken, and no scenario may be blamed on its reloader: this throws.
-void shake_hands(const CaseContext& context);
+// broken, and no scenario may be blamed on its reloader: this throws. A built-in subject only says hello, since its
+// adapter is tested and its every failure is a finding.
+Acquaintance shake_hands(const Subject& subject, const Generator& generator, const OutputFolder& output);
 
 }  // namespace swapgate::harness

@@ -10,8 +10,8 @@ namespace swapgate::harness {
 namespace {
 
 constexpr std::string_view case_mark = ".swapgate-case";
-constexpr std::array case_entries{"work",        "witness",      "generations", "scenario.toml",
-                                  "subject.log", "timeline.log", "versions.txt"};
+constexpr std::array case_entries{"work",          "temporary",   "witness",      "generations",
+                                  "scenario.toml", "subject.log", "timeline.log", "versions.txt"};
 
 void empty_case(const Path& folder, const Path& spared) {
   const bool is_ours = fs::exists(folder / case_mark);
@@ -35,6 +35,8 @@ OutputFolder::OutputFolder(const Path& folder, const std::vector<std::string>& r
   for (const std::string& name : reports) remove_report(given_ / name);
 }
 
+bool OutputFolder::is_case(const Path& folder) { return fs::exists(folder / case_mark); }
+
 Path OutputFolder::prepare_case(const std::string& id, const Path& spared) const {
   Path folder = folder_ / id;
   empty_case(folder, spared);
@@ -47,6 +49,11 @@ void OutputFolder::discard_case(const std::string& id, const Path& spared) const
   const Path folder = folder_ / id;
   empty_case(folder, spared);
   if (must(os::list_folder(folder)).size() == 1) must(os::remove_tree(folder));
+}
+
+// Whole or not at all, so that a full disk leaves nothing that could not be told from a user's file.
+void OutputFolder::write(const std::string& report, std::string_view text) const {
+  must(os::replace_file(folder_ / report, text));
 }
 
 void OutputFolder::write(const reports::RunResults& results) const {

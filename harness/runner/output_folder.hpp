@@ -13,13 +13,15 @@ class OutputFolder {
                         const std::vector<std::string>& reports = {"results.json", "junit.xml", "report.html",
                                                                    "results.sarif", "summary.md"});
 
+  // Whether a scenario was run in this folder.
+  static bool is_case(const Path& folder);
   // An absolute, emptied folder for one scenario. `spared` is a file that must survive.
   [[nodiscard]] Path prepare_case(const std::string& id, const Path& spared = {}) const;
   void discard_case(const std::string& id, const Path& spared = {}) const;
   // As the user would type it.
   [[nodiscard]] Path shown_path(const std::string& id) const { return given_ / id; }
   void write(const reports::RunResults& results) const;
-  void write(const std::string& report, std::string_view text) const { write_bytes(folder_ / report, text); }
+  void write(const std::string& report, std::string_view text) const;
 
  private:
   Path given_;

@@ -22,7 +22,7 @@ void remove_report(const Path& file) {
 
 void write_report(const Path& file, std::string_view text) {
   remove_report(file);
-  write_bytes(file, text);
+  must(os::replace_file(file, text));
 }
 
 }  // namespace swapgate::harness

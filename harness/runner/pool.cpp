@@ -84,7 +84,7 @@ reports::CaseResult result_of(const Worker& worker) {
 void run_in_parallel(const CaseContext& context, unsigned jobs, const std::function<std::optional<Scenario>()>& next,
                      const std::function<void(const Scenario&, reports::CaseResult)>& on_result) {
   std::list<Worker> workers;
-  for (bool has_more = true; has_more || !workers.empty();) {
+  for (bool has_more = true; (has_more || !workers.empty()) && !DeferredInterrupt::has_come();) {
     while (has_more && workers.size() < workers_limit &&
            std::cmp_less(std::ranges::count_if(workers, &Worker::uses_a_core), jobs)) {
       std::optional<Scenario> scenario = next();
@@ -93,13 +93,14 @@ void run_in_parallel(const CaseContext& context, unsigned jobs, const std::funct
     }
     std::vector<int> descriptors;
     for (const Worker& worker : workers) descriptors.push_back(worker.channel.get());
-    if (!workers.empty()) os::wait_readable(descriptors, 1s);
+    if (!workers.empty()) os::wait_readable(descriptors, 200ms);
     workers.remove_if([&](Worker& worker) {
-      if (!read_from(worker)) return false;
+      if (!read_from(worker) || DeferredInterrupt::has_come()) return false;
       on_result(worker.scenario, result_of(worker));
       return true;
     });
   }
+  if (!workers.empty()) os::end_descendants();
 }
 
 }  // namespace swapgate::harness

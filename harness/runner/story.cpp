@@ -1,94 +1,123 @@
 #include "runner/story.hpp"
 
-#include "oracle/checker.hpp"
-#include "oracle/model.hpp"
+#include <fmt/ranges.h>
+
 #include "swapgate/reports/writers.hpp"
 
 namespace swapgate::harness {
 namespace {
 
 using reports::StoryLine;
-constexpr std::size_t lines_before = 40;
-constexpr std::size_t lines_after = 5;
+constexpr std::size_t lines_before = 20;
+constexpr std::size_t lines_after = 3;
+constexpr std::size_t changes_limit = 12;
 
-class Narrator {
- public:
-  explicit Narrator(const Evidence& evidence) : evidence_(evidence) {}
+std::string name_or_nothing(const Evidence& evidence, int generation) {
+  return generation != 0 ? evidence.label(generation) : "";
+}
 
+StoryLine line_for(const Evidence& evidence, const Play& play, const Request& request) {
+  const std::string argument = request.frames != 0 ? concat(request.frames) : request.argument;
+  StoryLine line{.generation = name_or_nothing(evidence, request.generation),
+                 .what = concat(form_of(request.verb).name, " ", argument),
+                 .outcome = reports::clipped(request.outcome(), 600)};
+  if (request.verb != Verb::step) return line;
+  const auto frames = play.events<event::Frame>(request.span());
+  if (!frames.empty()) line.generation = evidence.label(frames.back().by.generation);
+  if (frames.empty() && request.succeeded()) line.outcome = "no frame ran";
+  return line;
+}
+
+std::optional<StoryLine> line_at(const Evidence& evidence, const Play& play, Position position) {
+  const Observation& observation = play.timeline()[position];
+  if (const auto* request = std::get_if<Requested>(&observation))
+    return line_for(evidence, play, play.request(request->tag));
+  if (const auto* seen = std::get_if<Witnessed>(&observation); seen != nullptr && seen->is<event::Fault>())
+    return StoryLine{evidence.label(seen->generation), "planted fault", details_of(seen->event)};
+  if (const auto* notice = std::get_if<Noticed>(&observation)) {
+    if (notice->topic == NoticeTopic::hello || notice->topic == NoticeTopic::log) return std::nullopt;
+    return StoryLine{"", std::string(name_of(notice->topic)), reports::clipped(notice->text, 600)};
+  }
+  if (const auto* act = std::get_if<Acted>(&observation))
+    return StoryLine{name_or_nothing(evidence, act->generation), "harness", std::string(describe(act->deed))};
+  if (const auto* lost = std::get_if<Lost>(&observation)) return StoryLine{"", "lost", lost->what};
+  return std::nullopt;
+}
+
+// Steps that repeat are told once.
+std::vector<StoryLine> story_around(const Evidence& evidence, Locus violation) {
+  const Play play(evidence.plays.at(violation.play));
   std::vector<StoryLine> lines;
+  std::size_t violating_line = 0;
+  for (Position position = 0; position < play.end(); ++position) {
+    const auto line = line_at(evidence, play, position);
+    if (line && (lines.empty() || lines.back() != *line)) lines.push_back(*line);
+    if (position <= violation.position && !lines.empty()) violating_line = lines.size() - 1;
+  }
+  if (lines.empty()) return lines;
+  lines[violating_line].is_violation = true;
+  lines.resize(std::min(lines.size(), violating_line + lines_after + 1));
+  lines.erase(lines.begin(), lines.end() - static_cast<std::ptrdiff_t>(std::min(lines.size(), lines_before)));
+  return lines;
+}
 
-  void on(const Requested& request) {
-    open_[request.tag] = lines.size();
-    const std::string argument = request.frames != 0 ? concat(request.frames) : request.argument;
-    lines.push_back({name_of(request.generation), concat(form_of(request.verb).name, " ", argument), "no answer"});
-  }
-  void on(const Answered& answer) {
-    lines.at(open_.at(answer.tag)).outcome =
-        answer.ok() ? "ok" : reports::clipped(concat(answer.verdict, " at ", answer.step, ": ", answer.cause), 600);
-  }
-  void on(const Witnessed& seen) {
-    if (seen.event == "fault") lines.push_back({name_of(seen.generation), "planted fault", seen.details});
-    if (seen.event == "frame" && !lines.empty() && lines.back().what.starts_with("step"))
-      lines.back().generation = name_of(seen.generation);
-  }
-  void on(const Noticed& notice) {
-    if (notice.topic != "hello" && notice.topic != "log")
-      lines.push_back({"", notice.topic, reports::clipped(notice.text, 600)});
-  }
-  void on(const Acted& act) { lines.push_back({name_of(act.generation), "harness", describe(act).substr(9)}); }
-  void on(const Lost& lost) { lines.push_back({"", "lost", lost.what}); }
+std::string fields_of(const SchemaPlan& schema) {
+  std::vector<std::string> fields;
+  fields.reserve(schema.fields.size());
+  for (const FieldPlan& field : schema.fields) fields.push_back(field.name + " " + field.kind);
+  return fmt::format("{}", fmt::join(fields, ", "));
+}
 
- private:
-  [[nodiscard]] std::string name_of(int generation) const {
-    return generation != 0 ? label(evidence_, generation) : "";
-  }
+std::vector<std::string> traits_of(const GenerationPlan& plan, const SchemaPlan& first) {
+  const SchemaPlan& schema = plan.schema;
+  std::vector<std::string> parts;
+  if (schema.fields != first.fields)
+    parts.push_back(concat("has the fields (", fields_of(schema), ") in place of (", fields_of(first), ")"));
+  if (schema.moods != first.moods) parts.emplace_back("renumbers an enum");
+  if (schema.items != first.items)
+    parts.emplace_back(schema.items ? "adds a type of object" : "removes a type of object");
+  if (schema.version != first.version) parts.push_back(concat("has schema version ", schema.version));
+  if (schema.bulk_bytes > 0) parts.push_back(concat("has an array of ", schema.bulk_bytes, " bytes in its state"));
+  if (!schema.pointer.empty()) parts.push_back("keeps a pointer to a " + schema.pointer + " in its state");
+  for (const std::string& trait : plan.traits) parts.push_back("is built with " + trait);
+  if (plan.fault) parts.push_back(concat("has the fault ", plan.fault->kind, " at ", plan.fault->place));
+  if (!plan.build_fault.empty()) parts.push_back("fails to build, by " + plan.build_fault);
+  return parts;
+}
 
-  const Evidence& evidence_;
-  std::map<std::uint64_t, std::size_t> open_;
-};
-
-std::vector<reports::FieldChange> state_change_at(const Timeline& timeline, std::size_t violation) {
-  std::optional<Pairs> before;
-  for (std::size_t index = 0; index < timeline.size(); ++index) {
-    const auto* seen = std::get_if<Witnessed>(&timeline[index]);
-    if (seen == nullptr || seen->event != "frame") continue;
-    const FrameDetails frame(seen->details);
-    if (index < violation) before = parse_pairs(frame.after);
-    if (index < violation || !before) continue;
-    Pairs after = parse_pairs(frame.before);
-    for (const auto& [field, value] : *before) after.emplace(field, "absent");
-    std::vector<reports::FieldChange> changes;
-    for (const auto& [field, value] : after) {
-      if (const std::string& old = before->emplace(field, "absent").first->second; old != value)
-        changes.push_back({field, old, value});
-    }
-    return changes;
+std::vector<std::string> changes_in(const Scenario& scenario, const Evidence& evidence) {
+  std::vector<std::string> changes;
+  if (!scenario.about.empty()) changes.push_back(scenario.about);
+  for (const GenerationPlan& plan : scenario.generations) {
+    const std::vector<std::string> parts = traits_of(plan, scenario.generation(1).schema);
+    if (!parts.empty())
+      changes.push_back(fmt::format("{} {}", evidence.label(plan.number), fmt::join(parts, ", and ")));
   }
-  return {};
+  for (const Action& action : scenario.actions) {
+    if (!action.truncate.empty())
+      changes.push_back(concat("the file of ", action.argument, " is cut at ", action.truncate));
+    if (action.same_time) changes.push_back(concat("the file of ", action.argument, " has the time of the one before"));
+  }
+  changes.resize(std::min(changes.size(), changes_limit));
+  return changes;
+}
+
+// A wrong field or a leak is told in full by its finding.
+bool log_helps(const reports::CaseResult& result) {
+  return result.verdict == reports::Verdict::error || std::ranges::any_of(result.findings, [](const auto& finding) {
+           return finding.harm != reports::Harm::wrong_result && finding.harm != reports::Harm::leak;
+         });
 }
 
 }  // namespace
 
-void tell_story(CaseOutcome& outcome, const Path& folder) {
+void tell_story(const Scenario& scenario, CaseOutcome& outcome, const Path& folder) {
   reports::CaseResult& result = outcome.result;
-  result.log = reports::clipped(os::read_file(folder / "subject.log", SIZE_MAX).value_or(""), 8000);
+  if (log_helps(result))
+    result.log = reports::clipped(os::read_file(folder / "subject.log", SIZE_MAX).value_or(""), 8000);
   if (!outcome.first_violation) return;
-  const Timeline& timeline = outcome.evidence.plays.at(outcome.first_violation->play);
-  Narrator narrator(outcome.evidence);
-  std::size_t violating_line = 0;
-  for (std::size_t index = 0; index < timeline.size(); ++index) {
-    std::visit(
-        [&](const auto& each) {
-          if constexpr (requires { narrator.on(each); }) narrator.on(each);
-        },
-        timeline[index]);
-    if (index <= outcome.first_violation->index && !narrator.lines.empty()) violating_line = narrator.lines.size() - 1;
-  }
-  for (std::size_t index = violating_line - std::min(violating_line, lines_before);
-       index < std::min(narrator.lines.size(), violating_line + lines_after); ++index) {
-    result.story.emplace_back(narrator.lines[index]).is_violation = index == violating_line;
-  }
-  result.state_change = state_change_at(timeline, outcome.first_violation->index);
+  result.changes = changes_in(scenario, outcome.evidence);
+  result.story = story_around(outcome.evidence, *outcome.first_violation);
 }
 
 }  // namespace swapgate::harness

@@ -4,7 +4,7 @@
 
 namespace swapgate::harness {
 
-// Adds to a result what a report shows of a failure: its steps, the state around the violation, and the subject's log.
-void tell_story(CaseOutcome& outcome, const Path& folder);
+// Adds to a result what a report shows of a failure: what was changed, the steps, and the subject's log.
+void tell_story(const Scenario& scenario, CaseOutcome& outcome, const Path& folder);
 
 }  // namespace swapgate::harness

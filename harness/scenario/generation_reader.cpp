@@ -9,6 +9,7 @@ namespace {
 
 constexpr std::size_t field_limit = 16;
 constexpr std::size_t migration_limit = 64;
+constexpr std::int64_t bulk_limit_bytes = 128 << 20;
 
 std::vector<std::string> field_kinds() { return {"i8", "i16", "i32", "i64", "f32", "f64", "mood"}; }
 std::vector<std::string> triggers() { return {"always", "live", "trial"}; }
@@ -76,7 +77,8 @@ std::vector<int> read_numbers(const Node& node, int least, int most) {
 }
 
 SchemaPlan read_schema(const Node& node) {
-  node.allow_keys({"version", "fields", "moods", "items", "items_dropped", "dropped", "migrations"});
+  node.allow_keys(
+      {"version", "fields", "moods", "items", "items_dropped", "dropped", "migrations", "bulk_bytes", "pointer"});
   SchemaPlan schema;
   if (const Node* version = node.find("version")) schema.version = small_number(*version, 1, 1000);
   if (const Node* fields = node.find("fields")) schema.fields = read_fields(*fields);
@@ -84,6 +86,12 @@ SchemaPlan read_schema(const Node& node) {
   if (const Node* dropped = node.find("items_dropped")) schema.items_dropped = dropped->as_flag();
   if (const Node* dropped = node.find("dropped"))
     schema.dropped = read_numbers(*dropped, 1, SchemaPlan::target_field - 1);
+  if (const Node* pointer = node.find("pointer"))
+    schema.pointer = pointer->as_choice({"literal", "function", "vtable"});
+  if (const Node* bulk = node.find("bulk_bytes")) {
+    schema.bulk_bytes = static_cast<std::size_t>(bulk->as_number(0, bulk_limit_bytes));
+    if (schema.bulk_bytes % 8 != 0) bulk->reject("'bulk_bytes' must be a multiple of 8");
+  }
   if (const Node* moods = node.find("moods")) {
     schema.moods = read_numbers(*moods, 0, 99);
     if (schema.moods.size() != 3) moods->reject("'moods' has the numbers of calm, angry and tired");

@@ -8,6 +8,7 @@ namespace {
 void add_needs(const GenerationPlan& plan, std::set<std::string>& needs) {
   for (const std::string& trait : plan.traits) needs.emplace(row_named(traits(), trait).needs);
   if (!plan.schema.migrations.empty()) needs.emplace("migrate");
+  if (plan.schema.bulk_bytes > 0) needs.emplace("large-state");
   if (plan.fault) {
     needs.emplace(row_named(fault_kinds(), plan.fault->kind).needs);
     needs.emplace(row_named(places(), plan.fault->place).needs);
@@ -21,6 +22,7 @@ void add_needs(const GenerationPlan& plan, std::set<std::string>& needs) {
 
 std::span<const VerbForm> verb_forms() {
   using enum VerbForm::Argument;
+  constexpr bool editing = true;
   static const std::vector<std::string> handover{"expect", "at",       "cause", "runs", "resumes_at", "wait",
                                                  "frames", "truncate", "by",    "file", "same_time"};
   static const std::vector<std::string> deliveries{"renaming", "overwriting"};
@@ -49,23 +51,32 @@ std::span<const VerbForm> verb_forms() {
       {"open", gate},
       {"kill", choice, {"runs", "resumes_at", "frames"}, {"host", "subject", "holder"}},
       {"lease", choice, {}, {"plain", "forking"}},
-      {"notice", choice, {"cause"}, {"leak", "resident", "misuse", "waiting", "crash", "halted", "recovered"}},
-      {"tune", values, answer_by, {}, {"stale"}},
-      {"undo", none, answer},
-      {"redo", none, answer},
-      {"apply", none, answer},
-      {"save", none, answer},
-      {"revert", none},
-      {"tamper", none},
+      {"notice",
+       choice,
+       {"cause", "reason"},
+       {"leak", "resident", "misuse", "waiting", "crash", "halted", "recovered"}},
+      {"tune", values, answer_by, {}, {"stale"}, editing},
+      {"undo", none, answer, {}, {}, editing},
+      {"redo", none, answer, {}, {}, editing},
+      {"apply", none, answer, {}, {}, editing},
+      {"save", none, answer, {}, {}, editing},
+      {"revert", none, {}, {}, {}, editing},
+      {"tamper", none, {}, {}, {}, editing},
       {"paint",
        choice,
        answer_by,
        {"red", "green", "blue", "empty", "text", "truncated", "damaged", "too-wide", "missing"},
-       {"saving"}},
-      {"switch", choice, answer_by, {"same", "other", "missing", "misspelled", "untuned"}, {"saving", "discarding"}},
-      {"touch", none},
-      {"read", none},
-      {"watch", none},
+       {"saving"},
+       editing},
+      {"switch",
+       choice,
+       answer_by,
+       {"same", "other", "missing", "misspelled", "untuned"},
+       {"saving", "discarding"},
+       editing},
+      {"touch", none, {}, {}, {}, editing},
+      {"read", none, {}, {}, {}, editing},
+      {"watch", none, {}, {}, {}, editing},
   };
   return forms;
 }
@@ -82,6 +93,17 @@ bool GenerationPlan::hangs() const {
   if (!fault) return build_fault == "hang";
   const auto effect = row_named(fault_kinds(), fault->kind).effect;
   return effect == FaultKind::Effect::hang || effect == FaultKind::Effect::wedge;
+}
+
+bool GenerationPlan::needs_cpp() const {
+  const auto is_cpp = [](const std::string& trait) { return row_named(harness::traits(), trait).needs_cpp; };
+  return (fault && row_named(fault_kinds(), fault->kind).needs_cpp) || schema.pointer == "vtable" ||
+         std::ranges::any_of(traits, is_cpp);
+}
+
+bool Scenario::is_repetitive() const {
+  const auto handovers = static_cast<std::size_t>(std::ranges::count_if(actions, &Action::hands_over_a_file));
+  return handovers >= 18 && handovers >= 5 * generations.size();
 }
 
 const GenerationPlan& Scenario::generation(std::string_view name) const {
@@ -118,7 +140,7 @@ std::set<std::string> Scenario::needed_features() const {
   for (const Action& action : actions) {
     if (!action.wait) needs.emplace(action.verb == Verb::build ? "background-build" : "background");
     if (action.verb == Verb::kill && action.argument == "host") needs.emplace("recovery");
-    if (action.verb >= Verb::tune || action.is_watched()) needs.emplace("authoring");
+    if (form_of(action.verb).is_editing || action.is_watched()) needs.emplace("authoring");
     if (action.verb == Verb::damage || action.second) needs.emplace("manifest");
   }
   needs.erase("");

@@ -43,6 +43,9 @@ struct SchemaPlan {
   bool items_dropped = false;
   std::vector<int> dropped;
   std::vector<MigrationPlan> migrations;
+  // These two are the same in all generations of a scenario.
+  std::size_t bulk_bytes = 0;
+  std::string pointer;  // What the state keeps one to, if anything: literal, function or vtable.
 
   bool operator==(const SchemaPlan&) const = default;
 };
@@ -82,6 +85,7 @@ struct GenerationPlan {
   [[nodiscard]] bool has(std::string_view trait) const { return std::ranges::count(traits, trait) > 0; }
   [[nodiscard]] Trait::Fitness fitness() const;
   [[nodiscard]] bool hangs() const;
+  [[nodiscard]] bool needs_cpp() const;
   bool operator==(const GenerationPlan&) const = default;
 };
 
@@ -90,6 +94,7 @@ struct Expectation {
   std::string verdict;
   std::string step;
   std::string cause;                        // Part of it.
+  std::string reason;                       // The code of a notice.
   std::string runs;                         // The generation of the next frame.
   std::optional<std::uint64_t> resumes_at;  // The frame that play goes on from.
 
@@ -142,6 +147,7 @@ struct VerbForm {
   std::vector<std::string> options;
   std::vector<std::string> choices;
   std::vector<std::string> ways;  // For `by`.
+  bool is_editing = false;
 };
 std::span<const VerbForm> verb_forms();
 const VerbForm& form_of(Verb verb);
@@ -158,6 +164,9 @@ struct Action {
   bool same_time = false;
   bool second = false;  // For a second copy of the subject, in the same folder.
 
+  [[nodiscard]] bool hands_over_a_file() const {
+    return verb == Verb::load || verb == Verb::reload || verb == Verb::restart || verb == Verb::deliver;
+  }
   [[nodiscard]] bool is_watched() const {
     return verb == Verb::touch || ((verb == Verb::build || verb == Verb::paint) && !by.empty());
   }
@@ -167,7 +176,7 @@ struct Action {
 struct Scenario {
   std::string id;
   std::string about;
-  std::string subject;  // Where it failed, for replay.
+  std::string subject;  // The built-in one on which it failed, for replay.
   std::map<std::string, std::int64_t> settings;
   std::vector<GenerationPlan> generations;
   std::vector<Action> actions;
@@ -177,6 +186,8 @@ struct Scenario {
   // The optional verbs and the features that a subject needs for this scenario.
   [[nodiscard]] std::set<std::string> needed_verbs() const;
   [[nodiscard]] std::set<std::string> needed_features() const;
+  // Whether it offers a few generations again and again, so that a slow leak shows.
+  [[nodiscard]] bool is_repetitive() const;
   bool operator==(const Scenario&) const = default;
 };
 

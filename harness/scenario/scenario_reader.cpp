@@ -83,8 +83,7 @@ class ActionReader {
     const GenerationPlan& generation = scenario_.generation(action.argument);
     const bool is_built = action.verb == Verb::build || action.verb == Verb::edit;
     if (!is_built && !generation.build_fault.empty()) where.reject("a generation with a build fault needs 'build'");
-    if (is_built && (!generation.traits.empty() ||
-                     (generation.fault && row_named(fault_kinds(), generation.fault->kind).needs_cpp))) {
+    if (is_built && (!generation.traits.empty() || generation.needs_cpp())) {
       where.reject("a subject's own build makes only plain C generations, with no traits");
     }
   }
@@ -115,6 +114,7 @@ class ActionReader {
     }
     if (const Node* step = node.find("at")) expect.step = checked_name(*step, step->as_text());
     if (const Node* cause = node.find("cause")) expect.cause = cause->as_text();
+    if (const Node* reason = node.find("reason")) expect.reason = checked_name(*reason, reason->as_text());
     if (const Node* runs = node.find("runs")) expect.runs = runs->as_choice(generations_);
     if (const Node* frame = node.find("resumes_at")) expect.resumes_at = frame->as_number(0, INT32_MAX);
     return expect;
@@ -161,6 +161,11 @@ std::vector<GenerationPlan> read_generations(const Node* table) {
     } else {
       generations.push_back(read_generation(node, static_cast<int>(generations.size()) + 1));
     }
+  }
+  const SchemaPlan& first = generations.front().schema;
+  for (const GenerationPlan& plan : generations) {
+    if (plan.schema.bulk_bytes != first.bulk_bytes || plan.schema.pointer != first.pointer)
+      table->require(plan.name).reject("'bulk_bytes' and 'pointer' must be as in the generation 'first'");
   }
   return generations;
 }

@@ -71,6 +71,8 @@ std::string schema_table(const SchemaPlan& schema) {
       .add("items_dropped", &Plan::items_dropped)
       .add("dropped", &Plan::dropped)
       .add("migrations", &Plan::migrations)
+      .add("bulk_bytes", &Plan::bulk_bytes)
+      .add("pointer", &Plan::pointer)
       .inline_table();
 }
 
@@ -119,6 +121,7 @@ std::string action_text(const Action& action) {
   expected.add("expect", &Expectation::verdict)
       .add("at", &Expectation::step)
       .add("cause", &Expectation::cause)
+      .add("reason", &Expectation::reason)
       .add("runs", &Expectation::runs)
       .add("resumes_at", &Expectation::resumes_at);
   if (expected.size() > 0) return fmt::format("{{ {}, {} }}", options.joined(", "), expected.joined(", "));

@@ -118,9 +118,9 @@ std::vector<std::string> build_faults() {
 }
 
 std::vector<std::string> features() {
-  return {"entry",      "create",  "restore",    "migrate",          "validate", "quiesce",
-          "checkpoint", "destroy", "errors",     "identity",         "services", "settings",
-          "manifest",   "trials",  "background", "background-build", "recovery", "authoring"};
+  return {"entry",      "create",           "restore",  "migrate",   "validate",   "quiesce",  "checkpoint",
+          "destroy",    "errors",           "identity", "services",  "settings",   "manifest", "trials",
+          "background", "background-build", "recovery", "authoring", "large-state"};
 }
 
 }  // namespace swapgate::harness

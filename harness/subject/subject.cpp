@@ -1,5 +1,6 @@
 #include "subject/subject.hpp"
 
+#include "scenario/causes.hpp"
 #include "scenario/rules.hpp"
 #include "scenario/vocabulary.hpp"
 #include "swapgate/document.hpp"
@@ -9,18 +10,27 @@
 namespace swapgate::harness {
 namespace {
 
+// It sizes its block by the specimen's own constant, and does not carry the actors by hand.
+bool takes_any_world(const Path& dialect) {
+  const std::string text = dialect.empty() ? "" : read_bytes(dialect);
+  return contains(text, "SPECIMEN_WORLD_BYTES") && !contains(text, "actors");
+}
+
 class SubjectReader {
  public:
   SubjectReader(const Installation& installation, const Path& file)
       : installation_(installation),
-        folder_(fs::absolute(file).lexically_normal().parent_path()),
+        file_(fs::absolute(file).lexically_normal()),
+        folder_(file_.parent_path()),
         root_(read_document(file)) {}
 
   [[nodiscard]] Subject read() const {
-    root_.allow_keys({"format", "about", "command", "prepare", "dialect", "compiler", "compile_flags", "link_flags",
-                      "version_script", "build", "delivery", "file", "watches", "reloads_within_ms", "promises",
-                      "supports", "store", "keeps_generations", "exact"});
-    Subject subject{.command = command(root_.require("command")), .folder = folder_};
+    root_.allow_keys(
+        {"format",     "about",          "command", "prepare",           "dialect", "compiler", "compile_flags",
+         "link_flags", "version_script", "build",   "delivery",          "file",    "watches",  "reloads_within_ms",
+         "promises",   "supports",       "store",   "keeps_generations", "exact",   "design",   "restamp",
+         "waives"});
+    Subject subject{.command = command(root_.require("command")), .file = file_, .folder = folder_};
     if (const Node* about = root_.find("about")) subject.about = about->as_text();
     if (const Node* prepare = root_.find("prepare")) subject.prepare = command(*prepare);
     read_building(subject);
@@ -35,6 +45,7 @@ class SubjectReader {
       subject.build = command(*build);
       if (!contains(quote(subject.build), "{output}")) build->reject("'build' must write the module to {output}");
     }
+    if (const Node* restamp = root_.find("restamp")) subject.allows_restamping = restamp->as_flag();
     if (const Node* dialect = root_.find("dialect")) subject.dialect = existing_file(*dialect);
     if (const Node* compiler = root_.find("compiler")) subject.compiler = command(*compiler);
     if (const Node* flags = root_.find("compile_flags")) subject.compile_flags = words(*flags);
@@ -50,12 +61,18 @@ class SubjectReader {
   void read_delivery(Subject& subject) const {
     if (const Node* watches = root_.find("watches")) subject.watches = watches->as_flag();
     if (const Node* delivery = root_.find("delivery")) {
-      const std::vector<std::string> ways{"path", "rename", "overwrite"};
-      subject.delivery = static_cast<Delivery>(std::ranges::find(ways, delivery->as_choice(ways)) - ways.begin());
+      const std::map<std::string, Delivery> ways{{"path", Delivery::path},
+                                                 {"rename", Delivery::rename},
+                                                 {"overwrite", Delivery::overwrite},
+                                                 {"source", Delivery::source}};
+      subject.delivery = ways.at(delivery->as_choice({"path", "rename", "overwrite", "source"}));
+      if (subject.delivery == Delivery::source && !subject.build.empty())
+        delivery->reject("a subject that is given source compiles it itself, so 'build' has no effect");
       if (subject.watches && subject.delivery == Delivery::path)
         delivery->reject("a subject that watches one file cannot be given new paths");
     }
-    if (const Node* file = root_.find("file")) subject.file = file->as_relative_path();
+    if (subject.delivery == Delivery::source) subject.module_name = "game.c";
+    if (const Node* file = root_.find("file")) subject.module_name = file->as_relative_path();
     const Node* within = root_.find("reloads_within_ms");
     subject.reloads_within = std::chrono::milliseconds(within != nullptr ? within->as_number(0, 60'000)
                                                        : subject.watches ? 1000
@@ -70,6 +87,10 @@ class SubjectReader {
       if (subject.promises.empty()) promises->reject("a subject that promises nothing could never fail");
     }
     if (const Node* supports = root_.find("supports")) subject.supports = supports->as_choices(features());
+    subject.implies_large_state = !subject.supports.contains("large-state") && takes_any_world(subject.dialect);
+    if (const Node* waives = root_.find("waives")) subject.waives = waives->as_choices(names_in(cause_texts()));
+    if (const Node* design = root_.find("design"))
+      subject.design = design->as_choice({"loader", "patcher"}) == "patcher" ? Design::patcher : Design::loader;
     if (const Node* store = root_.find("store")) subject.store = store->as_relative_path();
     if (const Node* exact = root_.find("exact")) subject.exact = exact->as_flag();
     if (const Node* keeps = root_.find("keeps_generations"))
@@ -106,6 +127,7 @@ class SubjectReader {
   }
 
   const Installation& installation_;
+  Path file_;
   Path folder_;
   Node root_;
 };
@@ -125,18 +147,28 @@ void prepare(const Subject& subject) {
   }
 }
 
+Subject built_in_subject(const Installation& installation, const std::string& name) {
+  Subject subject = SubjectReader(installation, installation.share / "subjects" / name / "subject.toml").read();
+  subject.name = name;
+  subject.is_built_in = true;
+  return subject;
+}
+
 Subject find_subject(const Installation& installation, const std::string& name_or_file) {
+  if (name_or_file.empty()) return built_in_subject(installation, std::string(default_subject));
   const std::vector<std::string> names = built_in_subjects(installation);
   const std::string name = lower_case(name_or_file);
   const bool is_built_in = std::ranges::count(names, name) > 0;
-  const Path given = fs::is_directory(name_or_file) ? Path(name_or_file) / "subject.toml" : Path(name_or_file);
-  if (!is_built_in && !fs::is_regular_file(given)) {
+  const Path file = fs::is_directory(name_or_file) ? Path(name_or_file) / "subject.toml" : Path(name_or_file);
+  if (is_built_in && fs::is_regular_file(file)) {
+    throw ToolError("'{0}' is both a built-in subject and one in this folder; write ./{0} for yours", name_or_file);
+  }
+  if (is_built_in) return built_in_subject(installation, name);
+  if (!fs::is_regular_file(file)) {
     throw ToolError("'{}' is neither a subject nor a file{}", name_or_file, suggest(name, names));
   }
-  const Path file = is_built_in ? installation.share / "subjects" / name / "subject.toml" : given;
   Subject subject = SubjectReader(installation, file).read();
-  subject.name = is_built_in ? name : name_or_file;
-  subject.is_built_in = is_built_in;
+  subject.name = name_or_file;
   return subject;
 }
 

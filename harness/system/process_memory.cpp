@@ -17,6 +17,7 @@ std::vector<Region> regions_of(int process) {
     region.permissions = take_word(line);
     take_word(line), take_word(line);  // Offset and device.
     region.inode = parse_number<std::uint64_t>(take_word(line)).value_or(0);
+    region.is_deleted = line.ends_with(" (deleted)");
     region.path =
         replace_all(std::string(line.substr(std::min(line.find_first_not_of(' '), line.size()))), " (deleted)", "");
   }

@@ -14,6 +14,7 @@ struct Region {
   std::string permissions;
   std::uint64_t inode = 0;
   std::string path;  // Or a name such as "[heap]", or empty.
+  bool is_deleted = false;
 
   [[nodiscard]] bool is_writable() const { return permissions.starts_with("rw"); }
 };

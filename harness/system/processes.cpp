@@ -14,7 +14,14 @@
 namespace swapgate::harness {
 namespace {
 
+volatile std::sig_atomic_t deferring_process = 0;  // A forked worker does not defer.
+volatile std::sig_atomic_t deferred_signal = 0;
+
 void on_interrupt(int signal) {
+  if (deferring_process == ::getpid() && deferred_signal == 0 && signal != SIGPIPE) {
+    deferred_signal = signal;
+    return;
+  }
   os::end_descendants();
   std::signal(signal, SIG_DFL);
   std::raise(signal);
@@ -41,6 +48,31 @@ void own_descendants() {
     ::sigaction(signal, nullptr, &inherited);
     if (signal != SIGHUP || inherited.sa_handler != SIG_IGN) ::sigaction(signal, &action, nullptr);  // Respects nohup.
   }
+}
+
+DeferredInterrupt::DeferredInterrupt() { deferring_process = ::getpid(); }
+
+DeferredInterrupt::~DeferredInterrupt() {
+  deferring_process = 0;
+  if (deferred_signal == 0) return;
+  std::fflush(nullptr);
+  std::raise(deferred_signal);
+}
+
+bool DeferredInterrupt::has_come() { return deferred_signal != 0; }
+
+std::string read_proc(int process, std::string_view name) {
+  return os::read_file(concat("/proc/", process, "/", name), SIZE_MAX).value_or("");
+}
+
+std::vector<std::string> list_proc(int process, std::string_view name) {
+  return os::list_folder(concat("/proc/", process, "/", name)).value_or(std::vector<std::string>());
+}
+
+std::vector<int> family_of(int process) {
+  std::vector<int> family = descendants_of(process);
+  if (process != 0) family.push_back(process);
+  return family;
 }
 
 std::vector<int> descendants_of(int process, Life life) {

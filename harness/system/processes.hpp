@@ -12,8 +12,26 @@ namespace swapgate::harness {
 // Adopts orphans, and ends all descendants if this process is interrupted.
 void own_descendants();
 
+// While it exists, the first Ctrl-C or SIGTERM is only noted, so that what was found can be written.
+class DeferredInterrupt {
+ public:
+  DeferredInterrupt();
+  DeferredInterrupt(const DeferredInterrupt&) = delete;
+  DeferredInterrupt& operator=(const DeferredInterrupt&) = delete;
+  // Ends this process by that signal, if one has come.
+  ~DeferredInterrupt();
+
+  static bool has_come();
+};
+
+// A file or folder under /proc/PID. Empty if the process is gone.
+std::string read_proc(int process, std::string_view name);
+std::vector<std::string> list_proc(int process, std::string_view name);
+
 enum class Life : bool { running, ended };  // One that has ended waits to be reaped.
 std::vector<int> descendants_of(int process, Life life = Life::running);
+// With the process itself. Empty for 0.
+std::vector<int> family_of(int process);
 // Does nothing to a process that is not a descendant. Returns once it has ended.
 void kill_descendant(int process);
 // For a destructor: one that survives gives false, not an exception.

@@ -29,6 +29,19 @@ Pairs parse_pairs(std::string_view text) {
   return pairs;
 }
 
+std::string to_text(const Pairs& pairs) {
+  std::string text;
+  for (const auto& [key, value] : pairs) text += (text.empty() ? "" : " ") + key + "=" + value;
+  return text;
+}
+
+std::uint64_t number_after(std::string_view text, std::string_view label, int base) {
+  const std::size_t at = text.find(label);
+  if (at == std::string_view::npos) return 0;
+  const std::vector<std::string> words = split(text.substr(at + label.size(), 40), " \t\n");
+  return words.empty() ? 0 : parse_number<std::uint64_t>(words.front(), base).value_or(0);
+}
+
 std::optional<std::uint64_t> number_in(const Pairs& pairs, std::string_view key) {
   const auto found = pairs.find(key);
   return found != pairs.end() ? parse_number<std::uint64_t>(found->second) : std::nullopt;

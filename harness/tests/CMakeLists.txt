@@ -1,12 +1,20 @@
 add_unit_tests(harness_test LIBRARIES swapgate_harness SOURCES
-  check_test.cpp inspect_test.cpp layout_test.cpp oracle_test.cpp program_test.cpp scenario_test.cpp subject_test.cpp)
+  check_test.cpp inspect_test.cpp layout_test.cpp lenient_oracle_test.cpp oracle_test.cpp
+  program_test.cpp scenario_test.cpp subject_test.cpp)
 
 # They build programs with the usual compiler, which could not link libraries that are instrumented.
 if(SWAPGATE_SANITIZER STREQUAL "none" AND NOT SWAPGATE_COVERAGE)
   find_package(nlohmann_json REQUIRED)
   add_unit_tests(product_test LABEL product LIBRARIES swapgate_harness nlohmann_json::nlohmann_json SOURCES
-    latency_test.cpp merge_test.cpp play_test.cpp trace_test.cpp)
+    baseline_test.cpp latency_test.cpp machine_test.cpp merge_test.cpp play_test.cpp trace_test.cpp verdict_test.cpp)
   list(APPEND test_programs product_test)
+
+  add_executable(broken_subject broken_subject.c)
+  target_include_directories(broken_subject PRIVATE ${PROJECT_SOURCE_DIR}/abi_fixtures/starter)
+  target_link_libraries(broken_subject PRIVATE swapgate_adapter)
+  set_target_properties(broken_subject PROPERTIES ENABLE_EXPORTS ON)
+  target_compile_options(broken_subject PRIVATE -O0)  # Or its leaks would be optimised away.
+  add_dependencies(product_test broken_subject)
 
   add_executable(traced_engine fixtures/traced_engine.cpp)
   set_target_properties(traced_engine PROPERTIES BUILD_RPATH $ORIGIN)
@@ -48,7 +56,7 @@ add_test(NAME Mutants.ApplyAndCoverEveryRule
 
 # What a reloader with undefined behaviour does depends on how it and its modules are compiled.
 if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND SWAPGATE_SANITIZER STREQUAL "none")
-  foreach(subject close-then-open rust-libloading signal-guard versioned-copy)
+  foreach(subject close-then-open patcher rust-libloading signal-guard versioned-copy)
     add_test(NAME Baseline.${subject}
              COMMAND swapgate run --subject ${subject} --out baseline-${subject} --cache ${PROJECT_BINARY_DIR}/cache
                      --baseline ${PROJECT_SOURCE_DIR}/abi_fixtures/subjects/${subject}/baseline.toml)

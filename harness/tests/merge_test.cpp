@@ -59,13 +59,15 @@ TEST_F(Merge, ThePageHasAGridWithFiltersAndTellsEachFailure) {
   ASSERT_EQ(run_line(selection + "--preset good --out a"), 0);
   ASSERT_EQ(run_line(selection + "--preset bad --out b --subject close-then-open"), 1);
   ASSERT_EQ(run_line("report merge a b"), 1);
-  const std::string seen = evaluate("swapgate-out/report.html", R"([byId('grid').innerText, byId('details').innerText,
+  const std::string seen = evaluate("swapgate-out/report.html",
+                                    R"([byId('overview').innerText, byId('grid').innerText, byId('details').innerText,
       (byId('family').value = 'swap', byId('family').oninput(), byId('grid').rows.length), byId('details').innerText
     ].join('|').replace(/\s+/g, ' '))");
   for (const char* text :
-       {"close-then-open, bad host-core, good schema/swapped-fields fail pass swap/code-change pass pass|",
-        "Timeline Generation Step Outcome", "first violation", "State across the violation", "actor1.health",
-        "Replay"}) {
+       {"1. State whose layout has changed",
+        "close-then-open, bad host-core, good schema/swapped-fields fail pass swap/code-change pass pass|",
+        "Timeline Generation Step Outcome", "first violation", "What the scenario changed",
+        "actor1.health 213 213 416 ← first wrong field", "Replay"}) {
     EXPECT_THAT(seen, HasSubstr(text));
   }
   EXPECT_THAT(seen, ::testing::EndsWith("|2|"));

@@ -8,6 +8,7 @@
 #include "system/files.hpp"
 #include "system/processes.hpp"
 #include "system/text.hpp"
+#include "system/tool_error.hpp"
 
 namespace swapgate::harness {
 

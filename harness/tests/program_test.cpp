@@ -172,6 +172,23 @@ TEST_F(Program, ExploreShrinksAFailureToAFileThatFailsAgain) {
   EXPECT_EQ(run({"replay", file}), 1);
 }
 
+TEST_F(Program, AnInterruptedExplorationWritesWhatItFound) {
+  os::Ends channel = must(os::stream_channel());
+  os::Command exploration = command({"explore", "--subject", "close-then-open", "--runs", "1000000"});
+  exploration.output = channel.theirs.get();
+  os::Child program = must(os::Child::spawn(exploration));
+  channel.theirs = {};
+  std::array<char, 4096> chunk{};
+  bool is_interrupted = false;
+  while (const std::size_t size = must(os::receive(channel.ours.get(), chunk, os::Blocking::yes)).value_or(0)) {
+    output.append(chunk.data(), size);
+    if (contains(output, "FAIL") && !std::exchange(is_interrupted, true)) ::kill(program.id(), SIGINT);
+  }
+  EXPECT_EQ(program.wait().signal, SIGINT);
+  EXPECT_THAT(output, HasSubstr("the run was interrupted"));
+  EXPECT_GE(results().count(reports::Verdict::fail), 1U);
+}
+
 TEST_F(Program, GdbStopsInTheFailingGenerationWithSourceLines) {
   const std::string header = "format = 1\nsubject = 'close-then-open'\nsteps = ['reload bad']\n[generations.bad]\n";
   EXPECT_EQ(

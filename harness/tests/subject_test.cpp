@@ -52,8 +52,7 @@ class OwnSubject : public Program {
 };
 
 TEST_F(OwnSubject, StartsOutWorkingAndIsNeverOverwritten) {
-  EXPECT_EQ(judge("swap/code-change"), 0) << output;
-  edit("subject.toml", "# promises", "promises");
+  EXPECT_EQ(judge("*"), 0) << output;
   EXPECT_EQ(run({"explore", "--subject", "my engine", "--runs", "3"}), 0) << output;
   edit("adapter.c", "/* Puts", "/* Mine. Puts");
   EXPECT_EQ(run({"subject", "init", "my engine"}), 2);
@@ -65,7 +64,7 @@ TEST_F(OwnSubject, AProcessIsResidueOnlyIfTheSubjectLeavesItAndItLasts) {
        R"(build = ['sh', '-c', 'setsid sleep 999 >/dev/null 2>&1 & cc -shared "$0" -o "$1"', '{object}', '{output}'])"
        "\ndialect =");
   EXPECT_EQ(judge("swap/code-change"), 0) << output;
-  edit("adapter.c", "const int is_fresh", R"(int system(const char*); system("sleep 0.2 &"); const int is_fresh)");
+  edit("adapter.c", "const struct reload outcome", R"(system("sleep 0.2 &"); const struct reload outcome)");
   EXPECT_EQ(judge("swap/code-change"), 0) << output;
   edit("adapter.c", "sleep 0.2", "sleep 999");
 
@@ -74,14 +73,15 @@ TEST_F(OwnSubject, AProcessIsResidueOnlyIfTheSubjectLeavesItAndItLasts) {
 }
 
 TEST_F(OwnSubject, ARuleThatItNeverPromisedIsReportedApartAndIsNoPass) {
+  edit("dialect.c", "SPECIMEN_FIELDS(FIELD_TEXT) ", "");
   EXPECT_EQ(judge("schema/swapped-fields"), 1);
-  edit("subject.toml", "# promises", "promises");
+  edit("subject.toml", "# promises = [", "promises = ['retire-order', ");
   EXPECT_EQ(judge("schema/swapped-fields"), 0);
-  EXPECT_THAT(output, HasSubstr("never promised: state-carried (1)"));
+  EXPECT_THAT(output, HasSubstr("never promised: state-carried (1 of 1)"));
   EXPECT_EQ(results().cases.at(0).verdict, reports::Verdict::skip);
   edit("subject.toml", "promises = [", "promises = ['State-Carried', ");
   EXPECT_EQ(judge("schema/swapped-fields"), 1);
-  EXPECT_THAT(output, HasSubstr("broken promises: state-carried (1)"));
+  EXPECT_THAT(output, HasSubstr("broken promises: state-carried (1 of 1)"));
 }
 
 TEST_F(OwnSubject, ABrokenAdapterOrDialectIsDiagnosedBeforeAnyScenario) {
@@ -89,12 +89,12 @@ TEST_F(OwnSubject, ABrokenAdapterOrDialectIsDiagnosedBeforeAnyScenario) {
     const char *file, *from, *to, *diagnosis;
   };
   for (const auto [file, from, to, diagnosis] : {
-           Mistake{"adapter.c", "static void* library;", "static void* library; oops", "prepare command ended"},
+           Mistake{"adapter.c", "int main", "oops int main", "prepare command ended"},
            {"adapter.c", "int main(void) {", "int main(void) { return puts(\"no licence\");", "no licence"},
            {"adapter.c", "int main(void) {", "int main(void) { dprintf(3, \"hello there\\n\");", "broke the protocol"},
-           {"adapter.c", "game->update(state) == 0", "1", "0 frames ran in a step"},
-           {"adapter.c", "\"GAME\"", "\"GAMES\"", "the library has no GAME"},
-           {"dialect.c", "specimen_attach(state);", ";;", "destroyed, or is another's"},
+           {"adapter.c", "reloader_update() == 0", "1", "0 frames ran in a step"},
+           {"reloader.c", "\"GAME\"", "\"GAMES\"", "does not export GAME"},
+           {"dialect.c", "specimen_attach(state);", ";;", "an instance that was not alive"},
            {"dialect.c", "if (is_fresh) specimen_reset(state);", "(void)is_fresh;", "expected"},
            {"dialect.c", "const struct game GAME", "oops struct game GAME", "does not compile"},
            {"subject.toml",
@@ -114,9 +114,33 @@ TEST_F(OwnSubject, ALoaderThatNeverReportsIsJudgedByTheWitness) {
   edit("adapter.c", ".reload = load", ".reload = quiet");
   EXPECT_EQ(judge("swap/code-change", {"--filter", "crash/error-live-restore"}), 0) << output;
   EXPECT_THAT(output, ::testing::ContainsRegex("not observable: refusal-explained.* 2 passed"));
-  edit("subject.toml", "delivery = \"path\"", "delivery = \"rename\"");
+  edit("adapter.c", "return load(path), SWG_UNTOLD;", "return SWG_UNTOLD;");
   EXPECT_EQ(judge("swap/code-change"), 1);
   EXPECT_THAT(output, HasSubstr("generation 2 (next) never ran a frame"));
+}
+
+TEST_F(OwnSubject, ADialectThatPassesOverAPlantedErrorGetsNoPass) {
+  edit("dialect.c", "if (specimen_begin_frame(state) != NULL) return -1;", "specimen_begin_frame(state);");
+  EXPECT_EQ(judge("crash/error-in-frame"), 3);
+  EXPECT_THAT(output, HasSubstr("ran a frame that specimen_begin_frame had failed"));
+}
+
+TEST_F(OwnSubject, ADialectWithAFixedBlockGetsOnlyTheStatesThatFit) {
+  edit("subject.toml", ", \"large-state\"", "");
+  edit("dialect.c", "#define TEXT_OF", "_Static_assert(SPECIMEN_WORLD_BYTES <= 4096, \"\");\n#define TEXT_OF");
+  EXPECT_EQ(judge("swap/state-size-*"), 0) << output;
+  EXPECT_THAT(output, HasSubstr("1 passed, 0 failed, 0 errors, 2 skipped"));
+}
+
+TEST_F(OwnSubject, ALoaderThatCopiesZeroedStaticsFindsNoneOfTheSpecimens) {
+  ASSERT_EQ(judge("swap/there-and-back", {"--keep"}), 0);
+  const Path module = scratch / "swapgate-out/swap/there-and-back/work/delivery/libgame.so";
+  for (const std::string& line : split(run_to_end({{"nm", "--defined-only", "-S", module}}).output, "\n")) {
+    const Words words = split(line);
+    if (words.size() == 4 && lower_case(words[2]) == "b") {
+      EXPECT_THAT(words[3], ::testing::StartsWith("completed")) << "only the C runtime's own";
+    }
+  }
 }
 
 TEST_F(OwnSubject, ItsOwnCompilerFlagsAndBuildCommandAreUsed) {
@@ -141,14 +165,14 @@ TEST_F(Program, ABaselineExcusesOnlyWhatItKnowsAndPointsOutWhatIsFixed) {
   EXPECT_EQ(judge("close-then-open", "schema/swapped-fields"), 2);
   EXPECT_EQ(judge("close-then-open", "schema/swapped-fields", "--update-baseline"), 0);
   EXPECT_EQ(judge("close-then-open", "schema/swapped-fields"), 0);
-  EXPECT_THAT(output, HasSubstr("known failures: state-carried (1)"));
+  EXPECT_THAT(output, HasSubstr("known failures: state-carried (1 of 1)"));
   EXPECT_EQ(judge("close-then-open", "schema/carried-reordered"), 1);
   EXPECT_EQ(judge("close-then-open", "schema/carried-reordered", "--update-baseline"), 0);
   EXPECT_EQ(judge("versioned-copy", "schema/swapped-fields"), 0);
-  EXPECT_THAT(output, HasSubstr("[state-carried] this known failure is fixed"));
+  EXPECT_THAT(output, HasSubstr("[state-carried] schema/swapped-fields: this known failure is fixed"));
   EXPECT_EQ(judge("versioned-copy", "schema/swapped-fields", "--update-baseline"), 0);
   EXPECT_THAT(read_bytes(scratch / "known.toml"),
-              ::testing::AllOf(HasSubstr("carried-reordered"), Not(HasSubstr("swapped"))));
+              ::testing::AllOf(HasSubstr("carried-reordered"), Not(HasSubstr("swapped-fields\" = ["))));
   scratch.write("known.toml",
                 "\xEF\xBB\xBF"
                 "format = 1\r\n[known]\r\n'Schema/Swapped-Fields' = ['survives']\r\n");

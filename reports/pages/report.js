@@ -1,22 +1,52 @@
 'use strict';
 const rowsLimit = 2000;
-const openedLimit = 3;
 const presetOf = (result) => result.preset ?? data.shards[0]?.preset ?? '';
 const presets = [...new Set(data.results.map(presetOf))];
 const familyOf = (result) => result.id.split('/')[0];
 
 function verdictOf(result) {
-  if (result.required) return 'unchecked';
+  if (result.required && result.verdict === 'skip') return 'unchecked';
   const warns = result.findings.some((finding) => finding.severity === 'warning');
   return warns && (result.verdict === 'pass' || result.verdict === 'skip') ? 'warn' : result.verdict;
 }
 const urgency = ['error', 'fail', 'unchecked', 'warn', 'skip', 'pass'];
 const rankOf = (result) => urgency.indexOf(verdictOf(result));
-const classOf = (result) => (result.required ? 'error' : verdictOf(result));
+const classOf = (result) => (verdictOf(result) === 'unchecked' ? 'error' : verdictOf(result));
 const table = (head, rows) => fillTable(element('table'), head, rows);
 
 function findingText({rule, file, line, message, cure, excuse}) {
   return `[${rule}${excuse === 'none' ? '' : `, ${excuse}`}] ${file ? `${file}:${line}: ` : ''}${message}${cure ? `\nfix: ${cure}` : ''}`;
+}
+
+const list = (lines) => element('ul', {}, ...lines.map((line) => element('li', {}, line)));
+const open = (result) => byId('details').replaceChildren(card(result));
+const linkTo = (result, text) => element('a', {href: '#details', onclick: () => open(result)}, text);
+
+function stateTable(fields) {
+  const isShown = (each) => each.field === 'frame' || (each.expected ? each.expected !== each.new : each.old !== each.new);
+  return table(['Field', 'After the frame before', 'Expected', 'Found'], fields.filter(isShown).map((each) => [
+    each.field, each.old, each.expected ?? '',
+    each.first_wrong ? element('span', {className: 'fail'}, `${each.new}  ← first wrong field`) : each.new,
+  ]));
+}
+
+function causeRow(cause, index) {
+  const example = data.results.find((result) => result.id === cause.example.id && result.findings.length > 0);
+  const count = `${cause.results.length} ${cause.results.length === 1 ? 'result' : 'results'}`;
+  return element('div', {className: 'cause'},
+      element('h3', {className: cause.blocks ? 'fail' : 'warn'}, `${index + 1}. ${cause.summary} `,
+          element('span', {className: 'faint'}, `${cause.rules.join(', ')}; ${count}${cause.blocks ? '' : '; it does not block'}`)),
+      element('pre', {}, linkTo(example, example.id), `: ${cause.example.message}`),
+      element('div', {}, cause.cure),
+      element('pre', {className: 'faint'}, cause.example.replay));
+}
+
+function showOverview() {
+  const section = (title, parts) => parts.length > 0 ? [element('section', {className: 'card wide'}, element('h2', {}, title), ...parts)] : [];
+  byId('overview').replaceChildren(
+      ...section('Overview', data.overview.length > 0 ? [list(data.overview)] : []),
+      ...section('Causes, the most harmful first', data.causes.map(causeRow)),
+      ...section('What would unlock skipped scenarios', data.unlocks.length > 0 ? [list(data.unlocks)] : []));
 }
 
 function card(result) {
@@ -24,14 +54,13 @@ function card(result) {
       element('span', {className: 'faint'}, presetOf(result)))];
   const section = (title, content) => parts.push(element('h3', {}, title), content);
   for (const text of [result.reason, ...result.findings.map(findingText)]) if (text) parts.push(element('pre', {}, text));
+  if (result.changes) section('What the scenario changed', list(result.changes));
   if (result.story) {
     section('Timeline', table(['Generation', 'Step', 'Outcome'], result.story.map(({generation, what, outcome, violation}) => [
       generation, what, element('span', {className: violation ? 'fail' : ''}, outcome + (violation ? '  ← first violation' : '')),
     ])));
   }
-  if (result.state) {
-    section('State across the violation', table(['Field', 'Before', 'After'], result.state.map((each) => [each.field, each.old, each.new])));
-  }
+  if (result.state) section('The wrong state', stateTable(result.state));
   if (result.log) section('Log', element('pre', {}, result.log));
   if (result.replay) section('Replay', element('pre', {}, result.replay));
   return element('section', {className: 'card wide'}, ...parts);
@@ -41,7 +70,7 @@ function cell(result) {
   if (!result) return '';
   const word = {className: classOf(result), textContent: verdictOf(result)};
   if (!result.reason && result.findings.length === 0) return element('span', word);
-  return element('a', {...word, href: '#details', onclick: () => byId('details').replaceChildren(card(result))});
+  return element('a', {...word, href: '#details', onclick: () => open(result)});
 }
 
 function show() {
@@ -55,17 +84,16 @@ function show() {
   fillTable(byId('grid'), ['', ...presets],
       [...byName].slice(0, rowsLimit).map(([id, row]) => [id, ...presets.map((preset) => cell(row.get(preset)))]));
   byId('shown').textContent = `${byName.size} results${byName.size > rowsLimit ? `, the first ${rowsLimit} shown` : ''}`;
-  byId('details').replaceChildren(...chosen.filter((result) => rankOf(result) < 4).slice(0, openedLimit).map(card));
+  byId('details').replaceChildren(...chosen.filter((result) => rankOf(result) < 4).slice(0, 1).map(card));
 }
 
 const counts = urgency.map((verdict) => [verdict, data.results.filter((result) => verdictOf(result) === verdict).length])
     .filter(([, count]) => count > 0);
-const unseen = Object.keys(data.rules).filter((rule) => data.rules[rule] !== 'checked');
 byId('title').textContent = `Swapgate on ${data.subject}`;
-byId('summary').textContent = (counts.map(([verdict, count]) => `${count} ${verdict}`).join(', ') || 'Nothing was checked') +
-    (unseen.length > 0 ? `. Not observable: ${unseen.join(', ')}` : '');
+byId('summary').textContent = counts.map(([verdict, count]) => `${count} ${verdict}`).join(', ') || 'Nothing was checked';
 fillChoices(byId('verdict'), ['all', ...counts.map(([verdict]) => verdict)]);
 fillChoices(byId('family'), ['all', ...new Set(data.results.map(familyOf))]);
 fillChoices(byId('rule'), ['all', ...new Set(data.results.flatMap((result) => result.findings.map(({rule}) => rule)))]);
 for (const id of ['verdict', 'family', 'rule', 'name']) byId(id).oninput = show;
+showOverview();
 show();

@@ -97,8 +97,8 @@ static swg_status save(void* state, const swg_writer* writer, swg_reason* reason
   const game* self = state;
   const char* fault = specimen_reach("checkpoint");
   if (self->jobs_running > 0) specimen_breach(self->world.instance, "state-carried", "it was saved while a job ran");
-  write_world(writer, &self->world, &self->editable.values, RESOURCE_ID, keepsake_for(fault));
-  if (specimen_is(fault, "duplicate-id")) write_actor(writer, &self->world, 0);
+  write_world(writer, &self->world, &self->editable.values, RESOURCE_ID, extras_for(&self->world, fault));
+  if (specimen_commits(fault, "duplicate-id")) write_actor(writer, &self->world, 0);
   return answer(fault, reason);
 }
 
@@ -108,8 +108,8 @@ static swg_status destroy(void* state, swg_reason* reason) {
   specimen_detach(&self->world);
   const char* fault = specimen_reach("destroy");
   misbehave_in_destroy(self, fault);
-  if (!specimen_is(fault, "leak-callback")) services->callback_unregister(services->host, self->callback);
-  if (!specimen_is(fault, "leak-handle")) services->resource_release(services->host, self->resource);
+  if (!specimen_commits(fault, "leak-callback")) services->callback_unregister(services->host, self->callback);
+  if (!specimen_commits(fault, "leak-handle")) services->resource_release(services->host, self->resource);
   services->release(services->host, self);
   return answer(fault, reason);
 }

@@ -29,22 +29,22 @@ static int misbehave_in_staging(game* self, const char* fault) {
   const swg_services* services = self->services;
   swg_handle handle;
   const void* table = NULL;
-  if (specimen_is(fault, "write-resource")) {
+  if (specimen_commits(fault, "write-resource")) {
     return services->resource_write(services->host, self->resource, 0, "scribble", 8) == SWG_OK;
   }
-  if (specimen_is(fault, "unstaged-service")) {
+  if (specimen_commits(fault, "unstaged-service")) {
     if (services->extension(services->host, "specimen.siren", 8, &table) == SWG_OK) {
       staged_effect("a candidate got a service that has no staging rule");
     }
     return 0;
   }
-  if (specimen_is(fault, "register-callback")) {
+  if (specimen_commits(fault, "register-callback")) {
     services->callback_register(services->host, staged_effect, "a refused candidate's callback ran", 1, &handle);
   }
-  if (specimen_is(fault, "start-job")) {
+  if (specimen_commits(fault, "start-job")) {
     services->job_start(services->host, staged_effect, "a refused candidate's job ran", NULL);
   }
-  if (specimen_is(fault, "allocate")) {
+  if (specimen_commits(fault, "allocate")) {
     services->allocate(services->host, 4 << 20);
     services->resource_create(services->host, RESOURCE_ID + 1, 4 << 20, NULL, 0, &handle);
   }
@@ -52,10 +52,10 @@ static int misbehave_in_staging(game* self, const char* fault) {
 }
 
 /* Each instance leaves its handle in a file, where a later one finds it as a careless game would in a static. */
-static void pass_handle_on(game* self, int use_the_last) {
+static void pass_handle_on(game* self, const char* fault) {
   const int file = open(specimen_file("handle", "").text, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
   swg_handle last;
-  if (use_the_last && pread(file, &last, sizeof last, 0) == sizeof last &&
+  if (pread(file, &last, sizeof last, 0) == sizeof last && specimen_commits(fault, "stale-handle") &&
       self->services->resource_write(self->services->host, last, 0, "scribble", 8) != SWG_STALE_HANDLE) {
     specimen_breach(self->world.instance, "retire-order", "the handle of a retired instance still works");
   }
@@ -79,24 +79,31 @@ static void endless_job(void* state) {
 }
 
 static void misbehave_in_frame(game* self, const char* fault) {
-  if (!self->handle_shared) pass_handle_on(self, specimen_is(fault, "stale-handle"));
-  if (!specimen_is(fault, "background-job") && !specimen_is(fault, "endless-job")) return;
+  if (!self->handle_shared) pass_handle_on(self, fault);
   if (self->jobs_running > 0) return;
+  if (!specimen_commits(fault, "background-job") && !specimen_commits(fault, "endless-job")) return;
   ++self->jobs_running;
   self->services->job_start(self->services->host, specimen_is(fault, "endless-job") ? endless_job : background_job,
                             self, NULL);
 }
 
-static keepsake keepsake_for(const char* fault) {
+static extras extras_for(const specimen_world* world, const char* fault) {
   static const char literal[] = "a string literal";
-  keepsake extra = {0};
-  if (specimen_is(fault, "keep-literal")) extra.address = (uintptr_t)literal;
-  if (specimen_is(fault, "keep-function")) extra.address = (uintptr_t)endless_job;
+  extras extra = {0};
+  (void)world;
+#if SPECIMEN_HAS_POINTER
+  extra.address = (uintptr_t)world->kept;
+#endif
+#if SPECIMEN_BULK_BYTES > 0
+  extra.bulk = (swg_value){.size = sizeof world->bulk, .data = world->bulk};
+#endif
+  if (specimen_commits(fault, "keep-literal")) extra.address = (uintptr_t)literal;
+  if (specimen_commits(fault, "keep-function")) extra.address = (uintptr_t)endless_job;
 #ifdef SPECIMEN_CPP
-  if (specimen_is(fault, "keep-vtable")) extra.address = (uintptr_t)specimen_vtable();
+  if (specimen_commits(fault, "keep-vtable")) extra.address = (uintptr_t)specimen_vtable();
 #endif
   /* The host must refuse by the size alone, before it reads past the literal. */
-  if (specimen_is(fault, "oversized")) extra.ballast = (swg_value){.size = 257U << 20U, .data = literal};
+  if (specimen_commits(fault, "oversized")) extra.bulk = (swg_value){.size = 257U << 20U, .data = literal};
   return extra;
 }
 
@@ -109,8 +116,8 @@ __attribute__((destructor)) static void call_the_host_late(void) {
 }
 
 static void misbehave_in_destroy(game* self, const char* fault) {
-  if (specimen_is(fault, "leak-memory")) self->services->allocate(self->services->host, 1 << 20);
-  if (specimen_is(fault, "late-call")) services_kept = self->services;
+  if (specimen_commits(fault, "leak-memory")) self->services->allocate(self->services->host, 1 << 20);
+  if (specimen_commits(fault, "late-call")) services_kept = self->services;
 }
 
 #endif

@@ -38,9 +38,8 @@ SPECIMEN_FIELDS(DEFINE_DEFAULT)
 #define DECLARE_FIELD(id, name, kind, has_default, fallback) \
   {id, SWG_KIND_##kind, #name, (has_default) ? &default_##name : NULL, 0, SWG_KIND_##kind == SWG_ENUM ? 3 : 0, moods},
 
-static const swg_field world_fields[] = {{1, SWG_U64, "frame"},        {2, SWG_U64, "random"},
-                                         {3, SWG_RESOURCE, "texture"}, {4, SWG_U64, "keepsake"},
-                                         {5, SWG_BYTES, "ballast"},    {6, SWG_BYTES, "tunables"}};
+static const swg_field world_fields[] = {{1, SWG_U64, "frame"},    {2, SWG_U64, "random"}, {3, SWG_RESOURCE, "texture"},
+                                         {4, SWG_U64, "keepsake"}, {5, SWG_BYTES, "bulk"}, {6, SWG_BYTES, "tunables"}};
 static const swg_field actor_fields[] = {{FIELD_TARGET, SWG_REFERENCE, "target", NULL, TYPE_ACTOR},
                                          SPECIMEN_FIELDS(DECLARE_FIELD)};
 static const swg_field item_fields[] = {{1, SWG_I32, "charge"}};
@@ -60,7 +59,7 @@ __attribute__((unused)) static swg_status convert(const swg_record* old, uint32_
   } else {
     result->integer = becomes == SWG_ENUM ? moods[(int)number % 3].value : (int64_t)number;
   }
-  if (specimen_is(fault, "dangling-reference")) result->natural = 99;
+  if (specimen_commits(fault, "dangling-reference")) result->natural = 99;
   return SWG_OK;
 }
 
@@ -80,11 +79,11 @@ static const swg_dropped dropped[] = {SPECIMEN_DROPPED(DECLARE_DROP){0}};
 static const swg_schema schema = {SPECIMEN_VERSION, 2 + SPECIMEN_HAS_ITEMS, types,     COUNT(dropped) - 1,
                                   dropped,          COUNT(migrations) - 1,  migrations};
 
-/* What a faulty save puts into two fields that are otherwise empty. */
-typedef struct keepsake {
+/* Two fields that are empty in most scenarios. */
+typedef struct extras {
   uint64_t address;
-  swg_value ballast;
-} keepsake;
+  swg_value bulk;
+} extras;
 
 static void write_actor(const swg_writer* writer, const specimen_world* world, int index) {
   const specimen_actor* actor = &world->actors[index];
@@ -94,12 +93,12 @@ static void write_actor(const swg_writer* writer, const specimen_world* world, i
 }
 
 static void write_world(const swg_writer* writer, const specimen_world* world, const tunables* tuned,
-                        uint64_t resource_id, keepsake extra) {
+                        uint64_t resource_id, extras extra) {
   const swg_value values[] = {{.natural = world->frame},
                               {.natural = world->random},
                               {.natural = resource_id},
                               {.natural = extra.address},
-                              extra.ballast,
+                              extra.bulk,
                               {.size = sizeof *tuned, .data = tuned}};
   writer->write(writer->self, TYPE_WORLD, 1, values);
   for (int index = 0; index < SPECIMEN_ACTORS; ++index) write_actor(writer, world, index);
@@ -128,6 +127,13 @@ static swg_status read_world(const swg_reader* reader, specimen_world* world, tu
   world->frame = values[0].natural;
   world->random = values[1].natural;
   *resource_id = values[2].natural;
+#if SPECIMEN_HAS_POINTER
+  world->kept = (const void*)(uintptr_t)values[3].natural;
+#endif
+#if SPECIMEN_BULK_BYTES > 0
+  if (values[4].size != sizeof world->bulk) return SWG_FAILED;
+  memcpy(world->bulk, values[4].data, sizeof world->bulk);
+#endif
   if (values[5].size != sizeof *tuned) return SWG_FAILED;
   memcpy(tuned, values[5].data, sizeof *tuned);
 #ifndef SPECIMEN_TRAIT_FORGETFUL_RESTORE

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <set>
 #include <string>
@@ -26,6 +27,9 @@ enum class Excuse : std::uint8_t {
   known,      // The baseline has it.
 };
 
+// What a finding costs a game's developer.
+enum class Harm : std::uint8_t { wrong_result, death, hang, disruption, leak };
+
 struct SourceLine {
   std::string file;  // Empty if unknown.
   std::uint64_t line = 0;
@@ -44,6 +48,14 @@ struct Finding {
   std::string after;
   SourceLine source;
   std::string cure;
+  // What is behind it. Findings with one cause have one summary.
+  std::string cause;  // An id. If it is empty, the rule stands for it.
+  std::string summary;
+  Harm harm = Harm::disruption;
+  // What happened, for a baseline.
+  std::string symptom;
+  std::uint64_t amount = 0;
+  std::uint64_t tolerance = 0;  // By how much the amount may vary between runs.
 
   bool operator==(const Finding&) const = default;
 };
@@ -58,10 +70,13 @@ struct StoryLine {
   bool operator==(const StoryLine&) const = default;
 };
 
+// One field of a wrong state.
 struct FieldChange {
   std::string field;
-  std::string before;
+  std::string before;  // After the frame before.
   std::string after;
+  std::string expected;
+  bool is_first_wrong = false;
 
   bool operator==(const FieldChange&) const = default;
 };
@@ -75,18 +90,22 @@ struct CaseResult {
   std::map<std::string, std::uint64_t> tallies;  // How its swap attempts ended.
   std::string replay;                            // The command that runs a failure again.
   double seconds = 0;
-  bool is_required = false;  // If it is a skip, what was asked for is not checked.
-  std::string preset;        // Only in merged results.
+  bool is_required = false;     // If it is a skip, what was asked for is not checked.
+  std::string preset;           // Only in merged results.
+  std::set<std::string> needs;  // Of a skip: what the subject would have to offer.
   // Of a scenario that went wrong.
+  std::vector<std::string> changes;  // What it did to the modules.
   std::vector<StoryLine> story;
-  std::vector<FieldChange> state_change;  // Between the last frame before the violation and the first after it.
+  std::vector<FieldChange> state_change;
   std::string log;
 
   // The rules of its findings that have this excuse; with none, those that make it fail.
   [[nodiscard]] std::set<std::string> broken_rules(Excuse excuse = Excuse::none) const;
-  // Makes an excused warning of each finding under one of these rules. If no error is left, the verdict becomes a skip:
+  // Makes an excused warning of each finding that passes the test. If no error is left, the verdict becomes a skip:
   // the failure does not block, and it is no pass either.
-  void excuse(const std::set<std::string>& rules, Excuse why);
+  void excuse(const std::function<bool(const Finding&)>& is_excused, Excuse why);
+  // Whether the rule was checked, and no finding breaks it.
+  [[nodiscard]] bool holds(const std::string& rule) const;
   [[nodiscard]] bool is_excused() const { return verdict == Verdict::skip && !findings.empty() && !checked.empty(); }
   bool operator==(const CaseResult&) const = default;
 };
@@ -101,6 +120,7 @@ struct Shard {
   std::uint64_t number = 1;
   std::uint64_t count = 1;
   bool has_evidence = false;  // Only in merged results.
+  std::string build;          // A digest of the subject's files, if they are known.
 
   auto operator<=>(const Shard&) const = default;
 };
@@ -110,6 +130,7 @@ struct RunResults {
   std::vector<std::string> rules;  // All that there are, checked or not.
   std::vector<CaseResult> cases;
   std::vector<Shard> shards;
+  std::set<std::string> promises;  // If there are any, only they count as evidence.
 
   [[nodiscard]] std::size_t count(Verdict verdict) const;
   // Skips of what was asked for.
@@ -123,7 +144,7 @@ enum class ExitCode : std::uint8_t { pass = 0, finding = 1, tool_failed = 2, unc
 ExitCode exit_code(const RunResults& results);
 
 // A missing shard, work that checked nothing, or a missing one of these presets becomes a required skip. Throws if a
-// result comes twice.
+// result comes twice, or if the shards of one work judged different builds.
 RunResults merge(const std::vector<RunResults>& parts, const std::vector<std::string>& presets);
 
 // With its rule, source line and cure.
@@ -131,5 +152,6 @@ std::string describe(const Finding& finding);
 std::string_view name_of(Verdict verdict);
 std::string_view name_of(Severity severity);
 std::string_view name_of(Excuse excuse);
+std::string_view name_of(Harm harm);
 
 }  // namespace swapgate::reports

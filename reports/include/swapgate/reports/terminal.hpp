@@ -21,7 +21,7 @@ class Terminal {
   Terminal(std::FILE* out, Style style, std::size_t total) : out_(out), style_(style), total_(total) {}
 
   void show(const CaseResult& result);
-  // Repeats each failure with its findings, then gives the rules' coverage and the counts.
+  // One screen: what holds, the causes, what could not be checked, and what would unlock the skipped scenarios.
   void conclude(const RunResults& results);
 
  private:
