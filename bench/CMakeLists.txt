@@ -10,6 +10,7 @@ add_executable(bench_traced_engine traced_engine.cpp)
 
 add_executable(swapgate-bench references.cpp swaps.cpp)
 target_link_libraries(swapgate-bench PRIVATE swapgate_harness benchmark::benchmark)
+use_layers(swapgate-bench tools)
 target_compile_definitions(swapgate-bench PRIVATE
   BENCH_HOST="$<TARGET_FILE:bench_host>" SMALL_MODULE="$<TARGET_FILE:bench_small>" LARGE_MODULE="$<TARGET_FILE:bench_large>"
   OBJECTS_MODULE="$<TARGET_FILE:bench_objects>" BUILD_PREFIX="${PROJECT_BINARY_DIR}")

@@ -39,15 +39,17 @@ void trap_system_calls() {
 }
 
 [[noreturn]] void count_idle_cost(Host& host, const char* path) {
-  const os::Descriptor file(::open(path, O_RDWR));
-  auto* cost =
-      static_cast<IdleCost*>(::mmap(nullptr, sizeof(IdleCost), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0));
+  const int file = ::open(path, O_RDWR);
+  auto* cost = static_cast<IdleCost*>(::mmap(nullptr, sizeof(IdleCost), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0));
   const auto run = [&] {
-    for (std::uint64_t frame = 0; frame < IdleCost::frames; ++frame) host.boundary({}), host.frame();
+    for (std::uint64_t frame = 0; frame < IdleCost::frames; ++frame) {
+      host.boundary({});
+      host.frame();
+    }
   };
-  const std::int64_t begin_ns = steady_ns();
+  const auto begin = std::chrono::steady_clock::now();
   run();
-  cost->nanoseconds = steady_ns() - begin_ns;
+  cost->nanoseconds = std::chrono::nanoseconds(std::chrono::steady_clock::now() - begin).count();
   counted = cost;
   trap_system_calls();
   run();

@@ -3,12 +3,12 @@
 #include <benchmark/benchmark.h>
 
 #include "idle_cost.hpp"
-#include "latency/swap_meter.hpp"
 #include "references.hpp"
 #include "swapgate/editor.hpp"
-#include "system/processes.hpp"
 #include "system/text.hpp"
 #include "system/tool_error.hpp"
+#include "targets/linux/processes.hpp"
+#include "tools/bench/swap_meter.hpp"
 
 namespace swapgate::bench {
 namespace {

@@ -1,7 +1,7 @@
 // The small object of the benchmark with many.
 #pragma once
 
-#include "swapgate/fields.hpp"
+#include "swapgate/detail/fields.hpp"
 
 struct Unit {
   std::uint64_t id = 0;

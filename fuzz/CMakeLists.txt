@@ -1,12 +1,14 @@
 # Each target is built once: with libFuzzer under the fuzz preset, and otherwise to replay its corpus as a test.
 add_library(replay_corpus OBJECT replay_corpus.cpp)
 target_link_libraries(replay_corpus PUBLIC swapgate::runtime)
+use_layers(replay_corpus support)
 add_custom_target(fuzzers)
 
 function(add_fuzzer name)
   cmake_parse_arguments(PARSE_ARGV 1 fuzzer "" "" "LIBRARIES;SEEDS")
   add_executable(fuzz_${name} ${name}.cpp)
   add_dependencies(fuzzers fuzz_${name})
+  use_layers(fuzz_${name} authoring gate tools)
   target_link_libraries(fuzz_${name} PRIVATE ${fuzzer_LIBRARIES})
   if(SWAPGATE_FUZZ)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)

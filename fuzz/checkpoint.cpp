@@ -1,5 +1,5 @@
 // Whatever parses as a checkpoint has unique ids and references that resolve, and survives being written again.
-#include "swapgate/checkpoint.hpp"
+#include "state/checkpoint.hpp"
 
 #include <algorithm>
 #include <set>

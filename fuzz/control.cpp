@@ -1,5 +1,5 @@
 // A control packet is refused, or encodes back to the same bytes with every field in range.
-#include "swapgate/control.hpp"
+#include "reloader/control.hpp"
 
 #include "target.hpp"
 

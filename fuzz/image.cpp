@@ -1,5 +1,5 @@
 // Whatever passes as an ELF file has all of its segments, so that the loader cannot fault on it.
-#include "swapgate/image.hpp"
+#include "image/image.hpp"
 
 #include <elf.h>
 

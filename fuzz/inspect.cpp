@@ -1,9 +1,9 @@
 // Any file gets a verdict, each finding is under a listed rule, and no file differs from itself.
 #include <algorithm>
 
-#include "inspect/inspection.hpp"
 #include "system/tool_error.hpp"
 #include "target.hpp"
+#include "tools/inspect/inspection.hpp"
 
 int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace swapgate::harness;

@@ -1,6 +1,6 @@
 // A generation verifies exactly when its manifest is as published, and no name in the store misleads a collection.
 #include "scratch.hpp"
-#include "swapgate/store.hpp"
+#include "store/store.hpp"
 #include "target.hpp"
 
 int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
@@ -14,7 +14,7 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   std::string manifest = generation->manifest;
   manifest.resize(size);
   for (std::size_t index = 0; index < size; ++index) manifest[index] = static_cast<char>(manifest[index] ^ data[index]);
-  scratch.write(generation->file.path.parent_path() / "manifest", manifest);
+  scratch.write(generation->path.parent_path() / "manifest", manifest);
   REQUIRE(Store::verify(*generation).has_value() == (manifest == generation->manifest));
 
   const std::string name(fuzz::as_text(data, std::min<std::size_t>(size, 40)));
@@ -24,7 +24,7 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     return 0;
   const os::Path stranger = scratch.write(os::Path("store/generations") / name, "");
   const os::Path dead_lease = scratch.write(os::Path("store/leases") / name, "");
-  REQUIRE(store.collect() && std::filesystem::exists(generation->file.path));
+  REQUIRE(store.collect() && std::filesystem::exists(generation->path));
   const bool is_number = name.find_first_not_of("0123456789") == std::string::npos && name.front() != '0';
   REQUIRE(std::filesystem::remove(stranger) || is_number);
   std::filesystem::remove(dead_lease);

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <array>
 
-#include "swapgate/checkpoint.hpp"
+#include "state/checkpoint.hpp"
 #include "target.hpp"
 
 namespace {

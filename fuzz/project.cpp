@@ -2,6 +2,7 @@
 // values.
 #include "swapgate/project.hpp"
 
+#include "runtime/live_editing/messages.hpp"
 #include "system/files.hpp"
 #include "target.hpp"
 

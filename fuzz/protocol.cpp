@@ -1,9 +1,10 @@
 // What a subject and a specimen write: lines do not depend on how bytes arrive, and survive being written again.
-#include "subject/protocol.hpp"
+#include "subjects/protocol.hpp"
 
-#include "evidence/events.hpp"
-#include "evidence/sanitizer_reports.hpp"
+#include "gate/evidence/events.hpp"
+#include "system/line_buffer.hpp"
 #include "target.hpp"
+#include "targets/linux/sanitizer_reports.hpp"
 
 namespace {
 

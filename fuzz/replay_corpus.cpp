@@ -2,7 +2,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "swapgate/os/file.hpp"
+#include "support/os/file.hpp"
 #include "target.hpp"
 
 int main(int count, char** arguments) {  // NOLINT(bugprone-exception-escape): an exception fails the test.

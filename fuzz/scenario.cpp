@@ -1,7 +1,7 @@
 // A scenario file is refused with its name and a line, or reads the same after being written out.
-#include "scenario/scenario.hpp"
+#include "gate/scenario/scenario.hpp"
 
-#include "generator/source.hpp"
+#include "gate/generator/source.hpp"
 #include "target.hpp"
 
 int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

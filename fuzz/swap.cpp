@@ -35,7 +35,7 @@ class Trial {
   void recover() {
     const Snapshot state = theatre_ ? theatre_->newest_checkpoint() : Snapshot{};
     theatre_.reset();
-    theatre_ = std::make_unique<Theatre>(
+    theatre_ = std::make_unique<PuppetRuntime>(
         PlaySettings{.checkpoint_interval_frames = choose_.below(4), .drain_deadline_ms = 60'000});
     theatre_->version = version_;
     REQUIRE(theatre_->start(Origin::recovery, state.bytes).ok());
@@ -78,7 +78,7 @@ class Trial {
 
   Choices& choose_;
   std::atomic<int> staged_effects_ = 0;
-  std::unique_ptr<Theatre> theatre_;
+  std::unique_ptr<PuppetRuntime> theatre_;
   GenerationId generation_ = 0;
   std::int64_t count_ = 0;
   std::uint32_t version_ = 1;

@@ -6,72 +6,63 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(elfutils REQUIRED IMPORTED_TARGET libelf libdw)
 pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
 
-# What a subject written in C++ shares with the harness.
-add_library(swapgate_protocol STATIC subject/protocol.cpp system/text.cpp)
-target_include_directories(swapgate_protocol PUBLIC .)
-target_link_libraries(swapgate_protocol PUBLIC fmt::fmt swapgate::runtime)
+# From the bottom up. What a layer leaves out belongs to the small programs further down.
+add_layer(system USES support)
+add_layer(targets USES system)
+add_layer(results USES system documents)
+add_layer(subjects USES targets results EXCEPT ^subjects/host_core/)
+add_layer(gate USES subjects image
+          FOLDERS gate/scenario gate/generator gate/evidence gate/driver gate/oracle gate/explore gate/runner)
+add_layer(gate_plugins FOLDERS gate/plugins USES gate)
+add_layer(debug_info USES system image)
+add_layer(tools USES subjects debug_info runtime EXCEPT stock_host.cpp)
+add_layer(cli USES gate tools)
 
-add_library(swapgate_harness STATIC
-  check/check.cpp check/cleanup.cpp check/fields.cpp check/game.cpp check/hosted_game.cpp check/rollback.cpp
-  check/rules.cpp check/runs.cpp check/statics_probe.cpp check/subject_game.cpp check/transparency.cpp check/upgrade.cpp
-  driver/applicability.cpp driver/delivery.cpp driver/driver.cpp driver/editing_steps.cpp driver/environment.cpp
-  driver/file_census.cpp driver/file_watch.cpp driver/hang_detector.cpp driver/process_census.cpp driver/requester.cpp
-  driver/sampler.cpp driver/session.cpp driver/subject_run.cpp driver/witness.cpp
-  evidence/events.cpp evidence/play.cpp evidence/sanitizer_reports.cpp evidence/timeline.cpp
-  dwarf/debug_info.cpp dwarf/die.cpp dwarf/type_index.cpp dwarf/type_view.cpp
-  explore/history.cpp explore/shrink.cpp
-  generator/cache.cpp generator/generator.cpp generator/source.cpp generator/toolchain.cpp
-  inspect/code_map.cpp inspect/hazards.cpp inspect/inspection.cpp inspect/layout_comparison.cpp
-  inspect/layout_findings.cpp inspect/library_file.cpp inspect/link_map.cpp inspect/linking.cpp
-  inspect/record_comparison.cpp inspect/rules.cpp inspect/slot_matching.cpp inspect/standard_types.cpp
-  inspect/statics.cpp inspect/types.cpp
-  latency/history.cpp latency/measure.cpp latency/swap_meter.cpp
-  oracle/attempts.cpp oracle/authoring.cpp oracle/blame.cpp oracle/continuity.cpp oracle/exercised.cpp
-  oracle/expectations.cpp oracle/findings.cpp oracle/frames.cpp oracle/growth.cpp oracle/images.cpp oracle/inventory.cpp
-  oracle/lifetimes.cpp oracle/model.cpp oracle/oracle.cpp oracle/pointers.cpp oracle/residue.cpp oracle/sanitizers.cpp
-  oracle/state_history.cpp oracle/store.cpp oracle/survival.cpp oracle/traced.cpp oracle/tuning_model.cpp
-  results/baseline.cpp results/baseline_file.cpp results/verdicts.cpp
-  review/review.cpp
-  runner/case.cpp runner/debugger.cpp runner/handshake.cpp runner/output_folder.cpp runner/pool.cpp
-  runner/machine.cpp runner/pages.cpp runner/rule_book.cpp runner/story.cpp runner/subject_build.cpp
-  scenario/causes.cpp scenario/generation_reader.cpp scenario/matrix.cpp scenario/rules.cpp scenario/scenario.cpp
-  scenario/scenario_reader.cpp scenario/scenario_writer.cpp scenario/vocabulary.cpp
-  subject/subject.cpp
-  system/activity.cpp system/files.cpp system/installation.cpp system/process_memory.cpp system/processes.cpp
-  trace/address_space.cpp trace/holders.cpp trace/image_file.cpp trace/monitor.cpp trace/rules.cpp trace/stale_code.cpp
-  trace/trace.cpp trace/traced_process.cpp trace/use_after_unload.cpp)
-target_include_directories(swapgate_harness SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
-target_link_libraries(swapgate_harness PUBLIC swapgate_protocol swapgate::authoring swapgate_reports PkgConfig::elfutils
-                                       PRIVATE PNG::PNG ${IBERTY})
+set(library_layers system targets results subjects gate gate_plugins debug_info tools)
+foreach(layer IN LISTS library_layers ITEMS cli)
+  target_link_libraries(${layer}_layer PRIVATE fmt::fmt swapgate_reports)
+endforeach()
+target_include_directories(system_layer SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+target_link_libraries(cli_layer PRIVATE CLI11::CLI11)
+
+file(GLOB checkers CONFIGURE_DEPENDS gate/oracle/checkers/*.cpp)
+list(TRANSFORM checkers REPLACE "^.*/(.*)\\.cpp$" "check_\\1")
+list(JOIN checkers ", " checkers)
+configure_file(gate/oracle/checker_list.cpp.in checker_list.cpp @ONLY)
+target_sources(gate_layer PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/checker_list.cpp)
 
 get_filename_component(c_compiler ${CMAKE_C_COMPILER} NAME)
 get_filename_component(cxx_compiler ${CMAKE_CXX_COMPILER} NAME)
 list(JOIN SWAPGATE_SANITIZER_FLAGS " " sanitizer_flags)
-set_property(SOURCE generator/toolchain.cpp PROPERTY COMPILE_DEFINITIONS
+set_property(SOURCE gate/generator/toolchain.cpp PROPERTY COMPILE_DEFINITIONS
   SWAPGATE_C_COMPILER="${c_compiler}" SWAPGATE_CXX_COMPILER="${cxx_compiler}" SWAPGATE_SANITIZER_FLAGS="${sanitizer_flags}")
-set_property(SOURCE cli/command_line.cpp generator/generator.cpp runner/case.cpp PROPERTY COMPILE_DEFINITIONS
+set_property(SOURCE system/installation.cpp PROPERTY COMPILE_DEFINITIONS
   SWAPGATE_VERSION="${PROJECT_VERSION}" SWAPGATE_PRESET="${SWAPGATE_PRESET}")
 
-add_executable(swapgate
-  cli/command_line.cpp cli/doctor_command.cpp cli/explore_command.cpp cli/gate.cpp cli/list_command.cpp
-  cli/replay_command.cpp cli/report_command.cpp cli/review_command.cpp cli/run_command.cpp cli/subject_command.cpp
-  play/console.cpp play/line_input.cpp play/play.cpp)
-target_link_libraries(swapgate PRIVATE swapgate_harness CLI11::CLI11 PkgConfig::libedit)
+add_library_of_layers(swapgate_harness ${library_layers})
+target_link_libraries(swapgate_harness PUBLIC fmt::fmt swapgate::authoring swapgate_reports PkgConfig::elfutils
+                                       PRIVATE PNG::PNG PkgConfig::libedit ${IBERTY})
+
+add_executable(swapgate $<TARGET_OBJECTS:cli_layer>)
+target_link_libraries(swapgate PRIVATE swapgate_harness)
 set_target_properties(swapgate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
+# Of the host core, it sees only the installed headers and `support`.
 add_executable(swapgate-host-core-subject
-  host_core_subject/authoring_verbs.cpp host_core_subject/lease_holder.cpp host_core_subject/main.cpp)
-target_link_libraries(swapgate-host-core-subject PRIVATE swapgate_protocol swapgate::authoring)
-add_executable(swapgate-specimen-host host_core_subject/specimen_host.cpp)
+  subjects/host_core/adapter.cpp subjects/host_core/authoring_verbs.cpp subjects/host_core/lease_holder.cpp)
+use_layers(swapgate-host-core-subject subjects)
+target_link_libraries(swapgate-host-core-subject PRIVATE swapgate_harness)
+target_link_options(swapgate-host-core-subject PRIVATE LINKER:--as-needed)
+add_executable(swapgate-specimen-host subjects/host_core/specimen_host.cpp)
 target_link_libraries(swapgate-specimen-host PRIVATE swapgate::runtime)
-add_executable(swapgate-stock-host check/stock_host.cpp)
+add_executable(swapgate-stock-host tools/check/stock_host.cpp)
 target_link_libraries(swapgate-stock-host PRIVATE swapgate::runtime)
-add_library(swapgate-heap-watch MODULE check/heap_watch.c)
-add_library(swapgate-trace MODULE
-  trace/agent/calls.c trace/agent/events.c trace/agent/faults.c trace/agent/heap.c trace/agent/originals.c)
+add_library(swapgate-heap-watch MODULE tools/check/heap_watch.c)
+set(agent tools/trace/agent)
+add_library(swapgate-trace MODULE ${agent}/calls.c ${agent}/events.c ${agent}/faults.c ${agent}/heap.c ${agent}/originals.c)
 target_compile_options(swapgate-trace PRIVATE -fvisibility=hidden -fno-builtin -fno-plt -U_FORTIFY_SOURCE)
 # The loader gives it a namespace of its own, where the C library would be loaded a second time.
-add_library(swapgate-audit MODULE trace/agent/audit.c trace/agent/events.c trace/agent/static_tls.c)
+add_library(swapgate-audit MODULE ${agent}/audit.c ${agent}/events.c ${agent}/static_tls.c)
 target_compile_options(swapgate-audit PRIVATE -ffreestanding -fno-stack-protector)
 target_link_options(swapgate-audit PRIVATE -nostdlib LINKER:-z,defs)
 

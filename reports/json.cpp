@@ -167,13 +167,6 @@ RunResults from_json(std::string_view text) {
 }
 
 // bench.json has the form of another tool, so it is known by its rows. An empty file is what a full disk leaves.
-bool is_own_report(std::string_view text) {
-  const auto has = [start = text.substr(0, 200)](std::string_view mark) {
-    return start.find(mark) != std::string_view::npos;
-  };
-  return text.empty() || has(R"("tool": "swapgate")") || has(R"(<testsuites name="swapgate")") ||
-         has(R"("generator" content="swapgate")") || has("<!-- swapgate -->") ||
-         (text.starts_with("[\n {\n  \"name\"") && text.find("/swapgate/p50\"") != std::string_view::npos);
-}
+std::string write_json(const RunResults& results, const ReadAsset&) { return to_json(results); }
 
 }  // namespace swapgate::reports

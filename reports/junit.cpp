@@ -28,7 +28,8 @@ void add_counts(pugi::xml_node node, const RunResults& results) {
 
 }  // namespace
 
-std::string to_junit(RunResults results) {
+std::string write_junit(const RunResults& given, const ReadAsset&) {
+  RunResults results = given;
   if (exit_code(results) == ExitCode::unchecked && results.count_unchecked() == 0)
     results.cases.push_back({.id = "unchecked/everything", .reason = "nothing was checked"});
   pugi::xml_document document;

@@ -72,7 +72,8 @@ std::string list_of(const std::vector<std::string>& lines) {
 
 }  // namespace
 
-std::string to_markdown(const RunResults& results) {
+// For a pull request.
+std::string write_markdown(const RunResults& results, const ReadAsset&) {
   const char* outcome = std::array{"passed", "failed", "could not run", "not fully checked"}.at(
       static_cast<std::size_t>(exit_code(results)));
   std::string text = fmt::format(

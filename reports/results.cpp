@@ -75,11 +75,22 @@ std::string describe(const Finding& finding) {
 }
 
 std::string_view name_of(Verdict verdict) {
-  return std::array{"pass", "fail", "error", "skip"}.at(static_cast<std::size_t>(verdict));
+  switch (verdict) {
+    case Verdict::pass: return "pass";
+    case Verdict::fail: return "fail";
+    case Verdict::error: return "error";
+    case Verdict::skip: return "skip";
+  }
+  return "";
 }
 
 std::string_view name_of(Excuse excuse) {
-  return std::array{"none", "unclaimed", "known"}.at(static_cast<std::size_t>(excuse));
+  switch (excuse) {
+    case Excuse::none: return "none";
+    case Excuse::unclaimed: return "unclaimed";
+    case Excuse::known: return "known";
+  }
+  return "";
 }
 
 std::string_view name_of(Harm harm) {
@@ -94,7 +105,12 @@ std::string_view name_of(Harm harm) {
 }
 
 std::string_view name_of(Severity severity) {
-  return std::array{"note", "warning", "error"}.at(static_cast<std::size_t>(severity));
+  switch (severity) {
+    case Severity::note: return "note";
+    case Severity::warning: return "warning";
+    case Severity::error: return "error";
+  }
+  return "";
 }
 
 }  // namespace swapgate::reports

@@ -34,7 +34,8 @@ std::string message_of(const Finding& finding) {
 
 }  // namespace
 
-std::string to_sarif(const RunResults& results) {
+// SARIF 2.1.0, of the findings that have a source line.
+std::string write_sarif(const RunResults& results, const ReadAsset&) {
   Json rules = Json::array();
   for (const std::string& rule : results.rules) rules.push_back({{"id", rule}});
   Json found = Json::array();

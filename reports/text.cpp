@@ -1,6 +1,5 @@
-// Makes a compiler's or a module's bytes fit to show.
+#include "swapgate/reports/text.hpp"
 #include "json_text.hpp"
-#include "swapgate/reports/writers.hpp"
 
 namespace swapgate::reports {
 

@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "swapgate/os/seam.hpp"
+#include "support/os/interception.hpp"
 #include "system/text.hpp"
 #include "system/tool_error.hpp"
 
@@ -25,10 +25,10 @@ const std::string any_history = "explore/*";
 bool is_random_history(const std::string& id) { return id.starts_with("explore/"); }
 
 // On the folder, since the file is replaced and a lock file would be left among the user's own.
-os::Descriptor lock_folder_of(const Path& file) {
+os::OwnedHandle lock_folder_of(const Path& file) {
   const Path folder = fs::weakly_canonical(fs::absolute(file)).parent_path();
-  os::Descriptor lock(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (!lock || ::flock(lock.get(), LOCK_EX) != 0) must<void>(os::failure("lock", folder.native()));
+  os::OwnedHandle lock = os::own(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!lock || ::flock(os::descriptor_of(lock), LOCK_EX) != 0) must<void>(os::failure("lock", folder.native()));
   return lock;
 }
 
@@ -42,7 +42,7 @@ Baseline::Known Baseline::Known::of(const Finding& finding) {
 
 bool Baseline::Known::is_like(const Finding& finding) const {
   return finding.severity != reports::Severity::note && rule == finding.rule &&
-         (what.empty() || what == of(finding).what);
+         (what.empty() || what == finding.cause || what == of(finding).what);
 }
 
 std::string Baseline::Known::text() const {
@@ -142,7 +142,9 @@ void Baseline::record(const CaseResult& result, BaselineFile& file) {
   std::vector<Known>& entries = known_[id];
   const std::vector<Known> earlier = is_shared ? entries : std::exchange(entries, {});
   for (const Finding& finding : result.findings) {
-    const auto is_like = [&](const Known& known) { return known.is_like(finding) && !known.what.empty(); };
+    const auto is_like = [&](const Known& known) {
+      return known.is_like(finding) && known.what == Known::of(finding).what;
+    };
     if (finding.severity == reports::Severity::note || finding.excuse == Excuse::unclaimed) continue;
     Known& added = entries.emplace_back(Known::of(finding));
     if (is_shared) added.amount = 0;
@@ -157,7 +159,7 @@ void Baseline::record(const CaseResult& result, BaselineFile& file) {
 
 // It reads the file again under a lock, since another shard may have written to it meanwhile.
 void Baseline::update(reports::RunResults& results, bool records_passes) {
-  const os::Descriptor lock = lock_folder_of(file_);
+  const os::OwnedHandle lock = lock_folder_of(file_);
   BaselineFile file = read();
   for (CaseResult& result : results.cases) {
     if (!result.checked.empty()) record(result, file);

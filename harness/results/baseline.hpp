@@ -26,7 +26,7 @@ class Baseline {
   void settle(reports::RunResults& results, bool records_passes);
 
  private:
-  // "RULE", which stands for any way of breaking it, or "RULE: WHAT" with an optional " xAMOUNT".
+  // "RULE", which stands for any way of breaking it, or "RULE: CAUSE" with an optional ", SYMPTOM" and " xAMOUNT".
   struct Known {
     std::string rule;
     std::string what;

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "swapgate/document.hpp"
+#include "documents/document.hpp"
 
 namespace swapgate::harness {
 

@@ -22,9 +22,8 @@ reports::CaseResult Verdicts::result(std::string id) const {
     result.reason = "no rule could be observed";
   }
   const bool has_error = std::ranges::count(result.findings, reports::Severity::error, &reports::Finding::severity) > 0;
-  result.verdict = has_error            ? reports::Verdict::fail
-                   : result.is_required ? reports::Verdict::skip
-                                        : reports::Verdict::pass;
+  result.verdict = result.is_required ? reports::Verdict::skip : reports::Verdict::pass;
+  if (has_error) result.verdict = reports::Verdict::fail;
   return result;
 }
 

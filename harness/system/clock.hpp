@@ -1,15 +1,15 @@
 #pragma once
 
-#include "swapgate/blackboard.hpp"
+#include <chrono>
 
 namespace swapgate::harness {
 
 // In microseconds.
 template <class Work>
 double time_of(Work work) {
-  const std::int64_t begin_ns = steady_ns();
+  const auto begin = std::chrono::steady_clock::now();
   work();
-  return static_cast<double>(steady_ns() - begin_ns) / 1000;
+  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - begin).count();
 }
 
 }  // namespace swapgate::harness

@@ -1,13 +1,11 @@
 #include "system/files.hpp"
 
-#include <fcntl.h>
-
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include <fstream>
 
-#include "swapgate/os/seam.hpp"
+#include "support/os/interception.hpp"
 #include "system/tool_error.hpp"
 
 namespace swapgate::harness {
@@ -25,12 +23,6 @@ std::string read_bytes(const Path& path) { return must(os::read_file(path, std::
 void write_bytes(const Path& path, std::string_view bytes) {
   std::ofstream file(path, std::ios::binary);
   if (!(file << bytes << std::flush)) must<void>(os::failure("write", path.native()));
-}
-
-os::Descriptor open_for_append(const Path& path) {
-  os::Descriptor file(::open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666));
-  if (!file) must<void>(os::failure("write", path.native()));
-  return file;
 }
 
 std::string digest_of(std::string_view bytes) {

@@ -4,7 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "swapgate/os/file.hpp"
+#include "support/os/file.hpp"
+#include "support/os/posix/descriptor.hpp"
 
 namespace swapgate::harness {
 
@@ -28,7 +29,6 @@ class TemporaryFolder {
 std::string read_bytes(const Path& path);
 // In place: an existing file keeps its inode.
 void write_bytes(const Path& path, std::string_view bytes);
-os::Descriptor open_for_append(const Path& path);
 std::string digest_of(std::string_view bytes);
 // Every file below a folder, sorted. Files that vanish meanwhile are left out.
 std::vector<Path> files_under(const Path& folder);

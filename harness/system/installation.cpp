@@ -16,4 +16,7 @@ Installation Installation::at(const Path& prefix) {
   return installation;
 }
 
+std::string_view own_version() { return SWAPGATE_VERSION; }
+std::string_view own_preset() { return SWAPGATE_PRESET; }
+
 }  // namespace swapgate::harness

@@ -14,4 +14,9 @@ struct Installation {
   static Installation at(const Path& prefix);
 };
 
+// "0.1.0"
+std::string_view own_version();
+// The CMake preset that it was built with.
+std::string_view own_preset();
+
 }  // namespace swapgate::harness

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "swapgate/text.hpp"
+#include "support/text.hpp"
 
 namespace swapgate::harness {
 

@@ -4,7 +4,7 @@
 
 #include <stdexcept>
 
-#include "swapgate/result.hpp"
+#include "swapgate/outcome.hpp"
 
 namespace swapgate::harness {
 

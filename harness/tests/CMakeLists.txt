@@ -36,6 +36,7 @@ foreach(program harness_test ${test_programs})
   target_include_directories(${program} PRIVATE ${PROJECT_SOURCE_DIR}/host_core/tests)
   target_compile_definitions(${program} PRIVATE BUILD_PREFIX="${PROJECT_BINARY_DIR}"
                                                 FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+  use_layers(${program} gate_plugins tools)
   add_dependencies(${program} swapgate sloppy_subject)
 endforeach()
 

@@ -15,6 +15,7 @@
 
 static int reloads;
 static int frames_to_lose;
+static int has_stopped;
 static sigjmp_buf guard;
 
 static int has(const char* habit) {
@@ -45,7 +46,23 @@ static void make_file(const char* folder) {
 
 static void* pool[40];
 
+static void* idle(void* unused) { return pause() != 0 ? unused : NULL; }
+
+/* A thread and a descriptor, on first use. */
+static void start_logger(void) {
+  static pthread_t logger;
+  if (logger == 0 && dup(STDERR_FILENO) > 0) pthread_create(&logger, NULL, idle, NULL);
+}
+
+static void collect_garbage_now_and_then(void) {
+  static void* garbage[128];
+  garbage[reloads % 128] = malloc(4096);
+  for (int index = 0; reloads % 128 == 127 && index < 128; ++index) free(garbage[index]);
+}
+
 static void leak(const char* path) {
+  if (has("starts-a-logger")) start_logger();
+  if (has("collects-garbage")) collect_garbage_now_and_then();
   char folder[] = "unpacked-XXXXXX";
   pthread_key_t key;
   if (has("leaks-memory") || (has("leaks-late") && reloads > 120)) map_and_touch(128 << 10, MAP_PRIVATE);
@@ -76,6 +93,23 @@ static void damage_state(void) {
   if (has("counts-in-a-byte") && reloads % 256 == 0) start_afresh();
 }
 
+static void pay_for_refusal(struct reload outcome) {
+  if (has("starts-a-logger-at-a-refusal")) start_logger();
+  if (has("leaks-a-descriptor-at-a-refusal")) dup(STDERR_FILENO);
+  if (has("leaks-at-restart-required") && outcome.needs_restart) map_and_touch(1 << 20, MAP_PRIVATE);
+  if (has("leaks-at-a-crashed-trial") && strstr(outcome.failure, "trial")) map_and_touch(1 << 20, MAP_PRIVATE);
+  if (has("wipes-at-a-refusal") && running.game->state_bytes > 8192) memset((char*)state + 8192, 0, 8);
+}
+
+static void leave_in_a_child(void) {
+  const pid_t child = fork();
+  if (child == 0) {
+    running.game->leave(state);
+    _exit(0);
+  }
+  waitpid(child, NULL, 0);
+}
+
 static void load_in_a_clean_child(const char* path) {
   const pid_t child = fork();
   if (child == 0) _exit(clearenv() != 0 || dlopen(path, RTLD_NOW) == NULL);
@@ -103,6 +137,8 @@ static const char* load(const char* path) {
   if (is_reload && has("aborts")) raise(SIGABRT);
   if (is_reload && has("tries-in-a-clean-child")) load_in_a_clean_child(path);
   if (is_reload && has("always-wants-a-restart")) return swg_refusal = "restart-required state", "who knows";
+  if (is_reload && has("leaves-in-a-child")) leave_in_a_child();
+  if (has_stopped && has("dies-after-a-stop")) raise(SIGABRT);
   if (is_reload && has("is-slow")) sleep(1);
   if (strncmp(getenv("HABIT"), "catches", 7) == 0) signal(SIGSEGV, leave_handler);
   if (sigsetjmp(guard, 1) != 0) {
@@ -117,6 +153,7 @@ static const char* load(const char* path) {
     frames_to_lose = has("loses-a-frame") ? 1 : has("loses-three-frames") ? 5 : has("stops-playing") ? INT32_MAX : 0;
     for (volatile int spins = has("spins"); spins;) {
     }
+    pay_for_refusal(outcome);
     return outcome.failure;
   }
   frames_to_lose = 0;
@@ -143,6 +180,8 @@ static void stop(void) {
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, limit.rlim_max});
   }
   if (has("leaves-a-copy")) close(creat("last-copy.so", 0600));
+  if (has("never-unloads-at-a-stop")) running.library = NULL;
+  has_stopped = 1;
   reloader_stop();
   setrlimit(RLIMIT_NOFILE, &limit);
 }

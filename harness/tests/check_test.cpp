@@ -84,7 +84,7 @@ TEST_F(Check, AReportOfUbsanIsNoPassThoughItWouldPlayOn) {
 TEST_F(Check, WhatCannotBeComparedIsNoPass) {
   build_game("game.so", "random");
   EXPECT_EQ(run_line("check game.so --frames 4"), 3);
-  EXPECT_THAT(output, HasSubstr("not deterministic: two runs without a reload differ at frame 1, game.lives"));
+  EXPECT_THAT(output, HasSubstr("not deterministic: runs without a reload differ at frame 1, game.lives"));
   build("other.c", "int tick(void) { return 1; }");
   EXPECT_EQ(run_line("check other.so"), 3);
   EXPECT_EQ(run_line("check game.so --host other.so"), 2);

@@ -3,10 +3,11 @@
 
 #include <gmock/gmock.h>
 
-#include "driver/driver.hpp"
-#include "oracle/oracle.hpp"
+#include "gate/driver/driver.hpp"
+#include "gate/oracle/oracle.hpp"
+#include "gate/plugins/editing/editing.hpp"
 #include "scratch.hpp"
-#include "system/processes.hpp"
+#include "targets/linux/processes.hpp"
 
 namespace swapgate::harness {
 
@@ -52,6 +53,9 @@ class Forgery {
   Timeline::iterator request(Verb verb) {
     return find<Requested>([&](const Requested& each) { return each.verb == verb; });
   }
+  Timeline::iterator request(EditingVerb verb) {
+    return find<Requested>([&](const Requested& each) { return each.plugin_verb == name_of(verb); });
+  }
   Timeline::iterator attempt(int generation) {
     return find<Requested>([&](const Requested& each) { return each.generation == generation; });
   }
@@ -62,8 +66,9 @@ class Forgery {
   Answered& answer(int generation) { return answer_to(attempt(generation)); }
   static void refuse(Answered& answer, Reply reply = Reply::refused) { answer = {answer.tag, reply, "edit", "no"}; }
 
-  Surveyed& first_survey() {
-    return std::get<Surveyed>(*find<Surveyed>([](const Surveyed&) { return true; }));
+  Survey& first_survey() {
+    return std::any_cast<Survey&>(
+        std::get<PluginRecord>(*find<PluginRecord>([](const PluginRecord&) { return true; })).content);
   }
 
   Sampled& last_sample(Sampled::Moment moment = Sampled::Moment::settled) {

@@ -124,7 +124,9 @@ TEST_F(Latency, AUsersModuleIsMeasuredOnTheHostCoreAndUnderASubject) {
   EXPECT_THAT(nlohmann::json::parse(output).dump(), HasSubstr(R"("stall/game/swapgate/p50":{"latency":{"value":)"));
 
   ASSERT_EQ(run_line("subject init engine"), 0);
-  build("own.c", "int ok(void) { return 0; }\nint (*GAME[])(void) = {ok, ok, ok, ok};");
+  build("own.c",
+        "#include \"engine/game.h\"\nint ok() { return 0; }\nvoid nothing() {}\n"
+        "const struct game GAME = {\"\", 8, ok, nothing, nothing, ok};");
   EXPECT_EQ(run_line("bench own.so --subject engine/subject.toml --swaps 3"), 0) << output;
   EXPECT_THAT(output, HasSubstr("stall/own/swapgate"));
   EXPECT_EQ(run_line("bench own.so --swaps 3"), 2);

@@ -1,5 +1,5 @@
 // Two builds of a library, compared by their debug info.
-#include "inspect/inspection.hpp"
+#include "tools/inspect/inspection.hpp"
 #include "workshop.hpp"
 
 namespace swapgate::harness {

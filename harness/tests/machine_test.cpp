@@ -1,5 +1,5 @@
 // Trouble of the machine is no finding, and a cache or a merge never stands in for the subject that was meant.
-#include "driver/hang_detector.hpp"
+#include "subjects/hang_detector.hpp"
 #include "workshop.hpp"
 
 namespace swapgate::harness {
@@ -21,7 +21,7 @@ class Machine : public Workshop {
          .environment = environment,
          .folder = scratch.path()});
     output = finished.output;
-    return finished.exit.status;
+    return finished.exit.code;
   }
 };
 
@@ -99,7 +99,7 @@ TEST_F(Machine, ShardsOfDifferentBuildsDoNotMerge) {
 }
 
 TEST(Hangs, AreProvenOnlyWhereNothingCouldStillHappen) {
-  const auto is_proven = [](Activity activity, HangDetector::Circumstances circumstances, auto change) {
+  const auto is_proven = [](ProcessActivity activity, HangDetector::Circumstances circumstances, auto change) {
     HangDetector detector;
     circumstances.patience = 1h;
     for (int look = 0; look < 4; ++look, change(activity)) {
@@ -107,10 +107,10 @@ TEST(Hangs, AreProvenOnlyWhereNothingCouldStillHappen) {
     }
     return false;
   };
-  const auto stays = [](Activity&) {};
-  const auto spins = [](Activity& activity) { activity.processor_time += 300ms; };
-  const auto works = [&](Activity& activity) { spins(activity), ++activity.effects; };
-  const Activity alone{.processes = 1, .threads = 1};
+  const auto stays = [](ProcessActivity&) {};
+  const auto spins = [](ProcessActivity& activity) { activity.processor_time += 300ms; };
+  const auto works = [&](ProcessActivity& activity) { spins(activity), ++activity.effects; };
+  const ProcessActivity alone{.processes = 1, .threads = 1};
   EXPECT_TRUE(is_proven(alone, {.is_in_planted_hang = true}, stays));
   EXPECT_FALSE(is_proven({.processes = 1, .threads = 2}, {.is_in_planted_hang = true}, stays));
   EXPECT_FALSE(is_proven({.processes = 1, .threads = 1, .has_alarm = true}, {.is_in_planted_hang = true}, stays));

@@ -87,7 +87,7 @@ const std::vector<Lie>& lies() {
       {"no-residue", "files are left", [](Forgery& it) { ++(*it.last_sample(Moment::stopped).files)["x"]; }},
       {"no-residue", "outlived the subject", [](Forgery& it) { ++it.last_sample(Moment::ended).processes["x"]; }},
       {"edit-atomic", "speed=9", [](Forgery& it) { it.frame(good, 2).properties["speed"] = "9"; }},
-      {"edit-atomic", "expected ok", [](Forgery& it) { Forgery::refuse(it.answer_to(it.request(Verb::tune))); }},
+      {"edit-atomic", "expected ok", [](Forgery& it) { Forgery::refuse(it.answer_to(it.request(EditingVerb::tune))); }},
       {"draft-kept", "lives=4", [](Forgery& it) { it.frame(first, 0).properties["lives"] = "4"; }},
       {"draft-kept", "tuning.toml holds speed=2",
        [](Forgery& it) { it.first_survey().documents["tuning.toml"] = {{"speed", "2"}}; }},
@@ -96,12 +96,12 @@ const std::vector<Lie>& lies() {
       {"project-isolated", "are left",
        [](Forgery& it) {
          for (Observation& each : it.timeline()) {
-           if (auto* survey = std::get_if<Surveyed>(&each)) survey->children = 1;
+           if (auto* record = std::get_if<PluginRecord>(&each)) std::any_cast<Survey&>(record->content).children = 1;
          }
        }},
       {"watch-settles", "no source was saved",
        [](Forgery& it) {
-         it.timeline().insert(it.request(Verb::touch) + 1, Witnessed(it.event(built, "build-start")));
+         it.timeline().insert(it.request(EditingVerb::touch) + 1, Witnessed(it.event(built, "build-start")));
        }},
       {"unknown", "never fired", [](Forgery& it) { it.evidence.scenario.generations[1].fault = {"abort", "job"}; }},
       {"sanitizer", "use-after-free",

@@ -47,7 +47,7 @@ class Play : public Workshop {
   std::string await(std::string_view words) {
     std::array<char, 4096> chunk{};
     while (!contains(unread_, words)) {
-      const bool has_more = os::wait_readable(std::array{channel_.get()}, std::chrono::minutes(4)).has_value();
+      const bool has_more = os::WaitSet{channel_.get()}.wait(std::chrono::minutes(4)).has_value();
       const std::size_t size = has_more ? must(os::receive(channel_.get(), chunk, os::Blocking::yes)).value_or(0) : 0;
       if (size == 0) throw ToolError("no '{}' came after: {}", words, unread_);
       unread_.append(chunk.data(), size);
@@ -62,15 +62,15 @@ class Play : public Workshop {
     return await("the draft is");
   }
 
-  int exit_status() { return child_->wait().status; }
+  int exit_status() { return child_->wait().code; }
 
   void start_display() {
     os::Ends ends = must(os::stream_channel());
-    const os::Descriptor log = open_for_append(scratch / "x.log");
+    const os::OwnedHandle log = must(os::open_for_append(scratch / "x.log"));
     display_.emplace(must(
         os::Child::spawn({.arguments = {"Xvfb", "-displayfd", "3", "-nolisten", "tcp", "-screen", "0", "640x400x24"},
                           .output = log.get(),
-                          .descriptors = {ends.theirs.get()}})));
+                          .passed = {ends.theirs.get()}})));
     ends.theirs = {};
     std::string number;
     for (std::array<char, 1> digit{};
@@ -98,7 +98,7 @@ class Play : public Workshop {
  private:
   std::optional<os::Child> child_;
   std::optional<os::Child> display_;
-  os::Descriptor channel_;
+  os::OwnedHandle channel_;
   std::string unread_;
   std::string display_name_;
 };

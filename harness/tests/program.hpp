@@ -6,9 +6,9 @@
 #include "scratch.hpp"
 #include "swapgate/reports/writers.hpp"
 #include "system/files.hpp"
-#include "system/processes.hpp"
 #include "system/text.hpp"
 #include "system/tool_error.hpp"
+#include "targets/linux/processes.hpp"
 
 namespace swapgate::harness {
 
@@ -30,7 +30,7 @@ class Program : public ::testing::Test {
   int run(Words arguments) {
     const Finished finished = run_to_end(command(std::move(arguments)));
     output = finished.output;
-    return finished.exit.signal == 0 ? finished.exit.status : -1;
+    return finished.exit.cause == os::Exit::Cause::exited ? finished.exit.code : -1;
   }
 
   [[nodiscard]] reports::RunResults results() const {

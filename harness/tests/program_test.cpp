@@ -4,9 +4,9 @@
 
 #include <csignal>
 
-#include "generator/cache.hpp"
+#include "gate/generator/cache.hpp"
+#include "gate/scenario/scenario.hpp"
 #include "program.hpp"
-#include "scenario/scenario.hpp"
 
 namespace swapgate::harness {
 namespace {
@@ -160,7 +160,7 @@ TEST_F(Program, AnInterruptLeavesNoProcess) {
   std::ifstream(scratch / "ready") >> word;
   EXPECT_GE(descendants_of(program.id()).size(), 3U);
   ::kill(program.id(), SIGINT);
-  EXPECT_EQ(program.wait().signal, SIGINT);
+  EXPECT_EQ(program.wait().describe(), "SIGINT");
   EXPECT_THAT(descendants_of(os::process_id()), ::testing::IsEmpty());
 }
 
@@ -184,7 +184,7 @@ TEST_F(Program, AnInterruptedExplorationWritesWhatItFound) {
     output.append(chunk.data(), size);
     if (contains(output, "FAIL") && !std::exchange(is_interrupted, true)) ::kill(program.id(), SIGINT);
   }
-  EXPECT_EQ(program.wait().signal, SIGINT);
+  EXPECT_EQ(program.wait().describe(), "SIGINT");
   EXPECT_THAT(output, HasSubstr("the run was interrupted"));
   EXPECT_GE(results().count(reports::Verdict::fail), 1U);
 }

@@ -1,9 +1,9 @@
-#include "scenario/scenario.hpp"
+#include "gate/scenario/scenario.hpp"
 
 #include <gmock/gmock.h>
 
-#include "explore/history.hpp"
-#include "explore/shrink.hpp"
+#include "gate/explore/random_scenario.hpp"
+#include "gate/explore/shrink.hpp"
 #include "system/installation.hpp"
 #include "system/text.hpp"
 
@@ -107,17 +107,17 @@ Abilities everything() {
 
 TEST(Explorer, OneSeedGivesOneValidHistoryWithinTheSubjectsAbilities) {
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
-    const Scenario history = random_history(seed, everything());
-    EXPECT_EQ(history, random_history(seed, everything()));
-    EXPECT_NE(history.actions, random_history(seed + 1, everything()).actions);
+    const Scenario history = random_scenario(seed, everything());
+    EXPECT_EQ(history, random_scenario(seed, everything()));
+    EXPECT_NE(history.actions, random_scenario(seed + 1, everything()).actions);
     EXPECT_EQ(parse(to_toml(history)), std::vector{history});
-    const Scenario modest = random_history(seed, {});
+    const Scenario modest = random_scenario(seed, {});
     EXPECT_TRUE(modest.needed_verbs().empty() && modest.needed_features().empty());
   }
 }
 
 TEST(Explorer, ShrinksToTheStepsThatMatter) {
-  Scenario history = random_history(3, everything());
+  Scenario history = random_scenario(3, everything());
   history.actions.insert(history.actions.begin() + 2, {Verb::cancel});
   history.actions.insert(history.actions.end() - 2, {Verb::cancel});
   const Scenario smallest = shrink(history, [](const Scenario& tried) {

@@ -40,6 +40,10 @@ const std::vector<Habit> habits{
 
     {"keeps-128-bytes", "swap/state-size-4-kib", 1, {"state-cut-short"}, "of its array's 3584 bytes"},
     {"keeps-a-megabyte", "swap/state-size-*", 1, {"state-cut-short"}, "2 passed, 1 failed"},
+    {"wipes-at-a-refusal", "*large-state*", 1, {"state-cut-short"}, "0 passed, 2 failed"},
+    {"dies-after-a-stop", "swap/stop-and-load", 1, {"reload-fails"}},
+    {"never-unloads-at-a-stop", "swap/stop-and-load", 1, {"image-stays"}},
+    {"leaves-in-a-child", "swap/code-change", 0, {}},
     {"counts-in-a-byte", "swap/*hundred-in-a-row", 1, {"state-reset"}, "1 passed, 1 failed"},
 
     {"catches", live_crash, 0, {}},
@@ -64,6 +68,12 @@ const std::vector<Habit> habits{
     {"leaks-folders", hundred, 1, {"files-left"}, "unpacked-"},
     {"leaks-temporary-files", "swap/code-change", 1, {"files-left"}, "$TMPDIR/leaked-"},
     {"removes-temporary-file", hundred, 0, {}},
+    {"starts-a-logger", "swap/code-change swap/linked-by-lld", 0, {}},
+    {"starts-a-logger-at-a-refusal", "file/empty", 0, {}},
+    {"leaks-a-descriptor-at-a-refusal", "file/empty", 1, {"descriptors-leak"}},
+    {"collects-garbage", hundred, 0, {}},
+    {"leaks-at-restart-required", "schema/*again", 1, {"memory-leak"}},
+    {"leaks-at-a-crashed-trial", "crash/again-*", 1, {"memory-leak"}, "1 passed, 1 failed"},
     {"fills-a-pool", "swap/code-change swap/hundred-in-a-row", 0, {}},
 };
 

@@ -2,7 +2,8 @@
 
 #include <cstring>
 
-#include "swapgate/live_editing.hpp"
+#include "runtime/live_editing/messages.hpp"
+#include "support/os/file.hpp"
 #include "swapgate/project.hpp"
 
 namespace swapgate {
@@ -14,15 +15,16 @@ Result<std::string> cook_image(const os::Path& file) {
   png_image image{.version = PNG_IMAGE_VERSION};
   const std::unique_ptr<png_image, decltype(&::png_image_free)> decoder(&image, ::png_image_free);
   const auto unusable = [&] {
-    return fail(file.native(), " is no whole PNG image: ", bytes->empty() ? "it is empty" : image.message);
+    return fail(Failure::bad_image, os::text_of(file),
+                " is no whole PNG image: ", bytes->empty() ? "it is empty" : image.message);
   };
   if (::png_image_begin_read_from_memory(&image, bytes->data(), bytes->size()) == 0) return unusable();
-  if (image.width > CookedImage::side_limit || image.height > CookedImage::side_limit) {
-    return fail(file.native(), " has ", image.width, " by ", image.height, " pixels; the limit is ",
-                CookedImage::side_limit, " each way");
+  if (image.width > CookedAsset::side_limit || image.height > CookedAsset::side_limit) {
+    return fail(Failure::over_limit, os::text_of(file), " has ", image.width, " by ", image.height,
+                " pixels; the limit is ", CookedAsset::side_limit, " each way");
   }
   image.format = PNG_FORMAT_RGBA;
-  const CookedImage header{.width = image.width, .height = image.height};
+  const CookedAsset header{.width = image.width, .height = image.height};
   std::string cooked(sizeof header + PNG_IMAGE_SIZE(image), '\0');
   std::memcpy(cooked.data(), &header, sizeof header);
   if (::png_image_finish_read(&image, nullptr, cooked.data() + sizeof header, 0, nullptr) == 0) return unusable();

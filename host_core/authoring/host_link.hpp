@@ -1,7 +1,11 @@
 #pragma once
 
+#include <map>
+
 #include <functional>
 
+#include "support/attempt.hpp"
+#include "support/os/file.hpp"
 #include "swapgate/supervisor.hpp"
 
 namespace swapgate {
@@ -17,7 +21,7 @@ class HostLink {
   void request(const std::function<Ticket(Supervisor&)>& send, Done done = nullptr);
   void ask(std::string_view extension, const std::string& text, Done done = nullptr);
   // Calls the callbacks that are due, and passes on the other events, all in their order.
-  void wait(std::chrono::milliseconds timeout, const std::vector<int>& also,
+  void wait(std::chrono::milliseconds timeout, const std::vector<Waitable>& also,
             const std::function<void(Event)>& on_event);
 
   [[nodiscard]] Supervisor* supervisor() { return supervisor_ ? &*supervisor_ : nullptr; }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "swapgate/document.hpp"
+#include "documents/document.hpp"
 
 namespace swapgate {
 namespace {
@@ -52,7 +52,7 @@ Result<Project> read_project(const os::Path& path) {
   try {
     return project_in(read_document(file), std::filesystem::absolute(file).lexically_normal().parent_path());
   } catch (const DocumentError& error) {
-    return fail(error.what());
+    return fail(Failure::bad_document, error.what());
   }
 }
 

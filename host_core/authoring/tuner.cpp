@@ -2,17 +2,12 @@
 
 #include <algorithm>
 
-#include "swapgate/live.h"
+#include "runtime/live_editing/messages.hpp"
 
 namespace swapgate {
 namespace {
 
-constexpr std::size_t history_limit = 1000;
-
-template <class... Parts>
-Outcome refusal(const Parts&... cause) {
-  return refuse(Step::edit, cause...).value();
-}
+constexpr std::size_t undo_limit = 1000;
 
 }  // namespace
 
@@ -42,7 +37,7 @@ void Tuner::fetch(std::vector<Property> so_far, const Done& done) {
   link_.ask(SWG_PROPERTIES_ID, request, [this, so_far = std::move(so_far), done](const Outcome& outcome) mutable {
     if (!outcome.ok()) return done(outcome);
     auto page = property_wire::decode_properties(outcome.cause);
-    if (!page) return done(refusal(page.error().message));
+    if (!page) return done(refusal(Step::edit, page.error()));
     std::ranges::copy(*page, std::back_inserter(so_far));
     if (!page->empty()) return fetch(std::move(so_far), done);
     properties_ = std::move(so_far);
@@ -63,7 +58,7 @@ void Tuner::send(const std::vector<PropertyEdit>& edits, const Done& done) {
 
 void Tuner::remember(Change change) {
   undoable_.push_back(std::move(change));
-  if (undoable_.size() > history_limit) undoable_.pop_front();
+  if (undoable_.size() > undo_limit) undoable_.pop_front();
   redoable_.clear();
 }
 
@@ -73,12 +68,13 @@ void Tuner::edit(std::vector<PropertyEdit> edits, Done done) {
     Change back;
     for (const PropertyEdit& edit : edits) {
       const Property* property = find(edit.id);
-      if (property == nullptr) return finish(refusal("the game has no property with id ", edit.id));
+      if (property == nullptr)
+        return finish(refusal(Step::edit, Failure::not_found, "the game has no property with id ", edit.id));
       back.to[edit.id] = {property->name, property->value};
       back.from[edit.id] = {property->name, property->admit(edit.value).value_or(edit.value)};
     }
     if (edits.empty() || back.from.size() != edits.size())
-      return finish(refusal("an edit names each of its properties once"));
+      return finish(refusal(Step::edit, Failure::invalid_request, "an edit names each of its properties once"));
     send(edits, [this, back, finish](const Outcome& outcome) mutable {
       if (outcome.ok()) {
         back.restored = edits_;
@@ -91,12 +87,15 @@ void Tuner::edit(std::vector<PropertyEdit> edits, Done done) {
   enqueue(work, std::move(done));
 }
 
-void Tuner::travel(History& from, History& to, Done done) {
+void Tuner::travel(UndoStack& from, UndoStack& to, Done done) {
   const auto work = [this, &from, &to](const Done& finish) {
-    if (from.empty()) return finish(refusal("there is nothing to ", &from == &undoable_ ? "undo" : "redo"));
+    if (from.empty())
+      return finish(
+          refusal(Step::edit, Failure::invalid_request, "there is nothing to ", &from == &undoable_ ? "undo" : "redo"));
     if (!from.back().from.empty()) {
       return fetch({}, [this, &from, &to, finish](const Outcome& read) {
-        read.ok() ? travel_in_game(from, to, finish) : finish(read);
+        if (!read.ok()) return finish(read);
+        travel_in_game(from, to, finish);
       });
     }
     to.push_back({.restored = exchange_draft(std::move(from.back().restored))});
@@ -106,16 +105,18 @@ void Tuner::travel(History& from, History& to, Done done) {
   enqueue(work, std::move(done));
 }
 
-void Tuner::travel_in_game(History& from, History& to, const Done& done) {
-  if (from.empty() || from.back().from.empty()) return done(refusal("the history has changed meanwhile"));
+void Tuner::travel_in_game(UndoStack& from, UndoStack& to, const Done& done) {
+  if (from.empty() || from.back().from.empty())
+    return done(refusal(Step::edit, Failure::conflict, "the history has changed meanwhile"));
   Change change = std::move(from.back());
   from.pop_back();
   std::vector<PropertyEdit> edits;
   for (const auto& [id, expected] : change.from) {
     const Property* now = find(id);
     if (now == nullptr || to_text(now->value) != to_text(expected.value)) {
-      return done(refusal("a conflict: the game has since changed ", expected.name, " from ", to_text(expected.value),
-                          " to ", now != nullptr ? to_text(now->value) : "nothing", ", so this step is dropped"));
+      return done(refusal(Step::edit, Failure::conflict, "a conflict: the game has since changed ", expected.name,
+                          " from ", to_text(expected.value), " to ", now != nullptr ? to_text(now->value) : "nothing",
+                          ", so this step is dropped"));
     }
     edits.push_back({id, change.to.at(id).value, now->revision});
   }
@@ -159,8 +160,8 @@ void Tuner::tune(Done done) {
 void Tuner::end_play() {
   edits_.clear();
   given_.clear();
-  for (History* history : {&undoable_, &redoable_})
-    std::erase_if(*history, [](const Change& change) { return !change.from.empty(); });
+  for (UndoStack* stack : {&undoable_, &redoable_})
+    std::erase_if(*stack, [](const Change& change) { return !change.from.empty(); });
 }
 
 // The game keeps its values; only the next play starts from the new draft.
@@ -179,14 +180,15 @@ Result<> Tuner::change_draft(Tuning values) {
 Result<> Tuner::apply() {
   Tuning values = edits_;
   values.insert(draft_.begin(), draft_.end());
-  if (values == draft_) return fail("there is no edit to apply");
+  if (values == draft_) return fail(Failure::invalid_request, "there is no edit to apply");
   return change_draft(std::move(values));
 }
 
 Result<> Tuner::save(bool overwrites) {
   const auto on_disk = read_tuning(file_);
   if (!overwrites && (!on_disk || on_disk->text != document_.text)) {
-    return fail(file_.native(), " has changed on disk since it was read; revert to take that version, or overwrite it");
+    return fail(Failure::conflict, os::text_of(file_),
+                " has changed on disk since it was read; revert to take that version, or overwrite it");
   }
   const std::string text = revise_tuning(on_disk.value_or(document_), draft_);
   return os::replace_file(file_, text).map([&] { document_ = {text, draft_}; });

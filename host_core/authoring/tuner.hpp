@@ -40,7 +40,7 @@ class Tuner {
     Tuning to;
     Tuning restored;  // The edits or the draft.
   };
-  using History = std::deque<Change>;
+  using UndoStack = std::deque<Change>;
 
   // One at a time, since each takes several turns.
   void enqueue(std::function<void(Done)> work, Done done);
@@ -48,8 +48,8 @@ class Tuner {
   void fetch(std::vector<Property> so_far, const Done& done);
   void send(const std::vector<PropertyEdit>& edits, const Done& done);
   void send_each(std::vector<PropertyEdit> edits, std::string problems, const Done& done);
-  void travel(History& from, History& to, Done done);
-  void travel_in_game(History& from, History& to, const Done& done);
+  void travel(UndoStack& from, UndoStack& to, Done done);
+  void travel_in_game(UndoStack& from, UndoStack& to, const Done& done);
   void remember(Change change);
   Tuning exchange_draft(Tuning values);
   Result<> change_draft(Tuning values);
@@ -62,8 +62,8 @@ class Tuner {
   Tuning edits_;
   std::vector<Property> properties_;
   std::set<std::uint32_t> given_;  // The game has had these in this play.
-  History undoable_;
-  History redoable_;
+  UndoStack undoable_;
+  UndoStack redoable_;
   std::deque<std::pair<std::function<void(Done)>, Done>> queue_;
 };
 

@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "swapgate/document.hpp"
+#include "documents/document.hpp"
+#include "support/text.hpp"
 #include "swapgate/project.hpp"
-#include "swapgate/text.hpp"
 
 namespace swapgate {
 namespace {
@@ -25,7 +25,7 @@ std::map<std::uint32_t, Entry> entries_in(std::string_view text, const std::stri
       node.reject(concat("'", node.key, "' must read { id = NUMBER, value = VALUE }"));
     node.allow_keys({"id", "value"});
     const Node& value = node.require("value");
-    if (value.kind > Node::Kind::flag) value.reject("'value' must be true, false, a number or text");
+    if (!value.is_single_value()) value.reject("'value' must be true, false, a number or text");
     const Entry entry{{node.key, value.kind == Node::Kind::text ? value.text : value_in(value.text)},
                       parse_number<std::size_t>(node.location.substr(node.location.rfind(':') + 1)).value_or(0)};
     const auto [other, is_new] = entries.emplace(node.require("id").as_number(1, UINT32_MAX), entry);
@@ -90,9 +90,9 @@ Result<TuningDocument> read_tuning(const os::Path& file) {
   auto text = os::read_file(file, document_limit_bytes);
   if (!text) return pass_on(text);
   try {
-    return TuningDocument{*text, values_in(*text, file)};
+    return TuningDocument{*text, values_in(*text, os::text_of(file))};
   } catch (const DocumentError& error) {
-    return fail(error.what());
+    return fail(Failure::bad_document, error.what());
   }
 }
 

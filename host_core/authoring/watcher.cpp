@@ -14,7 +14,7 @@ Result<Watcher> Watcher::start(const Project& project) {
   auto watch = os::FolderWatch::create();
   if (!watch) return pass_on(watch);
   Watcher watcher(project, std::move(*watch));
-  if (Saves saves = watcher.look(); !saves.problem.empty()) return fail(saves.problem);
+  if (Saves saves = watcher.look(); !saves.problem.empty()) return fail(Failure::system, saves.problem);
   return watcher;
 }
 

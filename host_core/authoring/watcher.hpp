@@ -1,6 +1,7 @@
 #pragma once
 
-#include "swapgate/os/watch.hpp"
+#include "supervisor/cmake_tree.hpp"
+#include "support/os/watch.hpp"
 #include "swapgate/project.hpp"
 
 namespace swapgate {
@@ -20,7 +21,7 @@ class Watcher {
   Saves poll();
   // A build starts for another reason, and will take in all that was saved so far.
   void note_build() { sources_ = survey_sources(project_.build).files; }
-  [[nodiscard]] int descriptor() const { return watch_.descriptor(); }
+  [[nodiscard]] os::Handle handle() const { return watch_.handle(); }
   // Until the next look. Nothing if none is due.
   [[nodiscard]] std::optional<std::chrono::milliseconds> patience() const;
 

@@ -7,7 +7,7 @@
 #include <new>
 #include <utility>
 
-#include "swapgate/os/memory.hpp"
+#include "support/os/memory.hpp"
 
 namespace swapgate {
 

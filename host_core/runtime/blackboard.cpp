@@ -1,18 +1,19 @@
-#include "swapgate/blackboard.hpp"
+#include "runtime/blackboard.hpp"
 
 #include <chrono>
 
-#include "digest.hpp"
-#include "swapgate/os/process.hpp"
+#include "support/digest.hpp"
+#include "support/invariant.hpp"
+#include "support/os/process.hpp"
 
 namespace swapgate {
 namespace {
 
-// One thread writes a lane, so no atomic read-modify-write is needed.
-void show(Lane& lane, Step step, GenerationId generation) noexcept {
-  lane.generation.store(generation, std::memory_order_relaxed);
-  lane.step.store(step, std::memory_order_relaxed);
-  lane.beats.store(lane.beats.load(std::memory_order_relaxed) + 1, std::memory_order_release);
+// One thread writes a heartbeat, so no atomic read-modify-write is needed.
+void show(Heartbeat& heartbeat, Step step, GenerationId generation) noexcept {
+  heartbeat.generation.store(generation, std::memory_order_relaxed);
+  heartbeat.step.store(step, std::memory_order_relaxed);
+  heartbeat.beats.store(heartbeat.beats.load(std::memory_order_relaxed) + 1, std::memory_order_release);
 }
 
 std::uint64_t checksum(std::span<const std::byte> bytes, std::uint64_t frame, GenerationId author) {
@@ -22,13 +23,16 @@ std::uint64_t checksum(std::span<const std::byte> bytes, std::uint64_t frame, Ge
 
 }  // namespace
 
-Activity::Activity(Lane& lane, Step step, GenerationId generation) noexcept
-    : stopwatch_(lane, step), lane_(lane), outer_step_(lane.step), outer_generation_(lane.generation) {
-  lane.thread.store(os::thread_id(), std::memory_order_relaxed);
-  show(lane, step, generation);
+Activity::Activity(Heartbeat& heartbeat, Step step, GenerationId generation) noexcept
+    : stopwatch_(heartbeat, step),
+      heartbeat_(heartbeat),
+      outer_step_(heartbeat.step),
+      outer_generation_(heartbeat.generation) {
+  heartbeat.thread.store(os::thread_id(), std::memory_order_relaxed);
+  show(heartbeat, step, generation);
 }
 
-Activity::~Activity() { show(lane_, outer_step_, outer_generation_); }
+Activity::~Activity() { show(heartbeat_, outer_step_, outer_generation_); }
 
 std::int64_t steady_ns() noexcept {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
@@ -36,13 +40,13 @@ std::int64_t steady_ns() noexcept {
 
 Stopwatch::~Stopwatch() {
   if (begin_ns_ == 0) return;
-  const std::uint64_t count = lane_.spans_made.load(std::memory_order_relaxed);
-  lane_.spans[count % lane_.spans.size()] = {step_, begin_ns_, steady_ns()};
-  lane_.spans_made.store(count + 1, std::memory_order_release);
+  const std::uint64_t count = heartbeat_.spans_made.load(std::memory_order_relaxed);
+  heartbeat_.spans[count % heartbeat_.spans.size()] = {step_, begin_ns_, steady_ns()};
+  heartbeat_.spans_made.store(count + 1, std::memory_order_release);
 }
 
-Result<Blackboard::Descriptors> Blackboard::allocate(std::size_t checkpoint_limit_bytes) {
-  Descriptors memory;
+Result<Blackboard::Memory> Blackboard::allocate(std::size_t checkpoint_limit_bytes) {
+  Memory memory;
   for (std::size_t index = 0; index < memory.size(); ++index) {
     auto part = index == 0 ? os::create_shared_memory("swapgate-heartbeat", sizeof(Page))
                            : os::create_shared_memory("swapgate-checkpoint", checkpoint_limit_bytes);
@@ -52,14 +56,16 @@ Result<Blackboard::Descriptors> Blackboard::allocate(std::size_t checkpoint_limi
   return memory;
 }
 
-Result<Blackboard> Blackboard::attach(const Descriptors& memory) {
+Result<Blackboard> Blackboard::attach(const Memory& memory) {
   Blackboard blackboard;
   for (std::size_t index = 0; index < memory.size(); ++index) {
     auto mapping = os::Mapping::shared(memory[index]);
     if (!mapping) return pass_on(mapping);
-    (index == 0 ? blackboard.page_ : blackboard.slots_[index - 1]) = std::move(*mapping);
+    os::Mapping& part = index == 0 ? blackboard.page_ : blackboard.slots_[index - 1];
+    part = std::move(*mapping);
   }
-  if (blackboard.page_.bytes().size() != sizeof(Page)) return fail("the supervisor is of another Swapgate version");
+  if (blackboard.page_.bytes().size() != sizeof(Page))
+    return fail(Failure::wrong_identity, "the supervisor is of another Swapgate version");
   return blackboard;
 }
 
@@ -77,6 +83,7 @@ void Blackboard::warm(std::size_t size) const noexcept {
 }
 
 void Blackboard::publish(std::size_t size, std::uint64_t frame, GenerationId author) const noexcept {
+  invariant(size <= spare_slot().size(), "a checkpoint fits its slot");
   Page::Slot& slot = page().slots[(page().checkpoints_published + 1) % 2];
   slot.size = size;
   slot.frame = frame;
@@ -93,7 +100,7 @@ Result<Snapshot> Blackboard::copy_newest() const {
   const auto bytes = room.first(std::min<std::uint64_t>(slot.size, room.size()));
   Snapshot snapshot{{bytes.begin(), bytes.end()}, slot.frame, slot.author};
   if (checksum(snapshot.bytes, snapshot.frame, snapshot.author) != slot.checksum) {
-    return fail("the host's newest checkpoint is damaged");
+    return fail(Failure::damaged, "the host's newest checkpoint is damaged");
   }
   return snapshot;
 }

@@ -1,21 +1,20 @@
 #pragma once
 
-#include "holdings.hpp"
-#include "module_call.hpp"
-#include "strays.hpp"
+#include "instance_services.hpp"
+#include "leftover_watch.hpp"
+#include "support/module_call.hpp"
 #include "swapgate/module.h"
-#include "swapgate/os/loader.hpp"
 
 namespace swapgate {
 
-// One loaded image and the single instance that it may make. All calls into the module are here, each under a
+// One generation's code, and the single instance that it may make. All calls into the module are here, each under a
 // heartbeat that names its step and generation.
 class Instance {
  public:
-  Instance(Engine& engine, const ModuleFile& file);
+  Instance(RuntimeContext& context, const ModuleFile& file);
 
   // On the loader's thread.
-  Attempt<> open();
+  Attempt<> open(const Loader& load);
 
   // With no state it creates a fresh instance. The state is in the module's own schema.
   Attempt<> stage(Origin origin, const Checkpoint* state);
@@ -33,27 +32,29 @@ class Instance {
   static void outlive_runtime(Module module) noexcept;
 
   [[nodiscard]] GenerationId generation() const { return file_.generation; }
-  [[nodiscard]] const os::Path& path() const { return file_.path; }
+  [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] const Declaration& declaration() const { return declaration_; }
-  [[nodiscard]] const Reply& destroyed() const { return destroyed_; }
-  Holdings& holdings() { return holdings_; }
-  Strays& strays() { return strays_; }
-  os::Library& library() { return library_; }
+  [[nodiscard]] const CallResult& destroyed() const { return destroyed_; }
+  InstanceServices& services() { return services_; }
+  LeftoverWatch& leftovers() { return leftovers_; }
+  // Null until it is open.
+  ModuleCode* code() { return code_.get(); }
 
  private:
   Attempt<> restore(const Checkpoint& state);
-  Attempt<> judge_staging(Step step, std::string_view call, const Reply& reply) const;
+  Attempt<> judge_staging(Step step, std::string_view call, const CallResult& reply) const;
 
-  Engine& engine_;
+  RuntimeContext& context_;
   ModuleFile file_;
-  Holdings holdings_;  // Outlives the library, whose static destructors may call it.
-  Strays strays_;
-  os::Library library_;
+  std::string path_;           // As text, which an unload has no memory to make.
+  InstanceServices services_;  // Outlives the code, whose static destructors may call it.
+  LeftoverWatch leftovers_;
+  std::unique_ptr<ModuleCode> code_;
   swg_module table_{};
   Declaration declaration_;
   void* state_ = nullptr;
   bool exists_ = false;
-  Reply destroyed_;
+  CallResult destroyed_;
   Instance* next_resident_ = nullptr;
 };
 

@@ -1,16 +1,16 @@
 #include "jobs.hpp"
 
-#include "module_call.hpp"
+#include "support/module_call.hpp"
 
 namespace swapgate {
 namespace {
-thread_local Lane* worker_lane = nullptr;
+thread_local Heartbeat* worker_heartbeat = nullptr;
 }
 
 JobPool::JobPool(Blackboard::Page& page) {
   try {
-    for (Lane& lane : std::span(page.lanes).subspan(Blackboard::first_job_lane)) {
-      workers_.emplace_back([this, &lane] { work(lane); });
+    for (Heartbeat& heartbeat : std::span(page.heartbeats).subspan(Blackboard::first_job_heartbeat)) {
+      workers_.emplace_back([this, &heartbeat] { work(heartbeat); });
     }
   } catch (...) {
     close();
@@ -37,7 +37,7 @@ void JobPool::submit(JobList& jobs) noexcept {
 void JobPool::wait(Job& job) {
   std::unique_lock lock(mutex_);
   // A job that waits for a queued one runs it, or all workers could end up waiting.
-  if (worker_lane != nullptr && !job.started) run(job, *worker_lane, lock);
+  if (worker_heartbeat != nullptr && !job.started) run(job, *worker_heartbeat, lock);
   finished_.wait(lock, [&] { return job.finished; });
 }
 
@@ -46,11 +46,11 @@ bool JobPool::drain(std::chrono::milliseconds deadline) {
   return unfinished_ == 0 || finished_.wait_for(lock, deadline, [&] { return unfinished_ == 0; });
 }
 
-void JobPool::run(Job& job, Lane& lane, std::unique_lock<std::mutex>& lock) {
+void JobPool::run(Job& job, Heartbeat& heartbeat, std::unique_lock<std::mutex>& lock) {
   job.started = true;
   lock.unlock();
   {
-    const Activity activity(lane, Step::job, job.generation);
+    const Activity activity(heartbeat, Step::job, job.generation);
     call_module(job.work, job.user);
   }
   lock.lock();
@@ -59,16 +59,16 @@ void JobPool::run(Job& job, Lane& lane, std::unique_lock<std::mutex>& lock) {
   finished_.notify_all();
 }
 
-void JobPool::work(Lane& lane) {
+void JobPool::work(Heartbeat& heartbeat) {
   os::SignalStack signal_stack;
-  worker_lane = &lane;
+  worker_heartbeat = &heartbeat;
   std::unique_lock lock(mutex_);
   for (;;) {
     submitted_.wait(lock, [&] { return closing_ || !queue_.empty(); });
     if (queue_.empty()) return;
     const std::shared_ptr<Job> job = std::move(queue_.front());
     queue_.pop_front();
-    if (!job->started) run(*job, lane, lock);
+    if (!job->started) run(*job, heartbeat, lock);
   }
 }
 

@@ -8,7 +8,7 @@
 #include <thread>
 #include <vector>
 
-#include "swapgate/blackboard.hpp"
+#include "runtime/blackboard.hpp"
 #include "swapgate/services.h"
 
 namespace swapgate {
@@ -38,8 +38,8 @@ class JobPool {
   bool drain(std::chrono::milliseconds deadline);
 
  private:
-  void work(Lane& lane);
-  void run(Job& job, Lane& lane, std::unique_lock<std::mutex>& lock);
+  void work(Heartbeat& heartbeat);
+  void run(Job& job, Heartbeat& heartbeat, std::unique_lock<std::mutex>& lock);
   void close();
 
   std::mutex mutex_;

@@ -1,7 +1,7 @@
 #include "journal.hpp"
 
-#include "digest.hpp"
-#include "swapgate/os/process.hpp"
+#include "support/digest.hpp"
+#include "support/os/process.hpp"
 
 namespace swapgate {
 
@@ -21,6 +21,6 @@ std::uint64_t Journal::digest(const void* bytes, std::size_t size) const noexcep
   return *this ? digest_of(bytes, size) : 0;
 }
 
-bool Journal::is_on_frame_thread() const noexcept { return engine_.frame_lane().thread == os::thread_id(); }
+bool Journal::is_on_frame_thread() const noexcept { return context_.frame_heartbeat().thread == os::thread_id(); }
 
 }  // namespace swapgate

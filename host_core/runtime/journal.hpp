@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "engine.hpp"
-#include "swapgate/os/memory.hpp"
+#include "context.hpp"
+#include "support/os/memory.hpp"
 
 namespace swapgate {
 
@@ -11,13 +11,13 @@ namespace swapgate {
 // forms. It does nothing unless the play's settings ask for it.
 class Journal {
  public:
-  Journal(const Engine& engine, GenerationId generation) : engine_(engine), generation_(generation) {}
+  Journal(const RuntimeContext& context, GenerationId generation) : context_(context), generation_(generation) {}
 
-  explicit operator bool() const { return engine_.settings.keeps_journal != 0; }
+  explicit operator bool() const { return context_.settings.keeps_journal != 0; }
 
   template <class... Parts>
   void note(Reason reason, const Parts&... parts) const noexcept {
-    if (*this) engine_.notify(Topic::journal, reason, generation_, parts...);
+    if (*this) context_.notify(Topic::journal, reason, generation_, parts...);
   }
   template <class... Parts>
   void note_call(const Parts&... parts) const noexcept {
@@ -37,7 +37,7 @@ class Journal {
  private:
   [[nodiscard]] bool is_on_frame_thread() const noexcept;
 
-  const Engine& engine_;
+  const RuntimeContext& context_;
   GenerationId generation_;
   std::uintptr_t caller_ = 0;
   std::map<std::uint64_t, std::pair<std::uintptr_t, const char*>> held_;

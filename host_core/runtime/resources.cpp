@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "support/invariant.hpp"
+
 namespace swapgate {
 
 Resource* Resources::find(std::uint64_t id) {
@@ -21,7 +23,9 @@ void Resources::create(const ResourceRecipe& recipe) {
 }
 
 void Resources::release(std::uint64_t id) noexcept {
-  if (--find(id)->holders == 0) resources_.erase(id);
+  Resource* resource = find(id);
+  invariant(resource != nullptr, "a resource lives while it is held");
+  if (--resource->holders == 0) resources_.erase(id);
 }
 
 std::vector<ResourceRecipe> Resources::recipes() const {

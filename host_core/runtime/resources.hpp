@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "swapgate/blackboard.hpp"
+#include "runtime/blackboard.hpp"
 
 namespace swapgate {
 

@@ -1,6 +1,7 @@
-#include "swapgate/runtime.hpp"
+#include "runtime/runtime.hpp"
 
 #include "instance.hpp"
+#include "support/invariant.hpp"
 #include "unloader.hpp"
 
 namespace swapgate {
@@ -9,13 +10,13 @@ namespace {
 // An instance with no job running. It resumes on scope exit, unless it is retired first.
 class Quiesced {
  public:
-  static Attempt<Quiesced> enter(Engine& engine, Instance& instance) {
+  static Attempt<Quiesced> enter(RuntimeContext& context, Instance& instance) {
     if (auto asked = instance.quiesce(); !asked) return pass_on(asked);
     Quiesced quiesced(instance);
-    const std::chrono::milliseconds deadline(engine.settings.drain_deadline_ms);
-    if (engine.jobs.drain(deadline)) return quiesced;
-    return require_restart(Step::quiesce, "a job of the running generation did not end within ", deadline.count(),
-                           " ms");
+    const std::chrono::milliseconds deadline(context.settings.drain_deadline_ms);
+    if (context.jobs.drain(deadline)) return quiesced;
+    return require_restart(Step::quiesce, Failure::job_runs_on, "a job of the running generation did not end within ",
+                           deadline.count(), " ms");
   }
 
   void retire() noexcept { instance_.release()->end(); }
@@ -33,24 +34,24 @@ class Quiesced {
 // Holds the resources that a checkpoint describes, until the restored instance holds them itself.
 class RemadeResources {
  public:
-  explicit RemadeResources(Engine& engine) : engine_(engine) {}
+  explicit RemadeResources(RuntimeContext& context) : context_(context) {}
   RemadeResources(const RemadeResources&) = delete;
   RemadeResources& operator=(const RemadeResources&) = delete;
   ~RemadeResources() {
-    const std::scoped_lock lock(engine_.mutex);
-    for (const ResourceRecipe& recipe : recipes_) engine_.resources.release(recipe.id);
+    const std::scoped_lock lock(context_.mutex);
+    for (const ResourceRecipe& recipe : recipes_) context_.resources.release(recipe.id);
   }
 
   void make(std::span<const ResourceRecipe> recipes) {
-    const std::scoped_lock lock(engine_.mutex);
+    const std::scoped_lock lock(context_.mutex);
     for (const ResourceRecipe& recipe : recipes) {
-      engine_.resources.create(recipe);
+      context_.resources.create(recipe);
       recipes_ = recipes.first(recipes_.size() + 1);
     }
   }
 
  private:
-  Engine& engine_;
+  RuntimeContext& context_;
   std::span<const ResourceRecipe> recipes_;
 };
 
@@ -61,7 +62,7 @@ Outcome outcome_of(Step step, Action action) {
     auto attempt = action();
     return attempt ? Outcome{} : std::move(attempt.error());
   } catch (const std::bad_alloc&) {
-    return {Verdict::refused, step, "out of memory"};
+    return refusal(step, Failure::out_of_memory, "out of memory");
   }
 }
 
@@ -69,34 +70,36 @@ void note_migrations(Instance& candidate, std::uint32_t old_version) {
   const swg_schema& schema = *candidate.declaration().source;
   for (const swg_migration& each : std::span(schema.migrations, schema.migration_count)) {
     if (each.convert == nullptr || each.from_version < old_version || each.from_version >= schema.version) continue;
-    candidate.holdings().journal().note(Reason::migration, each.type, " ", each.field);
+    candidate.services().journal().note(Reason::migration, each.type, " ", each.field);
   }
 }
 
-Attempt<> rehearse_checkpoint(Engine& engine, Instance& candidate) {
-  auto quiesced = Quiesced::enter(engine, candidate);
+Attempt<> rehearse_checkpoint(RuntimeContext& context, Instance& candidate) {
+  auto quiesced = Quiesced::enter(context, candidate);
   if (!quiesced) return pass_on(quiesced);
-  if (auto saved = candidate.save(engine.blackboard.spare_slot(), 0); !saved) return pass_on(saved);
+  if (auto saved = candidate.save(context.blackboard.spare_slot(), 0); !saved) return pass_on(saved);
   quiesced->retire();
-  if (!candidate.destroyed()) return refuse(Step::retire, candidate.destroyed().explain("destroy"));
+  if (!candidate.destroyed())
+    return refuse(Step::retire, Failure::module_failed, candidate.destroyed().explain("destroy"));
   return {};
 }
 
 }  // namespace
 
-Runtime::Runtime(RuntimeOptions options, Blackboard& blackboard)
-    : engine_(std::make_unique<Engine>(std::move(options), blackboard)),
-      unloader_(std::make_unique<Unloader>(*engine_)) {}
+Runtime::Runtime(RuntimeOptions options, Blackboard& blackboard, Loader loader)
+    : context_(std::make_unique<RuntimeContext>(std::move(options), blackboard)),
+      loader_(std::move(loader)),
+      unloader_(std::make_unique<Unloader>(*context_)) {}
 
 Runtime::~Runtime() = default;
 
 Attempt<Module> Runtime::load(const ModuleFile& file) {
   Module module;
   Outcome outcome = outcome_of(Step::load, [&]() -> Attempt<> {
-    if (const char* cause = engine_->restart_cause) return require_restart(Step::load, cause);
-    module.reset(new Instance(*engine_, file));
+    if (const char* cause = context_->restart_cause) return require_restart(Step::load, Failure::host_spoilt, cause);
+    module.reset(new Instance(*context_, file));
     unloader_->note_load(*module);
-    return module->open();
+    return module->open(loader_);
   });
   if (outcome.ok()) return module;
   unload(std::move(module));
@@ -111,56 +114,58 @@ Handover Runtime::start(Module candidate, Origin origin, std::span<const std::by
     candidate->end();
   } else if (origin != Origin::rehearsal) {
     commit(candidate);
-    active_->holdings().share_arena_size();
+    active_->services().share_arena_size();
   }
   return {std::move(outcome), std::move(candidate)};
 }
 
 Attempt<> Runtime::try_start(Instance& candidate, Origin origin, std::span<const std::byte> checkpoint) {
-  if (active_) return refuse(Step::stage, "an instance is running already");
+  if (active_) return refuse(Step::stage, Failure::invalid_request, "an instance is running already");
   std::optional<Checkpoint> state;
-  std::optional<RemadeResources> resources(*engine_);
+  std::optional<RemadeResources> resources(*context_);
   if (!checkpoint.empty()) {
     auto parsed = Checkpoint::parse(checkpoint);
-    if (!parsed) return refuse(Step::stage, parsed.error().message);
+    if (!parsed) return refuse(Step::stage, parsed.error());
     resources->make(state.emplace(std::move(*parsed)).resources());
   }
   if (auto staged = stage(candidate, origin, state ? &*state : nullptr); !staged) return staged;
   resources.reset();  // One that the candidate did not acquire goes now, as it would with the old instance.
-  if (origin == Origin::rehearsal) return rehearse_checkpoint(*engine_, candidate);
-  engine_->blackboard.page().frame = frame_ = checkpoint_frame_ = state ? state->frame() : 0;
+  if (origin == Origin::rehearsal) return rehearse_checkpoint(*context_, candidate);
+  frame_ = state ? state->frame() : 0;
+  checkpoint_frame_ = frame_;
+  context_->blackboard.page().frame = frame_;
   return {};
 }
 
 Handover Runtime::swap(Module candidate) {
   Outcome outcome = outcome_of(Step::stage, [&] { return try_swap(candidate); });
   if (!outcome.ok()) candidate->end();
-  if (active_) active_->strays().forget_ended();
+  if (active_) active_->leftovers().forget_ended();
   return {std::move(outcome), std::move(candidate)};
 }
 
 Attempt<> Runtime::try_swap(Module& candidate) {
-  if (!active_) return refuse(Step::quiesce, "no instance is running");
-  if (const char* cause = engine_->restart_cause) return require_restart(Step::quiesce, cause);
-  auto old = Quiesced::enter(*engine_, *active_);
+  if (!active_) return refuse(Step::quiesce, Failure::nothing_running, "no instance is running");
+  if (const char* cause = context_->restart_cause) return require_restart(Step::quiesce, Failure::host_spoilt, cause);
+  auto old = Quiesced::enter(*context_, *active_);
   if (!old) return pass_on(old);
   auto state = candidate->go_past(Step::quiesce).and_then([&] { return publish_checkpoint(); });
   if (!state) return pass_on(state);
   if (auto staged = stage(*candidate, Origin::swap, &*state); !staged) return staged;
   commit(candidate);
   old->retire();
-  if (!candidate->destroyed()) engine_->restart_cause = "an earlier generation's destroy failed";
+  if (!candidate->destroyed()) context_->restart_cause = "an earlier generation's destroy failed";
   return {};
 }
 
 Attempt<Checkpoint> Runtime::publish_checkpoint() {
-  auto state = active_->save(engine_->blackboard.spare_slot(), frame_);
+  auto state = active_->save(context_->blackboard.spare_slot(), frame_);
   if (!state) return state;
-  engine_->blackboard.publish(state->bytes().size(), frame_, active_->generation());
+  context_->blackboard.publish(state->bytes().size(), frame_, active_->generation());
   checkpoint_frame_ = frame_;
-  active_->holdings().share_arena_size();
-  const std::scoped_lock lock(engine_->mutex);
-  engine_->resources.note_checkpoint();
+  active_->services().share_arena_size();
+  const std::scoped_lock lock(context_->mutex);
+  context_->resources.note_checkpoint();
   return state;
 }
 
@@ -169,97 +174,97 @@ Attempt<> Runtime::stage(Instance& candidate, Origin origin, const Checkpoint* s
   os::Mapping buffer;
   std::optional<Checkpoint> migrated;
   if (state != nullptr && state->schema() != candidate.declaration().schema) {
-    const Activity activity(engine_->frame_lane(), Step::migrate, candidate.generation());
-    auto mapping = os::Mapping::anonymous(engine_->blackboard.spare_slot().size());
-    if (!mapping) return refuse(Step::migrate, mapping.error().message);
+    const Activity activity(context_->frame_heartbeat(), Step::migrate, candidate.generation());
+    auto mapping = os::Mapping::anonymous(context_->blackboard.spare_slot().size());
+    if (!mapping) return refuse(Step::migrate, mapping.error());
     buffer = std::move(*mapping);
     auto carried = migrate(*state, candidate.declaration(), buffer.bytes());
     if (!carried) return pass_on(carried);
     note_migrations(candidate, state->schema().version);
     state = &migrated.emplace(std::move(*carried));
   }
-  const Strays::Census before = active_ ? active_->strays().take_census() : Strays::Census{};
+  const LeftoverWatch::Census before = active_ ? active_->leftovers().take_census() : LeftoverWatch::Census{};
   auto staged = candidate.stage(origin, state).and_then([&] { return candidate.validate(); });
-  if (active_) active_->strays().excuse_since(before);
-  if (staged && cancelled_) return tl::unexpected(Outcome{Verdict::cancelled, Step::commit, "play was stopped"});
+  if (active_) active_->leftovers().excuse_since(before);
+  if (staged && cancelled_) return tl::unexpected(cancellation(Step::commit, "play was stopped"));
   return staged;
 }
 
 // Allocates nothing and calls no module code.
 void Runtime::commit(Module& candidate) noexcept {
+  invariant(candidate->services().caller().phase == Phase::staging, "only a staged instance is committed");
   std::swap(active_, candidate);
-  engine_->blackboard.page().active_generation = active_->generation();
-  active_->holdings().commit();
+  context_->blackboard.page().active_generation = active_->generation();
+  active_->services().commit();
 }
 
 void Runtime::begin_engine_setup() {
-  if (active_) active_->strays().begin_excusing();
+  if (active_) active_->leftovers().begin_excusing();
 }
 
 void Runtime::end_engine_setup() {
-  if (active_) active_->strays().end_excusing();
+  if (active_) active_->leftovers().end_excusing();
 }
 
 Outcome Runtime::frame() {
-  if (!active_) return {Verdict::refused, Step::frame, "no instance"};
+  if (!active_) return refusal(Step::frame, Failure::nothing_running, "no instance");
   Outcome outcome = outcome_of(Step::frame, [&] { return active_->frame(frame_ + 1); });
   if (!outcome.ok()) return outcome;
-  engine_->blackboard.page().frame.store(++frame_, std::memory_order_relaxed);
+  context_->blackboard.page().frame.store(++frame_, std::memory_order_relaxed);
   checkpoint_if_due();
   return outcome;
 }
 
 void Runtime::checkpoint_if_due() {
-  const std::uint64_t interval = engine_->settings.checkpoint_interval_frames;
+  const std::uint64_t interval = context_->settings.checkpoint_interval_frames;
   const std::uint64_t age = frame_ - checkpoint_frame_;
-  if (interval == 0 || age < interval || engine_->blackboard.page().checkpoint_wanted != 0) return;
+  if (interval == 0 || age < interval || context_->blackboard.page().checkpoint_wanted != 0) return;
   // For one more interval it waits for a frame with no job running, so as not to stall.
-  if (age < 2 * interval && !engine_->jobs.drain({})) return;
-  const Stopwatch held(engine_->frame_lane(), Step::commit);
+  if (age < 2 * interval && !context_->jobs.drain({})) return;
+  const Stopwatch held(context_->frame_heartbeat(), Step::commit);
   const Outcome outcome = checkpoint();
   checkpoint_frame_ = frame_;
   if (!outcome.ok())
-    engine_->notify(Topic::misuse, Reason::bad_checkpoint, active_->generation(),
-                    "no periodic checkpoint: ", outcome.cause);
+    context_->notify(Topic::misuse, Reason::bad_checkpoint, active_->generation(),
+                     "no periodic checkpoint: ", outcome.cause);
 }
 
 Outcome Runtime::checkpoint() {
-  if (!active_) return {Verdict::refused, Step::checkpoint, "no instance"};
+  if (!active_) return refusal(Step::checkpoint, Failure::nothing_running, "no instance");
   return outcome_of(Step::checkpoint, [&] {
-    return Quiesced::enter(*engine_, *active_).and_then([&](Quiesced&&) { return publish_checkpoint(); });
+    return Quiesced::enter(*context_, *active_).and_then([&](Quiesced&&) { return publish_checkpoint(); });
   });
 }
 
 void Runtime::prepare_to_checkpoint() const {
-  const std::size_t expected = engine_->active_arena_bytes + (std::size_t{16} << 10U);
-  if (engine_->warm_checkpoint_bytes.exchange(expected) < expected) engine_->blackboard.warm(expected);
+  const std::size_t expected = context_->active_arena_bytes + (std::size_t{16} << 10U);
+  if (context_->warm_checkpoint_bytes.exchange(expected) < expected) context_->blackboard.warm(expected);
 }
 
 void Runtime::prepare_to_ask(std::string_view id, std::string_view request) const {
-  const Extension* extension = engine_->extension(id);
+  const Extension* extension = context_->extension(id);
   if (extension != nullptr && extension->prepare_reply) extension->prepare_reply(request);
 }
 
 Outcome Runtime::ask(std::string_view id, std::string_view request) {
-  const Extension* extension = engine_->extension(id);
-  if (extension == nullptr || !extension->reply) return {Verdict::refused, Step::edit, concat("the host has no ", id)};
+  const Extension* extension = context_->extension(id);
+  if (extension == nullptr || !extension->reply) return refusal(Step::edit, Failure::not_found, "the host has no ", id);
   std::optional<Quiesced> quiet;
-  if (active_ && extension->replies_without_jobs && !engine_->jobs.drain({})) {
-    auto quiesced = Quiesced::enter(*engine_, *active_);
-    if (!quiesced) return {Verdict::refused, Step::quiesce, std::move(quiesced.error().cause)};
+  if (active_ && extension->replies_without_jobs && !context_->jobs.drain({})) {
+    auto quiesced = Quiesced::enter(*context_, *active_);
+    if (!quiesced) return refusal(Step::quiesce, quiesced.error().code, quiesced.error().cause);
     quiet.emplace(std::move(*quiesced));
   }
   auto reply = extension->reply(request);
-  return reply ? Outcome{.cause = std::move(*reply)}
-               : Outcome{Verdict::refused, Step::edit, std::move(reply.error().message)};
+  return reply ? Outcome{.cause = std::move(*reply)} : refusal(Step::edit, reply.error());
 }
 
 Handover Runtime::stop() {
   if (!active_) return {};
   // A failed quiesce does not stand in the way of stopping; a running job does.
   outcome_of(Step::quiesce, [&] { return active_->quiesce(); });
-  if (!engine_->jobs.drain(std::chrono::milliseconds(engine_->settings.drain_deadline_ms))) {
-    return {{Verdict::host_failed, Step::quiesce, "a job runs on"}, nullptr};
+  if (!context_->jobs.drain(std::chrono::milliseconds(context_->settings.drain_deadline_ms))) {
+    return {{Verdict::host_failed, Step::quiesce, "a job runs on", Failure::job_runs_on}, nullptr};
   }
   active_->end();
   return {{}, std::move(active_)};

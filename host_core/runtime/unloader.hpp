@@ -10,7 +10,7 @@ namespace swapgate {
 // Unloads an image unless something could still call into it, and makes its addresses fault afterwards.
 class Unloader {
  public:
-  explicit Unloader(Engine& engine) : engine_(engine) {}
+  explicit Unloader(RuntimeContext& context) : context_(context) {}
 
   // Before its image is loaded.
   void note_load(Instance& module);
@@ -21,7 +21,7 @@ class Unloader {
   void guard(os::AddressRange range);
   void report_new_descriptors(Instance& module);
 
-  Engine& engine_;
+  RuntimeContext& context_;
   std::array<os::Mapping, 64> guards_;  // Mappings per process are limited, so only the newest are kept.
   std::size_t guards_made_ = 0;
   std::size_t resident_count_ = 0;

@@ -6,14 +6,14 @@ namespace swapgate {
 namespace {
 
 std::vector<std::string> configure_command(const BuildOptions& options) {
-  std::vector<std::string> command{"cmake", "-S", options.source, "-B", options.tree};
+  std::vector<std::string> command{"cmake", "-S", os::text_of(options.source), "-B", os::text_of(options.tree)};
   if (!options.preset.empty()) command.push_back("--preset=" + options.preset);
   command.insert(command.end(), options.configure_arguments.begin(), options.configure_arguments.end());
   return command;
 }
 
 std::vector<std::string> compile_command(const BuildOptions& options) {
-  std::vector<std::string> command{"cmake", "--build", options.tree, "--target", options.target};
+  std::vector<std::string> command{"cmake", "--build", os::text_of(options.tree), "--target", options.target};
   if (!options.host_target.empty()) command.push_back(options.host_target);
   if (!options.configuration.empty()) command.insert(command.end(), {"--config", options.configuration});
   return command;
@@ -28,7 +28,7 @@ Build::~Build() {
 
 std::optional<Attempt<os::Path>> Build::advance(std::vector<Event>& events) {
   if (stage_ != Stage::locking) return poll_command();
-  if (auto begun = try_to_begin(events); !begun) return refuse(Step::build, begun.error().message);
+  if (auto begun = try_to_begin(events); !begun) return refuse(Step::build, begun.error());
   return std::nullopt;
 }
 
@@ -39,7 +39,7 @@ Result<> Build::try_to_begin(std::vector<Event>& events) {
   if (!lock) return pass_on(lock);
   if (!*lock) {
     if (!std::exchange(told_of_waiting_, true)) {
-      events.emplace_back(Notice{Topic::waiting, 0, concat("another build is using ", options_.tree.native())});
+      events.emplace_back(Notice{Topic::waiting, 0, concat("another build is using ", os::text_of(options_.tree))});
     }
     return {};
   }
@@ -85,33 +85,36 @@ std::optional<Attempt<os::Path>> Build::poll_command() {
   if (read_output() && exit) return std::nullopt;  // The rest of the output comes first.
   if (!exit) {
     if (std::chrono::steady_clock::now() < deadline_) return std::nullopt;
-    return refuse(Step::build, "the build did not end within ", options_.deadline.count(), " ms\n", log_.text());
+    return refuse(Step::build, Failure::build_failed, "the build did not end within ", options_.deadline.count(),
+                  " ms\n", log_.text());
   }
   if (stage_ == Stage::compiling && sources_changed()) {
-    return tl::unexpected(Outcome{Verdict::superseded, Step::build, "a source file changed during the build"});
+    return tl::unexpected(
+        Outcome{Verdict::superseded, Step::build, "a source file changed during the build", Failure::called_off});
   }
   if (!exit->succeeded()) {
-    return refuse(Step::build, stage_ == Stage::compiling ? "the build" : "cmake's configure step", " failed with ",
+    return refuse(Step::build, Failure::build_failed,
+                  stage_ == Stage::compiling ? "the build" : "cmake's configure step", " failed with ",
                   exit->describe(), "\n", log_.text());
   }
   if (stage_ == Stage::compiling) return conclude();
   log_ = {};
-  if (auto begun = run(Stage::compiling); !begun) return refuse(Step::build, begun.error().message);
+  if (auto begun = run(Stage::compiling); !begun) return refuse(Step::build, begun.error());
   return std::nullopt;
 }
 
 Attempt<os::Path> Build::conclude() const {
   auto artifact = cmake_tree::find_artifact(options_, options_.target);
-  if (!artifact) return refuse(Step::build, artifact.error().message);
+  if (!artifact) return refuse(Step::build, artifact.error());
   if (!os::exists(*artifact).value_or(true)) {
-    return refuse(Step::build, "the build succeeded but made no ", artifact->native());
+    return refuse(Step::build, Failure::build_failed, "the build succeeded but made no ", os::text_of(*artifact));
   }
   return std::move(*artifact);
 }
 
-void Build::watch_in(std::vector<int>& descriptors) const {
-  if (command_) descriptors.push_back(command_->descriptor());
-  if (output_) descriptors.push_back(output_.get());
+void Build::watch_in(os::WaitSet& waits) const {
+  if (command_) waits.add(command_->handle());
+  if (output_) waits.add(output_.get());
 }
 
 }  // namespace swapgate

@@ -2,7 +2,7 @@
 
 #include "build_log.hpp"
 #include "cmake_tree.hpp"
-#include "swapgate/os/process.hpp"
+#include "support/os/process.hpp"
 
 namespace swapgate {
 
@@ -18,7 +18,7 @@ class Build {
   // The artifact or the failure, once there is one.
   std::optional<Attempt<os::Path>> advance(std::vector<Event>& events);
   [[nodiscard]] Ticket ticket() const { return ticket_; }
-  void watch_in(std::vector<int>& descriptors) const;
+  void watch_in(os::WaitSet& waits) const;
 
  private:
   enum class Stage : std::uint8_t { locking, configuring, compiling };
@@ -34,8 +34,8 @@ class Build {
   Ticket ticket_;
   Stage stage_ = Stage::locking;
   bool told_of_waiting_ = false;
-  os::Descriptor lock_;
-  os::Descriptor output_;
+  os::OwnedHandle lock_;
+  os::OwnedHandle output_;
   std::optional<os::Child> command_;
   BuildLog log_;
   std::map<os::Path, os::FileStatus> sources_;

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "swapgate/result.hpp"
+#include "swapgate/outcome.hpp"
 
 namespace swapgate {
 namespace {

@@ -27,7 +27,7 @@ Result<os::Path> search_reply(const BuildOptions& options, const std::string& na
              read_reply(folder, target.at("jsonFile")).at("artifacts").at(0).at("path").get<std::string>();
     }
   }
-  return fail("the project has no target ", name,
+  return fail(Failure::build_failed, "the project has no target ", name,
               configurations.size() > 1 ? concat(" in configuration '", options.configuration, "'") : "");
 }
 
@@ -44,7 +44,7 @@ void walk(const os::Path& folder, const Enter& enter, const Visit& visit) {
 }
 
 bool has_extension(const os::Path& path, std::initializer_list<std::string_view> extensions) {
-  return std::ranges::count(extensions, path.extension().native()) > 0;
+  return std::ranges::count(extensions, os::text_of(path.extension())) > 0;
 }
 
 }  // namespace
@@ -62,11 +62,11 @@ Result<os::Path> find_artifact(const BuildOptions& options, const std::string& n
   auto names = os::list_folder(folder);
   if (!names) return pass_on(names);
   std::erase_if(*names, [](const std::string& file) { return !file.starts_with("index-"); });
-  if (names->empty()) return fail("CMake has not described ", options.tree.native());
+  if (names->empty()) return fail(Failure::build_failed, "CMake has not described ", os::text_of(options.tree));
   try {
     return search_reply(options, name, folder, names->back());
   } catch (const Json::exception& error) {
-    return fail("CMake's File API names no artifact for ", name, ": ", error.what());
+    return fail(Failure::build_failed, "CMake's File API names no artifact for ", name, ": ", error.what());
   }
 }
 

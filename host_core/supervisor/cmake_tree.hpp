@@ -1,8 +1,24 @@
 // What Swapgate reads and writes in a CMake build tree.
 #pragma once
 
-#include "swapgate/os/file.hpp"
+#include <map>
+
+#include "support/attempt.hpp"
+#include "support/os/file.hpp"
 #include "swapgate/supervisor.hpp"
+
+namespace swapgate {
+
+// What a build reads.
+struct Sources {
+  std::vector<os::Path> folders;
+  std::map<os::Path, os::FileStatus> files;
+};
+
+// Every C, C++, Rust and CMake file under the source folder, outside hidden folders and build trees.
+Sources survey_sources(const BuildOptions& options);
+
+}  // namespace swapgate
 
 namespace swapgate::cmake_tree {
 

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "swapgate/image.hpp"
-#include "swapgate/os/file.hpp"
+#include "image/image.hpp"
+#include "support/os/file.hpp"
 
 namespace swapgate {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "swapgate/symbolizer.hpp"
+#include "image/symbolizer.hpp"
 
 namespace swapgate {
 
@@ -32,19 +32,21 @@ Result<std::unique_ptr<HostProcess>> HostProcess::start(const SupervisorOptions&
   auto blackboard = Blackboard::attach(*memory);
   if (!blackboard) return pass_on(blackboard);
   blackboard->page().settings = options.settings;
-  for (Lane& lane : blackboard->page().lanes) lane.is_timed = options.keeps_timeline;
+  for (Heartbeat& heartbeat : blackboard->page().heartbeats) heartbeat.is_timed = options.keeps_timeline;
   if (state != nullptr) {
     std::ranges::copy(state->bytes, blackboard->spare_slot().begin());
     blackboard->publish(state->bytes.size(), state->frame, 0);
   }
   auto channel = os::packet_channel();
   if (!channel) return pass_on(channel);
+  auto log = options.host_log.empty() ? os::OwnedHandle() : os::open_for_append(options.host_log);
+  if (!log) return pass_on(log);
   os::Command command{.arguments = options.host_arguments,
                       .environment = options.host_environment,
-                      .output = options.host_output,
-                      .descriptors = {channel->theirs.get()}};
-  command.arguments.insert(command.arguments.begin(), options.host);
-  for (const os::Descriptor& part : *memory) command.descriptors.push_back(part.get());
+                      .output = log->get(),
+                      .passed = {channel->theirs.get()}};
+  command.arguments.insert(command.arguments.begin(), os::text_of(options.host));
+  for (const os::OwnedHandle& part : *memory) command.passed.push_back(part.get());
   auto child = os::Child::spawn(command);
   if (!child) return pass_on(child);
   auto host =
@@ -54,7 +56,7 @@ Result<std::unique_ptr<HostProcess>> HostProcess::start(const SupervisorOptions&
   return host;
 }
 
-HostProcess::HostProcess(const SupervisorOptions& options, Blackboard blackboard, os::Descriptor channel,
+HostProcess::HostProcess(const SupervisorOptions& options, Blackboard blackboard, os::OwnedHandle channel,
                          os::Child child)
     : deadline_(options.hang_deadline),
       blackboard_(std::move(blackboard)),
@@ -65,11 +67,11 @@ HostProcess::HostProcess(const SupervisorOptions& options, Blackboard blackboard
 void HostProcess::send(Kind kind, const GenerationRef& generation, Step last_step) {
   arriving_ = generation;
   send({.kind = kind,
-        .generation = generation->file.generation,
+        .generation = generation->id,
         .step = last_step,
-        .may_start_threads = generation->file.may_start_threads,
-        .may_create_thread_keys = generation->file.may_create_thread_keys,
-        .text = generation->file.path});
+        .may_start_threads = generation->image.may_start_threads(),
+        .may_create_thread_keys = generation->image.may_create_thread_keys(),
+        .text = os::text_of(generation->path)});
 }
 
 void HostProcess::send(const Message& request) {
@@ -104,7 +106,7 @@ void HostProcess::note(const Message& message) {
   if (message.kind == Kind::failing) failure_ = message;
   if (message.kind == Kind::notice && message.topic == Topic::resident) {
     for (const GenerationRef& mapped : {active_, arriving_}) {
-      if (mapped && mapped->file.generation == message.generation) residents_.push_back(mapped);
+      if (mapped && mapped->id == message.generation) residents_.push_back(mapped);
     }
   }
   if (message.kind != Kind::done) return;
@@ -123,15 +125,15 @@ void HostProcess::run_watchdog() {
   const auto now = Watchdog::Clock::now();
   const auto stuck = watchdog_.look(blackboard_.page(), playing_ || unanswered_ > 0, now);
   const bool overdue = kill_time_ && now >= *kill_time_;
-  if (!overdue && (!stuck || hung_lane_)) return;
+  if (!overdue && (!stuck || hung_heartbeat_)) return;
   if (child_.is_debugged() && !stopping_) {
     watchdog_.forgive();
   } else if (overdue) {
     give_up("it did not stop in time");
   } else {
     // The signal makes the stuck thread record its stack, and ends the process.
-    hung_lane_ = stuck;
-    const int thread = blackboard_.page().lanes[stuck.value_or(0)].thread;
+    hung_heartbeat_ = stuck;
+    const int thread = blackboard_.page().heartbeats[stuck.value_or(0)].thread;
     child_.abort_thread(thread != 0 ? thread : child_.id());
     kill_time_ = now + std::chrono::seconds(2);
   }
@@ -154,17 +156,20 @@ HostDeath HostProcess::examine(const os::Exit& exit) const {
   const std::int32_t thread = page.crash.thread;
   if (page.leaving != 0 && exit.succeeded() && thread == 0) return {.orderly = true};
 
-  HostDeath death{.external = exit.killed() && !hung_lane_ && !failure_, .blamed = page.active_generation};
-  const auto* lane = hung_lane_ ? &page.lanes[*hung_lane_] : std::ranges::find_if(page.lanes, [&](const Lane& each) {
-    return each.step != Step::none && (thread == 0 || each.thread == thread);
-  });
-  if (lane != page.lanes.end() && lane->step != Step::none && !failure_) {
-    death.step = std::min(lane->step.load(), Step::job);
-    death.blamed = lane->generation;
+  const bool was_killed = exit.cause == os::Exit::Cause::killed;
+  HostDeath death{.external = was_killed && !hung_heartbeat_ && !failure_, .blamed = page.active_generation};
+  const auto* heartbeat = hung_heartbeat_ ? &page.heartbeats[*hung_heartbeat_]
+                                          : std::ranges::find_if(page.heartbeats, [&](const Heartbeat& each) {
+                                              return each.step != Step::none && (thread == 0 || each.thread == thread);
+                                            });
+  if (heartbeat != page.heartbeats.end() && heartbeat->step != Step::none && !failure_) {
+    const Step step = heartbeat->step;
+    death.step = name_of(step).empty() ? Step::job : step;  // A crash may have scribbled on it.
+    death.blamed = heartbeat->generation;
   }
   std::string how = exit.describe();
-  if (exit.killed() && !given_up_for_.empty()) how = given_up_for_;
-  if (hung_lane_) how = concat("a hang of ", deadline_.count(), " ms");
+  if (was_killed && !given_up_for_.empty()) how = given_up_for_;
+  if (hung_heartbeat_) how = concat("a hang of ", deadline_.count(), " ms");
   if (failure_) {
     how = failure_->text;
     death.step = failure_->step;
@@ -176,19 +181,19 @@ HostDeath HostProcess::examine(const os::Exit& exit) const {
   return death;
 }
 
-std::vector<Span> HostProcess::take_spans(std::size_t lane) {
-  const Lane& ring = blackboard_.page().lanes.at(lane);
+std::vector<Span> HostProcess::take_spans(std::size_t heartbeat) {
+  const Heartbeat& ring = blackboard_.page().heartbeats.at(heartbeat);
   const std::uint64_t made = ring.spans_made;
-  const std::uint64_t taken = std::exchange(spans_taken_.at(lane), made);
+  const std::uint64_t taken = std::exchange(spans_taken_.at(heartbeat), made);
   std::vector<Span> spans;
   for (std::uint64_t next = made - std::min(made - taken, ring.spans.size()); next != made; ++next)
     spans.push_back(ring.spans[next % ring.spans.size()]);
   return spans;
 }
 
-void HostProcess::watch_in(std::vector<int>& descriptors) const {
-  descriptors.push_back(child_.descriptor());
-  if (channel_open_) descriptors.push_back(channel_.get());
+void HostProcess::watch_in(os::WaitSet& waits) const {
+  waits.add(child_.handle());
+  if (channel_open_) waits.add(channel_.get());
 }
 
 }  // namespace swapgate

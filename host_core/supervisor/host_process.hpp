@@ -4,9 +4,9 @@
 #include <optional>
 
 #include "host_binary.hpp"
-#include "swapgate/control.hpp"
-#include "swapgate/os/process.hpp"
-#include "swapgate/store.hpp"
+#include "reloader/control.hpp"
+#include "store/store.hpp"
+#include "support/os/process.hpp"
 #include "swapgate/supervisor.hpp"
 #include "watchdog.hpp"
 
@@ -30,7 +30,7 @@ class HostProcess {
   static Result<std::unique_ptr<HostProcess>> start(const SupervisorOptions& options, ImageRef image,
                                                     control::Kind kind, const GenerationRef& generation,
                                                     const Snapshot* state);
-  HostProcess(const SupervisorOptions& options, Blackboard blackboard, os::Descriptor channel, os::Child child);
+  HostProcess(const SupervisorOptions& options, Blackboard blackboard, os::OwnedHandle channel, os::Child child);
 
   // Requests with ticket 0 are the supervisor's own. A host that cannot be reached is killed.
   void send(const control::Message& request);
@@ -39,8 +39,8 @@ class HostProcess {
   // Runs the watchdog. A death is told only after all messages were received.
   std::optional<HostDeath> check();
 
-  std::vector<Span> take_spans(std::size_t lane);
-  void watch_in(std::vector<int>& descriptors) const;
+  std::vector<Span> take_spans(std::size_t heartbeat);
+  void watch_in(os::WaitSet& waits) const;
   [[nodiscard]] const Blackboard& blackboard() const { return blackboard_; }
   [[nodiscard]] const ImageFacts& image() const { return *image_; }
   [[nodiscard]] bool is_debugged() const { return child_.is_debugged(); }
@@ -58,16 +58,16 @@ class HostProcess {
   GenerationRef arriving_;
   std::vector<GenerationRef> residents_;
   Blackboard blackboard_;
-  os::Descriptor channel_;
+  os::OwnedHandle channel_;
   os::Child child_;  // After the leases, so that it ends before they do.
   Watchdog watchdog_;
-  std::array<std::uint64_t, Blackboard::first_job_lane> spans_taken_{};
+  std::array<std::uint64_t, Blackboard::first_job_heartbeat> spans_taken_{};
   std::size_t unanswered_ = 0;
   bool playing_ = false;
   bool stopping_ = false;
   bool channel_open_ = true;
   std::optional<Watchdog::Clock::time_point> kill_time_;
-  std::optional<std::size_t> hung_lane_;
+  std::optional<std::size_t> hung_heartbeat_;
   std::optional<control::Message> failure_;
   std::string given_up_for_;
 };

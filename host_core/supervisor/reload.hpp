@@ -1,25 +1,25 @@
 #pragma once
 
-#include "play.hpp"
+#include "live_host.hpp"
 
 namespace swapgate {
 
 // Takes one published generation through rehearsal and into play.
 class Reload {
  public:
-  Reload(Play& play, Ticket ticket, GenerationRef candidate, bool is_restart, Step last_step = Step::none)
-      : play_(play),
+  Reload(LiveHost& live, Ticket ticket, GenerationRef candidate, bool is_restart, Step last_step = Step::none)
+      : live_(live),
         ticket_(ticket),
         candidate_(std::move(candidate)),
         is_restart_(is_restart),
         last_step_(last_step) {}
 
-  // `live` is what Play::advance returned. Returns the outcome, once there is one.
+  // `live` is what LiveHost::advance returned. Returns the outcome, once there is one.
   std::optional<Outcome> advance(const std::optional<Outcome>& live);
   // Once the live host has the candidate, only it can say whether the commit came before a stop.
   [[nodiscard]] bool can_be_dropped() const { return stage_ != Stage::swapping; }
   [[nodiscard]] Ticket ticket() const { return ticket_; }
-  void watch_in(std::vector<int>& descriptors) const;
+  void watch_in(os::WaitSet& waits) const;
 
  private:
   enum class Stage : std::uint8_t { queued, checkpointing, rehearsing, swapping, starting, replacing };
@@ -31,7 +31,7 @@ class Reload {
   std::optional<Outcome> take_over();
   [[nodiscard]] Step trial_step() const { return stage_ == Stage::rehearsing ? Step::rehearse : Step::stage; }
 
-  Play& play_;
+  LiveHost& live_;
   Ticket ticket_;
   GenerationRef candidate_;
   bool is_restart_;

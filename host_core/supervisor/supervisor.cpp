@@ -7,31 +7,31 @@ namespace swapgate {
 
 using control::Kind;
 
-// Decides which request goes next. Play, Reload and Build do the work.
-class Supervisor::Machine {
+// Decides which request goes next. LiveHost, Reload and Build do the work.
+class Supervisor::Dispatcher {
  public:
-  Machine(SupervisorOptions options, Store store, HostBinary host)
+  Dispatcher(SupervisorOptions options, Store store, HostBinary host)
       : options_(std::move(options)),
         store_(std::move(store)),
         host_(std::move(host)),
-        play_(options_, host_, events_) {}
+        live_(options_, host_, events_) {}
 
   Ticket reload(const os::Path& artifact, bool is_restart, Step last_step = Step::none) {
     const Ticket ticket = ++last_ticket_;
     if (reload_ || built_ || !stops_.empty()) {
-      answer(ticket,
-             {Verdict::busy, Step::verify, stops_.empty() ? "another reload is under way" : "play is stopping"});
+      answer(ticket, {Verdict::busy, Step::verify, stops_.empty() ? "another reload is under way" : "play is stopping",
+                      Failure::busy});
     } else if (auto generation = publish(ticket, artifact)) {
-      reload_.emplace(play_, ticket, std::move(generation), is_restart, last_step);
+      reload_.emplace(live_, ticket, std::move(generation), is_restart, last_step);
     }
     return ticket;
   }
 
   Ticket build(bool then_restarts) {
     const Ticket ticket = ++last_ticket_;
-    if (!options_.build) return answer(ticket, {Verdict::refused, Step::build, "no project is set"});
-    if (!stops_.empty()) return answer(ticket, {Verdict::busy, Step::build, "play is stopping"});
-    drop_builds({Verdict::superseded, Step::build, "a newer build was requested"});
+    if (!options_.build) return answer(ticket, refusal(Step::build, Failure::invalid_request, "no project is set"));
+    if (!stops_.empty()) return answer(ticket, {Verdict::busy, Step::build, "play is stopping", Failure::busy});
+    drop_builds({Verdict::superseded, Step::build, "a newer build was requested", Failure::called_off});
     build_.emplace(*options_.build, ticket);
     build_restarts_ = then_restarts;
     return ticket;
@@ -45,49 +45,48 @@ class Supervisor::Machine {
   }
 
   Ticket request(Kind kind, std::uint64_t count = 0) {
-    play_.request({.kind = kind, .ticket = ++last_ticket_, .count = count});
+    live_.request({.kind = kind, .ticket = ++last_ticket_, .count = count});
     return last_ticket_;
   }
 
   Ticket ask(std::string text) {
     if (text.size() > control::text_limit_bytes) {
-      return answer(++last_ticket_,
-                    {Verdict::refused, Step::edit, concat("a request may have ", control::text_limit_bytes, " bytes")});
+      return answer(++last_ticket_, refusal(Step::edit, Failure::over_limit, "a request may have ",
+                                            control::text_limit_bytes, " bytes"));
     }
-    play_.request({.kind = Kind::ask, .ticket = ++last_ticket_, .text = std::move(text)});
+    live_.request({.kind = Kind::ask, .ticket = ++last_ticket_, .text = std::move(text)});
     return last_ticket_;
   }
 
   Ticket stop() {
-    drop_builds({Verdict::cancelled, Step::build, "play was stopped"});
-    if (reload_ && reload_->can_be_dropped()) end_reload({Verdict::cancelled, Step::rehearse, "play was stopped"});
-    play_.request_stop();
+    drop_builds(cancellation(Step::build, "play was stopped"));
+    if (reload_ && reload_->can_be_dropped()) end_reload(cancellation(Step::rehearse, "play was stopped"));
+    live_.request_stop();
     return stops_.emplace_back(++last_ticket_);
   }
 
   Ticket collect() {
     const auto collected = store_.collect();
-    return answer(++last_ticket_,
-                  collected ? Outcome{} : Outcome{Verdict::refused, Step::unload, collected.error().message});
+    return answer(++last_ticket_, collected ? Outcome{} : refusal(Step::unload, collected.error()));
   }
 
-  std::vector<Event> wait(std::chrono::milliseconds timeout, const std::vector<int>& also) {
+  std::vector<Event> wait(std::chrono::milliseconds timeout, const std::vector<Waitable>& also) {
     const auto deadline = std::chrono::steady_clock::now() + timeout;
     for (bool last_turn = false;;) {
       advance();
       if (last_turn || !events_.empty()) return std::exchange(events_, {});
-      std::vector<int> descriptors = also;
-      play_.watch_in(descriptors);
-      if (reload_) reload_->watch_in(descriptors);
-      if (build_) build_->watch_in(descriptors);
+      os::WaitSet waits;
+      for (const Waitable waitable : also) waits.add(static_cast<os::Handle>(waitable));
+      live_.watch_in(waits);
+      if (reload_) reload_->watch_in(waits);
+      if (build_) build_->watch_in(waits);
       const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
-      const std::size_t first_readable =
-          os::wait_readable(descriptors, std::clamp(left, {}, Watchdog::tick)).value_or(also.size());
+      const std::size_t first_readable = waits.wait(std::clamp(left, {}, Watchdog::tick)).value_or(also.size());
       last_turn = first_readable < also.size() || left <= left.zero();
     }
   }
 
-  [[nodiscard]] Play& play() { return play_; }
+  [[nodiscard]] LiveHost& live() { return live_; }
 
  private:
   struct Built {
@@ -97,16 +96,16 @@ class Supervisor::Machine {
 
   void advance() {
     advance_build();
-    const std::optional<Outcome> live = play_.advance();
+    const std::optional<Outcome> live = live_.advance();
     if (reload_) advance_reload(live);
     if (!reload_ && live) tidy();
     if (!reload_ && built_) {
-      reload_.emplace(play_, built_->ticket, std::move(built_->generation), build_restarts_);
+      reload_.emplace(live_, built_->ticket, std::move(built_->generation), build_restarts_);
       built_.reset();
       advance_reload({});
     }
-    if (stops_.empty() || play_.has_host()) return;
-    play_.forget_history();
+    if (stops_.empty() || live_.has_host()) return;
+    live_.forget_history();
     tidy();
     for (const Ticket ticket : std::exchange(stops_, {})) answer(ticket, {});
   }
@@ -135,10 +134,10 @@ class Supervisor::Machine {
   GenerationRef publish(Ticket ticket, const os::Path& artifact) {
     const std::int64_t begin_ns = steady_ns();
     auto generation = host_.facts().and_then([&](const ImageRef& host) { return store_.publish(artifact, *host); });
-    play_.note_span(Step::verify, begin_ns);
+    live_.note_span(Step::verify, begin_ns);
     if (generation) return std::move(*generation);
     tidy();
-    answer(ticket, {Verdict::refused, Step::verify, generation.error().message});
+    answer(ticket, refusal(Step::verify, generation.error()));
     return nullptr;
   }
 
@@ -165,7 +164,7 @@ class Supervisor::Machine {
   HostBinary host_;
   std::vector<Event> events_;
   Ticket last_ticket_ = 0;
-  Play play_;
+  LiveHost live_;
   std::optional<Reload> reload_;
   std::optional<Build> build_;
   std::optional<Built> built_;  // Waits for the reload under way.
@@ -181,51 +180,53 @@ Result<Supervisor> Supervisor::create(SupervisorOptions options) {
   if (auto facts = host.facts(); !facts && !builds_host) return pass_on(facts);
   auto store = Store::open(options.store);
   if (!store) return pass_on(store);
-  return Supervisor(std::make_unique<Machine>(std::move(options), std::move(*store), std::move(host)));
+  return Supervisor(std::make_unique<Dispatcher>(std::move(options), std::move(*store), std::move(host)));
 }
 
-Supervisor::Supervisor(std::unique_ptr<Machine> machine) : machine_(std::move(machine)) {}
+Supervisor::Supervisor(std::unique_ptr<Dispatcher> dispatcher) : dispatcher_(std::move(dispatcher)) {}
 Supervisor::Supervisor(Supervisor&&) noexcept = default;
 Supervisor::~Supervisor() = default;
 
-Ticket Supervisor::reload(const os::Path& artifact) { return machine_->reload(artifact, false); }
-Ticket Supervisor::restart(const os::Path& artifact) { return machine_->reload(artifact, true); }
+Ticket Supervisor::reload(const os::Path& artifact) { return dispatcher_->reload(artifact, false); }
+Ticket Supervisor::restart(const os::Path& artifact) { return dispatcher_->reload(artifact, true); }
 Ticket Supervisor::dry_run(const os::Path& artifact, Step last_step) {
-  return machine_->reload(artifact, false, last_step);
+  return dispatcher_->reload(artifact, false, last_step);
 }
-Ticket Supervisor::checkpoint() { return machine_->request(Kind::checkpoint); }
+Ticket Supervisor::checkpoint() { return dispatcher_->request(Kind::checkpoint); }
 Ticket Supervisor::ask(std::string_view extension, std::string_view request) {
-  return machine_->ask(concat(extension, " ", request));
+  return dispatcher_->ask(concat(extension, " ", request));
 }
-Ticket Supervisor::build() { return machine_->build(false); }
-Ticket Supervisor::build_and_restart() { return machine_->build(true); }
-void Supervisor::cancel_build() { machine_->drop_builds({Verdict::cancelled, Step::build, "the build was cancelled"}); }
-Ticket Supervisor::pause() { return machine_->request(Kind::pause); }
-Ticket Supervisor::resume() { return machine_->request(Kind::resume); }
-Ticket Supervisor::step(std::uint64_t frames) { return machine_->request(Kind::step, frames); }
-Ticket Supervisor::stop() { return machine_->stop(); }
-Ticket Supervisor::collect() { return machine_->collect(); }
+Ticket Supervisor::build() { return dispatcher_->build(false); }
+Ticket Supervisor::build_and_restart() { return dispatcher_->build(true); }
+void Supervisor::cancel_build() { dispatcher_->drop_builds(cancellation(Step::build, "the build was cancelled")); }
+Ticket Supervisor::pause() { return dispatcher_->request(Kind::pause); }
+Ticket Supervisor::resume() { return dispatcher_->request(Kind::resume); }
+Ticket Supervisor::step(std::uint64_t frames) { return dispatcher_->request(Kind::step, frames); }
+Ticket Supervisor::stop() { return dispatcher_->stop(); }
+Ticket Supervisor::collect() { return dispatcher_->collect(); }
 
-std::vector<Event> Supervisor::wait(std::chrono::milliseconds timeout, const std::vector<int>& also) {
-  return machine_->wait(timeout, also);
+std::vector<Event> Supervisor::wait(std::chrono::milliseconds timeout, const std::vector<Waitable>& also) {
+  return dispatcher_->wait(timeout, also);
 }
 
-std::optional<int> Supervisor::host_process() const { return machine_->play().host_process(); }
+std::optional<int> Supervisor::host_process() const { return dispatcher_->live().host_process(); }
 
-std::shared_ptr<const Snapshot> Supervisor::last_checkpoint() const { return machine_->play().lineage().last_state(); }
+std::shared_ptr<const Snapshot> Supervisor::last_checkpoint() const {
+  return dispatcher_->live().recovery_points().last_state();
+}
 
-Timings Supervisor::take_timings() { return machine_->play().take_timings(); }
+Timings Supervisor::take_timings() { return dispatcher_->live().take_timings(); }
 
-bool Supervisor::is_debugged() const { return machine_->play().is_debugged(); }
+bool Supervisor::is_debugged() const { return dispatcher_->live().is_debugged(); }
 
 os::Path Supervisor::active_module() const {
-  const Lineage::Point* point = machine_->play().lineage().newest();
-  return point != nullptr ? point->generation->file.path : os::Path();
+  const RecoveryPoints::Point* point = dispatcher_->live().recovery_points().newest();
+  return point != nullptr ? point->generation->path : os::Path();
 }
 
 std::optional<GenerationId> Supervisor::active_generation() const {
-  const Lineage::Point* point = machine_->play().lineage().newest();
-  return point != nullptr ? std::optional(point->generation->file.generation) : std::nullopt;
+  const RecoveryPoints::Point* point = dispatcher_->live().recovery_points().newest();
+  return point != nullptr ? std::optional(point->generation->id) : std::nullopt;
 }
 
 }  // namespace swapgate

@@ -4,7 +4,7 @@
 #include <chrono>
 #include <optional>
 
-#include "swapgate/blackboard.hpp"
+#include "runtime/blackboard.hpp"
 
 namespace swapgate {
 
@@ -17,7 +17,7 @@ class Watchdog {
 
   explicit Watchdog(std::chrono::milliseconds deadline) : deadline_(deadline) {}
 
-  // The lane that is stuck, if one is. `owes_progress`: the host is playing or has a request to answer.
+  // The heartbeat that is stuck, if one is. `owes_progress`: the host is playing or has a request to answer.
   std::optional<std::size_t> look(const Blackboard::Page& page, bool owes_progress, Clock::time_point now);
   void forgive() {
     silences_ = {};
@@ -25,12 +25,12 @@ class Watchdog {
   }
 
  private:
-  static constexpr std::size_t watched_lanes = Blackboard::first_job_lane;
+  static constexpr std::size_t watched_heartbeats = Blackboard::first_job_heartbeat;
 
   Clock::duration deadline_;
   std::optional<Clock::time_point> last_look_;
-  std::array<std::uint64_t, watched_lanes> beats_{};
-  std::array<Clock::duration, watched_lanes> silences_{};
+  std::array<std::uint64_t, watched_heartbeats> beats_{};
+  std::array<Clock::duration, watched_heartbeats> silences_{};
   Clock::duration total_silence_{};
 };
 

@@ -17,6 +17,7 @@ add_custom_command(TARGET counter_by_1 POST_BUILD VERBATIM
 
 add_library(injector OBJECT injector.cpp)
 target_link_libraries(injector PUBLIC swapgate::runtime)
+use_layers(injector support)
 if(SWAPGATE_SANITIZER STREQUAL "thread" AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   target_link_options(injector INTERFACE -fno-sanitize-link-c++-runtime)  # It has an operator new of its own.
 endif()
@@ -34,6 +35,7 @@ target_compile_options(public_headers PRIVATE -fno-exceptions -fno-rtti)
 add_library(puppet OBJECT puppet.cpp)
 target_link_libraries(puppet PUBLIC swapgate::supervisor)
 target_include_directories(puppet PUBLIC .)
+use_layers(puppet runtime)
 target_link_options(puppet INTERFACE LINKER:--export-dynamic-symbol=puppet_entry)
 target_compile_definitions(puppet PUBLIC
   PUPPET_MODULE="$<TARGET_FILE:puppet_module>" ENTRYLESS_MODULE="$<TARGET_FILE:entryless>"
@@ -45,5 +47,8 @@ add_dependencies(host_core_fixtures puppet_module entryless counter_by_1 counter
 add_dependencies(puppet host_core_fixtures)
 
 add_unit_tests(host_core_test LIBRARIES puppet rapidcheck swapgate::authoring
-               SOURCES array_test.cpp checkpoint_test.cpp project_test.cpp runtime_test.cpp services_test.cpp supervisor_test.cpp)
+               SOURCES array_test.cpp checkpoint_test.cpp project_test.cpp runtime_test.cpp services_test.cpp
+                       shipped_game_test.cpp supervisor_test.cpp)
 add_unit_tests(sweep_test SOURCES sweep_test.cpp LIBRARIES puppet injector)
+use_layers(host_core_test authoring)
+use_layers(sweep_test supervisor)

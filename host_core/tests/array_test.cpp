@@ -3,8 +3,8 @@
 
 #include <cstring>
 
-#include "swapgate/checkpoint.hpp"
-#include "swapgate/fields.hpp"
+#include "state/checkpoint.hpp"
+#include "swapgate/detail/fields.hpp"
 
 namespace swapgate {
 namespace {

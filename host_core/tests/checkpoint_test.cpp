@@ -1,4 +1,4 @@
-#include "swapgate/checkpoint.hpp"
+#include "state/checkpoint.hpp"
 
 #include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>
@@ -6,7 +6,7 @@
 #include <cstring>
 #include <limits>
 
-#include "swapgate/fields.hpp"
+#include "swapgate/detail/fields.hpp"
 
 namespace swapgate {
 namespace {
@@ -155,7 +155,7 @@ struct Declared {
     Buffer buffer(room);
     const Declaration declaration = read().value();
     const auto migrated = migrate(write_objects(objects, old).value(), declaration, buffer);
-    if (!migrated) return fail(migrated.error().cause);
+    if (!migrated) return fail(migrated.error().code, migrated.error().cause);
     return read_objects(*migrated);
   }
 };
@@ -176,7 +176,7 @@ TEST(Declaration, MistakesAreNamed) {
   EXPECT_THAT(problem([](Declared& it) { it.fields[1].name = "number"; }), HasSubstr("two fields are named"));
   const std::array<swg_type, 2> twins{{{1, 0, "twin"}, {2, 0, "twin"}}};
   const swg_schema with_twins{1, 2, twins.data()};
-  EXPECT_THAT(Declaration::read(&with_twins).error().message, HasSubstr("two types are named"));
+  EXPECT_EQ(Declaration::read(&with_twins).error().code, Failure::bad_schema);
   EXPECT_THAT(problem([](Declared& it) { it.fields[0].kind = 0; }), HasSubstr("unknown kind"));
   EXPECT_THAT(problem([](Declared& it) { it.fields[0].kind = SWG_REFERENCE; }), HasSubstr("undeclared type"));
   EXPECT_THAT(problem([](Declared& it) { it.fields[0].enumerator_count = 1; }), HasSubstr("enumerators is null"));
@@ -185,7 +185,7 @@ TEST(Declaration, MistakesAreNamed) {
               HasSubstr("does not fit i8"));
   for (const swg_schema& schema :
        {swg_schema{1, 1}, swg_schema{1, 0, nullptr, 1}, swg_schema{1, 0, nullptr, 0, nullptr, 1}}) {
-    EXPECT_THAT(Declaration::read(&schema).error().message, HasSubstr("is null"));
+    EXPECT_EQ(Declaration::read(&schema).error().code, Failure::bad_schema);
   }
 }
 
@@ -235,13 +235,13 @@ TEST(Migration, MayComputeANewFieldFromOneThatIsDropped) {
   EXPECT_THAT(declared.receive({{1, {2, "x"}}}).error().message, HasSubstr("pair.number is gone"));
   declared.dropped.push_back({5, 1});
   EXPECT_EQ(declared.receive({{1, {2, "x"}}}).value(), (Objects{{1, {6, ""}}}));
-  EXPECT_THAT(declared.receive({{1, {2, "x"}}, {2, {2, "x"}}}, 64).error().message, HasSubstr("limit of 64 bytes"));
+  EXPECT_EQ(declared.receive({{1, {2, "x"}}, {2, {2, "x"}}}, 64).error().code, Failure::over_limit);
 }
 
 TEST(Migration, BytesOfAnotherLayoutOrALostEnumeratorNeedOne) {
   Declared declared;
   declared.fields[1].target = 9;
-  EXPECT_THAT(declared.receive({}).error().message, HasSubstr("another type"));
+  EXPECT_EQ(declared.receive({}).error().code, Failure::needs_migration);
 
   const Schema old = {1, {{5, "pair", {{1, SWG_ENUM, "colour", 0, {{"red", 1}}}}}}};
   Buffer buffer(1024);
@@ -253,7 +253,7 @@ TEST(Migration, BytesOfAnotherLayoutOrALostEnumeratorNeedOne) {
   EXPECT_TRUE(migrate(checkpoint, declaration, room));
   declared.fields[0].enumerator_count = 1;
   declaration = declared.read().value();
-  EXPECT_THAT(migrate(checkpoint, declaration, room).error().cause, HasSubstr("red was renumbered or removed"));
+  EXPECT_EQ(migrate(checkpoint, declaration, room).error().code, Failure::needs_migration);
 }
 
 TEST(Migration, RenumberedTypesNeedARestartButARenamedOneDoesNot) {

@@ -9,23 +9,23 @@
 #include <cstdlib>
 #include <new>
 
-#include "swapgate/os/seam.hpp"
+#include "support/os/interception.hpp"
 
 namespace swapgate::testing {
 namespace {
 
 std::atomic<long> points;
 std::atomic<long> fatal_point;  // 0 while disarmed.
-std::atomic<Failure> manner;
+std::atomic<Manner> manner;
 std::atomic<Points> counted;
 std::atomic<const char*> marker_file;
 
 bool strikes() {
   const long point = ++points;
   const long fatal = fatal_point;
-  if (fatal == 0 || point < fatal || (point > fatal && manner == Failure::once)) return false;
+  if (fatal == 0 || point < fatal || (point > fatal && manner == Manner::once)) return false;
   if (const char* marker = marker_file.exchange(nullptr)) ::close(::creat(marker, 0666));
-  if (manner == Failure::kill) std::raise(SIGKILL);
+  if (manner == Manner::kill) std::raise(SIGKILL);
   return true;
 }
 
@@ -34,7 +34,7 @@ bool strikes() {
 
 }  // namespace
 
-void arm(Failure failure, int nth, const char* marker, Points which) {
+void arm(Manner failure, int nth, const char* marker, Points which) {
   counted = which;
   manner = failure;
   marker_file = marker;

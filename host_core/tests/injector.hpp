@@ -5,12 +5,12 @@
 
 namespace swapgate::testing {
 
-enum class Failure : std::uint8_t { once, from_then_on, kill };
+enum class Manner : std::uint8_t { once, from_then_on, kill };
 
 enum class Points : std::uint8_t { all, os_calls };
 
 // An OS call fails as on a full disk. `marker`, if given, is a file that is created when the failure strikes.
-void arm(Failure failure, int nth, const char* marker = nullptr, Points which = Points::all);
+void arm(Manner failure, int nth, const char* marker = nullptr, Points which = Points::all);
 // Returns whether it struck.
 bool disarm();
 // Allocations and OS calls so far.

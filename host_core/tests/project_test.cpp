@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include "scratch.hpp"
+#include "support/os/file.hpp"
 
 namespace swapgate {
 namespace {

@@ -6,7 +6,7 @@
 namespace swapgate::testing {
 namespace {
 
-Theatre* theatre = nullptr;
+PuppetRuntime* puppet = nullptr;
 
 swg_status keep_count(const swg_record* old, swg_value* result, swg_reason*) {
   *result = *swg_record_field(old, 1);
@@ -19,7 +19,7 @@ constexpr swg_migration migration{1, 1, 1, SWG_I64, keep_count};
 constexpr std::array<swg_schema, 2> schemas{{{1, 1, &type}, {2, 1, &type, 0, nullptr, 1, &migration}}};
 
 swg_status act(Call call, void* game, swg_reason* reason) {
-  const swg_status status = theatre->script ? theatre->script(call, static_cast<PuppetGame*>(game)) : SWG_OK;
+  const swg_status status = puppet->script ? puppet->script(call, static_cast<PuppetGame*>(game)) : SWG_OK;
   return status == SWG_FAILED ? swg_fail(reason, "scripted") : status;
 }
 
@@ -31,26 +31,26 @@ swg_status restore(const swg_services* services, const swg_reader* reader, void*
   std::array<swg_value, 2> values{};
   swg_status status = SWG_OK;
   if (reader == nullptr) {
-    status = services->resource_create(services->host, Theatre::resource_id, sizeof game->count, nullptr, 0,
+    status = services->resource_create(services->host, PuppetRuntime::resource_id, sizeof game->count, nullptr, 0,
                                        &game->resource);
   } else if (status = reader->read(reader->self, 1, 0, &id, values.data()); status == SWG_OK) {
     game->count = values[0].integer;
     status = services->resource_acquire(services->host, values[1].natural, &game->resource);
   }
-  theatre->reader = reader;
+  puppet->reader = reader;
   if (status == SWG_OK) status = act(Call::stage, game, reason);
-  if (status == SWG_OK) ++theatre->instances_alive;
+  if (status == SWG_OK) ++puppet->instances_alive;
   *made = game;
   return status;
 }
 
 swg_status frame(void* state, const swg_frame*, swg_reason* reason) {
-  PuppetGame& game = *(theatre->running = static_cast<PuppetGame*>(state));
+  PuppetGame& game = *(puppet->running = static_cast<PuppetGame*>(state));
   const swg_services& services = *game.services;
   std::int64_t written = -1;
   services.resource_read(services.host, game.resource, 0, &written, sizeof written);
   const bool was_remade = written == 0 && caller_of(services.host).origin == Origin::recovery;
-  if (game.quiesced || (written != game.count && !was_remade)) theatre->resource_went_wrong = true;
+  if (game.quiesced || (written != game.count && !was_remade)) puppet->resource_went_wrong = true;
   ++game.count;
   services.resource_write(services.host, game.resource, 0, &game.count, sizeof game.count);
   return act(Call::frame, state, reason);
@@ -58,17 +58,17 @@ swg_status frame(void* state, const swg_frame*, swg_reason* reason) {
 
 swg_status save(void* state, const swg_writer* writer, swg_reason* reason) {
   const std::array<swg_value, 2> values{
-      {{{.integer = static_cast<PuppetGame*>(state)->count}}, {{.natural = Theatre::resource_id}}}};
+      {{{.integer = static_cast<PuppetGame*>(state)->count}}, {{.natural = PuppetRuntime::resource_id}}}};
   writer->write(writer->self, 1, 1, values.data());
-  theatre->writer = writer;
+  puppet->writer = writer;
   return act(Call::save, state, reason);
 }
 
 swg_status destroy(void* state, swg_reason* reason) {
   const swg_status status = act(Call::destroy, state, reason);
   const PuppetGame game = *static_cast<PuppetGame*>(state);
-  if (theatre->running == state) theatre->running = nullptr;
-  --theatre->instances_alive;
+  if (puppet->running == state) puppet->running = nullptr;
+  --puppet->instances_alive;
   game.services->resource_release(game.services->host, game.resource);
   game.services->release(game.services->host, state);
   return status;
@@ -83,10 +83,10 @@ swg_status quiesce(void* state, swg_reason* reason) {
 }  // namespace
 
 extern "C" SWG_EXPORT swg_status puppet_entry(swg_module* table, swg_reason* reason, void (*inside)(int)) {
-  theatre->function_inside = inside;
+  puppet->function_inside = inside;
   *table = {
       sizeof *table,
-      &schemas.at(theatre->version - 1),
+      &schemas.at(puppet->version - 1),
       [](const swg_services* services, void** made, swg_reason* why) { return restore(services, nullptr, made, why); },
       restore,
       frame,
@@ -95,11 +95,11 @@ extern "C" SWG_EXPORT swg_status puppet_entry(swg_module* table, swg_reason* rea
       [](void* state, swg_reason* why) { return act(Call::validate, state, why); },
       quiesce,
       [](void* state) { static_cast<PuppetGame*>(state)->quiesced = false; }};
-  if (theatre->edit_table) theatre->edit_table(*table);
+  if (puppet->edit_table) puppet->edit_table(*table);
   return act(Call::entry, nullptr, reason);
 }
 
-Theatre::Theatre(PlaySettings settings, std::vector<Extension> extensions)
+PuppetRuntime::PuppetRuntime(PlaySettings settings, std::vector<Extension> extensions)
     : blackboard(Blackboard::create(settings, 1U << 20U).value()),
       runtime({.extensions = std::move(extensions),
                .on_notice =
@@ -107,43 +107,43 @@ Theatre::Theatre(PlaySettings settings, std::vector<Extension> extensions)
                      const std::scoped_lock lock(mutex_);
                      notices_ += concat(name_of(notice.topic), ": ", notice.text, "\n");
                    }},
-              blackboard) {
-  theatre = this;
+              blackboard, native_loader()) {
+  puppet = this;
 }
 
-Theatre::~Theatre() {
+PuppetRuntime::~PuppetRuntime() {
   script = {};
   stop();
 }
 
-ModuleFile Theatre::next_file() {
+ModuleFile PuppetRuntime::next_file() {
   const os::Path path = scratch_ / concat(++last_generation_, ".so");
   std::filesystem::copy_file(PUPPET_MODULE, path);
   return {path, last_generation_, false, false};
 }
 
-Outcome Theatre::start(Origin origin, std::span<const std::byte> checkpoint) {
+Outcome PuppetRuntime::start(Origin origin, std::span<const std::byte> checkpoint) {
   return start(next_file(), origin, checkpoint);
 }
 
-Outcome Theatre::start(const ModuleFile& file, Origin origin, std::span<const std::byte> checkpoint) {
+Outcome PuppetRuntime::start(const ModuleFile& file, Origin origin, std::span<const std::byte> checkpoint) {
   auto module = runtime.load(file);
   return module ? finish(runtime.start(std::move(*module), origin, checkpoint)) : std::move(module.error());
 }
 
-Outcome Theatre::swap(const ModuleFile& file) {
+Outcome PuppetRuntime::swap(const ModuleFile& file) {
   auto module = runtime.load(file);
   return module ? finish(runtime.swap(std::move(*module))) : std::move(module.error());
 }
 
-Outcome Theatre::stop() { return finish(runtime.stop()); }
+Outcome PuppetRuntime::stop() { return finish(runtime.stop()); }
 
-Outcome Theatre::finish(Handover handover) {
+Outcome PuppetRuntime::finish(Handover handover) {
   runtime.unload(std::move(handover.leftover));
   return std::move(handover.outcome);
 }
 
-std::string Theatre::notices() const {
+std::string PuppetRuntime::notices() const {
   const std::scoped_lock lock(mutex_);
   return notices_;
 }

@@ -4,9 +4,9 @@
 #include <functional>
 #include <mutex>
 
+#include "runtime/runtime.hpp"
 #include "scratch.hpp"
 #include "swapgate/module.h"
-#include "swapgate/runtime.hpp"
 
 namespace swapgate::testing {
 
@@ -34,14 +34,14 @@ auto during(Call wanted, Action action) {
   };
 }
 
-class Theatre {
+class PuppetRuntime {
  public:
   static constexpr std::uint64_t resource_id = 7;
 
-  explicit Theatre(PlaySettings settings = {}, std::vector<Extension> extensions = {});
-  Theatre(const Theatre&) = delete;
-  Theatre& operator=(const Theatre&) = delete;
-  ~Theatre();
+  explicit PuppetRuntime(PlaySettings settings = {}, std::vector<Extension> extensions = {});
+  PuppetRuntime(const PuppetRuntime&) = delete;
+  PuppetRuntime& operator=(const PuppetRuntime&) = delete;
+  ~PuppetRuntime();
 
   // A private copy of the puppet.
   ModuleFile next_file();

@@ -17,13 +17,13 @@ void count_up(void* counter) { ++*static_cast<std::atomic<int>*>(counter); }
 class Services : public ::testing::Test {
  protected:
   void SetUp() override {
-    ASSERT_TRUE(theatre.start().ok() && theatre.runtime.frame().ok());
-    game = *theatre.running;
+    ASSERT_TRUE(puppet.start().ok() && puppet.runtime.frame().ok());
+    game = *puppet.running;
     services = *game.services;
     host = services.host;
   }
 
-  Theatre theatre;
+  PuppetRuntime puppet;
   PuppetGame game{};
   swg_services services{};
   void* host = nullptr;
@@ -39,8 +39,8 @@ TEST_F(Services, WrongArgumentsAreRejected) {
            services.resource_create(host, 9, 8, bytes.data(), 9, &handle),
            services.resource_create(host, 9, SIZE_MAX, nullptr, 0, &handle),
            services.resource_create(host, 9, 8, nullptr, 8, &handle),
-           services.resource_create(host, Theatre::resource_id, 8, nullptr, 0, &handle),
-           services.resource_acquire(host, Theatre::resource_id, nullptr),
+           services.resource_create(host, PuppetRuntime::resource_id, 8, nullptr, 0, &handle),
+           services.resource_acquire(host, PuppetRuntime::resource_id, nullptr),
            services.resource_read(host, game.resource, 0, nullptr, 1),
            services.resource_read(host, game.resource, 9, bytes.data(), 0),
            services.resource_write(host, game.resource, 1, bytes.data(), SIZE_MAX),
@@ -57,7 +57,7 @@ TEST_F(Services, WrongArgumentsAreRejected) {
   EXPECT_EQ(services.allocate(host, SIZE_MAX), nullptr);
   services.log(host, nullptr);
   services.release(host, nullptr);
-  EXPECT_EQ(theatre.notices(), "");
+  EXPECT_EQ(puppet.notices(), "");
 }
 
 TEST_F(Services, AHandleOfAnotherKindOrPlayIsStale) {
@@ -71,10 +71,10 @@ TEST_F(Services, AHandleOfAnotherKindOrPlayIsStale) {
 TEST_F(Services, ABlockReleasedTwiceOrNeverAllocatedIsReported) {
   void* block = services.allocate(host, 24);
   services.release(host, block);
-  EXPECT_EQ(theatre.notices(), "");
+  EXPECT_EQ(puppet.notices(), "");
   services.release(host, block);
   services.release(host, bytes.data());
-  EXPECT_EQ(theatre.notices(),
+  EXPECT_EQ(puppet.notices(),
             "misuse: released a block that it does not hold\nmisuse: released a block that it does not hold\n");
 }
 
@@ -89,7 +89,7 @@ TEST_F(Services, CallbacksKeepTheirPeriodAndMayRegisterOthers) {
   };
   generations_of_callbacks = 0;
   ASSERT_EQ(services.callback_register(host, breed, &services, 1, &handle), SWG_OK);
-  for (int frame = 2; frame <= 7; ++frame) theatre.runtime.frame();
+  for (int frame = 2; frame <= 7; ++frame) puppet.runtime.frame();
   EXPECT_EQ(calls, 2);
   EXPECT_EQ(generations_of_callbacks, 6);
 }
@@ -108,18 +108,18 @@ TEST_F(Services, JobsThatWaitForJobsDoNotDeadlock) {
 
 TEST_F(Services, AStagedJobRunsOnlyAfterTheCommit) {
   std::atomic<int> runs = 0;
-  theatre.script = [&](Call call, PuppetGame* staged) {
+  puppet.script = [&](Call call, PuppetGame* staged) {
     if (call == Call::stage) staged->services->job_start(staged->services->host, count_up, &runs, &handle);
     EXPECT_TRUE(call != Call::validate || runs == 0);
     return SWG_OK;
   };
-  ASSERT_TRUE(theatre.swap().ok() && theatre.runtime.frame().ok());
-  EXPECT_EQ(theatre.running->services->job_wait(theatre.running->services->host, handle), SWG_OK);
+  ASSERT_TRUE(puppet.swap().ok() && puppet.runtime.frame().ok());
+  EXPECT_EQ(puppet.running->services->job_wait(puppet.running->services->host, handle), SWG_OK);
   EXPECT_EQ(runs, 1);
 }
 
 TEST_F(Services, StagingMayWriteItsOwnResourcesAndLogsAreMarked) {
-  theatre.script = during(Call::stage, [&](PuppetGame& staged) {
+  puppet.script = during(Call::stage, [&](PuppetGame& staged) {
     const swg_services& own = *staged.services;
     own.log(own.host, "hello");
     EXPECT_EQ(own.resource_create(own.host, 9, 8, nullptr, 0, &handle), SWG_OK);
@@ -127,44 +127,44 @@ TEST_F(Services, StagingMayWriteItsOwnResourcesAndLogsAreMarked) {
     EXPECT_EQ(own.resource_acquire(own.host, 9, &handle), SWG_OK);
     EXPECT_EQ(own.resource_write(own.host, handle, 0, bytes.data(), 8), SWG_OK);
   });
-  EXPECT_TRUE(theatre.swap().ok());
-  EXPECT_EQ(theatre.notices(), "log: [staged] hello\n");
+  EXPECT_TRUE(puppet.swap().ok());
+  EXPECT_EQ(puppet.notices(), "log: [staged] hello\n");
 }
 
 TEST_F(Services, TheFirstDeniedCallRefusesTheCandidate) {
-  theatre.script = during(Call::stage, [&](PuppetGame& staged) {
+  puppet.script = during(Call::stage, [&](PuppetGame& staged) {
     EXPECT_EQ(staged.services->job_wait(staged.services->host, handle), SWG_DENIED);
     EXPECT_EQ(staged.services->resource_write(staged.services->host, staged.resource, 0, bytes.data(), 8), SWG_DENIED);
   });
-  EXPECT_THAT(theatre.swap().cause, HasSubstr("restore used job_wait"));
+  EXPECT_EQ(puppet.swap().code, Failure::denied_while_staging);
 }
 
 TEST_F(Services, ARetiringInstanceMayOnlyLetGo) {
-  theatre.script = during(Call::destroy, [&](PuppetGame&) {
+  puppet.script = during(Call::destroy, [&](PuppetGame&) {
     for (const swg_status status :
          {services.resource_create(host, 9, 8, nullptr, 0, &handle),
-          services.resource_acquire(host, Theatre::resource_id, &handle),
+          services.resource_acquire(host, PuppetRuntime::resource_id, &handle),
           services.resource_write(host, game.resource, 0, bytes.data(), 8),
           services.callback_register(host, count_up, nullptr, 1, &handle),
           services.job_start(host, count_up, nullptr, nullptr), services.job_wait(host, handle)}) {
       EXPECT_EQ(status, SWG_DENIED);
     }
   });
-  Handover handover = theatre.runtime.swap(theatre.runtime.load(theatre.next_file()).value());
+  Handover handover = puppet.runtime.swap(puppet.runtime.load(puppet.next_file()).value());
   services.log(host, "late");
   EXPECT_EQ(services.resource_read(host, game.resource, 0, bytes.data(), 1), SWG_DENIED);
-  EXPECT_EQ(theatre.notices(), "misuse: called the host after its instance was destroyed\n");
-  theatre.runtime.unload(std::move(handover.leftover));
+  EXPECT_EQ(puppet.notices(), "misuse: called the host after its instance was destroyed\n");
+  puppet.runtime.unload(std::move(handover.leftover));
 }
 
 TEST_F(Services, TheBlackboardListsWhatARecoveryWouldLose) {
-  const Blackboard::Page& page = theatre.blackboard.page();
+  const Blackboard::Page& page = puppet.blackboard.page();
   for (std::uint64_t id = 100; id < 200; ++id)
     ASSERT_EQ(services.resource_create(host, id, 8, nullptr, 0, &handle), SWG_OK);
   EXPECT_EQ(page.changed_resource_count, 101U);
-  ASSERT_TRUE(theatre.runtime.checkpoint().ok());
+  ASSERT_TRUE(puppet.runtime.checkpoint().ok());
   EXPECT_EQ(page.changed_resource_count, 1U);
-  EXPECT_EQ(page.changed_resources[0], Theatre::resource_id);
+  EXPECT_EQ(page.changed_resources[0], PuppetRuntime::resource_id);
 }
 
 TEST(Extensions, OnlyThoseWithAStagingRuleReachACandidateAndAllHearOfCommitAndRetirement) {
@@ -173,68 +173,68 @@ TEST(Extensions, OnlyThoseWithAStagingRuleReachACandidateAndAllHearOfCommitAndRe
   const auto listen = [&](const char* what) {
     return [&heard, what](const Caller& caller) { heard += concat(what, caller.generation, " "); };
   };
-  Theatre theatre({}, {{"staged", &table, 4, true, listen("commit"), listen("retire")}, {"live-only", &table, 4}});
+  PuppetRuntime puppet({}, {{"staged", &table, 4, true, listen("commit"), listen("retire")}, {"live-only", &table, 4}});
   const auto look_up = [](PuppetGame& game, const char* id, std::uint32_t size) {
     const void* found = nullptr;
     return game.services->extension(game.services->host, id, size, &found);
   };
-  theatre.script = during(Call::stage, [&](PuppetGame& game) {
+  puppet.script = during(Call::stage, [&](PuppetGame& game) {
     EXPECT_EQ(look_up(game, "staged", 4), SWG_OK);
     EXPECT_EQ(look_up(game, "staged", 8), SWG_NOT_FOUND);
     EXPECT_EQ(look_up(game, "unknown", 4), SWG_NOT_FOUND);
     if (game.generation == 2) look_up(game, "live-only", 4);
   });
-  ASSERT_TRUE(theatre.start().ok());
-  EXPECT_THAT(theatre.swap().cause, HasSubstr("live-only"));
-  ASSERT_TRUE(theatre.swap().ok() && theatre.runtime.frame().ok());
-  EXPECT_EQ(look_up(*theatre.running, "live-only", 4), SWG_OK);
+  ASSERT_TRUE(puppet.start().ok());
+  EXPECT_EQ(puppet.swap().code, Failure::denied_while_staging);
+  ASSERT_TRUE(puppet.swap().ok() && puppet.runtime.frame().ok());
+  EXPECT_EQ(look_up(*puppet.running, "live-only", 4), SWG_OK);
   EXPECT_EQ(heard, "commit1 retire2 commit3 retire1 ");
-  theatre.stop();
+  puppet.stop();
 }
 
 TEST(Extensions, OneWithNoReplyRefusesARequestAndOneWithAReplyNeedsNoGame) {
   const auto echo = [](std::string_view request) -> Result<std::string> { return std::string(request); };
-  Theatre theatre({}, {{.id = "mute"}, {.id = "echo", .reply = echo, .replies_without_jobs = true}});
+  PuppetRuntime puppet({}, {{.id = "mute"}, {.id = "echo", .reply = echo, .replies_without_jobs = true}});
   for (const char* id : {"mute", "unknown"}) {
-    theatre.runtime.prepare_to_ask(id, "hello");
-    EXPECT_EQ(theatre.runtime.ask(id, "hello").cause, concat("the host has no ", id));
+    puppet.runtime.prepare_to_ask(id, "hello");
+    EXPECT_EQ(puppet.runtime.ask(id, "hello").cause, concat("the host has no ", id));
   }
-  EXPECT_EQ(theatre.runtime.ask("echo", "hello").cause, "hello");
+  EXPECT_EQ(puppet.runtime.ask("echo", "hello").cause, "hello");
 }
 
 TEST(Extensions, AReplyThatTouchesTheGameWaitsForItsJobsOrIsRefused) {
   std::latch release(1);
   std::atomic<int> jobs_ended = 0;
   const auto count = [&](std::string_view) -> Result<std::string> { return concat(jobs_ended.load(), " ended"); };
-  Theatre theatre({.drain_deadline_ms = 60'000}, {{.id = "count", .reply = count, .replies_without_jobs = true}});
-  ASSERT_TRUE(theatre.start().ok() && theatre.runtime.frame().ok());
+  PuppetRuntime puppet({.drain_deadline_ms = 60'000}, {{.id = "count", .reply = count, .replies_without_jobs = true}});
+  ASSERT_TRUE(puppet.start().ok() && puppet.runtime.frame().ok());
   std::function work = [&] { release.wait(), ++jobs_ended; };
-  const swg_services& services = *theatre.running->services;
+  const swg_services& services = *puppet.running->services;
   swg_handle job;
   ASSERT_EQ(services.job_start(
                 services.host, [](void* each) { (*static_cast<decltype(work)*>(each))(); }, &work, &job),
             SWG_OK);
-  theatre.script = failing(Call::quiesce);
-  EXPECT_EQ(theatre.runtime.ask("count", "").step, Step::quiesce);
-  theatre.script = during(Call::quiesce, [&](PuppetGame&) { release.count_down(); });
-  EXPECT_EQ(theatre.runtime.ask("count", "").cause, "1 ended");
-  theatre.script = {};
-  EXPECT_FALSE(theatre.running->quiesced);
+  puppet.script = failing(Call::quiesce);
+  EXPECT_EQ(puppet.runtime.ask("count", "").step, Step::quiesce);
+  puppet.script = during(Call::quiesce, [&](PuppetGame&) { release.count_down(); });
+  EXPECT_EQ(puppet.runtime.ask("count", "").cause, "1 ended");
+  puppet.script = {};
+  EXPECT_FALSE(puppet.running->quiesced);
   EXPECT_EQ(services.job_wait(services.host, job), SWG_OK);
 }
 
 TEST(Extensions, OnlyTheActiveInstanceKeepsAJournalAndEachFindsItsContext) {
   int context = 0;
   for (const std::uint32_t wanted : {0U, 1U}) {
-    Theatre theatre({.keeps_journal = wanted}, {{.id = "board", .context = &context}});
-    theatre.script = [&](Call call, PuppetGame* game) {
+    PuppetRuntime puppet({.keeps_journal = wanted}, {{.id = "board", .context = &context}});
+    puppet.script = [&](Call call, PuppetGame* game) {
       if (call != Call::stage && call != Call::frame) return SWG_OK;
       EXPECT_EQ(keeps_journal(game->services->host), call == Call::frame && wanted == 1);
       EXPECT_EQ(context_of(game->services->host, "board"), &context);
       EXPECT_EQ(context_of(game->services->host, "unknown"), nullptr);
       return SWG_OK;
     };
-    EXPECT_TRUE(theatre.start().ok() && theatre.runtime.frame().ok());
+    EXPECT_TRUE(puppet.start().ok() && puppet.runtime.frame().ok());
   }
 }
 
@@ -246,11 +246,11 @@ RC_GTEST_PROP(Handles, NeverAlias, (const std::vector<std::uint8_t>& moves)) {
     bool is_good;
   };
   std::vector<Issued> issued;
-  Theatre theatre;
-  RC_ASSERT(theatre.start().ok());
+  PuppetRuntime puppet;
+  RC_ASSERT(puppet.start().ok());
   for (const std::uint8_t move : moves) {
-    RC_ASSERT(theatre.runtime.frame().ok());
-    const swg_services& services = *theatre.running->services;
+    RC_ASSERT(puppet.runtime.frame().ok());
+    const swg_services& services = *puppet.running->services;
     for (const Issued& each : issued) {
       std::uint64_t content = 0;
       RC_ASSERT(services.resource_read(services.host, each.handle, 0, &content, 8) ==
@@ -258,7 +258,7 @@ RC_GTEST_PROP(Handles, NeverAlias, (const std::vector<std::uint8_t>& moves)) {
       RC_ASSERT(!each.is_good || content == each.content);
     }
     if (move % 16 == 0) {
-      RC_ASSERT(theatre.swap().ok());
+      RC_ASSERT(puppet.swap().ok());
       for (Issued& each : issued) each.is_good = false;
     } else if (move % 2 == 0 && !issued.empty()) {
       Issued& chosen = issued[move % issued.size()];
@@ -273,9 +273,9 @@ RC_GTEST_PROP(Handles, NeverAlias, (const std::vector<std::uint8_t>& moves)) {
 }
 
 RC_GTEST_PROP(Memory, BlocksAreZeroedAlignedAndApart, (const std::vector<std::uint16_t>& sizes)) {
-  Theatre theatre;
-  RC_ASSERT(theatre.start().ok() && theatre.runtime.frame().ok());
-  const swg_services& services = *theatre.running->services;
+  PuppetRuntime puppet;
+  RC_ASSERT(puppet.start().ok() && puppet.runtime.frame().ok());
+  const swg_services& services = *puppet.running->services;
   std::deque<std::span<char>> blocks;
   const auto release_oldest = [&] {
     RC_ASSERT(std::ranges::count(blocks.front(), 1) == std::ssize(blocks.front()));
@@ -290,7 +290,7 @@ RC_GTEST_PROP(Memory, BlocksAreZeroedAlignedAndApart, (const std::vector<std::ui
     if (size % 2 == 0) release_oldest();
   }
   while (!blocks.empty()) release_oldest();
-  RC_ASSERT(theatre.notices().empty());
+  RC_ASSERT(puppet.notices().empty());
 }
 
 }  // namespace

@@ -4,10 +4,10 @@
 #include "../supervisor/build_log.hpp"
 #include "../supervisor/watchdog.hpp"
 #include "client.hpp"
+#include "store/store.hpp"
+#include "support/os/census.hpp"
+#include "support/os/interception.hpp"
 #include "swapgate/host.hpp"
-#include "swapgate/os/loader.hpp"
-#include "swapgate/os/seam.hpp"
-#include "swapgate/store.hpp"
 
 namespace swapgate::testing {
 namespace {
@@ -18,9 +18,9 @@ namespace fs = std::filesystem;
 
 class StoreTest : public ::testing::Test {
  protected:
-  std::string problem_publishing(const os::Path& file) const {
+  Failure problem_publishing(const os::Path& file) const {
     const auto generation = store.publish(file, host);
-    return generation ? "" : generation.error().message;
+    return generation ? Failure::none : generation.error().code;
   }
 
   Scratch scratch;
@@ -31,7 +31,7 @@ class StoreTest : public ::testing::Test {
 
 TEST_F(StoreTest, NeverTouchesFilesThatItDidNotMake) {
   scratch.write("documents/thesis.txt", "mine");
-  EXPECT_THAT(Store::open(scratch / "documents").error().message, HasSubstr("not a Swapgate store"));
+  EXPECT_EQ(Store::open(scratch / "documents").error().code, Failure::invalid_request);
   for (const char* name : {"generations/notes", "generations/007", "incoming/notes", "leases/notes"}) {
     const os::Path file = scratch.write(os::Path("store") / name, "mine");
     ASSERT_TRUE(store.collect());
@@ -41,7 +41,7 @@ TEST_F(StoreTest, NeverTouchesFilesThatItDidNotMake) {
 
 TEST_F(StoreTest, AnIdIsNeverUsedAgainAndALeaseKeepsItsGeneration) {
   GenerationRef first = store.publish(COUNTER_BY_1, host).value();
-  const os::Path file = first->file.path;
+  const os::Path file = first->path;
   std::optional<Lease> lease(store.lease(1).value());
   first.reset();
   ASSERT_TRUE(store.collect());
@@ -50,16 +50,16 @@ TEST_F(StoreTest, AnIdIsNeverUsedAgainAndALeaseKeepsItsGeneration) {
   ASSERT_TRUE(store.collect());
   EXPECT_FALSE(fs::exists(file));
   EXPECT_FALSE(store.lease(1));
-  EXPECT_EQ(Store::open(scratch / "store").value().publish(COUNTER_BY_1, host).value()->file.generation, 2U);
+  EXPECT_EQ(Store::open(scratch / "store").value().publish(COUNTER_BY_1, host).value()->id, 2U);
   fs::remove(scratch / "store/last-id/2");
-  EXPECT_THAT(problem_publishing(COUNTER_BY_1), HasSubstr("lost its last id"));
+  EXPECT_EQ(problem_publishing(COUNTER_BY_1), Failure::damaged);
 }
 
 TEST_F(StoreTest, RefusesWhatIsNoFileOrTooLarge) {
-  EXPECT_THAT(problem_publishing(scratch / "missing.so"), HasSubstr("No such file"));
-  EXPECT_THAT(problem_publishing(scratch.path()), HasSubstr("is not a file"));
+  EXPECT_EQ(problem_publishing(scratch / "missing.so"), Failure::not_found);
+  EXPECT_EQ(problem_publishing(scratch.path()), Failure::not_a_library);
   fs::resize_file(scratch.write("huge.so", ""), Store::file_limit_bytes + 1);
-  EXPECT_THAT(problem_publishing(scratch / "huge.so"), HasSubstr("limit of 2 GiB"));
+  EXPECT_EQ(problem_publishing(scratch / "huge.so"), Failure::over_limit);
 }
 
 TEST_F(StoreTest, NoticesAnArtifactOrACopyThatChangesMeanwhile) {
@@ -69,19 +69,19 @@ TEST_F(StoreTest, NoticesAnArtifactOrACopyThatChangesMeanwhile) {
   meddle = [&](std::string_view call) {
     if (call == "read") fs::last_write_time(artifact, fs::last_write_time(artifact) + 1s);
   };
-  EXPECT_THAT(problem_publishing(artifact), HasSubstr("changed while it was copied"));
+  EXPECT_EQ(problem_publishing(artifact), Failure::file_changing);
   meddle = [&](std::string_view call) {
     if (call == "open" && fs::exists(scratch / "store/incoming/2/game.so"))
       scratch.write("store/incoming/2/game.so", "other");
   };
-  EXPECT_THAT(problem_publishing(artifact), HasSubstr("differs"));
+  EXPECT_EQ(problem_publishing(artifact), Failure::damaged);
   os::set_interceptor(nullptr);
 }
 
 TEST_F(StoreTest, CopiesSymbolsFromWhereADebuggerLooks) {
   const os::Path artifact = scratch.write("game.so", module);
   const auto files_published = [&](const os::Path& file) {
-    return os::list_folder(store.publish(file, host).value()->file.path.parent_path()).value().size();
+    return os::list_folder(store.publish(file, host).value()->path.parent_path()).value().size();
   };
   EXPECT_EQ(files_published(artifact), 2U);
   scratch.write(".debug/counter.debug", "symbols");
@@ -114,7 +114,7 @@ TEST_F(SupervisorTest, SwapsACppModuleOnEitherThread) {
     EXPECT_EQ(client.next_frame(), "score 1");
     ASSERT_TRUE(client.await(client.supervisor.reload(COUNTER_BY_10)).ok());
     EXPECT_EQ(client.next_frame(), "score 11");
-    EXPECT_THAT(client.await(client.supervisor.reload(COUNTER_FAILING_LIVE)).cause, HasSubstr("only live"));
+    EXPECT_EQ(client.await(client.supervisor.reload(COUNTER_FAILING_LIVE)).code, Failure::module_failed);
     EXPECT_EQ(client.next_frame(), "score 21");
     EXPECT_TRUE(client.await(client.supervisor.stop()).ok());
     EXPECT_FALSE(client.supervisor.host_process());
@@ -210,17 +210,17 @@ TEST(Host, WithNoSupervisorLeavesTheEnginesFilesOpen) {
   std::array<std::ifstream, 8> files;
   for (std::ifstream& file : files) file.open(TEST_HOST);
   const std::set<int> before = os::open_descriptors().value();
-  EXPECT_THAT(Host::connect({}).error().message, HasSubstr("started by a supervisor"));
+  EXPECT_EQ(Host::connect({}).error().code, Failure::invalid_request);
   EXPECT_EQ(os::open_descriptors().value(), before);
 }
 
 TEST_F(SupervisorTest, SaysWhatIsWrongWithItsSetUp) {
   Client client(options);
-  EXPECT_THAT(client.await(client.supervisor.build()).cause, HasSubstr("no project"));
+  EXPECT_EQ(client.await(client.supervisor.build()).code, Failure::invalid_request);
   options.host = ENTRYLESS_MODULE;
-  EXPECT_THAT(Supervisor::create(options).error().message, HasSubstr("no SWG_IDENTITY"));
+  EXPECT_EQ(Supervisor::create(options).error().code, Failure::wrong_identity);
   options.host = scratch / "missing";
-  EXPECT_THAT(Supervisor::create(options).error().message, HasSubstr("No such file"));
+  EXPECT_EQ(Supervisor::create(options).error().code, Failure::not_found);
 }
 
 TEST(Watchdog, TellsAHangFromProgressIdlenessAndItsOwnDelay) {
@@ -231,7 +231,7 @@ TEST(Watchdog, TellsAHangFromProgressIdlenessAndItsOwnDelay) {
   const auto look_for_a_second = [&](bool owes_progress, bool frames_run) {
     std::optional<std::size_t> stuck;
     for (int look = 0; look < 20; ++look) {
-      if (frames_run) ++page.lanes[Blackboard::frame_lane].beats;
+      if (frames_run) ++page.heartbeats[Blackboard::frame_heartbeat].beats;
       stuck = watchdog.look(page, owes_progress, now += 50ms);
     }
     return stuck;
@@ -239,9 +239,9 @@ TEST(Watchdog, TellsAHangFromProgressIdlenessAndItsOwnDelay) {
   EXPECT_EQ(look_for_a_second(false, false), std::nullopt);
   EXPECT_EQ(look_for_a_second(true, true), std::nullopt);
   EXPECT_EQ(watchdog.look(page, true, now += 1h), std::nullopt);
-  EXPECT_EQ(look_for_a_second(true, false), Blackboard::frame_lane);
-  const Activity loading(page.lanes[Blackboard::loader_lane], Step::load, 1);
-  EXPECT_EQ(look_for_a_second(true, true), Blackboard::loader_lane);
+  EXPECT_EQ(look_for_a_second(true, false), Blackboard::frame_heartbeat);
+  const Activity loading(page.heartbeats[Blackboard::loader_heartbeat], Step::load, 1);
+  EXPECT_EQ(look_for_a_second(true, true), Blackboard::loader_heartbeat);
 }
 
 TEST(BuildLog, KeepsAnErrorFromTheMiddleOfAFlood) {

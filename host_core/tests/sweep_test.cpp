@@ -7,7 +7,7 @@
 #include "client.hpp"
 #include "injector.hpp"
 #include "puppet.hpp"
-#include "swapgate/store.hpp"
+#include "store/store.hpp"
 
 namespace swapgate::testing {
 namespace {
@@ -24,7 +24,7 @@ void sweep(int at_least, const std::function<bool(int)>& trial) {
   EXPECT_GT(nth, at_least) << "the sweep saw too few points to be real";
 }
 
-std::string name_of(const ::testing::TestParamInfo<Failure>& info) {
+std::string name_of(const ::testing::TestParamInfo<Manner>& info) {
   return std::array{"Once", "FromThenOn", "Kill"}.at(static_cast<std::size_t>(info.param));
 }
 
@@ -34,70 +34,70 @@ SupervisorOptions checkpointing_every_frame(const Scratch& scratch) {
   return options;
 }
 
-class InProcessSweep : public ::testing::TestWithParam<Failure> {
+class InProcessSweep : public ::testing::TestWithParam<Manner> {
  protected:
   // The game has run one frame. Returns whether the failure struck.
-  static bool try_swap(Theatre& theatre, int nth, bool can_succeed) {
-    EXPECT_TRUE(theatre.start().ok() && theatre.runtime.frame().ok());
-    const swg_handle handle = theatre.running->resource;
-    theatre.version = 2;
-    theatre.script = [=](Call call, PuppetGame*) {
+  static bool try_swap(PuppetRuntime& puppet, int nth, bool can_succeed) {
+    EXPECT_TRUE(puppet.start().ok() && puppet.runtime.frame().ok());
+    const swg_handle handle = puppet.running->resource;
+    puppet.version = 2;
+    puppet.script = [=](Call call, PuppetGame*) {
       return call == Call::validate && !can_succeed ? SWG_FAILED : SWG_OK;
     };
-    ModuleFile file = theatre.next_file();
+    ModuleFile file = puppet.next_file();
     file.may_start_threads = file.may_create_thread_keys = true;
     arm(GetParam(), nth);
-    const Outcome outcome = theatre.swap(file);
+    const Outcome outcome = puppet.swap(file);
     const bool struck = disarm();
-    theatre.script = {};
+    puppet.script = {};
     EXPECT_TRUE(struck ? can_succeed || !outcome.ok() : outcome.ok() == can_succeed) << outcome.cause;
     EXPECT_TRUE(outcome.ok() || !outcome.cause.empty());
-    expect_frame(theatre, outcome.ok() ? 2 : 1, 2);
-    EXPECT_EQ(theatre.running->resource.instance == handle.instance, !outcome.ok());
-    EXPECT_TRUE(theatre.swap().ok());
-    expect_frame(theatre, 3, 3);
+    expect_frame(puppet, outcome.ok() ? 2 : 1, 2);
+    EXPECT_EQ(puppet.running->resource.instance == handle.instance, !outcome.ok());
+    EXPECT_TRUE(puppet.swap().ok());
+    expect_frame(puppet, 3, 3);
     return struck;
   }
 
-  static void expect_frame(Theatre& theatre, GenerationId generation, std::int64_t count) {
-    ASSERT_TRUE(theatre.runtime.frame().ok());
-    EXPECT_EQ(theatre.running->generation, generation);
-    EXPECT_EQ(theatre.running->count, count);
-    EXPECT_EQ(theatre.instances_alive, 1);
-    EXPECT_FALSE(theatre.resource_went_wrong);
+  static void expect_frame(PuppetRuntime& puppet, GenerationId generation, std::int64_t count) {
+    ASSERT_TRUE(puppet.runtime.frame().ok());
+    EXPECT_EQ(puppet.running->generation, generation);
+    EXPECT_EQ(puppet.running->count, count);
+    EXPECT_EQ(puppet.instances_alive, 1);
+    EXPECT_FALSE(puppet.resource_went_wrong);
   }
 };
 
 TEST_P(InProcessSweep, Swap) {
   sweep(50, [](int nth) {
-    Theatre theatre;
-    return try_swap(theatre, nth, true);
+    PuppetRuntime puppet;
+    return try_swap(puppet, nth, true);
   });
 }
 
 TEST_P(InProcessSweep, Rollback) {
   sweep(50, [](int nth) {
-    Theatre theatre;
-    return try_swap(theatre, nth, false);
+    PuppetRuntime puppet;
+    return try_swap(puppet, nth, false);
   });
 }
 
 TEST_P(InProcessSweep, Recovery) {
   Snapshot state;
   {
-    Theatre earlier;
+    PuppetRuntime earlier;
     ASSERT_TRUE(earlier.start().ok() && earlier.runtime.frame().ok() && earlier.runtime.checkpoint().ok());
     state = earlier.newest_checkpoint();
   }
   sweep(30, [&](int nth) {
-    Theatre theatre;
-    const ModuleFile file = theatre.next_file();
+    PuppetRuntime puppet;
+    const ModuleFile file = puppet.next_file();
     arm(GetParam(), nth);
-    const bool started = theatre.start(file, Origin::recovery, state.bytes).ok();
+    const bool started = puppet.start(file, Origin::recovery, state.bytes).ok();
     const bool struck = disarm();
-    EXPECT_EQ(theatre.instances_alive, started ? 1 : 0);
-    EXPECT_TRUE(started || theatre.start(Origin::recovery, state.bytes).ok());
-    expect_frame(theatre, started ? 1 : 2, 2);
+    EXPECT_EQ(puppet.instances_alive, started ? 1 : 0);
+    EXPECT_TRUE(started || puppet.start(Origin::recovery, state.bytes).ok());
+    expect_frame(puppet, started ? 1 : 2, 2);
     return struck;
   });
 }
@@ -128,9 +128,9 @@ TEST_P(InProcessSweep, SupervisorReloadAndRecovery) {
   });
 }
 
-INSTANTIATE_TEST_SUITE_P(, InProcessSweep, ::testing::Values(Failure::once, Failure::from_then_on), name_of);
+INSTANTIATE_TEST_SUITE_P(, InProcessSweep, ::testing::Values(Manner::once, Manner::from_then_on), name_of);
 
-class ProcessSweep : public ::testing::TestWithParam<Failure> {
+class ProcessSweep : public ::testing::TestWithParam<Manner> {
  protected:
   static std::string order(int nth) { return concat(static_cast<int>(GetParam()), " ", nth); }
 
@@ -211,23 +211,22 @@ TEST_P(ProcessSweep, PublishAndCollect) {
       EXPECT_EQ(os::list_folder(root / "generations/1").value().size(), 3U);
     }
     const Store store = Store::open(root).value();
-    EXPECT_GT(store.publish(artifact, host).value()->file.generation, is_published ? 1U : 0U);
+    EXPECT_GT(store.publish(artifact, host).value()->id, is_published ? 1U : 0U);
     EXPECT_TRUE(store.collect());
     for (const char* folder : {"generations", "incoming", "leases"}) EXPECT_TRUE(fs::is_empty(root / folder)) << folder;
     return fs::exists(struck);
   });
 }
 
-INSTANTIATE_TEST_SUITE_P(, ProcessSweep, ::testing::Values(Failure::once, Failure::from_then_on, Failure::kill),
-                         name_of);
+INSTANTIATE_TEST_SUITE_P(, ProcessSweep, ::testing::Values(Manner::once, Manner::from_then_on, Manner::kill), name_of);
 
 // From the end of validate to the start of the old instance's destroy, with a held job and callback to hand over.
 TEST(Commit, AllocatesNothingAndCallsNoOs) {
-  Theatre theatre;
-  ASSERT_TRUE(theatre.start().ok());
+  PuppetRuntime puppet;
+  ASSERT_TRUE(puppet.start().ok());
   long before = 0;
   long after = -1;
-  theatre.script = [&](Call call, PuppetGame* game) {
+  puppet.script = [&](Call call, PuppetGame* game) {
     if (call == Call::validate) {
       swg_handle handle;
       EXPECT_EQ(game->services->job_start(game->services->host, [](void*) {}, nullptr, nullptr), SWG_OK);
@@ -237,18 +236,18 @@ TEST(Commit, AllocatesNothingAndCallsNoOs) {
     if (call == Call::destroy) after = points_passed();
     return SWG_OK;
   };
-  ASSERT_TRUE(theatre.swap().ok());
+  ASSERT_TRUE(puppet.swap().ok());
   EXPECT_GT(before, 0);
   EXPECT_EQ(after, before);
 }
 
 TEST(Frame, AllocatesNothingAndCallsNoOs) {
-  Theatre theatre;
-  ASSERT_TRUE(theatre.start().ok());
+  PuppetRuntime puppet;
+  ASSERT_TRUE(puppet.start().ok());
   const long before = points_passed();
-  for (int frame = 0; frame < 100; ++frame) theatre.runtime.frame();
+  for (int frame = 0; frame < 100; ++frame) puppet.runtime.frame();
   EXPECT_EQ(points_passed(), before);
-  EXPECT_EQ(theatre.running->count, 100);
+  EXPECT_EQ(puppet.running->count, 100);
 }
 
 }  // namespace

@@ -22,7 +22,7 @@ void obey(const std::string& order, const std::string& marker) {
   int nth = 0;
   if (!(std::ifstream(order) >> failure >> nth)) return;
   std::filesystem::remove(order);
-  testing::arm(static_cast<testing::Failure>(failure), nth, marker.c_str());
+  testing::arm(static_cast<testing::Manner>(failure), nth, marker.c_str());
 }
 
 }  // namespace

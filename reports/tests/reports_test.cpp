@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include <cstdlib>
+#include <fstream>
 #include <nlohmann/json.hpp>
 #include <pugixml.hpp>
 #include <sstream>
@@ -15,6 +16,10 @@ using ::testing::HasSubstr;
 using ::testing::Not;
 
 CaseResult with(Verdict verdict) { return {.id = "family/name", .verdict = verdict, .checked = {"survives"}}; }
+
+std::string report(std::string_view file, const RunResults& results) {
+  return std::ranges::find(formats(), file, &Format::file)->write(results, nullptr);
+}
 
 TEST(ExitCode, TwoComesBeforeOneAndOneBeforeThree) {
   const auto code = [](std::vector<CaseResult> cases) { return exit_code({.cases = std::move(cases)}); };
@@ -44,7 +49,7 @@ TEST(Json, RoundTripsAndSaysWhichRulesWereChecked) {
 }
 
 TEST(JUnit, HostileTextStaysTextInBothMessageAndBody) {
-  const std::string xml = to_junit(failure_saying(hostile));
+  const std::string xml = report("junit.xml", failure_saying(hostile));
   EXPECT_EQ(xml.find_first_of(std::string("\x1b\xff\0", 3)), std::string::npos);
   pugi::xml_document document;
   ASSERT_TRUE(document.load_string(xml.c_str()));
@@ -62,8 +67,9 @@ RunResults hostile_everywhere() {
 }
 
 TEST(Sarif, HasTheFindingsWithALineAndHostileTextStaysText) {
-  EXPECT_TRUE(nlohmann::json::parse(to_sarif(failure_saying("no line")))["runs"][0]["results"].empty());
-  const nlohmann::json result = nlohmann::json::parse(to_sarif(hostile_everywhere()))["runs"][0]["results"].at(0);
+  EXPECT_TRUE(nlohmann::json::parse(report("results.sarif", failure_saying("no line")))["runs"][0]["results"].empty());
+  const nlohmann::json result =
+      nlohmann::json::parse(report("results.sarif", hostile_everywhere()))["runs"][0]["results"].at(0);
   EXPECT_EQ(result["locations"][0]["physicalLocation"].dump(),
             R"({"artifactLocation":{"uri":"src/a%20b%FF.c"},"region":{"startLine":7}})");
   EXPECT_EQ(result["level"], "error");
@@ -74,10 +80,10 @@ TEST(Sarif, HasTheFindingsWithALineAndHostileTextStaysText) {
 
 TEST(Markdown, FitsACommentAndHostileTextStaysText) {
   RunResults results = hostile_everywhere();
-  EXPECT_LT(to_junit(results).size(), 200'000U);
+  EXPECT_LT(report("junit.xml", results).size(), 200'000U);
   results.cases[0].findings[0].message.resize(5000);
   results.cases.resize(200, results.cases[0]);
-  const std::string text = to_markdown(results);
+  const std::string text = report("summary.md", results);
   EXPECT_LT(text.size(), 65'536U);
   EXPECT_EQ(printable(text), text);
   EXPECT_THAT(text, ::testing::AllOf(HasSubstr(": failed"), HasSubstr("more are in the HTML report")));
@@ -90,7 +96,7 @@ TEST(Markdown, FitsACommentAndHostileTextStaysText) {
 }
 
 TEST(Reports, AreToldFromOtherPeoplesFiles) {
-  EXPECT_TRUE(is_own_report(to_json({})) && is_own_report(to_junit({})));
+  EXPECT_TRUE(is_own_report(to_json({})) && is_own_report(report("junit.xml", {})));
   EXPECT_FALSE(is_own_report(R"(<testsuites name="mine"/>)") || is_own_report(R"({"format": 1})"));
 }
 
@@ -112,6 +118,18 @@ TEST(Terminal, HasABarOnlyWhenAskedAndRepeatsFailuresWithTheirReplay) {
   EXPECT_THAT(shown({}), ::testing::AllOf(Not(HasSubstr("\x1b")), HasSubstr("FAIL family/name  [survives]"),
                                           HasSubstr("replay: swapgate replay it")));
   EXPECT_THAT(shown({.progress_bar = true}), HasSubstr("] 1/2"));
+}
+
+TEST(Formats, EachKnowsItsOwnFile) {
+  const ReadAsset read_asset = [](const std::string& name) {
+    std::ostringstream text;
+    text << std::ifstream(PAGES + name).rdbuf();
+    return text.str();
+  };
+  for (const Format& format : formats()) {
+    EXPECT_THAT(format.write(failure_saying(hostile), read_asset).substr(0, 200), HasSubstr(format.mark))
+        << format.file;
+  }
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <optional>
 
 #include "swapgate/live_editing.hpp"
 #include "swapgate/module.h"

@@ -1,18 +1,18 @@
 // The pond as players get it.  Usage: pond_shipped PROJECT [FRAMES]; with FRAMES it prints a digest of each.
 #include <cstdio>
+#include <cstdlib>
 #include <thread>
 
 #include "swapgate/live_editing.hpp"
 #include "swapgate/project.hpp"
 #include "swapgate/shipped_game.hpp"
-#include "swapgate/text.hpp"
 #include "window.hpp"
 
 namespace {
 
 using namespace swapgate;
 
-Result<> play(const Project& project, std::optional<unsigned> frames) {
+Result<> play(const Project& project, std::optional<unsigned long> frames) {
   Canvas canvas;
   LiveEditing content;
   for (const auto& [name, file] : project.images) {
@@ -33,8 +33,12 @@ Result<> play(const Project& project, std::optional<unsigned> frames) {
   auto due = std::chrono::steady_clock::now();
   while (window ? window->poll(canvas.input) != Window::Wish::quit : (*frames)-- > 0) {
     if (auto played = game->frame(); !played) return played;
-    window ? window->show(canvas) : canvas.print_digest();
-    if (window) std::this_thread::sleep_until(due += std::chrono::microseconds(16'667));
+    if (window) {
+      window->show(canvas);
+      std::this_thread::sleep_until(due += std::chrono::microseconds(16'667));
+    } else {
+      canvas.print_digest();
+    }
   }
   return {};
 }
@@ -43,7 +47,7 @@ Result<> play(const Project& project, std::optional<unsigned> frames) {
 
 int main(int count, char** arguments) {
   const auto played = read_project(count > 1 ? arguments[1] : ".").and_then([&](const Project& project) {
-    return play(project, parse_number<unsigned>(count > 2 ? arguments[2] : ""));
+    return play(project, count > 2 ? std::optional(std::strtoul(arguments[2], nullptr, 10)) : std::nullopt);
   });
   if (!played) std::fprintf(stderr, "%s\n", played.error().message.c_str());
   return played ? 0 : 1;

@@ -1,5 +1,6 @@
 // Live editing of one project at a time: builds, properties, the tuning document and images. As with a Supervisor, each
-// request returns a ticket, and its one answer comes from wait. Not thread-safe.
+// request returns a ticket, and its one answer comes from wait. One thread at a time
+// may use it.
 //
 // Three sets of values stay apart: those in the game, the draft, and the saved document. Edits change the game's, for
 // this play only. `apply` puts the edits into the draft, which each new play starts with. Only `save` writes the file.
@@ -9,6 +10,7 @@
 
 namespace swapgate {
 
+// How an Editor runs each project.
 struct EditorOptions {
   // Its build's deadline and configure arguments count; the project gives the rest of the build, and the store. A host
   // here replaces the project's.
@@ -19,6 +21,7 @@ struct EditorOptions {
 // What becomes of a draft that differs from the saved document.
 enum class Unsaved : std::uint8_t { refuse, save, discard };
 
+// Owns the open project, its supervisor and its draft.
 class Editor {
  public:
   explicit Editor(EditorOptions options);
@@ -30,6 +33,7 @@ class Editor {
   // After a failure the present project is as it was. After success its requests are answered and its processes gone.
   // The rest of this class needs an open project.
   Result<> open(Project project, Unsaved unsaved = Unsaved::refuse);
+  // Stops play, and answers every request.
   Result<> close(Unsaved unsaved = Unsaved::refuse);
 
   // Builds, and swaps or starts. If the build changes the host, it restarts instead.
@@ -37,8 +41,9 @@ class Editor {
   // With fresh state: the running generation, or a new build if none runs or the last reload required a restart.
   Ticket restart();
   // The same, for a module that was built elsewhere.
-  Ticket reload(const os::Path& artifact);
-  Ticket restart(const os::Path& artifact);
+  Ticket reload(const Path& artifact);
+  Ticket restart(const Path& artifact);
+  // The build's ticket is answered as cancelled.
   void cancel_build();
   // From now on a saved source starts a reload, and a saved image a replacement.
   Result<> watch();
@@ -47,6 +52,7 @@ class Editor {
   Ticket settle();
   static constexpr std::string_view nothing_built = "nothing was built";
 
+  // These five are as a Supervisor's. A stop also ends this play's edits.
   Ticket pause();
   Ticket resume();
   Ticket step(std::uint64_t frames);
@@ -60,13 +66,16 @@ class Editor {
   // Of an edit, an apply or a revert. One that conflicts with what the game has done since is refused and dropped.
   Ticket undo();
   Ticket redo();
+  // As last read. The reference holds until the next wait.
   [[nodiscard]] const std::vector<Property>& properties() const;
 
+  // Fails if this play has no edit that the draft lacks.
   Result<> apply();
   // Fails if the file has changed since it was read, unless `overwrites`.
   Result<> save(bool overwrites = false);
   // Makes the file's values the draft.
   Result<> revert();
+  // The editor owns these three. A reference holds until the project is closed.
   [[nodiscard]] const Tuning& edits() const;
   [[nodiscard]] const Tuning& draft() const;
   [[nodiscard]] const Tuning& saved() const;
@@ -74,24 +83,25 @@ class Editor {
   // Cooks it from its source again. A bad file leaves the old image.
   Ticket replace_image(const std::string& name);
 
-  std::vector<Event> wait(std::chrono::milliseconds timeout, std::vector<int> also = {});
+  // Does the work that is due, as Supervisor::wait does. It may return early with no event.
+  std::vector<Event> wait(std::chrono::milliseconds timeout, std::vector<Waitable> also = {});
   [[nodiscard]] const Project& project() const;
-  // Null until the first reload.
+  // Null until the first request. The editor owns it.
   [[nodiscard]] const Supervisor* supervisor() const;
 
  private:
-  class Session;
+  class OpenProject;
 
   template <class Start>
   Ticket request(Start start);
   Result<> settle_draft(Unsaved unsaved);
-  void end_session();
+  void end_project();
 
   EditorOptions options_;
   bool watches_ = false;
   Ticket last_ticket_ = 0;
   std::vector<Event> events_;
-  std::unique_ptr<Session> session_;
+  std::unique_ptr<OpenProject> open_;
 };
 
 }  // namespace swapgate

@@ -8,11 +8,13 @@
 
 #include <chrono>
 #include <memory>
+#include <optional>
 
 #include "swapgate/runtime.hpp"
 
 namespace swapgate {
 
+// The host keeps a copy.
 struct HostOptions {
   std::vector<Extension> extensions;
   double frame_seconds = 1.0 / 60;
@@ -20,12 +22,14 @@ struct HostOptions {
   bool load_on_frame_thread = false;
 };
 
+// What the engine's loop should do next.
 enum class Turn : std::uint8_t {
   run,   // Call frame.
   idle,  // Paused, not started yet, or a rehearsal. Open no window before the first `run`.
   stop,
 };
 
+// One to a process. The thread that connects it is the frame thread, and makes all its other calls.
 class Host {
  public:
   // Fails unless a supervisor started this process.
@@ -43,7 +47,7 @@ class Host {
   void frame();
   // Sleeps until the next frame is due, and wakes early for a request. Steps are not paced.
   void pace();
-  // An Editor obeys "reload" and "restart".
+  // Sends a notice under Topic::command. An Editor obeys "reload" and "restart".
   void tell_editor(std::string_view command);
 
  private:
@@ -53,7 +57,7 @@ class Host {
   std::unique_ptr<Connection> connection_;
 };
 
-// A whole `main` for a host with no window.
+// A whole `main` for a host with no window. It returns the exit status.
 int run_headless_host(HostOptions options);
 
 }  // namespace swapgate

@@ -4,7 +4,7 @@
 
 #include <new>
 
-#include "swapgate/fields.hpp"
+#include "swapgate/detail/fields.hpp"
 #include "swapgate/module.h"
 
 namespace swapgate {

@@ -1,4 +1,5 @@
-// A module that is linked into the executable. It gets the same services, and the executable gets no loader.
+// A module that is linked into the executable. It goes through the same checks and gets the same services as in a
+// host, and the executable gets no loader.
 #pragma once
 
 #include <memory>
@@ -8,15 +9,17 @@
 
 namespace swapgate {
 
+// All its calls are for one thread, the frame thread.
 class ShippedGame {
  public:
-  // Pass swg_module_entry.
+  // Creates and validates the instance. Pass swg_module_entry.
   static Result<ShippedGame> start(decltype(&swg_module_entry) entry, RuntimeOptions options);
-
   ShippedGame(ShippedGame&&) noexcept;
   ShippedGame& operator=(ShippedGame&&) = delete;
+  // Waits for the instance's jobs, and destroys it. If a job does not end, the instance is left to it.
   ~ShippedGame();
 
+  // Runs the module's frame and callbacks. After a failure the state cannot be trusted.
   Result<> frame();
 
  private:

@@ -1,0 +1,61 @@
+#include "cli/scenario_batch.hpp"
+#include "gate/runner/debugger.hpp"
+#include "system/text.hpp"
+
+namespace swapgate::harness {
+
+namespace {
+
+struct ReplayArguments {
+  BatchArguments batch;
+  std::string file;
+  bool with_gdb = false;
+};
+
+// A file from somebody else may name a built-in subject, but never a command to run.
+std::string subject_named_in(const std::string& file, const Scenario& scenario) {
+  const std::vector<std::string> names = built_in_subjects(Installation::of_this_program());
+  const bool is_nameless_failure = scenario.subject.empty() && OutputFolder::is_case(fs::absolute(file).parent_path());
+  if (is_nameless_failure || (!scenario.subject.empty() && std::ranges::count(names, scenario.subject) == 0))
+    throw ToolError("{} is about a subject that is not built in; give it with --subject", file);
+  return scenario.subject;
+}
+
+reports::ExitCode replay_command(ReplayArguments given) {
+  auto& [arguments, file, with_gdb] = given;
+  {
+    const OutputFolder cleared_of_old_reports(arguments.output.out);
+  }
+  const std::vector<Scenario> scenarios = read_scenarios(file);
+  if (arguments.subject.empty()) arguments.subject = subject_named_in(file, scenarios.front());
+  ScenarioBatch batch(arguments);
+  CaseContext context = batch.context();
+  context.replayed_file = file;
+  batch.begin(scenarios.size(), true);
+  std::optional<std::pair<Scenario, CaseOutcome>> failure;
+  for (const Scenario& scenario : scenarios) {
+    CaseOutcome outcome = run_case(scenario, "replay/" + scenario.id, context, {});
+    batch.add(outcome.result);
+    if (!failure && outcome.first_violation) failure = {scenario, std::move(outcome)};
+  }
+  const reports::ExitCode code = batch.conclude();
+  if (with_gdb && failure) debug_failure(failure->first, failure->second, "gdb/" + failure->first.id, context);
+  if (with_gdb && !failure) fmt::print("Nothing failed, so there is nothing to debug.\n");
+  return code;
+}
+
+}  // namespace
+
+void add_replay(Command& program) {
+  auto [command, arguments] =
+      program.add<ReplayArguments>({.name = "replay",
+                                    .about = "Run one scenario file",
+                                    .example = "replay swapgate-out/schema/swapped-fields/scenario.toml --gdb"},
+                                   replay_command);
+  arguments.batch.add_to(command);
+  command.text("FILE", "PATH", arguments.file, "A scenario, such as the scenario.toml in a failure's folder")
+      .required();
+  command.flag("--gdb", arguments.with_gdb, "If it fails, run it again and stop there in gdb");
+}
+
+}  // namespace swapgate::harness

@@ -1,0 +1,58 @@
+#include "cli/scenario_batch.hpp"
+#include "gate/runner/pool.hpp"
+
+namespace swapgate::harness {
+
+namespace {
+
+struct RunArguments {
+  BatchArguments batch;
+  Selection selection;
+};
+
+// Whether one folder is the other, or inside it.
+bool overlap(const Path& one, const Path& other) {
+  const Path first = fs::canonical(one);
+  const Path second = fs::canonical(other);
+  const auto [in_first, in_second] = std::ranges::mismatch(first, second);
+  return in_first == first.end() || in_second == second.end();
+}
+
+reports::ExitCode run_command(const RunArguments& arguments) {
+  const Selection& selection = arguments.selection;
+  ScenarioBatch batch(arguments.batch);
+  const DeferredInterrupt interrupt;
+  if (!selection.scenarios.empty() && overlap(selection.scenarios, arguments.batch.output.out)) {
+    throw ToolError(
+        "--scenarios and --out overlap, and a run replaces the scenarios in its output; give another --out");
+  }
+  std::vector<Scenario> scenarios = select_scenarios(batch.installation(), selection);
+  std::string all;
+  for (const Scenario& scenario : scenarios) all += to_toml(scenario);
+  keep_only(batch.take_part(selection.shard, "run", all), scenarios);
+  // Those that are long or wait out a hang go first, so that the others fill that time.
+  std::ranges::sort(scenarios, {}, [](const Scenario& each) {
+    return std::tuple(!each.is_repetitive(), std::ranges::none_of(each.generations, &GenerationPlan::hangs), each.id);
+  });
+  batch.begin(scenarios.size(), true);
+  auto next = scenarios.begin();
+  run_in_parallel(
+      batch.context(), batch.jobs(), [&] { return next != scenarios.end() ? std::optional(*next++) : std::nullopt; },
+      [&](const Scenario&, reports::CaseResult result) { batch.add(std::move(result)); });
+  return batch.conclude();
+}
+
+}  // namespace
+
+void add_run(Command& program) {
+  auto [command, arguments] =
+      program.add<RunArguments>({.name = "run",
+                                 .about = "Take a reloader through the fault catalogue",
+                                 .example = "run --subject close-then-open --filter 'schema/*'"},
+                                run_command);
+  arguments.batch.add_to(command);
+  arguments.batch.add_baseline_and_jobs_to(command);
+  arguments.selection.add_to(command);
+}
+
+}  // namespace swapgate::harness

@@ -1,0 +1,52 @@
+// The options that several commands share.
+#pragma once
+
+#include "cli/command_line.hpp"
+#include "system/installation.hpp"
+
+namespace swapgate::harness {
+
+struct OutputArguments {
+  std::string out;
+  std::string preset{own_preset()};
+
+  void add_to(Command& command);
+};
+
+struct BaselineArguments {
+  std::string file;  // Optional.
+  bool updates = false;
+
+  void add_to(Command& command);
+};
+
+// Which scenarios to take.
+struct Selection {
+  std::string scenarios;  // A folder; empty for the catalogue.
+  std::vector<std::string> filters;
+  std::string shard = "1/1";
+
+  void add_to(Command& command);
+};
+
+// Of the commands that put a subject through scenarios.
+struct BatchArguments {
+  std::string subject;  // Empty: the default.
+  OutputArguments output{.out = "swapgate-out"};
+  std::string cache;  // Empty: the default.
+  bool keep = false;
+  bool trace = false;
+  BaselineArguments baseline;
+  std::uint64_t jobs = 0;  // 0: one per core.
+
+  void add_to(Command& command);
+  // For a command that runs many.
+  void add_baseline_and_jobs_to(Command& command);
+};
+
+// --host and --subject, which exclude each other.
+void add_host_or_subject(Command& command, std::string& host, std::string& subject);
+// "Gets results.json, junit.xml, ..."
+std::string about_output_folder();
+
+}  // namespace swapgate::harness

@@ -1,0 +1,24 @@
+#include "cli/rule_book.hpp"
+
+#include "tools/check/rules.hpp"
+#include "tools/inspect/rules.hpp"
+#include "tools/trace/rules.hpp"
+
+namespace swapgate::harness {
+
+std::vector<RuleChapter> rule_book() {
+  return {{"Rules", rule_texts()},
+          {"Findings of inspect", inspection_rules()},
+          {"Findings of check", check_rules()},
+          {"Findings of trace", trace_rules()}};
+}
+
+std::vector<std::string> every_rule() {
+  std::vector<std::string> names;
+  for (const RuleChapter& chapter : rule_book()) {
+    for (const RuleText& rule : chapter.rules) names.emplace_back(rule.name);
+  }
+  return names;
+}
+
+}  // namespace swapgate::harness

@@ -1,0 +1,19 @@
+// The rules of all commands.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "results/rules.hpp"
+
+namespace swapgate::harness {
+
+struct RuleChapter {
+  std::string_view title;
+  std::span<const RuleText> rules;
+};
+
+std::vector<RuleChapter> rule_book();
+std::vector<std::string> every_rule();
+
+}  // namespace swapgate::harness

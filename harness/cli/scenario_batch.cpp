@@ -1,0 +1,123 @@
+#include "cli/scenario_batch.hpp"
+
+#include <fnmatch.h>
+#include <sched.h>
+
+#include "cli/rule_book.hpp"
+#include "system/text.hpp"
+#include "tools/trace/trace.hpp"
+
+namespace swapgate::harness {
+namespace {
+
+unsigned usable_cores() {
+  cpu_set_t cores;
+  return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? static_cast<unsigned>(CPU_COUNT(&cores)) : 1;
+}
+
+}  // namespace
+
+ScenarioBatch::ScenarioBatch(const BatchArguments& arguments)
+    : output_(arguments.output.out),
+      installation_(Installation::of_this_program()),
+      subject_(find_subject(installation_, arguments.subject)),
+      generator_(installation_, subject_, Toolchain::find(subject_),
+                 arguments.cache.empty() ? default_cache() : Path(arguments.cache)),
+      baseline_(arguments.baseline.file, arguments.baseline.updates, every_rule()),
+      context_{.subject = subject_,
+               .generator = generator_,
+               .output = output_,
+               .baseline = baseline_,
+               .keeps_passes = arguments.keep,
+               .make_observer = arguments.trace ? make_trace_observer : MakeObserver()},
+      jobs_(arguments.jobs != 0 ? static_cast<unsigned>(arguments.jobs) : usable_cores()),
+      terminal_(stdout, {}, 0),
+      results_{.subject = subject_.name, .rules = names_in(rule_texts()), .promises = subject_.promises} {
+  own_descendants();
+  const Handshake handshake = shake_hands(subject_, generator_, output_);
+  context_.verbs = handshake.verbs;
+  results_.shards = {
+      {.preset = arguments.output.preset, .subject = subject_.name, .work = "replay", .build = handshake.build}};
+}
+
+reports::Shard ScenarioBatch::take_part(std::string_view shard, std::string_view command, const std::string& work) {
+  reports::Shard& part = results_.shards.front();
+  const reports::Shard parsed = parse_shard(shard);
+  // Shards that would judge one result differently are no parts of one whole.
+  const std::string judging = concat(work, context_.make_observer ? " traced " : " ", baseline_.digest());
+  part.work = concat(command, " ", digest_of(judging).substr(0, 12));
+  part.number = parsed.number;
+  part.count = parsed.count;
+  return part;
+}
+
+void ScenarioBatch::begin(std::size_t total, bool lists_passes) {
+  reports::Terminal::Style style = reports::Terminal::Style::of(stdout);
+  style.lists_passes = lists_passes;
+  terminal_ = {stdout, style, total};
+}
+
+void ScenarioBatch::add(reports::CaseResult result) {
+  terminal_.show(result);
+  results_.cases.push_back(std::move(result));
+}
+
+reports::ExitCode ScenarioBatch::conclude() {
+  generator_.trim_cache();
+  if (DeferredInterrupt::has_come()) {
+    results_.cases.push_back({.id = "unchecked/the-rest",
+                              .verdict = reports::Verdict::skip,
+                              .reason = "the run was interrupted",
+                              .is_required = true});
+  }
+  baseline_.settle(results_, results_.shards.front().work.starts_with("run "));
+  std::ranges::sort(results_.cases, {}, &reports::CaseResult::id);
+  terminal_.conclude(results_);
+  output_.write(results_);
+  const reports::ExitCode code = reports::exit_code(results_);
+  if (code == reports::ExitCode::unchecked && !results_.has_evidence()) {
+    const bool was_any_judged =
+        std::ranges::any_of(results_.cases, [](const auto& each) { return !each.checked.empty(); });
+    const char* why = was_any_judged ? "no promised rule was seen to hold or to break" : "every scenario was skipped";
+    fmt::print(stderr, "swapgate: nothing was checked: {}\n", results_.cases.empty() ? "no scenario is selected" : why);
+  }
+  return code;
+}
+
+std::vector<Scenario> select_scenarios(const Installation& installation, const Selection& selection) {
+  std::vector<Scenario> scenarios =
+      read_catalogue(selection.scenarios.empty() ? installation.share / "scenarios" : Path(selection.scenarios));
+  const auto matches = [](const std::string& filter, const Scenario& scenario) {
+    return ::fnmatch(filter.c_str(), scenario.id.c_str(), FNM_CASEFOLD) == 0;
+  };
+  for (const std::string& filter : selection.filters) {
+    if (std::ranges::any_of(scenarios, std::bind_front(matches, filter))) continue;
+    fmt::print(stderr, "swapgate: --filter {} matches no scenario\n", quote(filter));
+    return {};  // Or a mistyped family would drop out of a gate unnoticed.
+  }
+  std::erase_if(scenarios, [&](const Scenario& scenario) {
+    return !selection.filters.empty() && std::ranges::none_of(selection.filters, [&](const std::string& filter) {
+      return matches(filter, scenario);
+    });
+  });
+  return scenarios;
+}
+
+reports::Shard parse_shard(std::string_view text) {
+  std::string_view count = text;
+  const reports::Shard shard{.number = parse_number<std::uint64_t>(take_word(count, '/')).value_or(0),
+                             .count = parse_number<std::uint64_t>(count).value_or(0)};
+  if (shard.number - 1 >= shard.count || shard.count > reports::shards_limit) {
+    throw ToolError("--shard is K/N with K from 1 to N, and N up to {}, not '{}'", reports::shards_limit, text);
+  }
+  return shard;
+}
+
+// By the id alone, so that adding a scenario moves no other.
+void keep_only(const reports::Shard& shard, std::vector<Scenario>& scenarios) {
+  std::erase_if(scenarios, [&](const Scenario& each) {
+    return std::stoull(digest_of(each.id).substr(0, 8), nullptr, 16) % shard.count != shard.number - 1;
+  });
+}
+
+}  // namespace swapgate::harness

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "cli/options.hpp"
+#include "gate/runner/case.hpp"
+#include "gate/runner/handshake.hpp"
+#include "swapgate/reports/terminal.hpp"
+#include "targets/linux/processes.hpp"
+
+namespace swapgate::harness {
+
+// What `run`, `explore` and `replay` set up, and how they end.
+class ScenarioBatch {
+ public:
+  explicit ScenarioBatch(const BatchArguments& arguments);
+
+  [[nodiscard]] const Installation& installation() const { return installation_; }
+  [[nodiscard]] const CaseContext& context() const { return context_; }
+  [[nodiscard]] unsigned jobs() const { return jobs_; }
+
+  // Says in the results that they are this part, "K/N", of that work.
+  reports::Shard take_part(std::string_view shard, std::string_view command, const std::string& work);
+  // `total` is 0 if it is not known.
+  void begin(std::size_t total, bool lists_passes);
+  void add(reports::CaseResult result);
+  reports::RunResults& results() { return results_; }
+  // Prints the summary and writes the reports.
+  reports::ExitCode conclude();
+
+ private:
+  OutputFolder output_;
+  Installation installation_;
+  Subject subject_;
+  Generator generator_;
+  Baseline baseline_;
+  CaseContext context_;
+  unsigned jobs_;
+  reports::Terminal terminal_;
+  reports::RunResults results_;
+};
+
+// Of all shards.
+std::vector<Scenario> select_scenarios(const Installation& installation, const Selection& selection);
+reports::Shard parse_shard(std::string_view text);
+void keep_only(const reports::Shard& shard, std::vector<Scenario>& scenarios);
+
+}  // namespace swapgate::harness

@@ -1,0 +1,60 @@
+#include "gate/driver/applicability.hpp"
+
+namespace swapgate::harness {
+namespace {
+
+// A dialect that does not compile with a larger state has shown that it cannot hold one.
+bool holds_state_of(const Scenario& scenario, const Generator& generator) {
+  try {
+    return !generator.build(scenario.generation(1)).bytes.empty();
+  } catch (const ToolError&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+const char* objection_of_design(const Scenario& scenario, const Subject& subject, const Generator& generator) {
+  const auto any_action = [&](auto test) { return std::ranges::any_of(scenario.actions, test); };
+  const auto any_plan = [&](auto test) { return std::ranges::any_of(scenario.generations, test); };
+  const auto reuses_a_path = [](const Action& action) {
+    return action.hands_over_a_file() && (!action.by.empty() || action.same_time);
+  };
+  const auto is_about_unloading = [](const GenerationPlan& plan) {
+    return plan.fitness() == Trait::Fitness::hazardous || (plan.fault && plan.fault->place == "destructor");
+  };
+  const bool is_source = subject.delivery == Delivery::source;
+  if (subject.delivery == Delivery::path && any_action(reuses_a_path))
+    return "the subject gets a new path for each generation";
+  if (is_source && any_action([](const Action& action) { return !action.truncate.empty(); }))
+    return "the subject is given no library that could be cut short";
+  if (subject.design == Design::patcher && any_plan(is_about_unloading)) return "a patcher unloads nothing";
+  if (any_plan([&](const GenerationPlan& plan) { return !generator.can_build(plan); }))
+    return "the subject links its modules itself";
+  return nullptr;
+}
+
+std::optional<reports::CaseResult> skip_for(const Scenario& scenario, const Subject& subject,
+                                            const std::set<std::string>& verbs, const Generator& generator) {
+  reports::CaseResult skip{.id = scenario.id, .verdict = reports::Verdict::skip};
+  if (const char* objection = objection_of_design(scenario, subject, generator)) {
+    skip.reason = objection;
+    return skip;
+  }
+  const auto lack = [&](const std::string& need, const std::string& reason) {
+    skip.needs.insert(need);
+    if (skip.reason.empty()) skip.reason = reason;
+  };
+  for (const std::string& feature : scenario.needed_features()) {
+    const bool is_implied =
+        feature == "large-state" && subject.implies_large_state && holds_state_of(scenario, generator);
+    if (!subject.supports.contains(feature) && !is_implied)
+      lack(concat("supports '", feature, "'"), concat("the subject does not support '", feature, "'"));
+  }
+  for (const std::string& verb : scenario.needed_verbs()) {
+    if (!verbs.contains(verb)) lack(concat("the verb '", verb, "'"), concat("the subject has no '", verb, "' verb"));
+  }
+  return skip.needs.empty() ? std::nullopt : std::optional(skip);
+}
+
+}  // namespace swapgate::harness

@@ -1,0 +1,77 @@
+#include "gate/driver/process_census.hpp"
+
+#include <thread>
+
+#include "gate/generator/generator.hpp"
+#include "targets/linux/activity.hpp"
+#include "targets/linux/processes.hpp"
+
+namespace swapgate::harness {
+namespace {
+
+constexpr std::chrono::seconds time_to_end(2);
+constexpr std::chrono::seconds orphan_patience(10);
+
+}  // namespace
+
+std::vector<int> ProcessCensus::of(const Session& session) const {
+  std::vector<int> processes = descendants_of(os::process_id());
+  std::erase_if(processes, is_compilers_own);
+  for (const Holder& holder : holders_) std::erase(processes, holder.process);
+  for (const Session& other : sessions_) {
+    if (&other == &session || !other.is_launched()) continue;
+    for (const int process : family_of(other.process_id())) std::erase(processes, process);
+  }
+  return processes;
+}
+
+// A linker such as mold returns early, and leaves a child to end by itself.
+Inventory ProcessCensus::lasting(const Session& session) {
+  const std::vector<int> processes = of(session);
+  const std::vector<int> family = family_of(session.process_id());
+  Inventory names;
+  for (const int process : processes) {
+    const bool is_new_orphan = std::ranges::count(family, process) == 0 && orphans_.insert(process).second;
+    if (!is_new_orphan || !ends_within(process, time_to_end))
+      ++names[replace_all(read_proc(process, "comm"), "\n", "")];
+  }
+  return names;
+}
+
+// A subject may reap its children a moment later.
+std::size_t ProcessCensus::lasting_zombies(const Session& session) const {
+  for (OwnClock clock;; std::this_thread::sleep_for(std::chrono::milliseconds(20))) {
+    std::vector<int> zombies = descendants_of(session.process_id(), Life::ended);
+    for (const Holder& holder : holders_) std::erase(zombies, holder.process);
+    if (zombies.empty() || clock.elapsed() > time_to_end) return zombies.size();
+    clock.advance(activity_of({session.process_id()}));
+  }
+}
+
+void ProcessCensus::wait_for_orphans(const Session& session) const {
+  for (const int orphan : of(session)) {
+    if (!ends_within(orphan, orphan_patience)) return;
+  }
+}
+
+void ProcessCensus::note_holders(const std::string& entry, const std::vector<int>& processes) {
+  for (const int process : processes)
+    holders_.push_back({.entry = process == processes.front() ? entry : "", .process = process});
+}
+
+void ProcessCensus::kill_holders(bool with_children) {
+  for (Holder& holder : holders_) {
+    const bool is_meant = with_children || !holder.entry.empty();
+    if (is_meant && std::exchange(holder.is_alive, false)) kill_descendant(holder.process);
+  }
+}
+
+std::map<std::string, bool> ProcessCensus::leases() const {
+  std::map<std::string, bool> leases;
+  for (const Holder& holder : holders_) {
+    if (!holder.entry.empty()) leases[holder.entry] |= holder.is_alive;
+  }
+  return leases;
+}
+
+}  // namespace swapgate::harness

@@ -1,0 +1,56 @@
+// Turns a generation's description into real source, and compiles that with the real compiler.
+#pragma once
+
+#include "gate/generator/cache.hpp"
+#include "gate/generator/source.hpp"
+#include "gate/generator/toolchain.hpp"
+#include "gate/scenario/scenario.hpp"
+#include "subjects/delivery.hpp"
+
+namespace swapgate::harness {
+
+// A compiler, or a server that one has left running. It is no residue of the subject.
+bool is_compilers_own(int process);
+
+class Generator {
+ public:
+  Generator(Installation installation, Subject subject, Toolchain toolchain, const Path& cache);
+
+  // Compiles only what the cache lacks. Any number of processes may share one cache.
+  [[nodiscard]] Artifact build(const GenerationPlan& plan) const;
+  // A subject that links for itself gives no say in how that is done.
+  [[nodiscard]] bool can_build(const GenerationPlan& plan) const;
+  [[nodiscard]] bool is_sanitized() const;
+  // Makes or edits a CMake project, for a subject that builds for itself.
+  void write_project(const Path& folder, const GenerationPlan& plan) const;
+  // The sources and commands, for a failure's folder.
+  void write_sources(const Path& folder, const std::vector<GenerationPlan>& plans) const;
+
+  void trim_cache() const { harness::trim_cache(cache_); }
+  [[nodiscard]] const Toolchain& toolchain() const { return toolchain_; }
+
+ private:
+  [[nodiscard]] std::string source(const GenerationPlan& plan, const Stamp& stamp) const;
+  [[nodiscard]] Words sanitizer_flags(const GenerationPlan& plan) const;
+  [[nodiscard]] Words compile_flags(const GenerationPlan& plan) const;
+  [[nodiscard]] Words link_flags(const GenerationPlan& plan) const;
+  [[nodiscard]] Words own_build(const std::string& source, const std::string& object, const std::string& output) const;
+  // To be run in a folder that holds module.c. They leave module.so there.
+  [[nodiscard]] std::vector<Words> commands(const GenerationPlan& plan) const;
+  [[nodiscard]] std::string digest_of_inputs(const Path& entry) const;
+
+  [[nodiscard]] std::string digest_of_settings() const;
+  [[nodiscard]] const Artifact& compile(const GenerationPlan& plan, const Stamp& stamp) const;
+
+  Installation installation_;
+  Subject subject_;
+  Toolchain toolchain_;
+  Path cache_;
+  Path specimen_;
+  std::string source_template_;
+  std::string run_mark_;
+  mutable std::string settings_digest_;        // Empty until a module is first needed.
+  mutable std::map<Path, Artifact> compiled_;  // What this process has taken from the cache.
+};
+
+}  // namespace swapgate::harness

@@ -1,0 +1,152 @@
+#include "gate/oracle/blame.hpp"
+
+namespace swapgate::harness {
+namespace {
+
+bool was_tried_elsewhere(const Play& play, const Seen<event::Fault>& fault) {
+  return std::ranges::any_of(play.events<event::Loaded>({.end = fault.position}), [&](const auto& load) {
+    return load.by.generation == fault.by.generation && load.by.process != fault.by.process;
+  });
+}
+
+// A sanitizer's own handlers recover nothing.
+bool has_crash_handler(const Evidence& evidence, const Play& play) {
+  return !evidence.is_sanitized && std::ranges::any_of(play.all<Sampled>(), [](const auto& sample) {
+    return sample.what.host_usage.catches_crashes;
+  });
+}
+
+bool is_inside_loader(const event::Fault& fault) {
+  return fault.place->name == "constructor" || fault.place->name == "destructor";
+}
+
+// What a handler that jumps out of a crash cannot cope with.
+std::optional<Cause> gap_in_handler(const event::Fault& fault) {
+  if (fault.kind->name == "stack-overflow") return Cause::stack_overflow;
+  if (fault.kind->name == "exit") return Cause::module_exits;
+  if (is_inside_loader(fault)) return Cause::crash_in_loader;
+  return std::nullopt;
+}
+
+// Whether the game came back with a later build tells one that was closed too early from a reloader that is stuck.
+Cause cause_of_standstill(const Play& play) {
+  const auto last = std::ranges::find_if(play.requests().rbegin(), play.requests().rend(), &Request::is_attempt);
+  return last->failed() ? Cause::stuck_after_failure : Cause::closes_first;
+}
+
+Cause cause_behind(const Evidence& evidence, const Play& play, const Seen<event::Fault>& fault, Symptom symptom) {
+  const bool is_past_trial = fault.event.is_in_frame() || was_tried_elsewhere(play, fault);
+  switch (fault.event.kind->effect) {
+    case FaultKind::Effect::hang:
+    case FaultKind::Effect::wedge: return is_past_trial ? Cause::hang_in_play : Cause::hang_untried;
+    case FaultKind::Effect::rejection:
+      return fault.event.is_in_frame() ? Cause::frame_error : cause_of_standstill(play);
+    case FaultKind::Effect::none: return Cause::reload_fails;
+    case FaultKind::Effect::crash: break;
+  }
+  if (const auto gap = gap_in_handler(fault.event); gap && has_crash_handler(evidence, play)) return *gap;
+  if (symptom == hung && fault.event.kind->name.ends_with("-lock")) return Cause::lock_held;
+  if (symptom == frames_stopped && !is_past_trial) return cause_of_standstill(play);
+  return is_past_trial ? Cause::crash_in_play : Cause::crash_untried;
+}
+
+// A file that does harm only while it is being dealt with.
+std::optional<Blame> blame_bad_file(const Evidence& evidence, const Request& attempt, Symptom symptom) {
+  const GenerationPlan& plan = evidence.scenario.generation(attempt.generation);
+  const std::string name = evidence.label(attempt.generation);
+  const auto unless_stopped = [&](Cause cause) { return symptom == frames_stopped ? Cause::closes_first : cause; };
+  if (attempt.is_cut_short)
+    return Blame{unless_stopped(Cause::partial_file), concat(", after the file of ", name, " was cut short")};
+  if (plan.is_unfit())
+    return Blame{unless_stopped(Cause::unfit_library), concat(", after ", name, " came with ", plan.traits.front())};
+  if (attempt.failed() && symptom == frames_stopped && !has_other_layout(plan))
+    return Blame{Cause::closes_first, concat(", after ", name, " failed to load")};
+  return std::nullopt;
+}
+
+// A module that does harm for as long as it is loaded, and when it leaves.
+std::optional<Blame> blame_module(const Evidence& evidence, const Play& play, const Request& attempt) {
+  const GenerationPlan& plan = evidence.scenario.generation(attempt.generation);
+  const std::string name = evidence.label(attempt.generation);
+  if (has_other_layout(plan))
+    return Blame{Cause::linker_layout, concat(", after ", name, " was linked by ", plan.traits.front())};
+  for (const auto& anchor : play.events<event::Anchored>({.begin = attempt.opened})) {
+    if (anchor.by.generation == attempt.generation)
+      return Blame{Cause::unloaded_in_use, concat(", after ", name, " left ", anchor.event.by)};
+  }
+  const auto last_frame = play.before(attempt.opened).last_frame;
+  if (last_frame && evidence.scenario.generation(play.frame_at(*last_frame).by.generation).schema != plan.schema)
+    return Blame{Cause::layout_misread, concat(", after ", name, " changed the state's layout")};
+  if (last_frame && plan.schema.bulk_bytes > 0)
+    return Blame{Cause::state_cut_short, concat(", with a state of ", plan.schema.bulk_bytes, " bytes")};
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool has_other_layout(const GenerationPlan& plan) { return plan.has("gold") || plan.has("lld") || plan.has("mold"); }
+
+// Goes back from attempt to attempt, as far as the one that brought the running generation.
+Blame blame_for_breakdown(const Evidence& evidence, const Play& play, Position position, Symptom symptom) {
+  Position end = position + 1;
+  if (play.has_deed(Acted::Deed::overwrote_loaded_file, {.end = end}))
+    return {Cause::mapped_file_changed, ", after a new build was written over the loaded file"};
+  const auto is_open_build = [](const Request* request) { return request->verb == Verb::build; };
+  if (std::ranges::any_of(play.open_at(position), is_open_build) &&
+      !play.events<event::BuildHung>({.end = end}).empty())
+    return {Cause::build_hangs, ", after the compiler hung"};
+  bool is_latest = true;
+  for (const Request& attempt : play.requests() | std::views::reverse) {
+    if (!attempt.is_attempt() || attempt.opened > position) continue;
+    const auto faults = play.events<event::Fault>({.begin = attempt.opened, .end = end});
+    for (const auto& fault : faults | std::views::reverse) {
+      if (!fault.event.has_effect()) continue;
+      return {cause_behind(evidence, play, fault, symptom),
+              concat(", after the ", details_of(fault.by.event), " of ", evidence.label(fault.by.generation))};
+    }
+    const bool has_played_on = play.before(end).last_frame > attempt.closed;
+    if (auto blame = is_latest || !has_played_on ? blame_bad_file(evidence, attempt, symptom) : std::nullopt)
+      return *blame;
+    if (auto blame = blame_module(evidence, play, attempt)) return *blame;
+    if (attempt.succeeded() && !is_latest) break;
+    end = attempt.opened;
+    is_latest = false;
+  }
+  return {Cause::reload_fails, ""};
+}
+
+Cause blame_for_refusal(const Evidence& evidence, const Play& play, const Request& attempt) {
+  const GenerationPlan& plan = evidence.scenario.generation(attempt.generation);
+  if (attempt.has_same_time) return Cause::change_missed;
+  if (has_other_layout(plan)) return Cause::linker_layout;
+  const auto first_failure =
+      std::ranges::find_if(play.requests(), [](const Request& each) { return each.is_attempt() && each.failed(); });
+  const bool follows_a_miss = first_failure != play.requests().end() && first_failure->has_same_time;
+  return has_had_trouble(play, attempt.opened) && !follows_a_miss ? Cause::stuck_after_failure
+                                                                  : Cause::good_module_refused;
+}
+
+Cause unless_loader_was_left(const Play& play, Position position, Cause otherwise) {
+  const bool was_left = std::ranges::any_of(play.events<event::Fault>({.end = position}), [&](const auto& fault) {
+    return fault.event.kind->ends_process() && is_inside_loader(fault.event) && play.is_live(fault) &&
+           play.was_survived(fault);
+  });
+  return was_left ? Cause::crash_in_loader : otherwise;
+}
+
+bool has_had_trouble(const Play& play, Position position) {
+  const auto has_failed = [&](const Request& each) {
+    return each.is_attempt() && each.failed() && each.closed < position;
+  };
+  const auto did_harm = [](const Recorded<Acted>& act) {
+    using enum Acted::Deed;
+    const Acted::Deed deed = act.what.deed;
+    return deed == killed_host || deed == killed_subject || deed == damaged || deed == tampered;
+  };
+  const auto had_effect = [](const Seen<event::Fault>& fault) { return fault.event.has_effect(); };
+  return std::ranges::any_of(play.requests(), has_failed) ||
+         std::ranges::any_of(play.all<Acted>({.end = position}), did_harm) ||
+         std::ranges::any_of(play.events<event::Fault>({.end = position}), had_effect);
+}
+
+}  // namespace swapgate::harness

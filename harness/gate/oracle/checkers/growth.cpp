@@ -1,0 +1,137 @@
+// no-residue over many reloads: a leak goes on growing to the end, where a pool or a cache levels off.
+#include <cmath>
+#include <functional>
+
+#include "gate/oracle/checkers.hpp"
+#include "gate/oracle/inventory.hpp"
+
+namespace swapgate::harness {
+namespace {
+
+// One settled moment.
+struct Point {
+  Position position;
+  const Sampled& sample;
+  const event::Frame& frame;
+};
+
+// Something that may grow.
+struct Quantity {
+  std::string_view name;
+  Cause cause;
+  std::uint64_t allowed_per_reload = 0;
+  std::uint64_t allowed_at_least = 0;  // Between two windows, since allocators grow in steps.
+  bool is_blurred_by_sanitizers = false;
+  std::function<std::uint64_t(const Point&)> amount;  // Or else the total of the inventory.
+  std::function<const Inventory&(const Point&)> inventory;
+};
+
+std::vector<Quantity> quantities(const Evidence& evidence) {
+  std::vector<Quantity> all{
+      {.name = "files and folders",
+       .cause = Cause::files_left,
+       .inventory = [](const Point& at) -> const Inventory& { return at.sample.files.value(); }},
+      {.name = "thread keys",
+       .cause = Cause::threads_leak,
+       .amount = [](const Point& at) { return at.frame.thread_keys; }},
+  };
+  // A patcher keeps every image, and so its file, mappings and memory, until the stop.
+  if (evidence.subject.design == Design::patcher) return {all.back()};
+  if (evidence.is_traced) return all;  // The monitor keeps the range of each image that was unloaded.
+  all.push_back({.name = "bytes of heap",
+                 .cause = Cause::memory_leak,
+                 .allowed_per_reload = 1024,
+                 .allowed_at_least = 16384,
+                 .amount = [](const Point& at) { return at.frame.heap_bytes; }});
+  for (const auto usage : {&Sampled::host_usage, &Sampled::subject_usage}) {
+    const Quantity memory{.cause = Cause::memory_leak, .is_blurred_by_sanitizers = true};
+    Quantity& mappings = all.emplace_back(memory);
+    mappings.name = "mappings";
+    mappings.inventory = [usage](const Point& at) -> const Inventory& { return (at.sample.*usage).mappings; };
+    for (const auto& [name, kib] :
+         {std::pair{"KiB of memory", &Usage::resident_kib}, std::pair{"KiB of mapped memory", &Usage::mapped_kib}}) {
+      Quantity& size = all.emplace_back(memory);
+      size.name = name;
+      size.allowed_per_reload = 3;
+      size.allowed_at_least = 160;
+      size.amount = [usage, member = kib](const Point& at) { return at.sample.*usage.*member; };
+    }
+  }
+  return all;
+}
+
+// Those of the host that played last.
+std::vector<Point> settled_points(const Play& play) {
+  std::vector<Point> points;
+  for (const auto& [position, sample] : play.all<Sampled>()) {
+    if (sample.moment != Sampled::Moment::settled || sample.host_usage.threads == 0 || !sample.files) continue;
+    if (!points.empty() && points.back().sample.host != sample.host) points.clear();
+    points.push_back({position, sample, play.frame_at(*play.before(position).last_frame).event});
+  }
+  return points;
+}
+
+// The later half is cut into three windows. The lowest value in each ignores what is freed in bursts.
+void check_slope(const Quantity& quantity, std::span<const Point> points, Findings& findings) {
+  const std::size_t window = points.size() / 6;
+  const std::span<const Point> half = points.last(3 * window);
+  const auto amount_at = [&](const Point& point) -> std::uint64_t {
+    return quantity.amount ? quantity.amount(point) : total_of(quantity.inventory(point));
+  };
+  const auto lowest_in = [&](std::size_t index) {
+    return std::ranges::min(half.subspan(index * window, window) | std::views::transform(amount_at));
+  };
+  const std::uint64_t allowed = std::max(quantity.allowed_per_reload * window, quantity.allowed_at_least);
+  if (lowest_in(1) <= lowest_in(0) + allowed || lowest_in(2) <= lowest_in(1) + allowed) return;
+  // What has been freed in a burst is being collected, unless it climbs past all that came before.
+  const auto falls = [&](const Point& one, const Point& next) { return amount_at(next) + allowed < amount_at(one); };
+  const auto earlier = points.first(points.size() - half.size()) | std::views::transform(amount_at);
+  if (std::ranges::adjacent_find(half, falls) != half.end() && lowest_in(2) <= std::ranges::max(earlier)) return;
+
+  const double per_reload = static_cast<double>(lowest_in(2) - lowest_in(0)) / static_cast<double>(2 * window);
+  const std::string names =
+      quantity.inventory ? ": " + name_some(gained(quantity.inventory(half.front()), quantity.inventory(half.back())))
+                         : "";
+  // The rate of memory varies a little between runs, so a baseline gets it with room to spare.
+  const auto rate = static_cast<std::uint64_t>(std::ceil(per_reload));
+  findings.add({.rule = Rule::no_residue,
+                .cause = quantity.cause,
+                .position = half.back().position,
+                .symptom = {.name = quantity.name},
+                .amount = rate,
+                .tolerance = quantity.allowed_per_reload > 0 ? rate : 0},
+               "{} grow by {:.4g} with each of {} reloads{}", quantity.name, per_reload, points.size() - 1, names);
+}
+
+// Other programs write to /tmp and /dev/shm too, but not in step with nearly every reload.
+void check_shared_folders(const Play& play, std::span<const Point> points, Findings& findings) {
+  constexpr std::size_t fewest_reloads = 50;
+  for (const auto& [position, stop] : play.all<Sampled>()) {
+    if (stop.moment != Sampled::Moment::stopped || points.size() < fewest_reloads) continue;
+    Inventory left;
+    std::size_t littering_reloads = 0;
+    for (const Point& point : points) {
+      const std::size_t before = left.size();
+      for (const std::string& file : point.sample.shared_files) {
+        if (stop.shared_files.contains(file)) left[file] = 1;
+      }
+      if (left.size() > before) ++littering_reloads;
+    }
+    if (littering_reloads * 10 < points.size() * 9) continue;
+    findings.add({Rule::no_residue, Cause::files_left, position, {.name = "in shared folders"}},
+                 "each reload leaves a file that outlasts the stop: {}", name_some(left));
+  }
+}
+
+}  // namespace
+
+void check_growth(const Evidence& evidence, const Play& play, Findings& findings) {
+  const std::vector<Point> points = settled_points(play);
+  if (points.size() < 18) return;
+  for (const Quantity& quantity : quantities(evidence)) {
+    if (!quantity.is_blurred_by_sanitizers || !evidence.is_sanitized) check_slope(quantity, points, findings);
+  }
+  if (!evidence.is_traced) check_shared_folders(play, points, findings);  // The monitor keeps its copies there.
+}
+
+}  // namespace swapgate::harness

@@ -1,0 +1,28 @@
+#include "gate/oracle/inventory.hpp"
+
+#include <algorithm>
+
+namespace swapgate::harness {
+
+Inventory gained(const Inventory& before, const Inventory& after) {
+  Inventory more;
+  for (const auto& [name, count] : after) {
+    const std::size_t earlier = before.contains(name) ? before.at(name) : 0;
+    if (count > earlier) more[name] = count - earlier;
+  }
+  return more;
+}
+
+std::string name_some(const Inventory& inventory) {
+  constexpr std::size_t most_names = 3;
+  std::vector<std::pair<std::string, std::size_t>> entries(inventory.begin(), inventory.end());
+  std::ranges::stable_sort(entries, std::greater(), [](const auto& entry) { return entry.second; });
+  std::string text;
+  for (std::size_t index = 0; index < std::min(entries.size(), most_names); ++index) {
+    const auto& [name, count] = entries[index];
+    text += concat(index > 0 ? ", " : "", count > 1 ? concat(count, " of ") : "", name);
+  }
+  return entries.size() > most_names ? concat(text, " and ", entries.size() - most_names, " more") : text;
+}
+
+}  // namespace swapgate::harness

@@ -1,0 +1,16 @@
+// Runs scenarios side by side, each in a process of its own.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "gate/runner/case.hpp"
+
+namespace swapgate::harness {
+
+// Takes scenarios from `next` until it has none. At most `jobs` use a core at once; one that only waits out a hang
+// does not count. After an interrupt it ends those that are under way, and they have no result.
+void run_in_parallel(const CaseContext& context, unsigned jobs, const std::function<std::optional<Scenario>()>& next,
+                     const std::function<void(const Scenario&, reports::CaseResult)>& on_result);
+
+}  // namespace swapgate::harness

@@ -1,0 +1,26 @@
+#include "results/pages.hpp"
+
+#include "swapgate/reports/formats.hpp"
+#include "system/installation.hpp"
+#include "system/tool_error.hpp"
+
+namespace swapgate::harness {
+
+std::string read_asset(const std::string& name) {
+  const Path share = Installation::of_this_program().share;
+  return read_bytes(name == "chart.js" ? share / name : share / "pages" / name);
+}
+
+void remove_report(const Path& file) {
+  if (!fs::exists(fs::symlink_status(file))) return;
+  if (!reports::is_own_report(read_bytes(file)))
+    throw ToolError("{} is in the way, and Swapgate did not create it", file.native());
+  fs::remove(file);
+}
+
+void write_report(const Path& file, std::string_view text) {
+  remove_report(file);
+  must(os::replace_file(file, text));
+}
+
+}  // namespace swapgate::harness

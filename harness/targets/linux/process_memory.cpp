@@ -1,0 +1,59 @@
+#include "targets/linux/process_memory.hpp"
+
+#include <sys/uio.h>
+
+#include <algorithm>
+
+#include "system/text.hpp"
+
+namespace swapgate::harness {
+
+std::vector<Region> regions_of(int process) {
+  std::vector<Region> regions;
+  for (std::string_view line : split(os::read_file(concat("/proc/", process, "/maps"), SIZE_MAX).value_or(""), "\n")) {
+    Region& region = regions.emplace_back();
+    region.range.begin = parse_number<std::uint64_t>(take_word(line, '-'), 16).value_or(0);
+    region.range.end = parse_number<std::uint64_t>(take_word(line), 16).value_or(0);
+    region.permissions = take_word(line);
+    take_word(line);  // The offset.
+    take_word(line);  // The device.
+    region.inode = parse_number<std::uint64_t>(take_word(line)).value_or(0);
+    region.is_deleted = line.ends_with(" (deleted)");
+    region.path =
+        replace_all(std::string(line.substr(std::min(line.find_first_not_of(' '), line.size()))), " (deleted)", "");
+  }
+  return regions;
+}
+
+// A file's mappings follow each other, and the first starts with its header.
+std::vector<MappedFile> files_in(const std::vector<Region>& regions) {
+  std::vector<MappedFile> files;
+  MappedFile current;
+  for (const Region& region : regions) {
+    if (region.inode != current.inode || region.path != current.path)
+      current = {region.range.begin, region.inode, region.path};
+    const bool is_new = files.empty() || files.back().base != current.base;
+    if (region.inode != 0 && contains(region.permissions, "x") && is_new) files.push_back(current);
+  }
+  return files;
+}
+
+std::size_t read_memory(int process, std::uint64_t address, std::span<std::byte> bytes) {
+  const iovec here{bytes.data(), bytes.size()};
+  const iovec there{reinterpret_cast<void*>(address), bytes.size()};
+  return static_cast<std::size_t>(std::max<ssize_t>(::process_vm_readv(process, &here, 1, &there, 1, 0), 0));
+}
+
+std::string read_memory(int process, std::uint64_t address, std::size_t size) {
+  std::string bytes(size, '\0');
+  bytes.resize(read_memory(process, address, std::as_writable_bytes(std::span(bytes))));
+  return bytes;
+}
+
+std::vector<std::uint64_t> read_words(int process, std::uint64_t address, std::size_t count) {
+  std::vector<std::uint64_t> words(count);
+  words.resize(read_memory(process, address, std::as_writable_bytes(std::span(words))) / 8);
+  return words;
+}
+
+}  // namespace swapgate::harness

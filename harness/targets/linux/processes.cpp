@@ -1,0 +1,126 @@
+#include "targets/linux/processes.hpp"
+
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+
+#include "system/text.hpp"
+#include "system/tool_error.hpp"
+
+namespace swapgate::harness {
+namespace {
+
+volatile std::sig_atomic_t deferring_process = 0;  // A forked worker does not defer.
+volatile std::sig_atomic_t deferred_signal = 0;
+
+void on_interrupt(int signal) {
+  if (deferring_process == ::getpid() && deferred_signal == 0 && signal != SIGPIPE) {
+    deferred_signal = signal;
+    return;
+  }
+  os::end_descendants();
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+// Unlike an id, it can never come to mean another process.
+os::OwnedHandle handle_of(int process) { return os::own(static_cast<int>(::syscall(SYS_pidfd_open, process, 0))); }
+
+bool has_ended(const os::OwnedHandle& handle, std::chrono::milliseconds timeout) {
+  return !handle || os::WaitSet{handle.get()}.wait(timeout).has_value();
+}
+
+}  // namespace
+
+void own_descendants() {
+  ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+  struct sigaction action{};
+  action.sa_handler = on_interrupt;
+  ::sigfillset(&action.sa_mask);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
+    struct sigaction inherited{};
+    ::sigaction(signal, nullptr, &inherited);
+    if (signal != SIGHUP || inherited.sa_handler != SIG_IGN) ::sigaction(signal, &action, nullptr);  // Respects nohup.
+  }
+}
+
+DeferredInterrupt::DeferredInterrupt() { deferring_process = ::getpid(); }
+
+DeferredInterrupt::~DeferredInterrupt() {
+  deferring_process = 0;
+  if (deferred_signal == 0) return;
+  std::fflush(nullptr);
+  std::raise(deferred_signal);
+}
+
+bool DeferredInterrupt::has_come() { return deferred_signal != 0; }
+
+std::string read_proc(int process, std::string_view name) {
+  return os::read_file(concat("/proc/", process, "/", name), SIZE_MAX).value_or("");
+}
+
+std::vector<std::string> list_proc(int process, std::string_view name) {
+  return os::list_folder(concat("/proc/", process, "/", name)).value_or(std::vector<std::string>());
+}
+
+std::vector<int> family_of(int process) {
+  std::vector<int> family = descendants_of(process);
+  if (process != 0) family.push_back(process);
+  return family;
+}
+
+std::vector<int> descendants_of(int process, Life life) {
+  std::vector<int> found;
+  const os::Path tasks = concat("/proc/", process, "/task");
+  for (const std::string& task : os::list_folder(tasks).value_or(std::vector<std::string>())) {
+    for (const std::string& word : split(os::read_file(tasks / task / "children", 1U << 20U).value_or(""))) {
+      const int child = std::stoi(word);
+      if (wait_for_end(child, {}) == (life == Life::ended)) found.push_back(child);
+      std::ranges::copy(descendants_of(child, life), std::back_inserter(found));
+    }
+  }
+  return found;
+}
+
+bool try_to_kill_descendant(int process) {
+  const os::OwnedHandle handle = handle_of(process);
+  if (std::ranges::count(descendants_of(::getpid()), process) == 0) return true;
+  ::syscall(SYS_pidfd_send_signal, os::descriptor_of(handle), SIGKILL, nullptr, 0);
+  return has_ended(handle, std::chrono::seconds(60));
+}
+
+void kill_descendant(int process) {
+  if (!try_to_kill_descendant(process)) throw ToolError("process {} survived SIGKILL", process);
+}
+
+bool wait_for_end(int process, std::chrono::milliseconds timeout) { return has_ended(handle_of(process), timeout); }
+
+std::string extended(const char* variable, const std::string& value) {
+  const char* earlier = std::getenv(variable);
+  return concat(variable, "=", earlier != nullptr && *earlier != '\0' ? concat(earlier, ":") : "", value);
+}
+
+// LD_PRELOAD cannot hold a path with a space, but LD_LIBRARY_PATH can.
+std::vector<std::string> preloading(const os::Path& library) {
+  if (!contains(library.native(), " ")) return {extended("LD_PRELOAD", library)};
+  return {extended("LD_PRELOAD", library.filename()), extended("LD_LIBRARY_PATH", library.parent_path())};
+}
+
+Finished run_to_end(os::Command command) {
+  os::Ends output = must(os::stream_channel());
+  command.output = output.theirs.get();
+  os::Child child = must(os::Child::spawn(command));
+  output.theirs = {};
+  std::string text;
+  std::array<char, 4096> chunk{};
+  while (const std::size_t size = must(os::receive(output.ours.get(), chunk, os::Blocking::yes)).value_or(0)) {
+    text.append(chunk.data(), size);
+  }
+  return {child.wait(), text};
+}
+
+}  // namespace swapgate::harness

@@ -1,0 +1,91 @@
+#include "tools/bench/measure.hpp"
+
+#include <cstring>
+#include <thread>
+
+#include "results/output_folder.hpp"
+#include "system/tool_error.hpp"
+#include "targets/linux/processes.hpp"
+#include "tools/bench/swap_meter.hpp"
+#include "tools/game/subject_game.hpp"
+
+namespace swapgate::harness {
+namespace {
+
+// Fixed work of the kinds that a swap does, to tell a slow machine from a slow swap.
+class Yardstick {
+ public:
+  double measure() {
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));  // A swap finds its caches cold too.
+    return time_of([&] {
+      std::memcpy(to_.data(), from_.data(), from_.size());
+      std::map<std::string, std::size_t> names;
+      for (std::size_t index = 0; index < 200; ++index) names[concat("a name that needs the heap ", index)] = index;
+      from_[names.size()] = to_.back();
+    });
+  }
+
+ private:
+  std::vector<char> from_ = std::vector<char>(std::size_t{256} << 10U, 1);
+  std::vector<char> to_ = from_;
+};
+
+// The subject runs frames only when asked, so all of a reload that it answers before the next frame counts.
+double swap_under(SubjectGame& game, const Subject& subject, double usual_step_us) {
+  double stall = 0;
+  const auto step = [&] { return std::max(time_of([&] { game.step(1); }) - usual_step_us, 0.0); };
+  const std::function<void()> meanwhile = [&] { stall = std::max(stall, step()); };
+  const double held = game.time_swap(subject.supports.contains("background") ? meanwhile : nullptr);
+  stall = std::max(stall, held + step());
+  for (const auto deadline = std::chrono::steady_clock::now() + subject.reloads_within; !game.has_swapped();) {
+    if (std::chrono::steady_clock::now() > deadline)
+      throw ToolError("{} mapped no new copy of the module, so there is no swap to measure", subject.name);
+    meanwhile();
+  }
+  return stall;
+}
+
+}  // namespace
+
+reports::ExitCode measure(const MeasureRequest& request) {
+  own_descendants();
+  const OutputFolder output(request.out, {"bench.json", "swap.trace.json"});
+  const Installation installation = Installation::of_this_program();
+  const std::string name = request.name.empty() ? Path(request.module).stem().native() : request.name;
+  reports::Samples samples;
+  std::vector<double>& stalls = samples[concat("stall/", name, "/swapgate")];
+  std::vector<double>& yardsticks = samples[concat("stall/", name, "/yardstick")];
+  const auto repeat = [&](const auto& swap) {
+    for (Yardstick yardstick; stalls.size() < request.swaps; yardsticks.push_back(yardstick.measure()))
+      stalls.push_back(swap());
+  };
+  if (request.subject.empty()) {
+    const TemporaryFolder folder;
+    SwapMeter meter({.host = request.host.empty() ? installation.programs / "swapgate-stock-host" : Path(request.host),
+                     .host_environment = {"SWAPGATE_HEADLESS=1"},
+                     .store = folder.path() / "store"},
+                    request.module);
+    repeat([&] { return meter.swap(); });
+    meter.add_steps(samples, name);
+    output.write("swap.trace.json", reports::to_trace_events(meter.last_swap()));
+  } else {
+    const Subject subject = find_subject(installation, request.subject);
+    prepare(subject);
+    const Artifact module{read_bytes(request.module)};
+    SubjectGame game(subject, module);
+    std::vector<double> steps(21);
+    for (double& step : steps) step = time_of([&] { game.step(1); });
+    repeat([&] { return swap_under(game, subject, reports::percentile(steps, 50)); });
+  }
+  const reports::Measurements rows = reports::percentiles_of(samples);
+  for (const auto& [row, measure] : rows) {
+    if (row.ends_with("/p50")) {
+      const std::string stem = row.substr(0, row.size() - 4);
+      fmt::print("{:<44} p50 {:>10.1f} us   p99 {:>10.1f} us\n", stem, measure.value, rows.at(stem + "/p99").value);
+    }
+  }
+  output.write("bench.json", reports::to_bench_json(rows));
+  return reports::ExitCode::pass;
+}
+
+}  // namespace swapgate::harness

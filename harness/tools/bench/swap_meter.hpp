@@ -1,0 +1,43 @@
+// Times swaps of a module in a host that plays freely, from the host's own spans.
+#pragma once
+
+#include "runtime/blackboard.hpp"
+#include "swapgate/reports/latency.hpp"
+#include "swapgate/supervisor.hpp"
+#include "system/clock.hpp"
+
+namespace swapgate::harness {
+
+class SwapMeter {
+ public:
+  // Starts play, and learns how long a frame takes by itself.
+  SwapMeter(SupervisorOptions options, os::Path module);
+
+  // Throws unless a new generation runs afterwards. Returns the stall in microseconds: the longest that the frame
+  // thread was held for one frame, plus what that frame took beyond its usual time.
+  double swap();
+  // From killing the host to the first frame of the next, in microseconds.
+  double recover();
+  // The stall of one periodic checkpoint.
+  double await_checkpoint();
+  // Adds step/NAME/STEP and request-to-frame/NAME.
+  void add_steps(reports::Samples& samples, const std::string& name) const;
+  [[nodiscard]] const std::vector<reports::TimelineSpan>& last_swap() const { return last_swap_; }
+  // Of the present frame.
+  std::shared_ptr<const Snapshot> checkpoint();
+
+ private:
+  void await(Ticket ticket);
+  // All since the last call, once that many frames have begun after `since_ns`.
+  Timings await_frames(std::int64_t since_ns, int count);
+  [[nodiscard]] double stall_in(const Timings& timings) const;
+
+  Supervisor supervisor_;
+  os::Path module_;
+  double usual_frame_us_ = 0;
+  reports::Samples steps_;
+  std::vector<double> to_first_frame_;
+  std::vector<reports::TimelineSpan> last_swap_;
+};
+
+}  // namespace swapgate::harness

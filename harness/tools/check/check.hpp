@@ -1,0 +1,18 @@
+// Plays a user's own modules, and compares runs that reload with runs that do not.
+#pragma once
+
+#include "results/review.hpp"
+
+namespace swapgate::harness {
+
+struct CheckRequest {
+  std::string old_module;
+  std::string new_module;  // Empty: the same.
+  std::string host;        // Empty: the stock host.
+  std::string subject;     // Optional; then there is no host.
+  std::uint64_t frames = 120;
+};
+
+Review check(CheckRequest request);
+
+}  // namespace swapgate::harness

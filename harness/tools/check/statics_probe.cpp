@@ -1,0 +1,55 @@
+#include "tools/check/statics_probe.hpp"
+
+#include <elf.h>
+
+#include <cstring>
+
+#include "targets/linux/process_memory.hpp"
+#include "tools/inspect/hazards.hpp"
+
+namespace swapgate::harness {
+namespace {
+
+constexpr std::uint64_t largest_sample_bytes = 1U << 20U;
+
+std::string without_addresses(std::string bytes) {
+  for (std::size_t at = 0; at + 8 <= bytes.size(); at += 8) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, bytes.data() + at, sizeof word);
+    if (word >> 46U == 1) bytes.replace(at, 8, "address.");  // Where Linux puts mappings and the heap.
+  }
+  return bytes;
+}
+
+}  // namespace
+
+StaticsSample sample_statics(const Inspected& module, const std::vector<int>& processes, const StaticsSample& earlier) {
+  const std::string_view start = module.file.bytes().substr(0, 512);
+  StaticsSample sample;
+  for (const int process : processes) {
+    for (const MappedFile& file : files_in(regions_of(process))) {
+      if (read_memory(process, file.base, start.size()) != start) continue;
+      const std::string image = concat(process, " ", file.inode, " ", file.path);
+      sample.images.insert(image);
+      if (earlier.images.contains(image)) continue;
+      for (const DefinedSymbol& variable : module.debug.symbols()) {
+        if (variable.type != STT_OBJECT || !is_own_static(module, variable)) continue;
+        sample.bytes[&variable] =
+            read_memory(process, file.base + variable.address, std::min(variable.size, largest_sample_bytes));
+      }
+    }
+  }
+  return sample;
+}
+
+std::vector<const DefinedSymbol*> statics_reset(const StaticsSample& before, const StaticsSample& after) {
+  std::vector<const DefinedSymbol*> reset;
+  for (const auto& [variable, bytes] : after.bytes) {
+    const auto old = before.bytes.find(variable);
+    if (old != before.bytes.end() && without_addresses(old->second) != without_addresses(bytes))
+      reset.push_back(variable);
+  }
+  return reset;
+}
+
+}  // namespace swapgate::harness

@@ -1,0 +1,21 @@
+// Reads a module's statics out of the process that runs it, to tell which of them a swap has reset.
+#pragma once
+
+#include <map>
+
+#include "tools/inspect/inspection.hpp"
+
+namespace swapgate::harness {
+
+struct StaticsSample {
+  std::set<std::string> images;  // Every mapped copy of the module.
+  std::map<const DefinedSymbol*, std::string> bytes;
+};
+
+// From a copy of the module that `earlier` has not seen, if there is one.
+StaticsSample sample_statics(const Inspected& module, const std::vector<int>& processes,
+                             const StaticsSample& earlier = {});
+// An address that has become another address is no reset.
+std::vector<const DefinedSymbol*> statics_reset(const StaticsSample& before, const StaticsSample& after);
+
+}  // namespace swapgate::harness

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "tools/inspect/inspection.hpp"
+
+namespace swapgate::harness {
+
+// Calls whose effect outlasts the image that made them.
+struct Hazard {
+  std::string_view rule;
+  std::vector<std::string_view> calls;
+  std::string_view deed;
+  std::string_view risk;
+  std::string_view cure;
+};
+std::span<const Hazard> hazards();
+
+// A variable that is written after loading, and is not a compiler's or a standard library's.
+bool is_own_static(const Inspected& module, const DefinedSymbol& variable);
+
+}  // namespace swapgate::harness

@@ -1,0 +1,62 @@
+#include "tools/inspect/inspection.hpp"
+
+#include "system/tool_error.hpp"
+#include "tools/inspect/rules.hpp"
+
+namespace swapgate::harness {
+namespace {
+
+std::optional<Obstacle> obstacle_in(const LibraryFile& file) {
+  return file.flaw() != nullptr ? *file.flaw() : kind_obstacle(file.facts(), native_machine);
+}
+
+// Damaged debug info leaves the other parts their say.
+void attempt(Review& review, const std::string& part, const std::function<void()>& check) {
+  try {
+    check();
+  } catch (const Unreadable& error) {
+    review.unchecked("debug-info/" + part, error.what());
+  }
+}
+
+}  // namespace
+
+Review inspect(const InspectionRequest& request) {
+  Review review(request.module, inspection_rules());
+  const LibraryFile file(request.module);
+  std::optional<LibraryFile> host;
+  std::optional<LibraryFile> old_file;
+  if (!request.host.empty() && host.emplace(request.host).flaw() != nullptr) {
+    throw ToolError("the host {} is unusable: {}", request.host, host->flaw()->cause);
+  }
+  if (const auto obstacle = request.against.empty() ? std::nullopt : obstacle_in(old_file.emplace(request.against))) {
+    throw ToolError("{} cannot be compared with: {}", request.against, obstacle->cause);
+  }
+  if (const auto obstacle = obstacle_in(file)) {
+    review.error("file", {.rule = obstacle->rule, .message = obstacle->cause, .cure = obstacle->cure});
+    return review;
+  }
+  review.checked({"truncated", "not-a-library", "wrong-architecture"});
+
+  if (old_file ? fs::equivalent(old_file->path(), file.path()) : !request.states.empty()) {
+    review.note("comparison", {.rule = "not-a-library",
+                               .message = "no change can show: give --against the build that is loaded now"});
+  }
+
+  const DebugInfo debug(file.path());
+  const Inspected module{file, debug};
+  attempt(review, "linking", [&] { check_linking(module, host ? &*host : nullptr, review); });
+  attempt(review, "entries", [&] { check_entries(module, request.entries, review); });
+  attempt(review, "hazards", [&] { check_hazards(module, review); });
+  attempt(review, "statics", [&] { check_statics(module, review); });
+  attempt(review, "types", [&] {
+    if (old_file) {
+      check_types({*old_file, DebugInfo(old_file->path())}, module, request, review);
+    } else if (!request.states.empty()) {
+      check_types(module, module, request, review);
+    }
+  });
+  return review;
+}
+
+}  // namespace swapgate::harness

@@ -1,0 +1,159 @@
+#include "tools/inspect/link_map.hpp"
+
+#include <dlfcn.h>
+#include <gnu/lib-names.h>
+#include <link.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <sstream>
+
+#include "system/text.hpp"
+#include "system/tool_error.hpp"
+#include "targets/linux/processes.hpp"
+
+namespace swapgate::harness {
+namespace {
+
+constexpr std::size_t libraries_limit = 10'000;
+
+// Lines such as "\tlibz.so.1 (libc6,x86-64) => /lib/x86_64-linux-gnu/libz.so.1".
+const std::multimap<std::string, Path>& loader_cache() {
+  static const auto cache = [] {
+    std::multimap<std::string, Path> paths;
+    for (const std::string& line : split(run_to_end({.arguments = {"/sbin/ldconfig", "-p"}}).output, "\n")) {
+      const std::size_t arrow = line.find(") => ");
+      if (arrow != std::string::npos) paths.emplace(split(line).front(), line.substr(arrow + 5));
+    }
+    return paths;
+  }();
+  return cache;
+}
+
+// Those of this program's own loader, which end with the system's.
+const std::vector<Path>& default_folders() {
+  static const auto folders = [] {
+    void* libc = ::dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD);
+    Dl_serinfo sizes{};
+    ::dlinfo(libc, RTLD_DI_SERINFOSIZE, &sizes);
+    std::vector<Dl_serinfo> list((sizes.dls_size / sizeof sizes) + 1, sizes);
+    ::dlinfo(libc, RTLD_DI_SERINFO, list.data());
+    std::vector<Path> found;
+    for (const Dl_serpath& each : std::span(+list.front().dls_serpath, sizes.dls_cnt))
+      found.emplace_back(each.dls_name);
+    return found;
+  }();
+  return folders;
+}
+
+std::string expand(std::string text, const Path& origin) {
+  for (const char* token : {"${ORIGIN}", "$ORIGIN"}) text = replace_all(std::move(text), token, origin.native());
+  for (const char* token : {"${LIB}", "$LIB"}) text = replace_all(std::move(text), token, "lib/x86_64-linux-gnu");
+  return text;
+}
+
+// An empty part of the list means the working folder.
+void add_folders(std::vector<Path>& files, const std::string& list, const Path& origin, const std::string& name) {
+  std::istringstream parts(list.empty() ? "" : list + ":");
+  for (std::string folder; std::getline(parts, folder, ':');) files.push_back(Path(expand(folder, origin)) / name);
+}
+
+bool satisfies(const DynamicSymbol& definition, const DynamicSymbol& reference) {
+  if (reference.version.empty()) return definition.is_default || definition.is_oldest;
+  return definition.version.empty() || definition.version == reference.version;
+}
+
+}  // namespace
+
+LinkMap::LinkMap(const LibraryFile& module, const LibraryFile* host) {
+  if (host != nullptr) {
+    add({host, nullptr, fs::canonical(host->path()).parent_path(), true});
+    host_ = &entries_.front();
+  } else {
+    load(LIBC_SO, nullptr, true);
+  }
+  add_dependencies(0);
+  const std::size_t first = entries_.size();
+  add({&module, nullptr, fs::absolute(module.path()).parent_path()});
+  add_dependencies(first);
+}
+
+void LinkMap::add(Entry entry) {
+  if (entries_.size() >= libraries_limit) throw ToolError("it needs over {} libraries", libraries_limit);
+  const Entry& added = entries_.emplace_back(std::move(entry));
+  names_.emplace(added.file->facts().soname, &added);
+}
+
+// Breadth first, as the loader does.
+void LinkMap::add_dependencies(std::size_t first) {
+  for (std::size_t index = first; index < entries_.size(); ++index) {
+    const Entry& entry = entries_[index];
+    for (const std::string& name : entry.file->facts().needed) {
+      if (!names_.contains(name)) load(name, &entry, entry.is_hosts);
+    }
+  }
+}
+
+void LinkMap::load(const std::string& name, const Entry* needed_by, bool is_hosts) {
+  std::string flaw;
+  for (const Path& candidate : candidates_for(name, needed_by)) {
+    std::error_code absent;
+    if (!fs::is_regular_file(candidate, absent)) continue;
+    const auto same = std::ranges::find_if(
+        entries_, [&](const Entry& each) { return fs::equivalent(each.file->path(), candidate, absent); });
+    if (same != entries_.end()) {
+      names_[name] = &*same;
+      return;
+    }
+    const LibraryFile& file = files_.emplace_back(candidate);
+    const auto obstacle = file.flaw() != nullptr ? *file.flaw() : kind_obstacle(file.facts(), native_machine);
+    if (!obstacle) {
+      add({&file, needed_by, fs::absolute(candidate).parent_path(), is_hosts});
+      names_[name] = &entries_.back();
+      return;
+    }
+    flaw = concat(candidate.native(), ": ", obstacle->cause);
+    if (obstacle->rule != "wrong-architecture") break;  // Only for that does the loader look further.
+  }
+  names_[name] = nullptr;
+  missing_.push_back({name, needed_by, flaw});
+}
+
+std::vector<Path> LinkMap::candidates_for(const std::string& name, const Entry* needed_by) const {
+  const Path origin = needed_by != nullptr ? needed_by->origin : Path();
+  if (contains(name, "/")) return {expand(name, origin)};
+  const std::string runpath = needed_by != nullptr ? needed_by->file->facts().runpath : "";
+  std::vector<Path> files;
+  const auto add_rpath = [&](const Entry& entry) {
+    const ImageFacts& facts = entry.file->facts();
+    if (runpath.empty() && facts.runpath.empty()) add_folders(files, facts.rpath, entry.origin, name);
+  };
+  for (const Entry* each = needed_by; each != nullptr; each = each->needed_by) add_rpath(*each);
+  if (host_ != nullptr) add_rpath(*host_);
+  if (const char* variable = std::getenv("LD_LIBRARY_PATH")) {
+    add_folders(files, replace_all(variable, ";", ":"), host_ != nullptr ? host_->origin : origin, name);
+  }
+  add_folders(files, runpath, origin, name);
+  if (needed_by != nullptr && needed_by->file->facts().ignores_default_folders) return files;
+  const auto [first, last] = loader_cache().equal_range(name);
+  for (auto each = first; each != last; ++each) files.push_back(each->second);
+  for (const Path& folder : default_folders()) files.push_back(folder / name);
+  return files;
+}
+
+const LinkMap::Entry* LinkMap::named(const std::string& name) const {
+  const auto found = names_.find(name);
+  return found != names_.end() ? found->second : nullptr;
+}
+
+const LinkMap::Entry* LinkMap::definer_of(std::string_view name, const DynamicSymbol& reference,
+                                          const LibraryFile* skipped) const {
+  for (const Entry& entry : entries_) {
+    const auto [first, last] = entry.file->facts().exports.equal_range(name);
+    const auto fits = [&](const auto& definition) { return satisfies(definition.second, reference); };
+    if (entry.file != skipped && std::any_of(first, last, fits)) return &entry;
+  }
+  return nullptr;
+}
+
+}  // namespace swapgate::harness

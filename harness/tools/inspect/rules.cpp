@@ -1,0 +1,37 @@
+#include "tools/inspect/rules.hpp"
+
+#include <array>
+
+namespace swapgate::harness {
+
+std::span<const RuleText> inspection_rules() {
+  static constexpr auto texts = std::to_array<RuleText>({
+      {"truncated", "The file is whole"},
+      {"not-a-library", "It is a shared library that dlopen takes"},
+      {"wrong-architecture", "It is for this processor"},
+      {"missing-library", "Every library that it needs is found"},
+      {"missing-version", "Those have the symbol versions that it needs"},
+      {"unresolved-import", "Every import is defined"},
+      {"missing-entry", "Each --entry is exported"},
+      {"sanitizer-mismatch", "It has no sanitizer that the host lacks"},
+      {"incompatible", "The host core accepts it, if the host is built on that"},
+      {"unique-symbol", "No unique symbol keeps it loaded"},
+      {"nodelete", "It is not marked as never to be unloaded"},
+      {"kept-by-library", "Neither the host nor a library that stays binds to it"},
+      {"static-tls", "It takes no static TLS"},
+      {"shadowed-by-host", "Its calls of its own functions do not go to the host's copies"},
+      {"thread-local-destructor", "It registers no destructor for a thread's variable"},
+      {"key-destructor", "It creates no pthread key"},
+      {"thread", "It starts no thread"},
+      {"exit-handler", "It registers no exit handler"},
+      {"signal-handler", "It installs no signal handler"},
+      {"static-constructor", "It runs no code of its own when loaded"},
+      {"static-state", "It has no writable statics, which a reload resets"},
+      {"code-pointer", "The state holds no function pointer or vtable"},
+      {"layout", "The new code reads the old state's bytes as they were meant"},
+      {"signature", "The old exports are still there, with the same types"},
+  });
+  return texts;
+}
+
+}  // namespace swapgate::harness

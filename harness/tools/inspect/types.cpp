@@ -1,0 +1,191 @@
+// Picks the types to compare: the state that the user names, and what the old library exports.
+#include <dwarf.h>
+#include <elf.h>
+
+#include <algorithm>
+
+#include "system/text.hpp"
+#include "tools/inspect/inspection.hpp"
+#include "tools/inspect/layout_comparison.hpp"
+
+namespace swapgate::harness {
+namespace {
+
+using reports::Severity;
+
+// A weak one is a copy of an inline function or a template, which nobody looks up.
+bool is_interface(std::string_view name, const DynamicSymbol& symbol) {
+  const bool is_mangled = name.starts_with("_Z") || name.starts_with("_R");
+  return (symbol.type == STT_FUNC || symbol.type == STT_OBJECT || symbol.type == STT_TLS ||
+          symbol.type == STT_GNU_IFUNC) &&
+         (symbol.binding == STB_GLOBAL || !is_mangled) && symbol.is_default && name != symbol.version &&
+         name != "_init" && name != "_fini" && !name.starts_with("__") && !name.starts_with("_ZT") &&
+         !name.starts_with("_ZG");
+}
+
+bool is_function(const DynamicSymbol& symbol) { return symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC; }
+
+bool is_function_table(const TypeView& type) {
+  const auto is_function_pointer = [](const TypeView& each) {
+    return each.shape() == Shape::pointer && each.inner().shape() == Shape::function;
+  };
+  return is_function_pointer(type) ||
+         (type.shape() == Shape::record && std::ranges::any_of(slots_of(type), is_function_pointer, &Slot::type));
+}
+
+class Types {
+ public:
+  Types(const Inspected& old, const Inspected& module, const InspectionRequest& request, Review& review)
+      : old_(old),
+        module_(module),
+        request_(request),
+        review_(review),
+        new_index_(module.debug, interface_of(old)),
+        own_old_index_(&old == &module ? std::nullopt
+                                       : std::optional<TypeIndex>(std::in_place, old.debug, interface_of(old))),
+        old_index_(own_old_index_ ? *own_old_index_ : new_index_),
+        comparison_(old_index_, new_index_, {request.opaque.begin(), request.opaque.end()}, review) {}
+
+  void compare_state(const std::string& name) {
+    const auto olds = old_index_.find(name);
+    const auto news = new_index_.find(name);
+    if (olds.empty() || news.empty()) return report_unknown(name, news.empty() ? new_index_ : old_index_);
+    for (const auto& [qualified, old_types] : olds) {
+      const auto same = olds.size() == 1 && news.size() == 1 ? news.begin() : news.find(qualified);
+      if (same == news.end() || same->second.empty() || old_types.empty()) {
+        report_unknown(qualified, old_types.empty() ? old_index_ : new_index_);
+      } else if (comparison_.is_opaque(qualified)) {
+        review_.unchecked("state/" + name, name + " is given both as --state and as --opaque");
+      } else {
+        comparison_.compare({"layout", "state", Severity::error, true, true}, qualified, old_types, same->second);
+        review_.checked({"code-pointer"});
+        if (own_old_index_) review_.checked({"layout"});
+      }
+    }
+  }
+
+  void compare_exports() {
+    std::vector<std::pair<LayoutComparison::Policy, std::string_view>> kept;
+    for (const auto& [name, symbol] : old_.file.facts().exports) {
+      if (!is_interface(name, symbol) || comparison_.is_opaque(name)) continue;
+      const auto successor = module_.file.facts().exports.find(name);
+      if (successor == module_.file.facts().exports.end() || is_function(successor->second) != is_function(symbol)) {
+        report_removed(name, symbol);
+      } else {
+        kept.emplace_back(policy_for(name, symbol), name);
+      }
+    }
+    std::ranges::sort(kept, std::greater(), [](const auto& each) {
+      return std::tuple(each.first.severity, each.first.follows_pointers, each.second);
+    });
+    for (const auto& [policy, name] : kept) compare_export(policy, name);
+    if (!undescribed_.empty()) {
+      review_.unchecked("export/undescribed",
+                        concat("the debug info has no types for ", some_of(undescribed_),
+                               "; compile each with -g, or pass --opaque NAME for one that the host does not use"));
+    }
+  }
+
+ private:
+  static std::unordered_set<std::string_view> interface_of(const Inspected& library) {
+    std::unordered_set<std::string_view> names;
+    for (const auto& [name, symbol] : library.file.facts().exports) {
+      if (is_interface(name, symbol)) names.insert(name);
+    }
+    return names;
+  }
+
+  void report_unknown(const std::string& name, const TypeIndex& index) {
+    const std::string near = suggest(name, index.own_type_names());
+    review_.unchecked("state/" + name,
+                      concat("the debug info of ", index.debug().path().native(), " defines no type ", name,
+                             near.ends_with('?') && !contains(near, "'" + name + "'")
+                                 ? near
+                                 : "; build with -g, and with Clang also with -fstandalone-debug"));
+  }
+
+  // Whether a host is likely to look it up. Most modules also export whatever is not static.
+  [[nodiscard]] bool is_entry(const std::string& name) const {
+    if (!request_.entries.empty()) return std::ranges::count(request_.entries, name) > 0;
+    return !name.starts_with("_Z");
+  }
+
+  [[nodiscard]] bool is_plain_variable(const std::string& name, const DynamicSymbol& symbol) const {
+    const ImageFacts& facts = old_.file.facts();
+    const auto holds = [&](const os::AddressRange& range) { return range.contains(symbol.address); };
+    const bool is_writable =
+        symbol.type == STT_TLS || (std::ranges::any_of(facts.writable, holds) && !holds(facts.relocated_read_only));
+    return !is_function(symbol) && is_writable && std::ranges::count(request_.entries, name) == 0 &&
+           !is_function_table(TypeView::held_by(old_index_.definition_of(name)));
+  }
+
+  [[nodiscard]] LayoutComparison::Policy policy_for(const std::string& name, const DynamicSymbol& symbol) const {
+    const bool is_internal = is_plain_variable(name, symbol) || (!is_function(symbol) && !is_entry(name));
+    return {"signature", "export", is_internal ? Severity::warning : Severity::error, is_entry(name) && !is_internal};
+  }
+
+  void compare_export(const LayoutComparison::Policy& policy, std::string_view symbol) {
+    const Die before = old_index_.definition_of(symbol);
+    const Die after = new_index_.definition_of(symbol);
+    if (!before || !after) {
+      if (policy.follows_pointers) undescribed_.emplace(symbol);
+      return;
+    }
+    const auto type_of = [](const Die& entry) {
+      return entry.tag() == DW_TAG_subprogram ? TypeView{entry} : TypeView::held_by(entry);
+    };
+    comparison_.compare(policy, readable_name(symbol), {type_of(before)}, {type_of(after)}, after);
+    review_.checked({"signature"});
+  }
+
+  // The parameters of a C++ function are part of its symbol.
+  void report_removed(const std::string& symbol, const DynamicSymbol& old) {
+    const std::string name = readable_name(symbol);
+    reports::Finding finding{
+        .rule = "signature",
+        .severity = is_entry(symbol) && !is_plain_variable(symbol, old) ? Severity::error : Severity::warning,
+        .message = name + " is no longer exported",
+        .name = name,
+        .before = name,
+        .source = old_index_.definition_of(symbol).declared_at(),
+        .cure = "keep it; if the host never looks it up, hide it or pass --opaque " + symbol};
+    if (added_.empty()) {
+      for (const auto& [added, each] : module_.file.facts().exports) {
+        if (is_interface(added, each) && !old_.file.facts().exports.contains(added))
+          added_.insert(readable_name(added));
+      }
+      added_.insert("");
+    }
+    const std::string stem = name.substr(0, name.find('(')) + "(";
+    if (const auto other = added_.lower_bound(stem); other != added_.end() && other->starts_with(stem)) {
+      finding.severity = request_.entries.empty() ? Severity::error : finding.severity;
+      finding.message = concat(name, " has become ", finding.after = *other);
+    }
+    review_.add("export/" + name, finding);
+  }
+
+  const Inspected& old_;
+  const Inspected& module_;
+  const InspectionRequest& request_;
+  Review& review_;
+  TypeIndex new_index_;
+  std::optional<TypeIndex> own_old_index_;
+  const TypeIndex& old_index_;
+  LayoutComparison comparison_;
+  std::set<std::string> undescribed_;
+  std::set<std::string> added_;
+};
+
+}  // namespace
+
+void check_types(const Inspected& old, const Inspected& module, const InspectionRequest& request, Review& review) {
+  for (const Inspected* each : {&old, &module}) {
+    if (!each->debug.gap().empty()) review.unchecked("debug-info/" + each->file.name(), each->debug.gap());
+  }
+  if (old.debug.units().empty() || module.debug.units().empty()) return;
+  Types types(old, module, request, review);
+  for (const std::string& name : request.states) types.compare_state(name);
+  if (&old != &module) types.compare_exports();
+}
+
+}  // namespace swapgate::harness

@@ -1,0 +1,14 @@
+// Runs a program that knows nothing of Swapgate, and judges its loads and unloads.
+#pragma once
+
+#include "results/review.hpp"
+#include "subjects/observer.hpp"
+
+namespace swapgate::harness {
+
+Review trace(const std::vector<std::string>& command);
+
+// The same monitor, for a subject of the gate.
+std::unique_ptr<Observer> make_trace_observer();
+
+}  // namespace swapgate::harness

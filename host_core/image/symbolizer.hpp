@@ -1,0 +1,35 @@
+// Names the addresses of a process that is gone.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "support/os/file.hpp"
+
+struct Dwfl;
+
+namespace swapgate {
+
+class Symbolizer {
+ public:
+  // `maps` is the text of that process's /proc/self/maps.
+  static Symbolizer from_maps(std::string maps);
+  // One library, loaded at `base`.
+  static Symbolizer from_image(const os::Path& file, std::uint64_t base);
+
+  // "function at file:line (image)", with whatever of that is known.
+  [[nodiscard]] std::string describe(std::uint64_t address) const;
+  [[nodiscard]] bool covers(std::uint64_t address) const;
+
+ private:
+  Symbolizer();
+
+  std::unique_ptr<Dwfl, void (*)(Dwfl*)> session_;
+};
+
+// The name as it is, if it is not a mangled one.
+std::string demangle(const std::string& name);
+
+}  // namespace swapgate

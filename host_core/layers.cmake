@@ -1,0 +1,55 @@
+# The source is built in layers. A layer can include its own folders and those of the layers that it uses, and no
+# others: each has an include path of its own, in the build tree, with links to just those folders.
+
+# use_layers(TARGET LAYER...) lets a target include these layers, and all that they use.
+function(use_layers target)
+  foreach(layer IN LISTS ARGN)
+    get_target_property(roots ${layer}_layer LAYER_ROOTS)  # Fails for a layer that comes later, so there is no cycle.
+    target_include_directories(${target} PRIVATE ${roots})
+    set_property(TARGET ${target} APPEND PROPERTY LAYER_ROOTS ${roots})
+  endforeach()
+endfunction()
+
+# precompile_headers(TARGET) halves the time of the project's own build. Joined sources gain nothing by it.
+function(precompile_headers target)
+  if(NOT PROJECT_IS_TOP_LEVEL OR CMAKE_UNITY_BUILD)
+    return()
+  elseif(NOT TARGET precompiled)
+    file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
+    add_library(precompiled OBJECT ${CMAKE_CURRENT_BINARY_DIR}/precompiled.cpp)
+    target_precompile_headers(precompiled PRIVATE ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/precompiled.hpp)
+  endif()
+  target_precompile_headers(${target} REUSE_FROM precompiled)
+endfunction()
+
+# add_layer(NAME [FOLDERS folder...] [USES layer...] [EXCEPT regex]) makes the object library NAME_layer from every .cpp
+# file under the folders. The default folder is NAME.
+function(add_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "EXCEPT" "FOLDERS;USES")
+  if(NOT layer_FOLDERS)
+    set(layer_FOLDERS ${name})
+  endif()
+  set(root ${CMAKE_CURRENT_BINARY_DIR}/layers/${name})
+  foreach(folder IN LISTS layer_FOLDERS)
+    cmake_path(GET folder PARENT_PATH parent)
+    file(MAKE_DIRECTORY ${root}/${parent})
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${folder} ${root}/${folder} SYMBOLIC)
+    file(GLOB_RECURSE found CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${folder}/*.cpp)
+    list(APPEND sources ${found})
+  endforeach()
+  if(layer_EXCEPT)
+    list(FILTER sources EXCLUDE REGEX ${layer_EXCEPT})
+  endif()
+  add_library(${name}_layer OBJECT ${sources})
+  target_link_libraries(${name}_layer PRIVATE swapgate::module tl::expected)
+  target_include_directories(${name}_layer PRIVATE ${root})
+  set_property(TARGET ${name}_layer PROPERTY LAYER_ROOTS ${root})
+  use_layers(${name}_layer ${layer_USES})
+  precompile_headers(${name}_layer)
+endfunction()
+
+# add_library_of_layers(NAME LAYER...) makes a static library of their objects.
+function(add_library_of_layers name)
+  list(TRANSFORM ARGN REPLACE "^.+$" "$<TARGET_OBJECTS:\\0_layer>" OUTPUT_VARIABLE objects)
+  add_library(${name} STATIC ${objects})
+endfunction()

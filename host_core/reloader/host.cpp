@@ -1,0 +1,184 @@
+// A reloader that a supervisor drives. One thread reads the control channel, and turns its messages into requests.
+#include "swapgate/host.hpp"
+
+#include <cstdio>
+
+#include "reloader/control.hpp"
+#include "reloader/reloader.hpp"
+#include "support/os/process.hpp"
+#include "support/text.hpp"
+
+namespace swapgate {
+
+using control::Kind;
+using control::Message;
+
+class Host::Connection {
+ public:
+  Connection(HostOptions options, os::OwnedHandle channel, Blackboard blackboard)
+      : channel_(std::move(channel)),
+        blackboard_(std::move(blackboard)),
+        reloader_({.extensions = std::move(options.extensions),
+                   .frame_seconds = options.frame_seconds,
+                   .on_notice = [this](const Notice& notice) { tell(notice); }},
+                  blackboard_, native_loader(),
+                  options.load_on_frame_thread ? Reloader::Threads::load_on_frame_thread
+                                               : Reloader::Threads::load_in_background) {
+    os::record_crashes_in(&blackboard_.page().crash);
+    listener_ = std::jthread([this] { listen(); });
+  }
+
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+
+  ~Connection() {
+    reloader_.cancel_swaps();
+    blackboard_.page().leaving = 1;
+    closing_ = true;
+    os::stop_receiving(channel_.get());
+    listener_.join();
+    if (!reloader_.end()) os::exit_now(0);
+    os::record_crashes_in(nullptr);
+  }
+
+  Reloader& reloader() { return reloader_; }
+
+  void frame() {
+    const Outcome outcome = reloader_.frame();
+    if (outcome.ok()) return;
+    send({.kind = Kind::failing, .step = outcome.step, .code = outcome.code, .text = outcome.cause});
+    os::exit_now(1);
+  }
+
+  void tell(const Notice& notice) {
+    if (notice.topic == Topic::log && !has_room_for_a_log(notice.generation)) return;
+    send({.kind = Kind::notice,
+          .generation = notice.generation,
+          .topic = notice.topic,
+          .reason = notice.reason,
+          .text = notice.text});
+  }
+
+ private:
+  // A host whose supervisor is gone ends at once, whatever its other threads are stuck in.
+  void listen() {
+    std::array<char, control::packet_limit_bytes + 1> packet;
+    for (;;) {
+      const auto size = os::receive(channel_.get(), packet, os::Blocking::yes);
+      if (closing_) return;
+      if (!size || size->value_or(0) == 0) os::exit_now(1);
+      const auto request = control::decode({packet.data(), size->value_or(0)});
+      if (!request) os::exit_now(1);
+      obey(*request);
+    }
+  }
+
+  void obey(const Message& request) {
+    Reloader::Done done = [this, ticket = request.ticket](const Outcome& outcome) { answer(ticket, outcome); };
+    switch (request.kind) {
+      case Kind::start: return reloader_.activate(file_in(request), Origin::fresh, std::move(done));
+      case Kind::recover: return reloader_.activate(file_in(request), Origin::recovery, std::move(done));
+      case Kind::rehearse: return reloader_.activate(file_in(request), Origin::rehearsal, std::move(done));
+      case Kind::swap: return reloader_.activate(file_in(request), Origin::swap, std::move(done));
+      case Kind::checkpoint:
+        if (request.ticket == 0) return reloader_.checkpoint_before_swap(std::move(done));
+        return reloader_.checkpoint(std::move(done));
+      case Kind::step: return reloader_.step(request.count, std::move(done));
+      case Kind::pause: return reloader_.set_playing(false, std::move(done));
+      case Kind::resume: return reloader_.set_playing(true, std::move(done));
+      case Kind::ask: {
+        std::string_view text = request.text;
+        std::string extension(take_word(text));
+        return reloader_.ask(std::move(extension), std::string(text), std::move(done));
+      }
+      case Kind::stop: return reloader_.stop();
+      case Kind::done:
+      case Kind::notice:
+      case Kind::failing: return;  // These go the other way.
+    }
+  }
+
+  static ModuleFile file_in(const Message& request) {
+    return {.path = os::path_of(request.text),
+            .generation = request.generation,
+            .may_start_threads = request.may_start_threads,
+            .may_create_thread_keys = request.may_create_thread_keys,
+            .last_step = request.step};
+  }
+
+  void answer(std::uint64_t ticket, const Outcome& outcome) {
+    send({.ticket = ticket,
+          .verdict = outcome.verdict,
+          .step = outcome.step,
+          .code = outcome.code,
+          .text = outcome.cause});
+  }
+
+  // A supervisor that has stopped reading must not stop the game, so logs are then dropped, and counted.
+  bool has_room_for_a_log(GenerationId generation) {
+    constexpr std::chrono::milliseconds patience(250);
+    if (!os::wait_writable(channel_.get(), logs_dropped_ == 0 ? patience : patience.zero())) {
+      ++logs_dropped_;
+      return false;
+    }
+    if (const std::uint64_t dropped = logs_dropped_.exchange(0)) {
+      send({.kind = Kind::notice, .generation = generation, .text = concat("[", dropped, " lines were dropped]")});
+    }
+    return true;
+  }
+
+  void send(const Message& message) {
+    if (!os::send(channel_.get(), control::encode(message), os::Blocking::yes)) os::exit_now(1);
+  }
+
+  os::OwnedHandle channel_;
+  Blackboard blackboard_;
+  os::SignalStack signal_stack_;
+  std::atomic<bool> closing_ = false;
+  std::atomic<std::uint64_t> logs_dropped_ = 0;
+  Reloader reloader_;
+  std::jthread listener_;
+};
+
+// The supervisor passes the channel first, and then the parts of the blackboard.
+Result<Host> Host::connect(HostOptions options) {
+  if (!os::was_passed_a_packet_channel(0))
+    return fail(Failure::invalid_request, "a host must be started by a supervisor");
+  os::let_parents_children_debug();
+  std::size_t position = 0;
+  os::OwnedHandle channel = os::take_passed_handle(position);
+  Blackboard::Memory memory;
+  for (os::OwnedHandle& part : memory) part = os::take_passed_handle(++position);
+  auto blackboard = Blackboard::attach(memory);
+  if (!blackboard) return pass_on(blackboard);
+  memory = {};
+  return Host(std::make_unique<Connection>(std::move(options), std::move(channel), std::move(*blackboard)));
+}
+
+Host::Host(std::unique_ptr<Connection> connection) : connection_(std::move(connection)) {}
+Host::Host(Host&&) noexcept = default;
+Host::~Host() = default;
+
+Turn Host::boundary(std::chrono::milliseconds patience) { return connection_->reloader().boundary(patience); }
+void Host::frame() { connection_->frame(); }
+void Host::pace() { connection_->reloader().pace(); }
+
+void Host::tell_editor(std::string_view command) {
+  connection_->tell({.topic = Topic::command, .text = std::string(command)});
+}
+
+int run_headless_host(HostOptions options) {
+  auto host = Host::connect(std::move(options));
+  if (!host) {
+    std::fprintf(stderr, "%s\n", host.error().message.c_str());
+    return 2;
+  }
+  for (Turn turn = Turn::idle; turn != Turn::stop; turn = host->boundary(std::chrono::hours(1))) {
+    if (turn != Turn::run) continue;
+    host->frame();
+    host->pace();
+  }
+  return 0;
+}
+
+}  // namespace swapgate

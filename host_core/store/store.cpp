@@ -1,0 +1,205 @@
+// root/swapgate-store      marks the folder, and is locked while ids and leases change
+// root/last-id/N           the newest id ever given
+// root/leases/N.TOKEN      locked by its holder
+// root/incoming/N/         on its way in or out
+// root/generations/N/      module, symbols and manifest
+#include "store/store.hpp"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <algorithm>
+#include <atomic>
+#include <charconv>
+
+#include "support/os/process.hpp"
+
+namespace swapgate {
+namespace {
+
+constexpr std::string_view marker_name = "swapgate-store";
+constexpr std::string_view manifest_name = "manifest";
+
+std::string digest_of(std::string_view bytes) {
+  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
+  return concat(hash.high64, "-", hash.low64);
+}
+
+// 0 for a name that the store did not make.
+GenerationId id_in(std::string_view name) {
+  GenerationId id = 0;
+  std::from_chars(name.data(), name.data() + name.size(), id);
+  return name == std::to_string(id) ? id : 0;
+}
+
+std::string manifest_of(GenerationId id, const os::Path& module, std::string_view bytes, const ImageFacts& image) {
+  const swg_identity identity = image.identity.value_or(swg_identity{});
+  return concat("format=1\ngeneration=", id, "\nmodule=", os::text_of(module.filename()), "\nsize=", bytes.size(),
+                "\ndigest=", digest_of(bytes), "\nsymbols=", image.debug_link, "\nabi=", identity.abi_major, ".",
+                identity.abi_minor, "\nsdk=", identity.sdk_id, "\nsdk_layout=", identity.sdk_layout, "\n");
+}
+
+// Copies a file that somebody else may be writing, and returns the bytes of the copy.
+Result<std::string> copy_steady(const os::Path& from, const os::Path& to) {
+  auto before = os::status_of(from);
+  if (!before) return pass_on(before);
+  if (!before->is_file) return fail(Failure::not_a_library, os::text_of(from), " is not a file");
+  if (before->size > Store::file_limit_bytes)
+    return fail(Failure::over_limit, os::text_of(from), " is larger than the limit of 2 GiB");
+  auto bytes = os::read_file(from, Store::file_limit_bytes);
+  if (!bytes) return bytes;
+  auto after = os::status_of(from);
+  if (!after) return pass_on(after);
+  if (*after != *before || bytes->size() != after->size)
+    return fail(Failure::file_changing, os::text_of(from), " changed while it was copied");
+  const std::string digest = digest_of(*bytes);
+  bytes = os::write_new_file(to, *bytes).and_then([&] { return os::read_file(to, Store::file_limit_bytes); });
+  if (bytes && digest_of(*bytes) != digest)
+    return fail(Failure::damaged, "the copy of ", os::text_of(from), " differs from it");
+  return bytes;
+}
+
+// A debugger looks beside the module and in .debug there.
+Result<> copy_symbols(const os::Path& artifact, const os::Path& name, const os::Path& folder) {
+  if (name.empty() || name != name.filename() || name == artifact.filename()) return {};
+  for (const os::Path& symbols : {artifact.parent_path() / name, artifact.parent_path() / ".debug" / name}) {
+    auto found = os::exists(symbols);
+    if (!found) return pass_on(found);
+    if (*found) return copy_steady(symbols, folder / name).map([](const std::string&) {});
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<Store> Store::open(const os::Path& root) {
+  auto names = os::make_folders(root).and_then([&] { return os::list_folder(root); });
+  if (!names) return pass_on(names);
+  if (!names->empty() && std::ranges::count(*names, marker_name) == 0) {
+    return fail(Failure::invalid_request, os::text_of(root), " is not a Swapgate store, and not empty");
+  }
+  Store store(std::filesystem::absolute(root));
+  auto locked = store.lock();
+  if (!locked) return pass_on(locked);
+  for (const char* folder : {"last-id", "leases", "incoming", "generations"}) {
+    if (auto made = os::make_folders(root / folder); !made) return pass_on(made);
+  }
+  auto counter = os::list_folder(root / "last-id");
+  if (!counter) return pass_on(counter);
+  if (auto made = counter->empty() ? os::write_new_file(root / "last-id/0", "") : Result<>(); !made) {
+    return pass_on(made);
+  }
+  return store;
+}
+
+Result<os::ProcessLock> Store::lock() const { return os::ProcessLock::acquire(root_ / marker_name); }
+
+Result<Store::Reservation> Store::reserve() const {
+  auto locked = lock();
+  if (!locked) return pass_on(locked);
+  auto counter = os::list_folder(root_ / "last-id");
+  if (!counter) return pass_on(counter);
+  if (counter->empty()) return fail(Failure::damaged, "the store at ", os::text_of(root_), " has lost its last id");
+  const std::string last = std::ranges::max(*counter, {}, id_in);
+  const GenerationId id = id_in(last) + 1;
+  auto lease = os::rename(root_ / "last-id" / last, root_ / "last-id" / std::to_string(id)).and_then([&] {
+    return add_lease(id);
+  });
+  if (!lease) return pass_on(lease);
+  return Reservation{id, std::move(*lease)};
+}
+
+// The time tells apart processes with one id, as in two containers.
+Result<Lease> Store::add_lease(GenerationId id) const {
+  static std::atomic<unsigned> serial;
+  return Lease::acquire(root_ / "leases" / concat(id, ".", os::process_id(), "-", os::file_clock_ns(), "-", ++serial));
+}
+
+Result<Lease> Store::lease(GenerationId id) const {
+  auto locked = lock();
+  if (!locked) return pass_on(locked);
+  if (auto published = os::status_of(root_ / "generations" / std::to_string(id)); !published) return pass_on(published);
+  return add_lease(id);
+}
+
+// What a failure leaves in incoming has no lease any more, so the next collection removes it.
+Result<GenerationRef> Store::publish(const os::Path& artifact, const ImageFacts& host) const {
+  auto reserved = reserve();
+  if (!reserved) return pass_on(reserved);
+  const os::Path incoming = root_ / "incoming" / std::to_string(reserved->id);
+  const os::Path published = root_ / "generations" / std::to_string(reserved->id);
+  auto bytes =
+      os::make_folders(incoming).and_then([&] { return copy_steady(artifact, incoming / artifact.filename()); });
+  if (!bytes) return pass_on(bytes);
+  auto image = read_image(*bytes);
+  if (!image) return pass_on(image);
+  if (auto fit = check_module(*image, host); !fit) return pass_on(fit);
+
+  const os::Path path = published / artifact.filename();
+  auto generation =
+      std::make_shared<const Generation>(Generation{.id = reserved->id,
+                                                    .path = path,
+                                                    .digest = digest_of(*bytes),
+                                                    .manifest = manifest_of(reserved->id, path, *bytes, *image),
+                                                    .image = *image,
+                                                    .lease = std::move(reserved->lease)});
+  auto placed = copy_symbols(artifact, image->debug_link, incoming)
+                    .and_then([&] { return os::write_new_file(incoming / manifest_name, generation->manifest); })
+                    .and_then([&] { return os::rename(incoming, published); });
+  if (!placed) return pass_on(placed);
+  return generation;
+}
+
+Result<> Store::verify(const Generation& generation) {
+  const os::Path& module = generation.path;
+  auto bytes = os::read_file(module, file_limit_bytes);
+  if (!bytes) return pass_on(bytes);
+  if (digest_of(*bytes) != generation.digest)
+    return fail(Failure::damaged, os::text_of(module), " has changed since it was published");
+  auto manifest = os::read_file(module.parent_path() / manifest_name, file_limit_bytes);
+  if (!manifest) return pass_on(manifest);
+  if (*manifest != generation.manifest)
+    return fail(Failure::damaged, "the manifest disagrees with ", os::text_of(module));
+  return {};
+}
+
+Result<std::set<GenerationId>> Store::sweep_leases() const {
+  auto names = os::list_folder(root_ / "leases");
+  if (!names) return pass_on(names);
+  std::set<GenerationId> leased;
+  for (const std::string& name : *names) {
+    const GenerationId id = id_in(name.substr(0, name.find('.')));
+    if (id == 0) continue;
+    auto held = Lease::is_held(root_ / "leases" / name);
+    if (!held) return pass_on(held);
+    if (*held) {
+      leased.insert(id);
+    } else if (auto removed = os::remove_tree(root_ / "leases" / name); !removed) {
+      return pass_on(removed);
+    }
+  }
+  return leased;
+}
+
+// A generation is moved out before it is taken apart, so that nobody sees it incomplete.
+Result<> Store::collect() const {
+  auto locked = lock();
+  if (!locked) return pass_on(locked);
+  auto leased = sweep_leases();
+  if (!leased) return pass_on(leased);
+  const auto for_each_unleased = [&](const char* folder, auto action) -> Result<> {
+    auto names = os::list_folder(root_ / folder);
+    if (!names) return pass_on(names);
+    for (const std::string& name : *names) {
+      if (id_in(name) == 0 || leased->contains(id_in(name))) continue;
+      if (auto done = action(root_ / folder / name); !done) return done;
+    }
+    return {};
+  };
+  const auto move_out = [&](const os::Path& path) { return os::rename(path, root_ / "incoming" / path.filename()); };
+  return for_each_unleased("generations", move_out).and_then([&] {
+    return for_each_unleased("incoming", os::remove_tree);
+  });
+}
+
+}  // namespace swapgate

@@ -1,0 +1,58 @@
+// Published generations. Any number of processes may share a store.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "image/image.hpp"
+#include "support/os/file.hpp"
+
+namespace swapgate {
+
+// Protects a generation from collection. Ends with this object or with its process.
+using Lease = os::ProcessLock;
+
+// A published module.
+struct Generation {
+  GenerationId id = 0;
+  os::Path path;
+  std::string digest;  // Of the module's bytes.
+  std::string manifest;
+  ImageFacts image;
+  Lease lease;
+};
+using GenerationRef = std::shared_ptr<const Generation>;
+
+// A folder of generations.
+class Store {
+ public:
+  static constexpr std::size_t file_limit_bytes = std::size_t{2} << 30U;
+
+  // Creates it if need be. Refuses a folder that holds anything else.
+  static Result<Store> open(const os::Path& root);
+
+  // Copies a module and its separate symbols, checks the copy against the host, and renames it into place.
+  [[nodiscard]] Result<GenerationRef> publish(const os::Path& artifact, const ImageFacts& host) const;
+  // Fails if a generation's module or manifest is no longer what was published.
+  [[nodiscard]] static Result<> verify(const Generation& generation);
+  // For a debugger or another tool. Fails if the generation is gone.
+  [[nodiscard]] Result<Lease> lease(GenerationId id) const;
+  // Removes every generation that has no lease, and whatever a dead publisher left.
+  [[nodiscard]] Result<> collect() const;
+
+ private:
+  struct Reservation {
+    GenerationId id;
+    Lease lease;
+  };
+
+  explicit Store(os::Path root) : root_(std::move(root)) {}
+  [[nodiscard]] Result<os::ProcessLock> lock() const;
+  [[nodiscard]] Result<Reservation> reserve() const;
+  [[nodiscard]] Result<Lease> add_lease(GenerationId id) const;
+  [[nodiscard]] Result<std::set<GenerationId>> sweep_leases() const;
+
+  os::Path root_;
+};
+
+}  // namespace swapgate

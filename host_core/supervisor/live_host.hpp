@@ -1,0 +1,78 @@
+#pragma once
+
+#include <deque>
+
+#include "host_process.hpp"
+#include "recovery_points.hpp"
+
+namespace swapgate {
+
+// Keeps one live host going: passes on requests, and replaces a host that dies.
+class LiveHost {
+ public:
+  LiveHost(const SupervisorOptions& options, HostBinary& binary, std::vector<Event>& events);
+
+  [[nodiscard]] bool has_host() const { return host_ != nullptr; }
+  [[nodiscard]] bool is_recovering() const { return recovery_.has_value(); }
+  [[nodiscard]] const RecoveryPoints& recovery_points() const { return recovery_points_; }
+  [[nodiscard]] std::optional<int> host_process() const;
+  // Fails if the running host is of an older build than the one that the candidate fits.
+  [[nodiscard]] Result<> check_fits(const Generation& candidate);
+  [[nodiscard]] bool is_debugged() const { return host_ && host_->is_debugged(); }
+  // Each host marks its handles differently.
+  Result<std::unique_ptr<HostProcess>> spawn(control::Kind kind, const GenerationRef& generation,
+                                             const StateRef& state);
+
+  // A step, pause, resume, checkpoint or ask; its answer becomes an event.
+  void request(const control::Message& message);
+  void request_checkpoint();
+  void request_swap(GenerationRef candidate, Step last_step);
+  void request_stop();
+  // Takes over a host that has started. There must be none.
+  void adopt(std::unique_ptr<HostProcess> host, GenerationRef generation);
+  void pass_on_notice(const control::Message& message);
+  // It ends now.
+  void note_span(Step step, std::int64_t begin_ns);
+  Timings take_timings();
+  void forget_history() { recovery_points_.reset(); }
+
+  // Returns how a checkpoint or swap request ended, or that the host died; the latter once the recovery is over.
+  std::optional<Outcome> advance();
+  void watch_in(os::WaitSet& waits) const;
+
+ private:
+  std::optional<Outcome> handle(control::Message message);
+  std::optional<Outcome> handle_own_answer(Outcome outcome);
+  std::optional<Outcome> handle_death(const HostDeath& death);
+  bool take_checkpoint();
+  void assign_blame(const HostDeath& death, std::uint64_t last_frame);
+  std::optional<Outcome> recover();
+  Outcome end_recovery();
+  Outcome end_stop();
+  void begin_frames();
+  void send_backlog();
+  void answer_unanswered(const Outcome& outcome);
+
+  struct RecoveryUnderWay {
+    Outcome failure;
+    Recovery losses;
+    std::uint64_t last_frame = 0;
+  };
+
+  SupervisorOptions options_;
+  HostBinary& binary_;
+  std::vector<Event>& events_;
+  RecoveryPoints recovery_points_;
+  std::vector<Span> spans_;
+  std::unique_ptr<HostProcess> host_;
+  GenerationRef candidate_;  // Sent to the live host, and not answered yet.
+  std::optional<RecoveryUnderWay> recovery_;
+  std::deque<control::Message> backlog_;
+  std::deque<control::Message> unanswered_;
+  bool playing_;
+  bool stopping_ = false;
+  int fruitless_kills_ = 0;
+  std::uint64_t first_frame_ = 0;
+};
+
+}  // namespace swapgate

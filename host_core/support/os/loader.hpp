@@ -1,0 +1,33 @@
+// Shared libraries in this process.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "support/os/memory.hpp"
+
+namespace swapgate::os {
+
+class Library {
+ public:
+  // Binds every import at once, and runs the library's constructors.
+  static Result<Library> open(const Path& path);
+
+  [[nodiscard]] void* symbol(const char* name) const;
+  [[nodiscard]] AddressRange range() const { return range_; }
+  // True if the image is gone. The loader reports success either way.
+  bool close() noexcept;
+  // Leaves the image mapped until the process ends.
+  void abandon() noexcept;
+
+ private:
+  struct Closer {
+    void operator()(void* handle) const noexcept;
+  };
+
+  std::unique_ptr<void, Closer> handle_;
+  std::string path_;
+  AddressRange range_;
+};
+
+}  // namespace swapgate::os

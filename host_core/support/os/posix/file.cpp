@@ -1,0 +1,169 @@
+#include "support/os/file.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <cstdio>
+#include <ctime>
+#include <memory>
+
+#include "system_call.hpp"
+
+namespace swapgate::os {
+namespace {
+
+constexpr std::int64_t ns_per_second = 1'000'000'000;
+
+std::int64_t to_ns(timespec time) { return (time.tv_sec * ns_per_second) + time.tv_nsec; }
+
+}  // namespace
+
+std::string text_of(const Path& path) { return path.native(); }
+Path path_of(std::string_view text) { return text; }
+
+Result<FileStatus> status_of(const Path& path) {
+  struct stat status{};
+  if (system_call("stat", [&] { return ::stat(path.c_str(), &status); }) != 0) return failure("examine", path.native());
+  return FileStatus{.device = status.st_dev,
+                    .inode = status.st_ino,
+                    .size = static_cast<std::uint64_t>(status.st_size),
+                    .modified_ns = to_ns(status.st_mtim),
+                    .changed_ns = to_ns(status.st_ctim),
+                    .is_file = S_ISREG(status.st_mode),
+                    .is_folder = S_ISDIR(status.st_mode)};
+}
+
+Result<bool> exists(const Path& path) {
+  if (system_call("access", [&] { return ::access(path.c_str(), F_OK); }) == 0) return true;
+  if (errno == ENOENT) return false;
+  return failure("examine", path.native());
+}
+
+Result<std::string> read_file(const Path& path, std::size_t limit_bytes) {
+  // Without O_NONBLOCK, a FIFO in the file's place would block for ever.
+  const OwnedHandle file =
+      own(system_call("open", [&] { return ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK); }));
+  if (!file) return failure("open", path.native());
+  std::string bytes;
+  struct stat status{};
+  if (::fstat(descriptor_of(file), &status) == 0)
+    bytes.reserve(std::min(static_cast<std::size_t>(status.st_size), limit_bytes));
+  std::array<char, 65536> chunk;
+  for (;;) {
+    const ssize_t count = system_call("read", [&] { return ::read(descriptor_of(file), chunk.data(), chunk.size()); });
+    if (count < 0) return failure("read", path.native());
+    if (count == 0) return bytes;
+    bytes.append(chunk.data(), static_cast<std::size_t>(count));
+    if (bytes.size() > limit_bytes)
+      return fail(Failure::over_limit, path.native(), " is larger than the limit of ", limit_bytes, " bytes");
+  }
+}
+
+Result<> write_new_file(const Path& path, std::string_view bytes) {
+  const OwnedHandle file =
+      own(system_call("create", [&] { return ::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0444); }));
+  if (!file) return failure("create", path.native());
+  while (!bytes.empty()) {
+    const ssize_t count =
+        system_call("write", [&] { return ::write(descriptor_of(file), bytes.data(), bytes.size()); });
+    if (count < 0) return failure("write", path.native());
+    bytes.remove_prefix(static_cast<std::size_t>(count));
+  }
+  return {};
+}
+
+Result<OwnedHandle> open_for_append(const Path& path) {
+  OwnedHandle file =
+      own(system_call("open", [&] { return ::open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666); }));
+  if (!file) return failure("write", path.native());
+  return file;
+}
+
+Result<> replace_file(const Path& path, std::string_view bytes, const Replacement& how) {
+  std::error_code unresolved;
+  const Path resolved = std::filesystem::canonical(path, unresolved);
+  const Path& target = unresolved ? path : resolved;
+  const Path next = concat(target.native(), ".swapgate-", ::getpid());
+  struct stat earlier{};
+  const mode_t mode = ::stat(target.c_str(), &earlier) == 0 ? earlier.st_mode : 0644;
+  auto replaced = write_new_file(next, bytes).and_then([&]() -> Result<> {
+    const OwnedHandle file = own(system_call("open", [&] { return ::open(next.c_str(), O_RDONLY | O_CLOEXEC); }));
+    if (!file || ::fchmod(descriptor_of(file), mode) != 0) return failure("write", path.native());
+    if (auto dated = how.modified_ns ? set_modified(next, *how.modified_ns) : Result<>(); !dated) return dated;
+    if (how.survives_power_cut && system_call("fsync", [&] { return ::fsync(descriptor_of(file)); }) != 0)
+      return failure("write", path.native());
+    return os::rename(next, target);
+  });
+  if (!replaced) ::unlink(next.c_str());
+  return replaced;
+}
+
+Result<> make_folders(const Path& path) {
+  if (intercepted("mkdir")) return failure("create", path.native());
+  std::error_code error;
+  std::filesystem::create_directories(path, error);
+  errno = error.value();
+  if (error) return failure("create", path.native());
+  return {};
+}
+
+Result<> rename(const Path& from, const Path& to) {
+  if (system_call("rename", [&] { return std::rename(from.c_str(), to.c_str()); }) == 0) return {};
+  return failure("rename", from.native());
+}
+
+// libstdc++ 12's remove_all ends the process if it runs out of memory.
+Result<> remove_tree(const Path& path) {
+  if (system_call("unlink", [&] { return ::unlink(path.c_str()); }) == 0 || errno == ENOENT) return {};
+  if (errno != EISDIR) return failure("remove", path.native());
+  auto names = list_folder(path);
+  if (!names) return pass_on(names);
+  for (const std::string& name : *names) {
+    if (auto removed = remove_tree(path / name); !removed) return removed;
+  }
+  if (system_call("rmdir", [&] { return ::rmdir(path.c_str()); }) != 0) return failure("remove", path.native());
+  return {};
+}
+
+Result<> set_modified(const Path& path, std::int64_t time_ns) {
+  const std::array<timespec, 2> times{{{0, UTIME_OMIT}, {time_ns / ns_per_second, time_ns % ns_per_second}}};
+  if (system_call("utimensat", [&] { return ::utimensat(AT_FDCWD, path.c_str(), times.data(), 0); }) == 0) return {};
+  return failure("set the time of", path.native());
+}
+
+Result<std::vector<std::string>> list_folder(const Path& path) {
+  const auto close = [](DIR* folder) { ::closedir(folder); };
+  const std::unique_ptr<DIR, decltype(close)> folder(intercepted("opendir") ? nullptr : ::opendir(path.c_str()));
+  if (!folder) return failure("list", path.native());
+  std::vector<std::string> names;
+  for (;;) {
+    errno = 0;
+    const dirent* entry = ::readdir(folder.get());
+    if (entry == nullptr) break;
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != "..") names.emplace_back(name);
+  }
+  if (errno != 0) return failure("list", path.native());
+  std::ranges::sort(names);
+  return names;
+}
+
+Result<std::string> read_link(const Path& path) {
+  std::array<char, PATH_MAX> target;
+  const ssize_t size = system_call("readlink", [&] { return ::readlink(path.c_str(), target.data(), target.size()); });
+  if (size < 0) return failure("read the link", path.native());
+  return std::string(target.data(), static_cast<std::size_t>(size));
+}
+
+std::int64_t file_clock_ns() {
+  timespec now{};
+  ::clock_gettime(CLOCK_REALTIME_COARSE, &now);
+  return to_ns(now);
+}
+
+}  // namespace swapgate::os

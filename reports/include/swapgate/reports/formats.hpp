@@ -1,0 +1,30 @@
+// The files that every judging command writes.
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "swapgate/reports/results.hpp"
+
+namespace swapgate::reports {
+
+// Returns the text of one of the installed pages, styles or scripts.
+using ReadAsset = std::function<std::string(const std::string& name)>;
+
+// Whatever bytes a message holds, the text must stay valid in its format.
+using Writer = std::string(const RunResults& results, const ReadAsset& read_asset);
+
+struct Format {
+  std::string_view file;
+  Writer* write;
+  // It stands in the first 200 bytes, and tells the file from a user's own, which is never replaced.
+  std::string_view mark;
+};
+
+// In the order in which they are written.
+std::span<const Format> formats();
+
+// Whether Swapgate wrote a file with this text.
+bool is_own_report(std::string_view text);
+
+}  // namespace swapgate::reports
