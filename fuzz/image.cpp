@@ -23,7 +23,10 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     std::memcpy(&segment, data + header.e_phoff + (index * sizeof segment), sizeof segment);
     REQUIRE(segment.p_filesz == 0 || (segment.p_offset <= size && segment.p_filesz <= size - segment.p_offset));
   }
-  ImageFacts host{.machine = EM_X86_64, .exports = image->imports};
+  for (const Section& section : image->sections) {
+    REQUIRE(section.file_offset <= size && section.file_size <= size - section.file_offset);
+  }
+  ImageFacts host{.architecture = "x86-64", .exports = image->imports};
   host.identity = {SWG_ABI_MAJOR, SWG_ABI_MINOR, sizeof(swg_module), sizeof(swg_services), sizeof(swg_frame), 0,
                    "tests"};
   if (!check_module(*image, host)) return 0;

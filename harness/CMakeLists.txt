@@ -2,6 +2,7 @@ find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(PNG REQUIRED)
 find_library(IBERTY iberty REQUIRED)
+find_library(ZYDIS Zydis REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(elfutils REQUIRED IMPORTED_TARGET libelf libdw)
 pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
@@ -41,7 +42,7 @@ set_property(SOURCE system/installation.cpp PROPERTY COMPILE_DEFINITIONS
 
 add_library_of_layers(swapgate_harness ${library_layers})
 target_link_libraries(swapgate_harness PUBLIC fmt::fmt swapgate::authoring swapgate_reports PkgConfig::elfutils
-                                       PRIVATE PNG::PNG PkgConfig::libedit ${IBERTY})
+                                       PRIVATE PNG::PNG PkgConfig::libedit ${IBERTY} ${ZYDIS})
 
 add_executable(swapgate $<TARGET_OBJECTS:cli_layer>)
 target_link_libraries(swapgate PRIVATE swapgate_harness)

@@ -185,6 +185,26 @@ TEST_F(Inspect, WarningsNameTheUsersOwnLine) {
   EXPECT_EQ(run_line("inspect game.so --strict"), 1);
 }
 
+TEST_F(Inspect, TheBytesOfACallInsideAnotherInstructionAreNoCall) {
+  build("game.c", R"(#include <signal.h>
+    void installs(void) { signal(SIGINT, SIG_IGN); }
+    void loads_a_number(void) {  // movabs, with a call of signal as five bytes of its operand
+      __asm__ volatile(".byte 0x48, 0xb8; call signal@PLT; .byte 0, 0, 0" ::: "rax");
+    })");
+  EXPECT_EQ(run_line("inspect game.so"), 0);
+  EXPECT_THAT(output, AllOf(HasSubstr("installs may install a signal handler"), Not(HasSubstr("loads_a_number"))));
+}
+
+// The distance to the variable counts from the end of the instruction, which the constant follows.
+TEST_F(Inspect, AConstructorThatStoresAConstantNamesTheRightVariable) {
+  build("game.cpp", R"(struct Counter { int value; [[gnu::always_inline]] Counter() : value(7) {} };
+    static int neighbour;
+    static Counter counter;
+    extern "C" int tick() { return ++neighbour + ++counter.value; })");
+  EXPECT_EQ(run_line("inspect game.so"), 0);
+  EXPECT_THAT(output, AllOf(HasSubstr("counter is constructed"), Not(HasSubstr("neighbour is constructed"))));
+}
+
 TEST_F(Inspect, RustsOwnRuntimeIsLeftOut) {
   scratch.write("game.rs", "#[no_mangle] pub extern \"C\" fn tick() { println!(\"{}\", vec![1].len()); }");
   shell("rustc -g --crate-type=cdylib game.rs -o game.so");

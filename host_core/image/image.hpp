@@ -1,4 +1,5 @@
 // What a library's file shows, and whether a host can take it. Runs none of its code.
+// The facts know no file format. Each format has a reader in a folder of its own, which `examine_image` chooses.
 #pragma once
 
 #include <cstdint>
@@ -15,48 +16,97 @@
 
 namespace swapgate {
 
-inline constexpr unsigned native_machine = 62;  // EM_X86_64
+inline constexpr std::string_view native_architecture = "x86-64";
 // As a host's SDK id, it accepts a module of any SDK.
 inline constexpr std::string_view any_sdk = "*";
 
+enum class SymbolKind : std::uint8_t {
+  function,
+  function_chooser,  // A function that the loader calls, to learn which one the symbol stands for.
+  variable,
+  thread_variable,
+  untyped,
+  other,
+};
+
+enum class SymbolBinding : std::uint8_t {
+  strong,
+  weak,    // As an import it may be absent; as an export it is one of several equal copies.
+  unique,  // The whole process shares the first copy, whose library can then never be unloaded.
+  other,
+};
+
+// The GNU loader lets one name have several versions. Other formats leave this as it is.
+struct SymbolVersion {
+  std::string name;
+  bool is_default = true;  // The symbol's name alone finds it.
+  bool is_oldest = false;  // Of its library's versions; a reference with no version finds it too.
+};
+
+// An import or an export.
 struct DynamicSymbol {
-  std::string version;
   std::uint64_t address = 0;
-  int type = 0;
-  int binding = 0;
-  bool is_default = true;            // Its name alone finds it.
-  bool is_oldest = false;            // Of its library's versions; a reference with no version finds it too.
+  SymbolKind kind = SymbolKind::untyped;
+  SymbolBinding binding = SymbolBinding::strong;
+  SymbolVersion version;
   std::vector<std::uint64_t> slots;  // Where the loader writes its address. With none it is never looked up.
 };
 using SymbolTable = std::multimap<std::string, DynamicSymbol, std::less<>>;
 
+enum class SectionKind : std::uint8_t {
+  code,
+  import_stubs,  // Code that only jumps through the slots of symbols.
+  constants,
+  statics,
+  other,
+};
+
+// A part of the image that is loaded.
+struct Section {
+  SectionKind kind = SectionKind::other;
+  os::AddressRange range;
+  std::uint64_t file_offset = 0;
+  std::uint64_t file_size = 0;  // 0 if the loader fills it with zeros.
+};
+
+// A version of its symbols that another library must define.
 struct VersionNeed {
   std::string library;
   std::string version;
 };
 
-struct ImageFacts {
-  unsigned machine = 0;
-  bool is_library = false;
+// What only the GNU dynamic loader reads. It is empty for other formats.
+struct GnuLoaderFacts {
   bool forbids_dlopen = false;
-  bool never_unloads = false;
   bool ignores_default_folders = false;
-  std::uint64_t static_tls_bytes = 0;
-  std::optional<swg_identity> identity;
-  std::optional<std::string> engine_state;  // The name in a SWG_ENGINE_STATE note.
-  std::string debug_link;                   // The file with its separate symbols, if it names one.
-  std::string soname;
   std::string rpath;
   std::string runpath;
-  std::vector<std::string> needed;
   std::vector<VersionNeed> versions_needed;
   std::set<std::string> versions_defined;
+};
+
+// What the file of a library or a program says. Addresses are those in the file.
+struct ImageFacts {
+  std::string architecture;  // As people write it, such as "x86-64".
+  bool is_library = false;
+  bool never_unloads = false;
+  std::uint64_t static_tls_bytes = 0;
+  std::optional<swg_identity> identity;
+  std::optional<std::string> engine_state;  // The name that SWG_ENGINE_STATE was given.
+  std::string debug_link;                   // The file with its separate symbols, if it names one.
+  std::string own_name;                     // By which other libraries ask for it, if it states one.
+  std::vector<std::string> needed;
   SymbolTable imports;
   SymbolTable exports;
   std::vector<std::uint64_t> constructors;
+  os::AddressRange extent;  // From the first loaded byte to the last.
+  std::vector<Section> sections;
   std::vector<os::AddressRange> writable;
   os::AddressRange relocated_read_only;  // Within those.
+  GnuLoaderFacts gnu;
 
+  // Whether the module can write there once it is loaded.
+  [[nodiscard]] bool stays_writable(std::uint64_t address) const;
   // "AddressSanitizer", "ThreadSanitizer" or "no sanitizer".
   [[nodiscard]] std::string_view sanitizer() const;
   [[nodiscard]] bool is_sanitized() const { return sanitizer().ends_with("Sanitizer"); }
@@ -74,12 +124,12 @@ struct Obstacle {
   [[nodiscard]] Error as_error(Failure code) const { return {.message = cause + "; " + cure, .code = code}; }
 };
 
-// Fails unless the bytes are a whole, dynamically linked, 64-bit ELF file.
+// Fails unless the bytes are a whole, dynamically linked file in a format that has a reader.
 tl::expected<ImageFacts, Obstacle> examine_image(std::string_view bytes);
 Result<ImageFacts> read_image(std::string_view bytes);
 
-// Whether it is a library that dlopen takes on this machine.
-std::optional<Obstacle> kind_obstacle(const ImageFacts& module, unsigned machine);
+// Whether it is a library that the loader takes on this architecture.
+std::optional<Obstacle> kind_obstacle(const ImageFacts& module, std::string_view architecture);
 std::optional<Obstacle> sanitizer_obstacle(const ImageFacts& module, const ImageFacts& host);
 std::vector<Obstacle> unload_obstacles(const ImageFacts& module);
 // Why this host must not load this module, with the cure.

@@ -1,20 +1,10 @@
-#include <elf.h>
-
-#include <algorithm>
-
+// Whether a host can load a module, and unload it again.
 #include "image/image.hpp"
 #include "image/symbolizer.hpp"
 #include "swapgate/module.h"
 
 namespace swapgate {
 namespace {
-
-bool imports_any(const ImageFacts& image, std::initializer_list<std::string_view> prefixes) {
-  return std::ranges::any_of(prefixes, [&](std::string_view prefix) {
-    const auto next = image.imports.lower_bound(prefix);
-    return next != image.imports.end() && next->first.starts_with(prefix);
-  });
-}
 
 Result<> check_sizes(const swg_identity& module, const swg_identity& host) {
   if (module.module_size < SWG_MODULE_REQUIRED_SIZE) {
@@ -51,49 +41,20 @@ Result<> check_identity(const swg_identity& module, const swg_identity& host) {
   return check_sizes(module, host);
 }
 
-std::string machine_name(unsigned machine) {
-  switch (machine) {
-    case EM_X86_64: return "x86-64";
-    case EM_AARCH64: return "AArch64";
-    case EM_RISCV: return "RISC-V";
-    case EM_PPC64: return "PowerPC 64";
-    default: return concat("ELF machine ", machine);
-  }
-}
-
 bool exports_libstdcxx(const ImageFacts& module) { return module.exports.contains("__cxa_throw"); }
 
 }  // namespace
 
-// GCC links a sanitizer's runtime as a library, and Clang into the executable. A weak import only asks for one.
-std::string_view ImageFacts::sanitizer() const {
-  const auto names = [&](std::string_view symbol) {
-    const auto import = imports.find(symbol);
-    return (import != imports.end() && import->second.binding != STB_WEAK) || exports.contains(symbol);
-  };
-  if (names("__asan_init")) return "AddressSanitizer";
-  return names("__tsan_init") ? "ThreadSanitizer" : "no sanitizer";
-}
-
-bool ImageFacts::may_start_threads() const {
-  return imports_any(*this, {"pthread_create", "thrd_create", "clone", "_ZNSt6thread15_M_start_thread"});
-}
-
-bool ImageFacts::may_create_thread_keys() const {
-  return imports_any(*this, {"pthread_key_create", "__pthread_key_create", "tss_create"});
-}
-
-std::optional<Obstacle> kind_obstacle(const ImageFacts& module, unsigned machine) {
-  if (module.machine != machine) {
+std::optional<Obstacle> kind_obstacle(const ImageFacts& module, std::string_view architecture) {
+  if (module.architecture != architecture) {
     return Obstacle{"wrong-architecture",
-                    concat("the module is for another architecture: ", machine_name(module.machine), ", not ",
-                           machine_name(machine)),
+                    concat("the module is for another architecture: ", module.architecture, ", not ", architecture),
                     "build it for the host's"};
   }
   if (!module.is_library) {
     return Obstacle{"not-a-library", "the file is an executable, not a shared library", "link it with -shared"};
   }
-  if (!module.forbids_dlopen) return std::nullopt;
+  if (!module.gnu.forbids_dlopen) return std::nullopt;
   return Obstacle{"not-a-library", "the library forbids dlopen", "link it without -z nodlopen"};
 }
 
@@ -114,7 +75,7 @@ std::vector<Obstacle> unload_obstacles(const ImageFacts& module) {
                          ? "link libstdc++ dynamically, or hide the static libstdc++ with -Wl,--exclude-libs,ALL"
                          : "link with a version script that has 'local: *', or compile with -fno-gnu-unique";
   for (const auto& [name, symbol] : module.exports) {
-    if (symbol.binding != STB_GNU_UNIQUE || symbol.slots.empty()) continue;
+    if (symbol.binding != SymbolBinding::unique || symbol.slots.empty()) continue;
     obstacles.push_back(
         {"unique-symbol",
          concat("the unique symbol ", demangle(name), " keeps the module loaded, and is shared with later ones"), cure,
@@ -130,7 +91,7 @@ std::vector<Obstacle> unload_obstacles(const ImageFacts& module) {
 }
 
 Result<> check_module(const ImageFacts& module, const ImageFacts& host) {
-  if (const auto obstacle = kind_obstacle(module, host.machine))
+  if (const auto obstacle = kind_obstacle(module, host.architecture))
     return tl::unexpected(obstacle->as_error(Failure::not_a_library));
   if (!host.identity)
     return fail(Failure::wrong_identity, "the host has no identity; add SWG_IDENTITY to one of its source files");

@@ -12,6 +12,7 @@ struct Dwfl;
 
 namespace swapgate {
 
+// Turns an address into a function and a line, from the files that the process had mapped.
 class Symbolizer {
  public:
   // `maps` is the text of that process's /proc/self/maps.

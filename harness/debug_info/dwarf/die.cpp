@@ -2,9 +2,9 @@
 
 #include <dwarf.h>
 
-#include "system/files.hpp"
+#include "debug_info/debug_info.hpp"
 
-namespace swapgate::harness {
+namespace swapgate::harness::dwarf {
 namespace {
 
 [[noreturn]] void damaged() { throw Unreadable(concat("the debug info is damaged: ", ::dwarf_errmsg(-1))); }
@@ -57,14 +57,12 @@ Die Die::unit() const {
   return ::dwarf_diecu(&die_, &unit, nullptr, nullptr) != nullptr ? Die(unit) : Die();
 }
 
-bool Die::is_rust() const { return unit().number(DW_AT_language) == DW_LANG_Rust; }
+reports::SourceLine Die::declared_at() const { return read_line(DW_AT_decl_file, DW_AT_decl_line); }
 
-reports::SourceLine Die::declared_at() const { return source_line(DW_AT_decl_file, DW_AT_decl_line); }
-
-reports::SourceLine Die::called_at() const { return source_line(DW_AT_call_file, DW_AT_call_line); }
+reports::SourceLine Die::called_at() const { return read_line(DW_AT_call_file, DW_AT_call_line); }
 
 // Not dwarf_decl_file, which takes file 0 for none. In DWARF 5 that is the unit's own file.
-reports::SourceLine Die::source_line(unsigned file_attribute, unsigned line_attribute) const {
+reports::SourceLine Die::read_line(unsigned file_attribute, unsigned line_attribute) const {
   Dwarf_Attribute value;
   Dwarf_Word index = 0;
   Dwarf_Die unit;
@@ -90,10 +88,7 @@ void Die::Cursor::operator++() {
 
 reports::SourceLine source_line_in(const Die& unit, const char* file, std::uint64_t line) {
   if (file == nullptr || line == 0) return {};
-  static const Path here = fs::current_path();
-  const Path path = (Path(unit.text(DW_AT_comp_dir)) / file).lexically_normal();
-  const Path relative = path.lexically_relative(here);
-  return {relative.empty() || *relative.begin() == ".." || here == "/" ? path : relative, line};
+  return source_line_at(Path(unit.text(DW_AT_comp_dir)) / file, line);
 }
 
-}  // namespace swapgate::harness
+}  // namespace swapgate::harness::dwarf

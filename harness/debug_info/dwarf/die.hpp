@@ -6,25 +6,19 @@
 #include <cstdint>
 #include <iterator>
 #include <optional>
-#include <stdexcept>
 #include <string_view>
 
-#include "swapgate/reports/results.hpp"
+#include "debug_info/entry.hpp"
 
-namespace swapgate::harness {
+namespace swapgate::harness::dwarf {
 
-// Debug info that is damaged or past a limit. What depends on it is not checked.
-struct Unreadable : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
+// A cursor of libdw, with its errors turned into Unreadable.
 class Die {
  public:
   Die() = default;
   explicit Die(const Dwarf_Die& die) : die_(die) {}
 
   explicit operator bool() const { return die_.addr != nullptr; }
-  [[nodiscard]] const void* key() const { return die_.addr; }
   [[nodiscard]] Dwarf_Die* raw() const { return &die_; }
   // 0 for no entry.
   [[nodiscard]] int tag() const { return *this ? ::dwarf_tag(&die_) : 0; }
@@ -44,7 +38,6 @@ class Die {
   [[nodiscard]] Die unstubbed() const;
 
   [[nodiscard]] Die unit() const;
-  [[nodiscard]] bool is_rust() const;
   [[nodiscard]] reports::SourceLine declared_at() const;
   // Of an inlined call.
   [[nodiscard]] reports::SourceLine called_at() const;
@@ -55,11 +48,12 @@ class Die {
   [[nodiscard]] static std::default_sentinel_t end() { return {}; }
 
  private:
-  [[nodiscard]] reports::SourceLine source_line(unsigned file_attribute, unsigned line_attribute) const;
+  [[nodiscard]] reports::SourceLine read_line(unsigned file_attribute, unsigned line_attribute) const;
 
   mutable Dwarf_Die die_{};  // libdw caches in it.
 };
 
+// A position among an entry's children.
 struct Die::Cursor {
   Die child;
 
@@ -68,7 +62,7 @@ struct Die::Cursor {
   bool operator==(std::default_sentinel_t) const { return !child; }
 };
 
-// Relative to the working folder if it is inside that.
+// For a file as this unit names it.
 reports::SourceLine source_line_in(const Die& unit, const char* file, std::uint64_t line);
 
-}  // namespace swapgate::harness
+}  // namespace swapgate::harness::dwarf

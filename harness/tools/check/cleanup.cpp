@@ -22,11 +22,12 @@ std::string_view hazard_behind(Reason reason) {
   return rules.contains(reason) ? rules.at(reason) : "";
 }
 
-class Cleanup {
+// Reports what the generations left behind, at the lines that made it.
+class LeftoverReporter {
  public:
-  Cleanup(const Inspected& module, Review& review) : module_(module), review_(review), code_(module) {}
+  LeftoverReporter(const Inspected& module, Review& review) : module_(module), review_(review), code_(module) {}
 
-  void report_holdings(const std::vector<std::string>& leaks) {
+  void report_unreturned(const std::vector<std::string>& leaks) {
     for (std::string_view leak : std::set(leaks.begin(), leaks.end())) {
       const Site site = site_of(take_word(leak));
       report("leak", site,
@@ -142,11 +143,11 @@ void check_cleanup(SupervisorOptions options, const Inspected& module, std::uint
   }
   game.stop();
   review.checked({"leak", "resident-image"});
-  Cleanup cleanup(module, review);
-  cleanup.report_holdings(game.journal(Reason::not_given_back));
-  for (const Notice& notice : game.notices()) cleanup.report_notice(notice);
+  LeftoverReporter reporter(module, review);
+  reporter.report_unreturned(game.journal(Reason::not_given_back));
+  for (const Notice& notice : game.notices()) reporter.report_notice(notice);
   if (std::ranges::count(game.notices(), Topic::resident, &Notice::topic) > 0) return;  // Then its statics live on.
-  if (const auto log = os::read_file(concat(heap_log.native(), ".", host), SIZE_MAX)) return cleanup.report_heap(*log);
+  if (const auto log = os::read_file(concat(heap_log.native(), ".", host), SIZE_MAX)) return reporter.report_heap(*log);
   review.warn("cleanup/heap",
               {.rule = "leak",
                .message = "leaks from malloc and new are not checked: the host has a sanitizer or a malloc of "

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "debug_info/dwarf/debug_info.hpp"
+#include "debug_info/debug_info.hpp"
 #include "system/text.hpp"
 
 namespace swapgate::harness {
@@ -93,7 +93,7 @@ reports::SourceLine source_in(std::string_view report) {
     if (!frame.starts_with("  #") || at == std::string::npos || colon < at || !contains(frame, "/store/")) continue;
     const std::string file = frame.substr(at + 4, colon - at - 4);
     const auto line = parse_number<std::uint64_t>(frame.substr(colon + 1, image - colon - 1));
-    if (line && !is_runtime_source(file)) return source_line_in({}, file.c_str(), *line);
+    if (line && !is_runtime_source(file)) return source_line_at(file, *line);
   }
   return {};
 }

@@ -11,6 +11,7 @@ namespace swapgate::harness {
 
 using GameStarter = std::function<std::unique_ptr<Game>()>;
 
+// The first point at which a run differs from the plain one.
 struct Divergence {
   std::uint64_t frame = 0;
   Difference difference;
@@ -21,6 +22,7 @@ struct NotDeterministic : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// A run with no reload, recorded frame by frame, for other runs to be compared with.
 class Reference {
  public:
   // Plays three times.

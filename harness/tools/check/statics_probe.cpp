@@ -1,7 +1,5 @@
 #include "tools/check/statics_probe.hpp"
 
-#include <elf.h>
-
 #include <cstring>
 
 #include "targets/linux/process_memory.hpp"
@@ -33,7 +31,7 @@ StaticsSample sample_statics(const Inspected& module, const std::vector<int>& pr
       sample.images.insert(image);
       if (earlier.images.contains(image)) continue;
       for (const DefinedSymbol& variable : module.debug.symbols()) {
-        if (variable.type != STT_OBJECT || !is_own_static(module, variable)) continue;
+        if (variable.kind != SymbolKind::variable || !is_own_static(module, variable)) continue;
         sample.bytes[&variable] =
             read_memory(process, file.base + variable.address, std::min(variable.size, largest_sample_bytes));
       }

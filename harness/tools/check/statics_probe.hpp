@@ -7,6 +7,7 @@
 
 namespace swapgate::harness {
 
+// The bytes of a module's own statics at one moment.
 struct StaticsSample {
   std::set<std::string> images;  // Every mapped copy of the module.
   std::map<const DefinedSymbol*, std::string> bytes;

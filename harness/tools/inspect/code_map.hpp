@@ -1,22 +1,13 @@
-// Who calls what in a library's x86-64 code. It looks for the bytes of calls and of references, which in optimized and
-// stripped code too is enough to name a line.
 #pragma once
 
 #include <unordered_map>
 
 #include "tools/inspect/inspection.hpp"
+#include "tools/inspect/instructions.hpp"
 
 namespace swapgate::harness {
 
-struct Section {
-  std::string_view name;
-  os::AddressRange range;
-  std::string_view bytes;  // Empty if the file has none.
-  std::uint64_t flags = 0;
-};
-// Those that are loaded.
-std::vector<Section> sections_of(const LibraryFile& file);
-
+// A place in the code, as a person would name it.
 struct Site {
   std::string function;  // Empty if the library is stripped.
   reports::SourceLine source;
@@ -24,6 +15,7 @@ struct Site {
   auto operator<=>(const Site&) const = default;
 };
 
+// Who calls what in a library's code. A function is decoded only once a question leads to it.
 class CodeMap {
  public:
   explicit CodeMap(const Inspected& module);
@@ -35,15 +27,18 @@ class CodeMap {
   [[nodiscard]] std::vector<const DefinedSymbol*> references_in(const DefinedSymbol& function) const;
 
  private:
-  void scan(const Section& section);
+  void add_stubs(const Section& section);
+  [[nodiscard]] const std::vector<CodeReference>& decoded(const DefinedSymbol& function) const;
+  // The function's own address, its slots and their stubs.
+  [[nodiscard]] std::set<std::uint64_t> ways_to(std::string_view symbol, std::optional<std::uint64_t> address) const;
   [[nodiscard]] std::vector<std::uint64_t> calls_of(std::string_view symbol,
                                                     std::optional<std::uint64_t> address) const;
 
   const Inspected& module_;
-  std::vector<Section> code_;
   std::unordered_map<std::uint64_t, std::uint64_t> slot_targets_;  // Of the module's own exports.
-  std::vector<std::pair<std::uint64_t, std::uint64_t>> calls_;     // Target or slot, and site; sorted.
   std::unordered_multimap<std::uint64_t, std::uint64_t> stubs_;    // By slot.
+  std::vector<PossibleBranch> possible_branches_;                  // Sorted.
+  mutable std::unordered_map<const DefinedSymbol*, std::vector<CodeReference>> decoded_;
 };
 
 }  // namespace swapgate::harness

@@ -1,9 +1,9 @@
 // Code that may outlive an image, or that runs with each load. The file shows a risk, and no more.
-#include <elf.h>
 
 #include <algorithm>
 #include <array>
 
+#include "image/thread_calls.hpp"
 #include "system/text.hpp"
 #include "tools/inspect/code_map.hpp"
 #include "tools/inspect/hazards.hpp"
@@ -12,8 +12,8 @@ namespace swapgate::harness {
 namespace {
 
 bool is_written_in_rust(const LibraryFile& file) {
-  return std::ranges::any_of(sections_of(file), [](const Section& section) {
-    return section.name == ".rodata" && contains(section.bytes, "library/std/src/");
+  return std::ranges::any_of(file.facts().sections, [&](const Section& section) {
+    return section.kind == SectionKind::constants && contains(file.bytes_of(section), "library/std/src/");
   });
 }
 
@@ -23,9 +23,10 @@ bool initializes_variables(std::string_view function) {
          function.starts_with("__cxx_global_");
 }
 
-class Hazards {
+// Warns of each hazardous call and static constructor, at the line that the user wrote.
+class HazardCheck {
  public:
-  Hazards(const Inspected& module, Review& review)
+  HazardCheck(const Inspected& module, Review& review)
       : module_(module), review_(review), code_(module), is_rust_(is_written_in_rust(module.file)) {}
 
   void check(const Hazard& hazard) {
@@ -106,8 +107,8 @@ class Hazards {
       return;
     }
     for (const DefinedSymbol* used : code_.references_in(*function)) {
-      if (used->type == STT_FUNC && initializes_variables(used->name)) report_constructor(used);
-      if (used->type != STT_OBJECT || !seen_.insert(used).second || !is_own_static(module_, *used)) continue;
+      if (used->kind == SymbolKind::function && initializes_variables(used->name)) report_constructor(used);
+      if (used->kind != SymbolKind::variable || !seen_.insert(used).second || !is_own_static(module_, *used)) continue;
       const std::string name = readable_name(used->name);
       warn_of_constructor(name, module_.debug.declaration_of(*used).declared_at(), name + " is constructed");
     }
@@ -124,43 +125,42 @@ class Hazards {
 
 std::span<const Hazard> hazards() {
   static const std::vector<Hazard> rows{
-      {"thread-local-destructor",
-       {"__cxa_thread_atexit", "__cxa_thread_atexit_impl"},
-       "registers a thread_local destructor",
-       "once a thread has touched the variable, the image stays loaded until that thread ends",
-       "give the thread_local a trivial type, or keep the object in the state"},
-      {"key-destructor",
-       {"pthread_key_create", "__pthread_key_create", "tss_create"},
-       "creates a pthread key",
-       "a destructor of it would be called at thread exit, after the unload",
-       "call pthread_key_delete before the unload"},
-      {"thread",
-       {"pthread_create", "thrd_create",
-        "_ZNSt6thread15_M_start_threadESt10unique_ptrINS_6_StateESt14default_deleteIS1_EEPFvvE"},
-       "starts a thread",
-       "one that still runs at the unload crashes",
-       "join it before the unload, or use the host's threads"},
-      {"exit-handler",
-       {"atexit", "at_quick_exit"},
-       "registers an exit handler",
-       "the unload runs or drops it, so it is not called at exit",
-       "do that work where the instance is destroyed"},
-      {"exit-handler",
-       {"on_exit", "_ZSt13set_terminatePFvvE"},
-       "registers an exit handler",
-       "it stays registered after the unload",
-       "leave such handlers to the host"},
-      {"signal-handler",
-       {"signal", "sigaction", "sigset", "bsd_signal", "__sysv_signal", "sysv_signal"},
-       "may install a signal handler",
-       "it stays installed after the unload",
-       "restore the earlier handler before the unload, or leave signals to the host"},
+      {.rule = "thread-local-destructor",
+       .calls = {"__cxa_thread_atexit", "__cxa_thread_atexit_impl"},
+       .deed = "registers a thread_local destructor",
+       .risk = "once a thread has touched the variable, the image stays loaded until that thread ends",
+       .cure = "give the thread_local a trivial type, or keep the object in the state"},
+      {.rule = "key-destructor",
+       .calls = calls_with(ThreadEffect::creates_key),
+       .deed = "creates a pthread key",
+       .risk = "a destructor of it would be called at thread exit, after the unload",
+       .cure = "call pthread_key_delete before the unload"},
+      {.rule = "thread",
+       .calls = calls_with(ThreadEffect::starts_thread),
+       .deed = "starts a thread",
+       .risk = "one that still runs at the unload crashes",
+       .cure = "join it before the unload, or use the host's threads"},
+      {.rule = "exit-handler",
+       .calls = {"atexit", "at_quick_exit"},
+       .deed = "registers an exit handler",
+       .risk = "the unload runs or drops it, so it is not called at exit",
+       .cure = "do that work where the instance is destroyed"},
+      {.rule = "exit-handler",
+       .calls = {"on_exit", "_ZSt13set_terminatePFvvE"},
+       .deed = "registers an exit handler",
+       .risk = "it stays registered after the unload",
+       .cure = "leave such handlers to the host"},
+      {.rule = "signal-handler",
+       .calls = {"signal", "sigaction", "sigset", "bsd_signal", "__sysv_signal", "sysv_signal"},
+       .deed = "may install a signal handler",
+       .risk = "it stays installed after the unload",
+       .cure = "restore the earlier handler before the unload, or leave signals to the host"},
   };
   return rows;
 }
 
 void check_hazards(const Inspected& module, Review& review) {
-  Hazards checker(module, review);
+  HazardCheck checker(module, review);
   for (const Hazard& hazard : hazards()) checker.check(hazard);
   checker.check_constructors();
 }

@@ -6,10 +6,6 @@
 namespace swapgate::harness {
 namespace {
 
-std::optional<Obstacle> obstacle_in(const LibraryFile& file) {
-  return file.flaw() != nullptr ? *file.flaw() : kind_obstacle(file.facts(), native_machine);
-}
-
 // Damaged debug info leaves the other parts their say.
 void attempt(Review& review, const std::string& part, const std::function<void()>& check) {
   try {
@@ -29,16 +25,21 @@ Review inspect(const InspectionRequest& request) {
   if (!request.host.empty() && host.emplace(request.host).flaw() != nullptr) {
     throw ToolError("the host {} is unusable: {}", request.host, host->flaw()->cause);
   }
-  if (const auto obstacle = request.against.empty() ? std::nullopt : obstacle_in(old_file.emplace(request.against))) {
-    throw ToolError("{} cannot be compared with: {}", request.against, obstacle->cause);
+  if (!request.against.empty()) {
+    old_file.emplace(request.against);
+    if (const auto obstacle = old_file->load_obstacle()) {
+      throw ToolError("{} cannot be compared with: {}", request.against, obstacle->cause);
+    }
   }
-  if (const auto obstacle = obstacle_in(file)) {
+  if (const auto obstacle = file.load_obstacle()) {
     review.error("file", {.rule = obstacle->rule, .message = obstacle->cause, .cure = obstacle->cure});
     return review;
   }
   review.checked({"truncated", "not-a-library", "wrong-architecture"});
 
-  if (old_file ? fs::equivalent(old_file->path(), file.path()) : !request.states.empty()) {
+  const bool is_compared_with_itself = old_file && fs::equivalent(old_file->path(), file.path());
+  const bool lacks_old_build = !old_file && !request.states.empty();
+  if (is_compared_with_itself || lacks_old_build) {
     review.note("comparison", {.rule = "not-a-library",
                                .message = "no change can show: give --against the build that is loaded now"});
   }

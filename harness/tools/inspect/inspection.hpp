@@ -3,12 +3,13 @@
 
 #include <set>
 
-#include "debug_info/dwarf/debug_info.hpp"
+#include "debug_info/debug_info.hpp"
 #include "results/review.hpp"
 #include "tools/inspect/library_file.hpp"
 
 namespace swapgate::harness {
 
+// The arguments of `swapgate inspect`.
 struct InspectionRequest {
   std::string module;
   std::string host;     // Optional.

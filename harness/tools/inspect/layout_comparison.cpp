@@ -1,7 +1,5 @@
 #include "tools/inspect/layout_comparison.hpp"
 
-#include <dwarf.h>
-
 #include <algorithm>
 
 namespace swapgate::harness {
@@ -9,52 +7,62 @@ namespace {
 
 constexpr std::size_t pairs_limit = 5'000'000;
 
-enum class Number : std::uint8_t { with_sign, without_sign, truth, other };
-
-Number kind_of_number(const TypeView& type) {
-  switch (type.die.number(DW_AT_encoding).value_or(0)) {
-    case DW_ATE_signed:
-    case DW_ATE_signed_char: return Number::with_sign;
-    case DW_ATE_unsigned:
-    case DW_ATE_unsigned_char:
-    case DW_ATE_UTF: return Number::without_sign;
-    case DW_ATE_boolean: return Number::truth;
-    default: return Number::other;
-  }
-}
-
 bool is_whole_number(const TypeView& type) {
-  return type.shape() == Shape::enumeration || (type.shape() == Shape::number && kind_of_number(type) != Number::other);
+  if (type.shape() != Shape::number) return type.shape() == Shape::enumeration;
+  switch (type.encoding()) {
+    case Encoding::with_sign:
+    case Encoding::without_sign:
+    case Encoding::truth: return true;
+    case Encoding::real:
+    case Encoding::complex:
+    case Encoding::decimal:
+    case Encoding::other: return false;
+  }
+  return false;
 }
 
-// long double and __float128 have one size and one encoding.
-std::string format_of_real(const TypeView& type) {
-  return concat(type.die.number(DW_AT_encoding).value_or(0), type.die.name().ends_with("long double"));
+// It has the size and the encoding of __float128, but not its format.
+bool is_long_double(const TypeView& type) { return type.entry.name().ends_with("long double"); }
+
+// Whether the same bits mean the same in two numbers or enumerations of one size.
+bool reads_alike(const TypeView& before, const TypeView& after) {
+  if (is_whole_number(before) != is_whole_number(after)) return false;
+  if (before.encoding() == Encoding::truth) return true;
+  if (before.shape() == Shape::enumeration || after.shape() == Shape::enumeration) {
+    return after.encoding() != Encoding::truth;
+  }
+  return before.encoding() == after.encoding() && is_long_double(before) == is_long_double(after);
 }
 
-struct Enumerator {
-  std::uint64_t bits;
-  Die declaration;
+// The value of an enumerator.
+struct StoredValue {
+  std::uint64_t bits = 0;  // As an object of its type has them.
+  std::string text;
 };
 
-std::map<std::string_view, Enumerator> enumerators_of(const TypeView& type) {
+std::map<std::string_view, StoredValue> values_of(const TypeView& type) {
   const std::uint64_t size = type.size().value_or(8);
   const std::uint64_t mask = size < 8 ? (std::uint64_t{1} << (8 * size)) - 1 : UINT64_MAX;
-  std::map<std::string_view, Enumerator> enumerators;
-  for (const Die& each : type.die) {
-    if (each.tag() != DW_TAG_enumerator) continue;
-    enumerators[each.name()] = {each.number(DW_AT_const_value).value_or(0) & mask, each};
+  std::map<std::string_view, StoredValue> values;
+  for (const Enumerator& each : type.enumerators()) {
+    values[each.name] = {.bits = each.value & mask, .text = std::to_string(static_cast<std::int64_t>(each.value))};
   }
-  return enumerators;
+  return values;
 }
 
-std::string value_of(const Enumerator& enumerator) {
-  return std::to_string(static_cast<std::int64_t>(enumerator.declaration.number(DW_AT_const_value).value_or(0)));
+std::string parameter_list(const std::vector<Parameter>& parameters) {
+  std::string text;
+  for (const Parameter& each : parameters) {
+    if (!text.empty()) text += ", ";
+    text += each.is_ellipsis ? "..." : each.type.spelling();
+    if (!each.name.empty()) text += concat(" ", each.name);
+  }
+  return "(" + text + ")";
 }
 
 std::map<std::string, std::vector<TypeView>> by_file(const std::vector<TypeView>& types) {
   std::map<std::string, std::vector<TypeView>> groups;
-  for (const TypeView& type : types) groups[Path(type.die.declared_at().file).filename()].push_back(type);
+  for (const TypeView& type : types) groups[Path(type.entry.declared_at().file).filename()].push_back(type);
   return groups;
 }
 
@@ -63,13 +71,13 @@ bool is_named_kind(const TypeView& type) { return type.shape() == Shape::record 
 }  // namespace
 
 void LayoutComparison::compare(const Policy& policy, const std::string& name, const std::vector<TypeView>& old_types,
-                               const std::vector<TypeView>& new_types, const Die& declaration) {
+                               const std::vector<TypeView>& new_types, const Entry& declaration) {
   policy_ = policy;
   steps_ = {{0, name}};
   queue_.clear();
   if (policy.is_state) roots_.insert(new_.qualified_name(new_types.front()));
-  pair_definitions({{}, {}, {0, declaration ? declaration : new_types.front().die}, Holding::block}, old_types,
-                   new_types);
+  const Place root{.declaration = declaration ? declaration : new_types.front().entry};
+  pair_definitions({.place = root, .holding = Holding::block}, old_types, new_types);
   for (std::size_t count = 0; !queue_.empty(); queue_.pop_front()) {
     if (++count > pairs_limit) throw Unreadable(concat("over 5 million pairs of types are reachable from ", name));
     visit(queue_.front());
@@ -92,7 +100,8 @@ void LayoutComparison::visit(const Pair& pair) {
   }
   // Only a record can lead back to itself, unless the debug info is damaged. The limit on pairs ends that.
   if (before == Shape::array) return compare_arrays(pair);
-  return before == Shape::function ? compare_functions(pair) : compare_pointers(pair);
+  if (before == Shape::function) return compare_functions(pair);
+  compare_pointers(pair);
 }
 
 // A unit may only declare a type that another defines.
@@ -119,9 +128,14 @@ void LayoutComparison::resolve(const Pair& pair) {
 // Several definitions of one name are namesakes in different files, or one type that was compiled in different ways.
 void LayoutComparison::pair_definitions(const Pair& pair, const std::vector<TypeView>& olds,
                                         const std::vector<TypeView>& news) {
-  const bool is_root = !pair.before.die && !pair.after.die;  // That may be a variable of a declared type.
+  const bool is_root = !pair.before.entry && !pair.after.entry;  // That may be a variable of a declared type.
   const auto add = [&](const TypeView& before, const TypeView& after) {
-    queue_.push_back({before, after, pair.place, pair.holding, pair.is_bit_field, !is_root});
+    queue_.push_back({.before = before,
+                      .after = after,
+                      .place = pair.place,
+                      .holding = pair.holding,
+                      .is_bit_field = pair.is_bit_field,
+                      .is_resolved = !is_root});
   };
   if (olds.size() == 1 && news.size() == 1) return add(olds.front(), news.front());
   const auto old_files = by_file(olds);
@@ -149,23 +163,16 @@ void LayoutComparison::pair_definitions(const Pair& pair, const std::vector<Type
 
 void LayoutComparison::compare_numbers(const Pair& pair) {
   const bool has_same_size = pair.is_bit_field || pair.before.size() == pair.after.size();
-  const Number before = kind_of_number(pair.before);
-  const Number after = kind_of_number(pair.after);
-  const bool was_enum = pair.before.shape() == Shape::enumeration;
-  const bool is_enum = pair.after.shape() == Shape::enumeration;
-  bool reads_alike =
-      before == after && (before != Number::other || format_of_real(pair.before) == format_of_real(pair.after));
-  if (was_enum || is_enum || before == Number::truth) reads_alike = after != Number::truth || before == Number::truth;
-  if (!is_whole_number(pair.before) != !is_whole_number(pair.after)) reads_alike = false;
-  if (!has_same_size || !reads_alike) return report_other_type(pair);
-  if (was_enum && is_enum && compared_.emplace(pair.before.die.key(), 0, pair.after.die.key(), 0).second) {
+  if (!has_same_size || !reads_alike(pair.before, pair.after)) return report_other_type(pair);
+  const bool are_enums = pair.before.shape() == Shape::enumeration && pair.after.shape() == Shape::enumeration;
+  if (are_enums && compared_.emplace(pair.before.entry.key(), pair.after.entry.key()).second) {
     compare_enumerators(pair);
   }
 }
 
 void LayoutComparison::compare_enumerators(const Pair& pair) {
-  const auto olds = enumerators_of(pair.before);
-  const auto news = enumerators_of(pair.after);
+  const auto olds = values_of(pair.before);
+  const auto news = values_of(pair.after);
   std::map<std::uint64_t, std::string_view> heirs;  // The names that a value keeps or gains.
   for (const auto& [name, each] : news) {
     if (const auto old = olds.find(name); old == olds.end() || old->second.bits == each.bits) heirs[each.bits] = name;
@@ -175,14 +182,14 @@ void LayoutComparison::compare_enumerators(const Pair& pair) {
     if (same != news.end() && same->second.bits == old.bits) continue;
     Place place = below(pair.place, concat("=", name));
     place.field = concat(new_.qualified_name(pair.after), "::", name);
-    place.declaration = pair.after.die;
+    place.declaration = pair.after.entry;
     if (same != news.end()) {
-      report(place, {concat("was renumbered from ", value_of(old), " to ", value_of(same->second)), value_of(old),
-                     value_of(same->second), "add enumerators at the end, or give each its old value"});
+      report(place, {concat("was renumbered from ", old.text, " to ", same->second.text), old.text, same->second.text,
+                     "add enumerators at the end, or give each its old value"});
     } else if (heirs.contains(old.bits)) {
       note(place, concat("was renamed to ", heirs[old.bits]), std::string(name), std::string(heirs[old.bits]));
     } else {
-      report(place, {concat("is gone, but the old state may hold its value ", value_of(old)), value_of(old), "",
+      report(place, {concat("is gone, but the old state may hold its value ", old.text), old.text, "",
                      "keep the enumerator until a restart"});
     }
   }
@@ -199,12 +206,10 @@ void LayoutComparison::compare_pointers(const Pair& pair) {
                   reports::Severity::warning);
   }
   // A plain pointer may point into an array.
-  const bool is_single =
-      pair.after.die.tag() != DW_TAG_pointer_type || pair.after.die.name().starts_with("alloc::boxed");
-  queue_.push_back({before, after, below(pair.place, "->"), is_single ? Holding::block : Holding::element});
+  const Holding holding = pair.after.is_plain_pointer() ? Holding::element : Holding::block;
+  queue_.push_back({before, after, below(pair.place, "->"), holding});
   if (pair.after.shape() == Shape::member_pointer) {
-    queue_.push_back({TypeView::of(pair.before.die.link(DW_AT_containing_type).unstubbed()),
-                      TypeView::of(pair.after.die.link(DW_AT_containing_type).unstubbed()), below(pair.place, "->")});
+    queue_.push_back({pair.before.owner(), pair.after.owner(), below(pair.place, "->")});
   }
 }
 
@@ -218,33 +223,24 @@ void LayoutComparison::compare_arrays(const Pair& pair) {
 }
 
 void LayoutComparison::compare_functions(const Pair& pair) {
-  if (!compared_.emplace(pair.before.die.key(), 0, pair.after.die.key(), 0).second) return;
-  const std::vector<Die> olds = pair.before.parameters();
-  const std::vector<Die> news = pair.after.parameters();
-  const auto list = [](const std::vector<Die>& parameters) {
-    std::string text;
-    for (const Die& each : parameters) {
-      text += text.empty() ? "" : ", ";
-      text += each.tag() == DW_TAG_formal_parameter ? TypeView::held_by(each).spelling() : "...";
-      if (!each.name().empty()) text += concat(" ", each.name());
-    }
-    return "(" + text + ")";
-  };
+  if (!compared_.emplace(pair.before.entry.key(), pair.after.entry.key()).second) return;
+  const std::vector<Parameter> olds = pair.before.parameters();
+  const std::vector<Parameter> news = pair.after.parameters();
   bool is_reordered = false;
   for (std::size_t index = 0; index < std::min(olds.size(), news.size()); ++index) {
-    const std::string_view name = news[index].name();
-    is_reordered |= !name.empty() && name != olds[index].name() && std::ranges::count(olds, name, &Die::name) > 0;
+    const std::string_view name = news[index].name;
+    is_reordered |= !name.empty() && name != olds[index].name && std::ranges::count(olds, name, &Parameter::name) > 0;
   }
-  if (is_reordered || !std::ranges::equal(olds, news, {}, &Die::tag, &Die::tag)) {
-    return report(pair.place, {concat("took ", list(olds), " and now takes ", list(news)), list(olds), list(news),
+  if (is_reordered || !std::ranges::equal(olds, news, {}, &Parameter::is_ellipsis, &Parameter::is_ellipsis)) {
+    const std::string before = parameter_list(olds);
+    const std::string after = parameter_list(news);
+    return report(pair.place, {concat("took ", before, " and now takes ", after), before, after,
                                "keep the old parameters, and add a second function for the new ones"});
   }
   queue_.push_back({pair.before.inner(), pair.after.inner(), below(pair.place, "(result)"), Holding::element});
   for (std::size_t index = 0; index < news.size(); ++index) {
-    const std::string name =
-        news[index].name().empty() ? concat("parameter ", index + 1) : std::string(news[index].name());
-    queue_.push_back({TypeView::held_by(olds[index]), TypeView::held_by(news[index]),
-                      below(pair.place, "(" + name + ")"), Holding::element});
+    const std::string name = news[index].name.empty() ? concat("parameter ", index + 1) : std::string(news[index].name);
+    queue_.push_back({olds[index].type, news[index].type, below(pair.place, "(" + name + ")"), Holding::element});
   }
 }
 
@@ -253,15 +249,15 @@ void LayoutComparison::compare_unlike(const Pair& pair) {
   const auto pointee = [](const TypeIndex& index, const TypeView& type) -> std::optional<TypeView> {
     if (type.shape() == Shape::pointer) return type.inner();
     if (!index.is_standard(type) || without_arguments(type.own_name()) != "unique_ptr" || type.size() != 8) return {};
-    const std::vector<Die> arguments = type.template_arguments();
-    return arguments.empty() ? std::nullopt : std::optional(TypeView::held_by(arguments.front()));
+    const std::vector<TemplateArgument> arguments = type.template_arguments();
+    return arguments.empty() ? std::nullopt : std::optional(arguments.front().type);
   };
   const auto before = pointee(old_, pair.before);
   const auto after = pointee(new_, pair.after);
   if (before && after) return queue_.push_back({*before, *after, below(pair.place, "->"), Holding::block});
   const auto opens = [&](const TypeIndex& index, const TypeView& type) {
-    return type.shape() == Shape::record ? open(index, type).has_value()
-                                         : type.shape() == Shape::array && type.count() == 1;
+    if (type.shape() == Shape::record) return open(index, type).has_value();
+    return type.shape() == Shape::array && type.count() == 1;
   };
   if (pair.before.size() != pair.after.size() || (!opens(old_, pair.before) && !opens(new_, pair.after))) {
     return report_other_type(pair);

@@ -1,19 +1,20 @@
-// Walks two libraries' types side by side, and reports where the new code would misread the old bytes. It works from a
-// queue, so cycles and any depth end cleanly, and each change is named by its shortest path.
 #pragma once
 
 #include <deque>
-#include <tuple>
+#include <set>
 
-#include "debug_info/dwarf/type_index.hpp"
+#include "debug_info/type_index.hpp"
 #include "results/review.hpp"
 #include "tools/inspect/slot_matching.hpp"
 #include "tools/inspect/standard_types.hpp"
 
 namespace swapgate::harness {
 
+// Walks two libraries' types side by side, and reports where the new code would misread the old bytes. It works from a
+// queue, so cycles and any depth end cleanly, and each change is named by its shortest path.
 class LayoutComparison {
  public:
+  // How strictly to compare, and under which rule to report.
   struct Policy {
     std::string_view rule;
     std::string_view family;  // Of the results' ids.
@@ -27,10 +28,11 @@ class LayoutComparison {
 
   // A pair of types is compared once, so the strictest policy must come first.
   void compare(const Policy& policy, const std::string& name, const std::vector<TypeView>& old_types,
-               const std::vector<TypeView>& new_types, const Die& declaration = {});
+               const std::vector<TypeView>& new_types, const Entry& declaration = {});
   [[nodiscard]] bool is_opaque(std::string_view name) const;
 
  private:
+  // One link of a path, such as ".health" or "->".
   struct Step {
     std::size_t parent;
     std::string text;
@@ -38,10 +40,11 @@ class LayoutComparison {
   // Where in the state two types stand.
   struct Place {
     std::size_t step = 0;
-    Die declaration;    // The nearest that the user wrote.
+    Entry declaration;  // The nearest that the user wrote.
     std::string field;  // As in "Enemy::aggro".
     std::size_t steps_from_field = 0;
   };
+  // An old and a new type that describe the same bytes.
   struct Pair {
     TypeView before;
     TypeView after;
@@ -50,6 +53,7 @@ class LayoutComparison {
     bool is_bit_field = false;
     bool is_resolved = false;  // To one definition each.
   };
+  // The words of one finding.
   struct Change {
     std::string what;
     std::string before;
@@ -95,7 +99,7 @@ class LayoutComparison {
   Policy policy_;
   std::vector<Step> steps_;
   std::deque<Pair> queue_;
-  std::set<std::tuple<const void*, std::size_t, const void*, std::size_t>> compared_;
+  std::set<std::pair<const void*, const void*>> compared_;
   std::set<std::pair<const void*, const void*>> changed_;
   std::set<const void*> bases_;
   std::set<std::string> roots_;

@@ -26,8 +26,10 @@ std::string LayoutComparison::path_of(const Place& place) const {
   constexpr int steps_shown = 24;
   std::string path;
   std::size_t step = place.step;
-  for (int shown = 0; step != 0 && shown < steps_shown; ++shown, step = steps_[step].parent)
+  for (int shown = 0; step != 0 && shown < steps_shown; ++shown) {
     path.insert(0, steps_[step].text);
+    step = steps_[step].parent;
+  }
   path = replace_all(replace_all(std::move(path), "->.", "->"), "->(", "(");
   while (path.ends_with("->")) path.resize(path.size() - 2);
   return concat(steps_.front().text, step != 0 ? " ... " : "", path);
@@ -83,11 +85,11 @@ void LayoutComparison::report_undefined(const Pair& pair, const TypeIndex& index
   const std::string name = index.qualified_name(type);
   if (is_c_library_type(name) || (!policy_.is_state && pair.holding != Holding::member)) return;
   if (&index == &old_ && !policy_.is_state) return;
-  const std::string cure = !index.debug().gap().empty()
-                               ? index.debug().gap()
-                               : "build with -fstandalone-debug (Clang) or -femit-class-debug-always (GCC), or pass "
-                                 "--opaque " +
-                                     quote(name) + " if the module never looks inside it";
+  std::string cure = index.debug().gap();
+  if (cure.empty()) {
+    cure = concat("build with -fstandalone-debug (Clang) or -femit-class-debug-always (GCC), or pass --opaque ",
+                  quote(name), " if the module never looks inside it");
+  }
   review_.unchecked("type/" + name, concat(path_of(pair.place), " leads to ", name, ", which the debug info of ",
                                            index.debug().path().native(), " only declares; ", cure));
 }

@@ -1,24 +1,41 @@
 #include "tools/inspect/library_file.hpp"
 
 #include <fcntl.h>
-#include <libelf.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 
+#include "support/invariant.hpp"
 #include "support/os/interception.hpp"
 #include "system/tool_error.hpp"
 
 namespace swapgate::harness {
 
-LibraryFile::LibraryFile(const Path& path) : path_(path), elf_(nullptr, ::elf_end) {
+LibraryFile::LibraryFile(const Path& path) : path_(path) {
   if (!must(os::status_of(path)).is_file) throw ToolError("{} is not a regular file", path.native());
   const os::OwnedHandle file = os::own(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) must<void>(os::failure("read", path.native()));
-  ::elf_version(EV_CURRENT);
-  elf_.reset(::elf_begin(os::descriptor_of(file), ELF_C_READ_MMAP, nullptr));
-  std::size_t size = 0;
-  if (const char* start = ::elf_rawfile(elf_.get(), &size)) bytes_ = {start, size};
-  // libelf turns down some damaged files, of which there is more to say.
-  facts_ = elf_ ? examine_image(bytes_) : examine_image(read_bytes(path));
-  if (facts_ && !elf_) throw ToolError("{} cannot be read: {}", path.native(), ::elf_errmsg(-1));
+  struct stat status{};
+  if (!file || ::fstat(os::descriptor_of(file), &status) != 0) must<void>(os::failure("read", path.native()));
+  const auto size = static_cast<std::size_t>(status.st_size);
+  void* start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, os::descriptor_of(file), 0);
+  if (start != MAP_FAILED) {
+    storage_ = std::shared_ptr<void>(start, [size](void* mapped) { ::munmap(mapped, size); });
+    bytes_ = {static_cast<const char*>(start), size};
+  } else {  // The file is empty, or its file system maps nothing.
+    const auto copy = std::make_shared<std::string>(read_bytes(path));
+    storage_ = copy;
+    bytes_ = *copy;
+  }
+  facts_ = examine_image(bytes_);
+}
+
+std::string_view LibraryFile::bytes_of(const Section& section) const {
+  invariant(section.file_offset + section.file_size <= bytes_.size(), "a reader checks the bounds of each section");
+  return bytes_.substr(section.file_offset, section.file_size);
+}
+
+std::optional<Obstacle> LibraryFile::load_obstacle() const {
+  if (flaw() != nullptr) return *flaw();
+  return kind_obstacle(facts(), native_architecture);
 }
 
 }  // namespace swapgate::harness

@@ -5,8 +5,6 @@
 #include "image/image.hpp"
 #include "system/files.hpp"
 
-struct Elf;
-
 namespace swapgate::harness {
 
 // A library or program, mapped for reading.
@@ -18,14 +16,16 @@ class LibraryFile {
   [[nodiscard]] const Path& path() const { return path_; }
   [[nodiscard]] std::string name() const { return path_.filename(); }
   [[nodiscard]] std::string_view bytes() const { return bytes_; }
-  [[nodiscard]] Elf* elf() const { return elf_.get(); }
-  // Why it is no whole ELF file, or null.
+  [[nodiscard]] std::string_view bytes_of(const Section& section) const;
+  // Why it is no whole library or program, or null.
   [[nodiscard]] const Obstacle* flaw() const { return facts_ ? nullptr : &facts_.error(); }
   [[nodiscard]] const ImageFacts& facts() const { return facts_.value(); }
+  // Its flaw, or else why it is no library for this machine.
+  [[nodiscard]] std::optional<Obstacle> load_obstacle() const;
 
  private:
   Path path_;
-  std::unique_ptr<Elf, int (*)(Elf*)> elf_;
+  std::shared_ptr<void> storage_;  // Owns the bytes.
   std::string_view bytes_;
   tl::expected<ImageFacts, Obstacle> facts_;
 };

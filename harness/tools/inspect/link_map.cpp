@@ -59,57 +59,61 @@ void add_folders(std::vector<Path>& files, const std::string& list, const Path& 
 }
 
 bool satisfies(const DynamicSymbol& definition, const DynamicSymbol& reference) {
-  if (reference.version.empty()) return definition.is_default || definition.is_oldest;
-  return definition.version.empty() || definition.version == reference.version;
+  if (reference.version.name.empty()) return definition.version.is_default || definition.version.is_oldest;
+  return definition.version.name.empty() || definition.version.name == reference.version.name;
 }
 
 }  // namespace
 
 LinkMap::LinkMap(const LibraryFile& module, const LibraryFile* host) {
   if (host != nullptr) {
-    add({host, nullptr, fs::canonical(host->path()).parent_path(), true});
-    host_ = &entries_.front();
+    add({.file = host, .origin = fs::canonical(host->path()).parent_path(), .is_hosts = true});
+    host_ = &libraries_.front();
   } else {
-    load(LIBC_SO, nullptr, true);
+    load(LIBC_SO, nullptr);
   }
   add_dependencies(0);
-  const std::size_t first = entries_.size();
-  add({&module, nullptr, fs::absolute(module.path()).parent_path()});
+  const std::size_t first = libraries_.size();
+  add({.file = &module, .origin = fs::absolute(module.path()).parent_path()});
   add_dependencies(first);
 }
 
-void LinkMap::add(Entry entry) {
-  if (entries_.size() >= libraries_limit) throw ToolError("it needs over {} libraries", libraries_limit);
-  const Entry& added = entries_.emplace_back(std::move(entry));
-  names_.emplace(added.file->facts().soname, &added);
+void LinkMap::add(Library library) {
+  if (libraries_.size() >= libraries_limit) throw ToolError("it needs over {} libraries", libraries_limit);
+  const Library& added = libraries_.emplace_back(std::move(library));
+  names_.emplace(added.file->facts().own_name, &added);
 }
 
 // Breadth first, as the loader does.
 void LinkMap::add_dependencies(std::size_t first) {
-  for (std::size_t index = first; index < entries_.size(); ++index) {
-    const Entry& entry = entries_[index];
-    for (const std::string& name : entry.file->facts().needed) {
-      if (!names_.contains(name)) load(name, &entry, entry.is_hosts);
+  for (std::size_t index = first; index < libraries_.size(); ++index) {
+    const Library& library = libraries_[index];
+    for (const std::string& name : library.file->facts().needed) {
+      if (!names_.contains(name)) load(name, &library);
     }
   }
 }
 
-void LinkMap::load(const std::string& name, const Entry* needed_by, bool is_hosts) {
+void LinkMap::load(const std::string& name, const Library* needed_by) {
+  const bool is_hosts = needed_by == nullptr || needed_by->is_hosts;
   std::string flaw;
   for (const Path& candidate : candidates_for(name, needed_by)) {
     std::error_code absent;
     if (!fs::is_regular_file(candidate, absent)) continue;
     const auto same = std::ranges::find_if(
-        entries_, [&](const Entry& each) { return fs::equivalent(each.file->path(), candidate, absent); });
-    if (same != entries_.end()) {
+        libraries_, [&](const Library& each) { return fs::equivalent(each.file->path(), candidate, absent); });
+    if (same != libraries_.end()) {
       names_[name] = &*same;
       return;
     }
     const LibraryFile& file = files_.emplace_back(candidate);
-    const auto obstacle = file.flaw() != nullptr ? *file.flaw() : kind_obstacle(file.facts(), native_machine);
+    const auto obstacle = file.load_obstacle();
     if (!obstacle) {
-      add({&file, needed_by, fs::absolute(candidate).parent_path(), is_hosts});
-      names_[name] = &entries_.back();
+      add({.file = &file,
+           .needed_by = needed_by,
+           .origin = fs::absolute(candidate).parent_path(),
+           .is_hosts = is_hosts});
+      names_[name] = &libraries_.back();
       return;
     }
     flaw = concat(candidate.native(), ": ", obstacle->cause);
@@ -119,39 +123,39 @@ void LinkMap::load(const std::string& name, const Entry* needed_by, bool is_host
   missing_.push_back({name, needed_by, flaw});
 }
 
-std::vector<Path> LinkMap::candidates_for(const std::string& name, const Entry* needed_by) const {
+std::vector<Path> LinkMap::candidates_for(const std::string& name, const Library* needed_by) const {
   const Path origin = needed_by != nullptr ? needed_by->origin : Path();
   if (contains(name, "/")) return {expand(name, origin)};
-  const std::string runpath = needed_by != nullptr ? needed_by->file->facts().runpath : "";
+  const std::string runpath = needed_by != nullptr ? needed_by->file->facts().gnu.runpath : "";
   std::vector<Path> files;
-  const auto add_rpath = [&](const Entry& entry) {
-    const ImageFacts& facts = entry.file->facts();
-    if (runpath.empty() && facts.runpath.empty()) add_folders(files, facts.rpath, entry.origin, name);
+  const auto add_rpath = [&](const Library& library) {
+    const ImageFacts& facts = library.file->facts();
+    if (runpath.empty() && facts.gnu.runpath.empty()) add_folders(files, facts.gnu.rpath, library.origin, name);
   };
-  for (const Entry* each = needed_by; each != nullptr; each = each->needed_by) add_rpath(*each);
+  for (const Library* each = needed_by; each != nullptr; each = each->needed_by) add_rpath(*each);
   if (host_ != nullptr) add_rpath(*host_);
   if (const char* variable = std::getenv("LD_LIBRARY_PATH")) {
     add_folders(files, replace_all(variable, ";", ":"), host_ != nullptr ? host_->origin : origin, name);
   }
   add_folders(files, runpath, origin, name);
-  if (needed_by != nullptr && needed_by->file->facts().ignores_default_folders) return files;
+  if (needed_by != nullptr && needed_by->file->facts().gnu.ignores_default_folders) return files;
   const auto [first, last] = loader_cache().equal_range(name);
   for (auto each = first; each != last; ++each) files.push_back(each->second);
   for (const Path& folder : default_folders()) files.push_back(folder / name);
   return files;
 }
 
-const LinkMap::Entry* LinkMap::named(const std::string& name) const {
+const LinkMap::Library* LinkMap::named(const std::string& name) const {
   const auto found = names_.find(name);
   return found != names_.end() ? found->second : nullptr;
 }
 
-const LinkMap::Entry* LinkMap::definer_of(std::string_view name, const DynamicSymbol& reference,
-                                          const LibraryFile* skipped) const {
-  for (const Entry& entry : entries_) {
-    const auto [first, last] = entry.file->facts().exports.equal_range(name);
+const LinkMap::Library* LinkMap::definer_of(std::string_view name, const DynamicSymbol& reference,
+                                            const LibraryFile* skipped) const {
+  for (const Library& library : libraries_) {
+    const auto [first, last] = library.file->facts().exports.equal_range(name);
     const auto fits = [&](const auto& definition) { return satisfies(definition.second, reference); };
-    if (entry.file != skipped && std::any_of(first, last, fits)) return &entry;
+    if (library.file != skipped && std::any_of(first, last, fits)) return &library;
   }
   return nullptr;
 }

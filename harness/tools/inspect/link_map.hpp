@@ -8,17 +8,20 @@
 
 namespace swapgate::harness {
 
+// The libraries that a process would have once it has loaded the module.
 class LinkMap {
  public:
-  struct Entry {
+  // One loaded file.
+  struct Library {
     const LibraryFile* file;
-    const Entry* needed_by = nullptr;
+    const Library* needed_by = nullptr;
     Path origin;
     bool is_hosts = false;  // It is loaded before the module.
   };
+  // A needed library that cannot be loaded.
   struct Missing {
     std::string name;
-    const Entry* needed_by;
+    const Library* needed_by;
     std::string flaw;  // Of a file that was found and is unusable.
   };
 
@@ -26,23 +29,23 @@ class LinkMap {
   LinkMap(const LibraryFile& module, const LibraryFile* host);
 
   // In the order in which symbols are looked up.
-  [[nodiscard]] const std::deque<Entry>& entries() const { return entries_; }
+  [[nodiscard]] const std::deque<Library>& libraries() const { return libraries_; }
   [[nodiscard]] const std::vector<Missing>& missing() const { return missing_; }
-  [[nodiscard]] const Entry* named(const std::string& name) const;
+  [[nodiscard]] const Library* named(const std::string& name) const;
   // The first that defines a symbol as this reference wants it, leaving out `skipped`.
-  [[nodiscard]] const Entry* definer_of(std::string_view name, const DynamicSymbol& reference,
-                                        const LibraryFile* skipped = nullptr) const;
+  [[nodiscard]] const Library* definer_of(std::string_view name, const DynamicSymbol& reference,
+                                          const LibraryFile* skipped = nullptr) const;
 
  private:
-  void add(Entry entry);
+  void add(Library library);
   void add_dependencies(std::size_t first);
-  void load(const std::string& name, const Entry* needed_by, bool is_hosts);
-  [[nodiscard]] std::vector<Path> candidates_for(const std::string& name, const Entry* needed_by) const;
+  void load(const std::string& name, const Library* needed_by);
+  [[nodiscard]] std::vector<Path> candidates_for(const std::string& name, const Library* needed_by) const;
 
-  const Entry* host_ = nullptr;
+  const Library* host_ = nullptr;
   std::deque<LibraryFile> files_;
-  std::deque<Entry> entries_;
-  std::map<std::string, const Entry*> names_;
+  std::deque<Library> libraries_;
+  std::map<std::string, const Library*> names_;
   std::vector<Missing> missing_;
 };
 

@@ -1,5 +1,4 @@
 // What the loader will make of a module: whether it loads, and whether it goes again.
-#include <elf.h>
 
 #include <algorithm>
 
@@ -12,7 +11,6 @@
 namespace swapgate::harness {
 namespace {
 
-using Entry = LinkMap::Entry;
 using reports::Finding;
 using reports::Severity;
 
@@ -28,17 +26,18 @@ std::string sanitizer_library(const ImageFacts& image) {
   return found != image.needed.end() ? *found : "";
 }
 
-class Linking {
+// Reports what would keep the module from loading, or keep it loaded.
+class LinkCheck {
  public:
-  Linking(const Inspected& module, const LibraryFile* host, Review& review)
+  LinkCheck(const Inspected& module, const LibraryFile* host, Review& review)
       : module_(module), facts_(module.file.facts()), host_(host), review_(review), map_(module.file, host) {}
 
   void check() {
     const bool is_sanitizer_settled = check_sanitizer();
     if (check_libraries()) {
       review_.checked({"missing-version", "unresolved-import"});
-      for (const Entry& entry : map_.entries()) {
-        if (!entry.is_hosts && check_versions(entry)) check_imports(entry, is_sanitizer_settled);
+      for (const LinkMap::Library& loaded : map_.libraries()) {
+        if (!loaded.is_hosts && check_versions(loaded)) check_imports(loaded, is_sanitizer_settled);
       }
       report_imports_left_to_host();
     }
@@ -49,8 +48,8 @@ class Linking {
   }
 
  private:
-  [[nodiscard]] std::string whose(const Entry& entry) const {
-    return entry.file == &module_.file ? "the module" : entry.file->name();
+  [[nodiscard]] std::string whose(const LinkMap::Library& loaded) const {
+    return loaded.file == &module_.file ? "the module" : loaded.file->name();
   }
 
   // True if the sanitizer's imports need no further word.
@@ -96,17 +95,17 @@ class Linking {
     return map_.missing().empty();
   }
 
-  bool check_versions(const Entry& entry) {
+  bool check_versions(const LinkMap::Library& loaded) {
     bool has_all = true;
-    for (const VersionNeed& need : entry.file->facts().versions_needed) {
-      const Entry* library = map_.named(need.library);
+    for (const VersionNeed& need : loaded.file->facts().gnu.versions_needed) {
+      const LinkMap::Library* library = map_.named(need.library);
       if (library == nullptr) continue;
-      const auto& versions = library->file->facts().versions_defined;
+      const auto& versions = library->file->facts().gnu.versions_defined;
       if (versions.empty() || versions.contains(need.version)) continue;
       has_all = false;
       review_.error("version/" + need.version,
                     {.rule = "missing-version",
-                     .message = concat(whose(entry), " needs version ", need.version, " of ", need.library, ", which ",
+                     .message = concat(whose(loaded), " needs version ", need.version, " of ", need.library, ", which ",
                                        library->file->path().native(), " lacks"),
                      .name = need.version,
                      .cure = concat("build against that ", need.library, ", or install a newer one")});
@@ -114,23 +113,23 @@ class Linking {
     return has_all;
   }
 
-  void check_imports(const Entry& entry, bool is_sanitizer_settled) {
-    for (const auto& [name, import] : entry.file->facts().imports) {
-      if (import.binding == STB_WEAK || import.slots.empty() || (is_sanitizer_settled && is_sanitizers(name)) ||
-          map_.definer_of(name, import) != nullptr) {
+  void check_imports(const LinkMap::Library& loaded, bool is_sanitizer_settled) {
+    for (const auto& [name, import] : loaded.file->facts().imports) {
+      if (import.binding == SymbolBinding::weak || import.slots.empty() ||
+          (is_sanitizer_settled && is_sanitizers(name)) || map_.definer_of(name, import) != nullptr) {
         continue;
       }
-      const std::string shown = readable_name(name) + (import.version.empty() ? "" : "@" + import.version);
-      if (host_ == nullptr && import.version.empty()) {
+      const std::string shown = readable_name(name) + (import.version.name.empty() ? "" : "@" + import.version.name);
+      if (host_ == nullptr && import.version.name.empty()) {
         left_to_host_.insert(shown);
         continue;
       }
       review_.error("import/" + shown,
                     {.rule = "unresolved-import",
-                     .message = concat(whose(entry), " imports ", shown, ", which no library",
+                     .message = concat(whose(loaded), " imports ", shown, ", which no library",
                                        host_ != nullptr ? " and not the host" : "", " exports"),
                      .name = shown,
-                     .source = entry.file == &module_.file ? first_use_of(name) : reports::SourceLine{},
+                     .source = loaded.file == &module_.file ? first_use_of(name) : reports::SourceLine{},
                      .cure = "link the file or library that defines it; if that is the host, link it with -rdynamic"});
     }
   }
@@ -142,15 +141,15 @@ class Linking {
   }
 
   reports::SourceLine first_use_of(const std::string& import) {
-    if (module_.debug.units().empty()) return {};
+    if (!module_.debug.has_entries()) return {};
     if (!code_) code_.emplace(module_);
     const std::vector<Site> sites = code_->own_calls_of(import);
     return sites.empty() ? reports::SourceLine{} : sites.front().source;
   }
 
   [[nodiscard]] reports::SourceLine line_of(const DynamicSymbol& symbol) const {
-    if (symbol.type != STT_FUNC)
-      return module_.debug.declaration_of({{}, symbol.address, 0, symbol.type}).declared_at();
+    if (symbol.kind != SymbolKind::function)
+      return module_.debug.declaration_of({.address = symbol.address, .kind = symbol.kind}).declared_at();
     const auto lines = module_.debug.lines_at(symbol.address);
     return lines.empty() ? reports::SourceLine{} : lines.back();
   }
@@ -161,7 +160,7 @@ class Linking {
       Finding finding{.rule = obstacle.rule, .message = obstacle.cause, .cure = obstacle.cure};
       if (!obstacle.symbol.empty()) {
         const DynamicSymbol& symbol = facts_.exports.find(obstacle.symbol)->second;
-        const Entry* other = map_.definer_of(obstacle.symbol, symbol, &module_.file);
+        const LinkMap::Library* other = map_.definer_of(obstacle.symbol, symbol, &module_.file);
         if (other != nullptr && other->is_hosts) continue;  // Then the module's copy is never used.
         if (is_taken_first(obstacle.symbol)) continue;
         if (other != nullptr && host_ == nullptr) {
@@ -177,11 +176,11 @@ class Linking {
 
   // A dependency is relocated first. If it wants another version of a unique symbol, its own copy becomes the only one.
   [[nodiscard]] bool is_taken_first(const std::string& name) const {
-    return std::ranges::any_of(map_.entries(), [&](const Entry& entry) {
-      const auto own = entry.file->facts().exports.find(name);
-      return entry.file != &module_.file && own != entry.file->facts().exports.end() &&
-             own->second.binding == STB_GNU_UNIQUE && !own->second.slots.empty() &&
-             map_.definer_of(name, own->second) == &entry;
+    return std::ranges::any_of(map_.libraries(), [&](const LinkMap::Library& loaded) {
+      const auto own = loaded.file->facts().exports.find(name);
+      return loaded.file != &module_.file && own != loaded.file->facts().exports.end() &&
+             own->second.binding == SymbolBinding::unique && !own->second.slots.empty() &&
+             map_.definer_of(name, own->second) == &loaded;
     });
   }
 
@@ -189,17 +188,18 @@ class Linking {
   // it has bound to.
   void check_keepers() {
     review_.checked({"kept-by-library"});
-    std::vector<const Entry*> kept;
-    for (const Entry& entry : map_.entries()) {
-      if (entry.file == &module_.file) continue;
-      if (entry.is_hosts && host_ != nullptr && fs::equivalent(entry.file->path(), module_.file.path())) {
+    std::vector<const LinkMap::Library*> kept;
+    for (const LinkMap::Library& loaded : map_.libraries()) {
+      if (loaded.file == &module_.file) continue;
+      if (loaded.is_hosts && host_ != nullptr && fs::equivalent(loaded.file->path(), module_.file.path())) {
         review_.error("file", {.rule = "kept-by-library",
                                .message = "the host is linked against the module, which so is never unloaded",
                                .cure = "leave it out of the host's link, and reach it through dlsym"});
       }
-      const auto obstacles = entry.is_hosts ? std::vector<Obstacle>() : unload_obstacles(entry.file->facts());
+      if (loaded.is_hosts) continue;
+      const auto obstacles = unload_obstacles(loaded.file->facts());
       if (std::ranges::any_of(obstacles, [](const Obstacle& each) { return each.rule != "static-tls"; }))
-        kept.push_back(&entry);
+        kept.push_back(&loaded);
     }
     for (std::size_t next = 0; next < kept.size(); ++next) {
       for (const auto& [definer, symbol] : bindings_of(*kept[next])) {
@@ -213,12 +213,12 @@ class Linking {
   }
 
   // The first symbol that it takes from each library.
-  [[nodiscard]] std::map<const Entry*, std::string_view> bindings_of(const Entry& library) const {
-    std::map<const Entry*, std::string_view> bindings;
+  [[nodiscard]] std::map<const LinkMap::Library*, std::string_view> bindings_of(const LinkMap::Library& library) const {
+    std::map<const LinkMap::Library*, std::string_view> bindings;
     for (const SymbolTable* table : {&library.file->facts().imports, &library.file->facts().exports}) {
       for (const auto& [name, use] : *table) {
-        if (const Entry* definer = use.slots.empty() ? nullptr : map_.definer_of(name, use))
-          bindings.emplace(definer, name);
+        if (use.slots.empty()) continue;
+        if (const LinkMap::Library* definer = map_.definer_of(name, use)) bindings.emplace(definer, name);
       }
     }
     return bindings;
@@ -237,7 +237,8 @@ class Linking {
   void check_shadowing() {
     review_.checked({"shadowed-by-host"});
     for (const auto& [name, symbol] : facts_.exports) {
-      if (symbol.type != STT_FUNC || symbol.slots.empty() || !host_->facts().exports.contains(name)) continue;
+      if (symbol.kind != SymbolKind::function || symbol.slots.empty() || !host_->facts().exports.contains(name))
+        continue;
       const std::string shown = readable_name(name);
       const reports::SourceLine source = line_of(symbol);
       if (is_runtime_name(shown) || (!source.file.empty() && is_runtime_source(source.file))) continue;
@@ -269,7 +270,7 @@ class Linking {
 }  // namespace
 
 void check_linking(const Inspected& module, const LibraryFile* host, Review& review) {
-  Linking(module, host, review).check();
+  LinkCheck(module, host, review).check();
 }
 
 void check_entries(const Inspected& module, const std::vector<std::string>& entries, Review& review) {
@@ -277,7 +278,7 @@ void check_entries(const Inspected& module, const std::vector<std::string>& entr
   for (const std::string& entry : entries) {
     review.checked({"missing-entry"});
     const auto [first, last] = exports.equal_range(entry);
-    if (std::any_of(first, last, [](const auto& each) { return each.second.is_default; })) continue;
+    if (std::any_of(first, last, [](const auto& each) { return each.second.version.is_default; })) continue;
     Finding finding{.rule = "missing-entry", .message = "the module does not export " + entry, .name = entry};
     std::vector<std::string> names;
     for (const auto& [name, symbol] : exports) names.push_back(name);

@@ -1,5 +1,4 @@
-#include <dwarf.h>
-
+// Compares two records: their members, bases, vtables and sizes.
 #include <algorithm>
 
 #include "tools/inspect/layout_comparison.hpp"
@@ -19,28 +18,19 @@ std::string offset_of(const Slot& slot) {
 // It has no bytes to misread. A standard policy type is compared as its container's argument.
 bool is_empty(const TypeView& type, int depth = 0) {
   if (type.shape() != Shape::record || type.is_only_declared() || type.size() > 1 || depth > 8) return false;
-  return std::ranges::all_of(slots_of(type), [&](const Slot& slot) { return is_empty(slot.type, depth + 1); });
+  return std::ranges::all_of(type.slots(), [&](const Slot& slot) { return is_empty(slot.type, depth + 1); });
 }
 
 std::vector<Slot> filled_slots_of(const TypeView& record) {
-  std::vector<Slot> slots = slots_of(record);
+  std::vector<Slot> slots = record.slots();
   std::erase_if(slots, [](const Slot& slot) { return !slot.is_variant && is_empty(slot.type); });
   return slots;
 }
 
-std::map<std::string_view, std::pair<std::uint64_t, Die>> virtuals_of(const TypeView& record) {
-  std::map<std::string_view, std::pair<std::uint64_t, Die>> entries;
-  for (const Die& each : record.die) {
-    Dwarf_Attribute location;
-    Dwarf_Op* steps = nullptr;
-    std::size_t count = 0;
-    if (each.tag() == DW_TAG_subprogram && !each.name().starts_with('~') &&
-        ::dwarf_getlocation(::dwarf_attr(each.raw(), DW_AT_vtable_elem_location, &location), &steps, &count) == 0 &&
-        count == 1) {
-      entries[each.symbol_name()] = {steps->number, each};
-    }
-  }
-  return entries;
+std::map<std::string_view, VirtualFunction> virtuals_of(const TypeView& record) {
+  std::map<std::string_view, VirtualFunction> by_symbol;
+  for (const VirtualFunction& function : record.virtual_functions()) by_symbol[function.symbol] = function;
+  return by_symbol;
 }
 
 }  // namespace
@@ -58,14 +48,14 @@ std::optional<std::vector<Slot>> LayoutComparison::open(const TypeIndex& index, 
 }
 
 void LayoutComparison::compare_records(const Pair& pair) {
-  const std::pair key(pair.before.die.key(), pair.after.die.key());
+  const std::pair key(pair.before.entry.key(), pair.after.entry.key());
   const bool is_standard = new_.is_standard(pair.after) || old_.is_standard(pair.before);
   const std::string_view name = without_arguments(pair.after.own_name());
   if (is_standard && standard_template(name).holds_code) warn_of_code(pair.place, concat("a std::", name));
-  if (pair.after.die.is_rust() && std::ranges::count(slots_of(pair.after), "vtable", &Slot::name) > 0) {
+  if (pair.after.entry.is_rust() && std::ranges::count(pair.after.slots(), "vtable", &Slot::name) > 0) {
     return warn_of_code(pair.place, "a trait object");
   }
-  if (compared_.emplace(key.first, 0, key.second, 0).second) {
+  if (compared_.insert(key).second) {
     const std::size_t errors_before = errors_;
     if (!is_standard || !compare_standard(pair)) {
       compare_slots(pair, filled_slots_of(pair.before), filled_slots_of(pair.after));
@@ -93,7 +83,7 @@ bool LayoutComparison::compare_standard(const Pair& pair) {
     return true;
   }
   if (kind.role != Role::container) return kind.role == Role::policy;
-  const bool is_rust = pair.after.die.is_rust();
+  const bool is_rust = pair.after.entry.is_rust();
   compare_arguments(pair, kind);
   const auto lists_all = [](const TypeView& type) {
     return type.template_arguments().size() == count_arguments(type.own_name());
@@ -104,23 +94,23 @@ bool LayoutComparison::compare_standard(const Pair& pair) {
 }
 
 void LayoutComparison::compare_arguments(const Pair& pair, const StandardTemplate& kind) {
-  const std::vector<Die> olds = pair.before.template_arguments();
-  const std::vector<Die> news = pair.after.template_arguments();
+  const std::vector<TemplateArgument> olds = pair.before.template_arguments();
+  const std::vector<TemplateArgument> news = pair.after.template_arguments();
   const std::size_t old_count = count_arguments(pair.before.own_name());
   const std::size_t new_count = count_arguments(pair.after.own_name());
   const bool may_grow = pair.after.own_name().starts_with("variant<");
   if (new_count < old_count || (new_count > old_count && !may_grow)) return report_other_type(pair);
   for (std::size_t index = 0; index < std::min(olds.size(), news.size()); ++index) {
-    if (news[index].tag() == DW_TAG_template_value_parameter) {
-      if (olds[index].number(DW_AT_const_value) != news[index].number(DW_AT_const_value)) report_other_type(pair);
+    if (news[index].is_value) {
+      if (olds[index].value != news[index].value) report_other_type(pair);
       continue;
     }
-    const TypeView argument = TypeView::held_by(news[index]);
+    const TypeView argument = news[index].type;
     const std::string_view name = without_arguments(argument.own_name());
     if (new_.is_standard(argument) && standard_template(name).role == Role::policy) {
-      if (name != without_arguments(TypeView::held_by(olds[index]).own_name())) report_other_type(pair);
+      if (name != without_arguments(olds[index].type.own_name())) report_other_type(pair);
     } else if (policy_.follows_pointers || kind.holding == Holding::member) {
-      queue_.push_back({TypeView::held_by(olds[index]), argument, below(pair.place, kind.step), kind.holding});
+      queue_.push_back({olds[index].type, argument, below(pair.place, kind.step), kind.holding});
     }
   }
 }
@@ -131,7 +121,7 @@ LayoutComparison::Place LayoutComparison::place_of(const Pair& pair, const Slot&
   Place place = below(pair.place, is_shown ? slot.path : "");
   place.steps_from_field = 0;
   if (!is_users || pair.after.shape() != Shape::record) return place;
-  place.declaration = slot.declaration.has(DW_AT_decl_line) ? slot.declaration : pair.after.die;
+  place.declaration = slot.declaration.line() ? slot.declaration : pair.after.entry;
   const std::string type = new_.qualified_name(pair.after);
   place.field = slot.path.empty() ? concat(slot.name, " of ", type) : concat(type, "::", slot.path.substr(1));
   return place;
@@ -173,8 +163,11 @@ void LayoutComparison::compare_paired(const Pair& pair, const SlotMatching& matc
     if (after.is_vtable_pointer()) {
       warn_of_code(pair.place, concat("a ", new_.qualified_name(pair.after), ", which has a vtable pointer"));
     } else {
-      queue_.push_back({before.type, after.type, place, after.is_virtual_base ? Holding::element : Holding::member,
-                        after.bit_size != 0});
+      queue_.push_back({.before = before.type,
+                        .after = after.type,
+                        .place = place,
+                        .holding = after.is_virtual_base ? Holding::element : Holding::member,
+                        .is_bit_field = after.bit_size != 0});
     }
   }
 }
@@ -203,7 +196,7 @@ void LayoutComparison::compare_unpaired(const Pair& pair, const SlotMatching& ma
   }
   for (const Slot& slot : matching.removed) {
     Place place = place_of(pair, slot);
-    place.declaration = pair.after.die;
+    place.declaration = pair.after.entry;
     if (slot.is_variant) {
       report(place, {"is gone, but the old state may hold it", slot.name, "", "keep the variant until a restart"});
     } else if (!new_.is_standard(pair.after) && ++shown <= additions_shown) {
@@ -218,7 +211,7 @@ void LayoutComparison::compare_size(const Pair& pair) {
   if (!before || !after) return;
   const bool is_own = !new_.is_standard(pair.after);
   Place place = pair.place;
-  if (is_own) place = {place.step, pair.after.die, new_.qualified_name(pair.after)};
+  if (is_own) place = {place.step, pair.after.entry, new_.qualified_name(pair.after)};
   // A pointer back to the state itself points to no array.
   const bool has_neighbours = pair.holding == Holding::element && !roots_.contains(place.field);
   const std::string sizes = concat(" from ", *before, " to ", *after, " bytes");
@@ -236,15 +229,17 @@ void LayoutComparison::compare_size(const Pair& pair) {
 }
 
 void LayoutComparison::compare_virtuals(const Pair& pair) {
-  if (!pair.after.die.has(DW_AT_containing_type)) return;
+  if (!pair.after.has_vtable()) return;
   const auto olds = virtuals_of(pair.before);
-  for (const auto& [symbol, entry] : virtuals_of(pair.after)) {
+  for (const auto& [symbol, function] : virtuals_of(pair.after)) {
     const auto old = olds.find(symbol);
-    if (old == olds.end() || old->second.first == entry.first) continue;
-    Place place = below(pair.place, concat(".", entry.second.name(), "()"));
-    place = {place.step, entry.second, concat(new_.qualified_name(pair.after), "::", entry.second.name())};
-    report(place, {concat("moved from entry ", old->second.first, " of the vtable to ", entry.first),
-                   concat(old->second.first), concat(entry.first), "add virtual functions at the end"});
+    if (old == olds.end() || old->second.vtable_index == function.vtable_index) continue;
+    Place place = below(pair.place, concat(".", function.declaration.name(), "()"));
+    place = {place.step, function.declaration,
+             concat(new_.qualified_name(pair.after), "::", function.declaration.name())};
+    report(place,
+           {concat("moved from entry ", old->second.vtable_index, " of the vtable to ", function.vtable_index),
+            concat(old->second.vtable_index), concat(function.vtable_index), "add virtual functions at the end"});
   }
 }
 
@@ -252,7 +247,7 @@ void LayoutComparison::compare_virtuals(const Pair& pair) {
 void LayoutComparison::compare_derived(const Pair& pair) {
   const std::string& step = steps_[pair.place.step].text;
   if (!policy_.is_state || pair.holding == Holding::member || (step != "->" && !step.starts_with("(as ")) ||
-      !pair.after.die.has(DW_AT_containing_type) || !bases_.insert(pair.after.die.key()).second) {
+      !pair.after.has_vtable() || !bases_.insert(pair.after.entry.key()).second) {
     return;
   }
   const auto new_classes = new_.derived_from(pair.after);

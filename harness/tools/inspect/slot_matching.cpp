@@ -12,15 +12,20 @@ constexpr std::uint64_t longest_array_opened = 64;
 constexpr std::size_t opened_slots_limit = 100'000;
 
 // Slots of one kind are compared as they are. Others are first taken apart.
-int kind_of(const Slot& slot) {
+std::string_view kind_of(const Slot& slot) {
   const Shape shape = slot.type.shape();
-  return shape == Shape::record ? 2 : shape == Shape::array ? 1 : 0;
+  if (shape == Shape::record) return "record ";
+  if (shape == Shape::array) return "array ";
+  return "scalar ";
 }
 
-class Matcher {
+bool is_composite(const Slot& slot) { return slot.type.shape() == Shape::record || slot.type.shape() == Shape::array; }
+
+// Pairs slots by ever weaker likenesses, and takes apart those that are left.
+class SlotMatcher {
  public:
-  Matcher(std::vector<Slot> old_slots, std::vector<Slot> new_slots)
-      : matching_{{}, std::move(new_slots), std::move(old_slots)} {}
+  SlotMatcher(std::vector<Slot> old_slots, std::vector<Slot> new_slots)
+      : matching_{.added = std::move(new_slots), .removed = std::move(old_slots)} {}
 
   SlotMatching match(const SlotOpener& open_old, const SlotOpener& open_new) {
     const auto place = [](const Slot& slot) { return concat(slot.bit_offset, " ", slot.discriminant.value_or(0)); };
@@ -29,7 +34,7 @@ class Matcher {
       pair_by([&](const Slot& slot) { return concat(kind_of(slot), slot.name); });
       // A renamed record keeps its size; one that wraps several old members does not.
       pair_by([&](const Slot& slot) {
-        return kind_of(slot) == 0 ? "" : concat(kind_of(slot), place(slot), " ", slot.type.size().value_or(0));
+        return !is_composite(slot) ? "" : concat(kind_of(slot), place(slot), " ", slot.type.size().value_or(0));
       });
       const bool opened_old = open_records(matching_.removed, open_old);
       if (open_records(matching_.added, open_new) || opened_old) continue;
@@ -93,19 +98,23 @@ class Matcher {
   }
 
   bool open_records(std::vector<Slot>& slots, const SlotOpener& open) {
-    return replace_by_parts(slots,
-                            [&](const Slot& slot) { return kind_of(slot) == 2 ? open(slot.type) : std::nullopt; });
+    return replace_by_parts(
+        slots, [&](const Slot& slot) { return slot.type.shape() == Shape::record ? open(slot.type) : std::nullopt; });
   }
 
   bool open_arrays(std::vector<Slot>& slots) {
     return replace_by_parts(slots, [](const Slot& slot) -> std::optional<std::vector<Slot>> {
-      const auto count = kind_of(slot) == 1 ? slot.type.count() : std::nullopt;
+      if (slot.type.shape() != Shape::array) return std::nullopt;
+      const auto count = slot.type.count();
       if (!count || *count > longest_array_opened) return std::nullopt;
       const TypeView element = slot.type.inner();
       std::vector<Slot> elements;
       for (std::uint64_t index = 0; index < *count; ++index) {
         const std::string step = concat("[", index, "]");
-        elements.push_back({slot.name.substr(0, 200) + step, step, 8 * index * element.size().value_or(0), 0, element});
+        elements.push_back({.name = slot.name.substr(0, 200) + step,
+                            .path = step,
+                            .bit_offset = 8 * index * element.size().value_or(0),
+                            .type = element});
       }
       return elements;
     });
@@ -119,7 +128,7 @@ class Matcher {
 
 SlotMatching match_slots(std::vector<Slot> old_slots, std::vector<Slot> new_slots, const SlotOpener& open_old,
                          const SlotOpener& open_new) {
-  return Matcher(std::move(old_slots), std::move(new_slots)).match(open_old, open_new);
+  return SlotMatcher(std::move(old_slots), std::move(new_slots)).match(open_old, open_new);
 }
 
 bool overlap(const Slot& one, const Slot& other) {

@@ -4,10 +4,11 @@
 
 #include <functional>
 
-#include "debug_info/dwarf/type_view.hpp"
+#include "debug_info/type_view.hpp"
 
 namespace swapgate::harness {
 
+// The slots of an old and a new record, in pairs and left over.
 struct SlotMatching {
   std::vector<std::pair<Slot, Slot>> pairs;  // Old and new, by the new one's offset. The offsets may differ.
   std::vector<Slot> added;

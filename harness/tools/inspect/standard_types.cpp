@@ -17,15 +17,20 @@ bool is_among(std::string_view name, std::string_view words) {
 StandardTemplate standard_template(std::string_view name) {
   using enum StandardTemplate::Role;
   if (is_among(name, "array pair complex atomic __atomic_base __atomic_float tuple _Tuple_impl _Head_base")) {
-    return {aggregate};
+    return {.role = aggregate};
   }
-  if (is_among(name, "allocator default_delete char_traits less greater hash equal_to")) return {policy};
-  if (is_among(name, "list forward_list set multiset")) return {container, Holding::block};
-  if (is_among(name, "unique_ptr reference_wrapper Box")) return {container, Holding::block, "->"};
+  if (is_among(name, "allocator default_delete char_traits less greater hash equal_to")) return {.role = policy};
+  if (is_among(name, "list forward_list set multiset")) return {.role = container, .holding = Holding::block};
+  if (is_among(name, "unique_ptr reference_wrapper Box"))
+    return {.role = container, .holding = Holding::block, .step = "->"};
   // The control block has a vtable.
-  if (is_among(name, "shared_ptr weak_ptr")) return {container, Holding::block, "->", true};
-  if (is_among(name, "optional variant Option")) return {container, Holding::member, ""};
-  return {container, Holding::element, "[]", is_among(name, "function move_only_function any packaged_task")};
+  if (is_among(name, "shared_ptr weak_ptr"))
+    return {.role = container, .holding = Holding::block, .step = "->", .holds_code = true};
+  if (is_among(name, "optional variant Option")) return {.role = container, .holding = Holding::member, .step = ""};
+  return {.role = container,
+          .holding = Holding::element,
+          .step = "[]",
+          .holds_code = is_among(name, "function move_only_function any packaged_task")};
 }
 
 std::string_view without_arguments(std::string_view name) { return name.substr(0, name.find('<')); }

@@ -15,6 +15,7 @@ enum class Holding : std::uint8_t {
   element,  // It may have neighbours of its own type.
 };
 
+// How a template of the standard library holds objects of its arguments.
 struct StandardTemplate {
   enum class Role : std::uint8_t {
     container,  // Holds objects of its arguments' types, wherever it likes.

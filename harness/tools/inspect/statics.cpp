@@ -1,11 +1,6 @@
 // The writable statics, which every generation has afresh.
-#include <dwarf.h>
-#include <elf.h>
-
-#include <algorithm>
 
 #include "system/text.hpp"
-#include "tools/inspect/code_map.hpp"
 #include "tools/inspect/hazards.hpp"
 
 namespace swapgate::harness {
@@ -13,22 +8,13 @@ namespace {
 
 constexpr std::string_view static_cure = "move it into the state that crosses a reload, or make it const";
 
-// One with a constructor is writable in the file, and comes out the same after each load.
-bool is_constant(const Die& variable) {
-  Die type = variable.type();
-  for (int depth = 0; depth < 16 && (type.tag() == DW_TAG_typedef || type.tag() == DW_TAG_array_type); ++depth) {
-    type = type.type();
-  }
-  return type.tag() == DW_TAG_const_type;
-}
-
 // Such as __dso_handle and completed.0, which every library has.
 constexpr std::uint64_t boilerplate_bytes = 32;
 
 void report_unnamed(const Inspected& module, Review& review) {
   std::uint64_t bytes = 0;
-  for (const Section& section : sections_of(module.file)) {
-    if (section.name == ".data" || section.name == ".bss") bytes += section.range.end - section.range.begin;
+  for (const Section& section : module.file.facts().sections) {
+    if (section.kind == SectionKind::statics) bytes += section.range.end - section.range.begin;
   }
   if (bytes <= boilerplate_bytes) return;
   review.warn("symbol/(stripped)", {.rule = "static-state",
@@ -39,15 +25,12 @@ void report_unnamed(const Inspected& module, Review& review) {
 }  // namespace
 
 bool is_own_static(const Inspected& module, const DefinedSymbol& variable) {
-  const auto holds = [&](const os::AddressRange& range) { return range.contains(variable.address); };
-  const ImageFacts& facts = module.file.facts();
-  if (variable.type != STT_TLS && (std::ranges::none_of(facts.writable, holds) || holds(facts.relocated_read_only))) {
-    return false;
-  }
+  const bool is_thread_local = variable.kind == SymbolKind::thread_variable;
+  if (!is_thread_local && !module.file.facts().stays_writable(variable.address)) return false;
   const std::string name = readable_name(variable.name);
-  return variable.type != STT_FUNC && variable.size > 0 && !is_runtime_name(name) && !name.starts_with("completed.") &&
-         !name.starts_with("_GLOBAL_") && !name.starts_with('.') && !contains(name, "::{constant") &&
-         !contains(name, "::__getit");
+  return variable.kind != SymbolKind::function && variable.size > 0 && !is_runtime_name(name) &&
+         !name.starts_with("completed.") && !name.starts_with("_GLOBAL_") && !name.starts_with('.') &&
+         !contains(name, "::{constant") && !contains(name, "::__getit");
 }
 
 void check_statics(const Inspected& module, Review& review) {
@@ -56,9 +39,10 @@ void check_statics(const Inspected& module, Review& review) {
   for (const auto* variables : {&module.debug.symbols(), &module.debug.thread_variables()}) {
     for (const DefinedSymbol& variable : *variables) {
       if (!is_own_static(module, variable)) continue;
-      const Die declaration = module.debug.declaration_of(variable);
+      const Entry declaration = module.debug.declaration_of(variable);
       const reports::SourceLine source = declaration.declared_at();
-      if (is_constant(declaration) || (!source.file.empty() && is_runtime_source(source.file))) continue;
+      // A constant with a constructor is writable in the file, but comes out the same after each load.
+      if (declaration.is_constant() || (!source.file.empty() && is_runtime_source(source.file))) continue;
       const std::string name = variable_name(variable);
       review.warn("symbol/" + name, {.rule = "static-state",
                                      .message = concat("a reload resets ", name, " (", variable.size, " bytes)"),

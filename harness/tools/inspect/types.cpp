@@ -1,6 +1,4 @@
 // Picks the types to compare: the state that the user names, and what the old library exports.
-#include <dwarf.h>
-#include <elf.h>
 
 #include <algorithm>
 
@@ -13,29 +11,33 @@ namespace {
 
 using reports::Severity;
 
-// A weak one is a copy of an inline function or a template, which nobody looks up.
-bool is_interface(std::string_view name, const DynamicSymbol& symbol) {
-  const bool is_mangled = name.starts_with("_Z") || name.starts_with("_R");
-  return (symbol.type == STT_FUNC || symbol.type == STT_OBJECT || symbol.type == STT_TLS ||
-          symbol.type == STT_GNU_IFUNC) &&
-         (symbol.binding == STB_GLOBAL || !is_mangled) && symbol.is_default && name != symbol.version &&
-         name != "_init" && name != "_fini" && !name.starts_with("__") && !name.starts_with("_ZT") &&
-         !name.starts_with("_ZG");
+bool is_function(const DynamicSymbol& symbol) {
+  return symbol.kind == SymbolKind::function || symbol.kind == SymbolKind::function_chooser;
 }
 
-bool is_function(const DynamicSymbol& symbol) { return symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC; }
+// Whether a host may look it up.
+bool is_interface(std::string_view name, const DynamicSymbol& symbol) {
+  const bool is_variable = symbol.kind == SymbolKind::variable || symbol.kind == SymbolKind::thread_variable;
+  if (!is_function(symbol) && !is_variable) return false;
+  const bool is_mangled = name.starts_with("_Z") || name.starts_with("_R");
+  if (is_mangled && symbol.binding != SymbolBinding::strong) return false;  // A copy of something inline.
+  const bool is_generated = name == symbol.version.name || name == "_init" || name == "_fini" ||
+                            name.starts_with("__") || name.starts_with("_ZT") || name.starts_with("_ZG");
+  return symbol.version.is_default && !is_generated;
+}
 
 bool is_function_table(const TypeView& type) {
   const auto is_function_pointer = [](const TypeView& each) {
     return each.shape() == Shape::pointer && each.inner().shape() == Shape::function;
   };
   return is_function_pointer(type) ||
-         (type.shape() == Shape::record && std::ranges::any_of(slots_of(type), is_function_pointer, &Slot::type));
+         (type.shape() == Shape::record && std::ranges::any_of(type.slots(), is_function_pointer, &Slot::type));
 }
 
-class Types {
+// Feeds the layout comparison with the state and the exports of two libraries.
+class TypeCheck {
  public:
-  Types(const Inspected& old, const Inspected& module, const InspectionRequest& request, Review& review)
+  TypeCheck(const Inspected& old, const Inspected& module, const InspectionRequest& request, Review& review)
       : old_(old),
         module_(module),
         request_(request),
@@ -57,7 +59,12 @@ class Types {
       } else if (comparison_.is_opaque(qualified)) {
         review_.unchecked("state/" + name, name + " is given both as --state and as --opaque");
       } else {
-        comparison_.compare({"layout", "state", Severity::error, true, true}, qualified, old_types, same->second);
+        const LayoutComparison::Policy policy{.rule = "layout",
+                                              .family = "state",
+                                              .severity = Severity::error,
+                                              .follows_pointers = true,
+                                              .is_state = true};
+        comparison_.compare(policy, qualified, old_types, same->second);
         review_.checked({"code-pointer"});
         if (own_old_index_) review_.checked({"layout"});
       }
@@ -76,7 +83,7 @@ class Types {
       }
     }
     std::ranges::sort(kept, std::greater(), [](const auto& each) {
-      return std::tuple(each.first.severity, each.first.follows_pointers, each.second);
+      return std::tuple(each.first.severity == Severity::error, each.first.follows_pointers, each.second);
     });
     for (const auto& [policy, name] : kept) compare_export(policy, name);
     if (!undescribed_.empty()) {
@@ -111,30 +118,28 @@ class Types {
   }
 
   [[nodiscard]] bool is_plain_variable(const std::string& name, const DynamicSymbol& symbol) const {
-    const ImageFacts& facts = old_.file.facts();
-    const auto holds = [&](const os::AddressRange& range) { return range.contains(symbol.address); };
     const bool is_writable =
-        symbol.type == STT_TLS || (std::ranges::any_of(facts.writable, holds) && !holds(facts.relocated_read_only));
+        symbol.kind == SymbolKind::thread_variable || old_.file.facts().stays_writable(symbol.address);
     return !is_function(symbol) && is_writable && std::ranges::count(request_.entries, name) == 0 &&
-           !is_function_table(TypeView::held_by(old_index_.definition_of(name)));
+           !is_function_table(old_index_.definition_of(name).type());
   }
 
   [[nodiscard]] LayoutComparison::Policy policy_for(const std::string& name, const DynamicSymbol& symbol) const {
     const bool is_internal = is_plain_variable(name, symbol) || (!is_function(symbol) && !is_entry(name));
-    return {"signature", "export", is_internal ? Severity::warning : Severity::error, is_entry(name) && !is_internal};
+    return {.rule = "signature",
+            .family = "export",
+            .severity = is_internal ? Severity::warning : Severity::error,
+            .follows_pointers = is_entry(name) && !is_internal};
   }
 
   void compare_export(const LayoutComparison::Policy& policy, std::string_view symbol) {
-    const Die before = old_index_.definition_of(symbol);
-    const Die after = new_index_.definition_of(symbol);
+    const Entry before = old_index_.definition_of(symbol);
+    const Entry after = new_index_.definition_of(symbol);
     if (!before || !after) {
       if (policy.follows_pointers) undescribed_.emplace(symbol);
       return;
     }
-    const auto type_of = [](const Die& entry) {
-      return entry.tag() == DW_TAG_subprogram ? TypeView{entry} : TypeView::held_by(entry);
-    };
-    comparison_.compare(policy, readable_name(symbol), {type_of(before)}, {type_of(after)}, after);
+    comparison_.compare(policy, readable_name(symbol), {before.type()}, {after.type()}, after);
     review_.checked({"signature"});
   }
 
@@ -158,8 +163,9 @@ class Types {
     }
     const std::string stem = name.substr(0, name.find('(')) + "(";
     if (const auto other = added_.lower_bound(stem); other != added_.end() && other->starts_with(stem)) {
-      finding.severity = request_.entries.empty() ? Severity::error : finding.severity;
-      finding.message = concat(name, " has become ", finding.after = *other);
+      if (request_.entries.empty()) finding.severity = Severity::error;
+      finding.after = *other;
+      finding.message = concat(name, " has become ", finding.after);
     }
     review_.add("export/" + name, finding);
   }
@@ -182,8 +188,8 @@ void check_types(const Inspected& old, const Inspected& module, const Inspection
   for (const Inspected* each : {&old, &module}) {
     if (!each->debug.gap().empty()) review.unchecked("debug-info/" + each->file.name(), each->debug.gap());
   }
-  if (old.debug.units().empty() || module.debug.units().empty()) return;
-  Types types(old, module, request, review);
+  if (!old.debug.has_entries() || !module.debug.has_entries()) return;
+  TypeCheck types(old, module, request, review);
   for (const std::string& name : request.states) types.compare_state(name);
   if (&old != &module) types.compare_exports();
 }

@@ -22,7 +22,7 @@ EditorOptions options_for(const PlayRequest& request) {
   SupervisorOptions supervisor{.host = request.host, .start_paused = request.paused};
   supervisor.build = {.configure_arguments = {"--no-warn-unused-cli", "-Dswapgate_DIR=" + package.native()}};
   if (request.headless) supervisor.host_environment = {"SWAPGATE_HEADLESS=1"};
-  return {std::move(supervisor), true};
+  return {.supervisor = std::move(supervisor), .shows_status = true};
 }
 
 // gdb stays across hosts, so that its breakpoints do. Its command `host` attaches to the present one.

@@ -7,6 +7,7 @@
 
 namespace swapgate::harness {
 
+// The arguments of `swapgate play`.
 struct PlayRequest {
   std::string project;
   std::string host;  // Optional.

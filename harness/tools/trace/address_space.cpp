@@ -15,6 +15,7 @@ namespace {
 
 constexpr std::size_t frames_limit = 256;
 
+// What libdw's callbacks need, and the frames that they have found.
 struct Unwinding {
   int process;
   const Registers& registers;
@@ -28,7 +29,11 @@ constexpr Dwfl_Callbacks no_search{
 
 constexpr Dwfl_Thread_Callbacks one_thread{
     .next_thread = [](Dwfl*, void*, void**) { return 0; },
-    .get_thread = [](Dwfl*, pid_t, void* state, void** thread_state) { return (*thread_state = state) != nullptr; },
+    .get_thread =
+        [](Dwfl*, pid_t, void* state, void** thread_state) {
+          *thread_state = state;
+          return true;
+        },
     .memory_read =
         [](Dwfl*, Dwarf_Addr address, Dwarf_Word* word, void* state) {
           return read_memory(static_cast<Unwinding*>(state)->process, address,
@@ -91,14 +96,9 @@ class StoppedThread {
 }  // namespace
 
 os::AddressRange extent_of(const LibraryFile& file) {
-  os::AddressRange extent{UINTPTR_MAX, 0};
-  GElf_Phdr segment;
-  for (int index = 0; ::gelf_getphdr(file.elf(), index, &segment) != nullptr; ++index) {
-    if (segment.p_type != PT_LOAD) continue;
-    extent.begin = std::min(extent.begin, segment.p_vaddr / page_bytes * page_bytes);
-    extent.end = std::max(extent.end, (segment.p_vaddr + segment.p_memsz + page_bytes - 1) / page_bytes * page_bytes);
-  }
-  return extent;
+  const os::AddressRange bytes = file.facts().extent;
+  return {.begin = bytes.begin / page_bytes * page_bytes,
+          .end = (bytes.end + page_bytes - 1) / page_bytes * page_bytes};
 }
 
 AddressSpace::AddressSpace(const TracedProcess& process, FileCache& files)
@@ -108,7 +108,7 @@ AddressSpace::AddressSpace(const TracedProcess& process, FileCache& files)
   for (const MappedFile& mapped : files_in(regions_)) {
     if (spot(mapped.base).image.file) continue;
     auto& file = files[concat(mapped.inode, mapped.path)];
-    if (!file) file = std::make_shared<const ImageFile>(mapped.path, mapped.path, false);
+    if (!file) file = std::make_shared<const ImageFile>(mapped.path, mapped.path, ImageFile::Keeping::in_place);
     if (file->library() == nullptr) continue;
     const os::AddressRange extent = extent_of(*file->library());
     images_.push_back({file,

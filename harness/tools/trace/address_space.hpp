@@ -15,6 +15,7 @@ using Registers = std::array<std::uint64_t, TRACE_REGISTERS>;
 // Of the files that processes start with, by inode and path.
 using FileCache = std::map<std::string, std::shared_ptr<const ImageFile>>;
 
+// The images and regions that a process had when this was made.
 class AddressSpace {
  public:
   AddressSpace(const TracedProcess& process, FileCache& files);

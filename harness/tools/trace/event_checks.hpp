@@ -1,4 +1,3 @@
-// Judges what a traced process does. The thread that told of an event waits meanwhile.
 #pragma once
 
 #include "results/review.hpp"
@@ -6,6 +5,7 @@
 
 namespace swapgate::harness {
 
+// Judges what a traced process does. The thread that told of an event waits meanwhile.
 class EventChecks {
  public:
   explicit EventChecks(Review& review) : review_(review) {}

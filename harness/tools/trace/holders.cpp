@@ -12,11 +12,13 @@ namespace {
 constexpr std::size_t hits_limit = 10'000;
 constexpr std::uint64_t arena_alignment = std::uint64_t{64} << 20U;  // Of glibc's heaps for other threads.
 
+// A heap block, and the address of the call that allocated it.
 struct Block {
   std::uint64_t begin, end, site;
   bool is_reached = false;
 };
 
+// One pass over a process's writable memory, for pointers into the targets.
 class Search {
  public:
   Search(const AddressSpace& space, const std::vector<os::AddressRange>& targets)

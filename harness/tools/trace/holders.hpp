@@ -5,6 +5,7 @@
 
 namespace swapgate::harness {
 
+// A word of memory that points into one of the ranges.
 struct Holder {
   std::uint64_t value = 0;
   Spot place;  // A global, or where a heap block was allocated, or neither.

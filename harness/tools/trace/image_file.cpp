@@ -1,6 +1,5 @@
 #include "tools/trace/image_file.hpp"
 
-#include <elf.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -17,8 +16,8 @@ bool is_plumbing(const Spot& spot) {
 
 }  // namespace
 
-ImageFile::ImageFile(Path shown, const Path& source, bool needs_copy) : shown_(std::move(shown)), readable_(source) {
-  if (!needs_copy) return;
+ImageFile::ImageFile(Path shown, const Path& source, Keeping keeping) : shown_(std::move(shown)), readable_(source) {
+  if (keeping == Keeping::in_place) return;
   std::error_code gone;
   readable_ = folder_.emplace().path() / "image";
   fs::copy_file(source, readable_, gone);
@@ -37,7 +36,10 @@ const LibraryFile* ImageFile::library() const {
   return *library_ && (*library_)->flaw() == nullptr ? library_->get() : nullptr;
 }
 
-const DebugInfo& ImageFile::debug() const { return debug_ ? *debug_ : debug_.emplace(readable_); }
+const DebugInfo& ImageFile::debug() const {
+  if (!debug_) debug_.emplace(readable_);
+  return *debug_;
+}
 
 bool is_system_library(const Path& path) {
   return std::ranges::any_of(std::array{"/usr/lib", "/lib/", "/lib64/"},
@@ -48,18 +50,20 @@ std::string Spot::symbol() const {
   const DefinedSymbol* found = image.file ? image.file->debug().symbol_at(address - image.bias) : nullptr;
   if (found == nullptr) return "";
   const std::uint64_t offset = address - image.bias - found->address;
-  return found->type == STT_FUNC ? readable_name(found->name)
-                                 : variable_name(*found) + (offset != 0 ? fmt::format("+{:#x}", offset) : "");
+  if (found->kind == SymbolKind::function) return readable_name(found->name);
+  if (offset == 0) return variable_name(*found);
+  return fmt::format("{}+{:#x}", variable_name(*found), offset);
 }
 
 reports::SourceLine Spot::source() const try {
   if (!image.file) return {};
   const DebugInfo& debug = image.file->debug();
   const DefinedSymbol* found = debug.symbol_at(address - image.bias);
-  if (found != nullptr && found->type != STT_FUNC) return debug.declaration_of(*found).declared_at();
+  if (found != nullptr && found->kind != SymbolKind::function) return debug.declaration_of(*found).declared_at();
   const auto lines = debug.lines_at(address - image.bias);
   const auto own = std::ranges::find_if_not(lines, is_runtime_source, &reports::SourceLine::file);
-  return own != lines.end() ? *own : lines.empty() ? reports::SourceLine{} : lines.front();
+  if (own != lines.end()) return *own;
+  return lines.empty() ? reports::SourceLine{} : lines.front();
 } catch (const Unreadable&) {
   return {};
 }
@@ -96,8 +100,9 @@ std::string describe(const Stack& stack) {
 reports::SourceLine own_line_in(const Stack& stack) {
   for (const Spot& spot : stack) {
     const bool is_own = spot.image.file && !spot.is_in_runtime() && !is_system_library(spot.image.file->path());
-    if (reports::SourceLine line = is_own ? spot.source() : reports::SourceLine{}; !is_runtime_source(line.file))
-      return line;
+    if (!is_own) continue;
+    reports::SourceLine line = spot.source();
+    if (!is_runtime_source(line.file)) return line;
   }
   return {};
 }

@@ -1,15 +1,18 @@
 // A file that a traced process has mapped, as it was then.
 #pragma once
 
-#include "debug_info/dwarf/debug_info.hpp"
+#include "debug_info/debug_info.hpp"
 #include "tools/inspect/library_file.hpp"
 
 namespace swapgate::harness {
 
+// Reads the facts and the debug info of one file when they are first needed.
 class ImageFile {
  public:
+  enum class Keeping : std::uint8_t { in_place, as_copy };
+
   // `shown` is its path for people, and `source` where it can be read now. A copy outlasts a rebuild.
-  ImageFile(Path shown, const Path& source, bool needs_copy);
+  ImageFile(Path shown, const Path& source, Keeping keeping);
 
   [[nodiscard]] const Path& path() const { return shown_; }
   [[nodiscard]] const Path& readable() const { return readable_; }

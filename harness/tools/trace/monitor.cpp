@@ -95,7 +95,7 @@ void Monitor::serve() {
 
 trace_reply Monitor::on_event(TracedProcess& process, const trace_event& event) {
   const auto [first, second, third] = event.arguments;
-  switch (event.kind) {
+  switch (static_cast<trace_kind>(event.kind)) {
     case TRACE_STARTED:
       has_seen_a_process_ = true;
       process = {process.id};
@@ -126,7 +126,6 @@ trace_reply Monitor::on_event(TracedProcess& process, const trace_event& event) 
     case TRACE_UNLOADED: return on_unloaded(process, event);
     case TRACE_CLOSED: on_closed(process, event); break;
     case TRACE_FAULT: return {checks_.on_fault(process, first, second, registers_of(event)) ? 1U : 0U};
-    default: break;
   }
   return {};
 }
@@ -165,10 +164,12 @@ void Monitor::on_loaded(TracedProcess& process, const trace_event& event) {
   const Path source = path_in(process.id, name);
   std::error_code gone;
   const Path real = fs::canonical(source, gone);
-  const bool needs_copy = !is_system_library(real);
-  const Path shown = !gone ? real : fs::is_symlink(source, gone) ? fs::read_symlink(source, gone) : Path(name);
-  TracedImage image{
-      {std::make_shared<const ImageFile>(shown, needs_copy ? source : real, needs_copy), event.arguments[0]}, {name}};
+  Path shown = real;
+  if (gone) shown = fs::is_symlink(source, gone) ? fs::read_symlink(source, gone) : Path(name);
+  const auto file = is_system_library(real)
+                        ? std::make_shared<const ImageFile>(shown, real, ImageFile::Keeping::in_place)
+                        : std::make_shared<const ImageFile>(shown, source, ImageFile::Keeping::as_copy);
+  TracedImage image{{.file = file, .bias = event.arguments[0]}, {name}};
   if (image.facts() == nullptr) {
     ++unguarded_;
     return;
@@ -178,7 +179,7 @@ void Monitor::on_loaded(TracedProcess& process, const trace_event& event) {
   image.status = os::status_of(source).value_or(os::FileStatus());
   image.watch = ::inotify_add_watch(os::descriptor_of(writes_), source.c_str(), IN_MODIFY | IN_CLOSE_WRITE);
   image.loaded_at = ++process.loads;
-  if (!image.facts()->soname.empty()) image.names.insert(image.facts()->soname);
+  if (!image.facts()->own_name.empty()) image.names.insert(image.facts()->own_name);
   if (const auto request = process.opening.extract(event.thread)) {
     image.names.insert(request.mapped().first);
     image.flags = request.mapped().second;

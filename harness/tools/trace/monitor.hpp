@@ -1,10 +1,10 @@
-// Serves the agents in any number of processes, and keeps track of their images.
 #pragma once
 
 #include "tools/trace/event_checks.hpp"
 
 namespace swapgate::harness {
 
+// Serves the agents in any number of processes, and keeps track of their images.
 class Monitor {
  public:
   // The folder has the agent.

@@ -1,6 +1,5 @@
 // Reloads that bring no new code, or no fresh statics.
 #include <dlfcn.h>
-#include <elf.h>
 
 #include <algorithm>
 
@@ -128,7 +127,7 @@ void EventChecks::check_bindings(const TracedProcess& process, const TracedImage
       const DefinedSymbol* bound =
           closed.range.contains(word) ? closed.file->debug().symbol_at(word - closed.bias) : nullptr;
       const auto own = bound != nullptr ? heir.facts()->exports.find(bound->name) : heir.facts()->exports.end();
-      if (own == heir.facts()->exports.end() || own->second.binding != STB_GLOBAL ||
+      if (own == heir.facts()->exports.end() || own->second.binding != SymbolBinding::strong ||
           !is_new("stays-mapped", closed.stem()))
         continue;
       const Spot old{closed, word};

@@ -1,7 +1,5 @@
 #include "tools/trace/traced_process.hpp"
 
-#include <elf.h>
-
 #include <algorithm>
 #include <cctype>
 
@@ -16,8 +14,9 @@ std::string TracedImage::stem() const {
 bool TracedImage::is_related_to(const TracedImage& other) const {
   if (stem() == other.stem()) return true;
   return facts() != nullptr && other.facts() != nullptr && std::ranges::any_of(facts()->exports, [&](const auto& each) {
-           const bool is_own = each.second.binding == STB_GLOBAL && each.second.type != STT_NOTYPE &&
-                               each.first != "_init" && each.first != "_fini";
+           const bool is_own = each.second.binding == SymbolBinding::strong &&
+                               each.second.kind != SymbolKind::untyped && each.first != "_init" &&
+                               each.first != "_fini";
            return is_own && other.facts()->exports.contains(each.first);
          });
 }

@@ -33,12 +33,14 @@ struct TracedImage : Mapped {
   [[nodiscard]] std::string stem() const;
 };
 
+// How a count, such as that of threads, has risen from reload to reload.
 struct Growth {
   std::size_t first = 0;
   std::size_t last = 0;
   std::size_t rises = 0;  // In a row, up to now.
 };
 
+// What the monitor knows of one process.
 struct TracedProcess {
   int id = 0;
   std::vector<TracedImage> loaded;

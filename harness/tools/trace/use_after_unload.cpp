@@ -14,9 +14,9 @@ constexpr std::uint64_t was_a_write = 2;  // In x86's error code.
 // With no offset and no generation, so that a baseline outlasts a rebuild.
 std::string name_of(const Spot& spot) {
   const std::string symbol = spot.symbol();
-  return !symbol.empty()   ? symbol.substr(0, symbol.find("+0x"))
-         : spot.image.file ? spot.image.file->path().filename().native()
-                           : "memory";
+  if (!symbol.empty()) return symbol.substr(0, symbol.find("+0x"));
+  if (spot.image.file) return spot.image.file->path().filename();
+  return "memory";
 }
 
 std::string unloading_of(const TracedImage& image) {
@@ -47,12 +47,15 @@ bool EventChecks::on_fault(const TracedProcess& process, std::uint64_t address, 
                            const Registers& registers) {
   const TracedImage* image = process.unloaded_at(address);
   if (image == nullptr) return false;
-  const bool is_repeated = std::exchange(last_fault_, {process.id, registers}) == last_fault_;
+  const auto earlier_fault = last_fault_;
+  last_fault_ = {process.id, registers};
+  const bool is_repeated = earlier_fault == last_fault_;
   const AddressSpace space(process, files_);
   const Spot target = space.spot(address);
   if (!is_new("use-after-unload", name_of(target))) return is_repeated;
   const Stack stack = space.unwind(registers);
-  const char* access = registers.back() == address ? "call" : (error_code & was_a_write) != 0 ? "write" : "read";
+  const char* access = (error_code & was_a_write) != 0 ? "write" : "read";
+  if (registers.back() == address) access = "call";
   review_.error("trace/" + name_of(target),
                 {.rule = "use-after-unload",
                  .message = concat(access, " of ", target.describe(), ", which is unloaded, by:", describe(stack),

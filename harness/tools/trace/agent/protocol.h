@@ -8,7 +8,11 @@
 
 enum { TRACE_GUARDS = 128, TRACE_SIGNALS = 65, TRACE_KEYS = 1024, TRACE_REGISTERS = 17 };
 
+#ifdef __cplusplus
+enum trace_kind : uint64_t { /* So that the monitor may cast any word that it is sent. */
+#else
 enum trace_kind {
+#endif
   TRACE_STARTED,
   TRACE_FORKING,   /* The reply names the parent's state. */
   TRACE_FORKED,    /* That name. */

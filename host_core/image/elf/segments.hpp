@@ -7,11 +7,12 @@
 
 #include "image/image.hpp"
 
-namespace swapgate {
+namespace swapgate::elf {
 
-class ImageBytes {
+// Finds the file's bytes for an address.
+class Segments {
  public:
-  explicit ImageBytes(std::string_view file) : file_(file) {}
+  explicit Segments(std::string_view file) : file_(file) {}
 
   void add_segment(const Elf64_Phdr& segment) { segments_.push_back(segment); }
   [[nodiscard]] const std::vector<Elf64_Phdr>& segments() const { return segments_; }
@@ -39,6 +40,6 @@ class ImageBytes {
 };
 
 // Reads what the dynamic segment leads to.
-Result<> read_dynamic(const ImageBytes& image, const Elf64_Phdr& segment, ImageFacts& facts);
+Result<> read_dynamic(const Segments& image, const Elf64_Phdr& segment, ImageFacts& facts);
 
-}  // namespace swapgate
+}  // namespace swapgate::elf

@@ -1,21 +1,33 @@
+// The dynamic segment: what the file imports, exports and needs.
 #include <algorithm>
 
-#include "elf_bytes.hpp"
+#include "image/elf/reader.hpp"
+#include "image/elf/segments.hpp"
 
-namespace swapgate {
+namespace swapgate::elf {
 namespace {
 
 constexpr std::size_t names_limit_bytes = std::size_t{256} << 20U;  // Symbols can share one long name.
 constexpr std::uint64_t versions_limit = 0x7fff;
 constexpr std::uint16_t hidden_version = 0x8000;
 
+SymbolBinding symbol_binding(unsigned binding) {
+  switch (binding) {
+    case STB_GLOBAL: return SymbolBinding::strong;
+    case STB_WEAK: return SymbolBinding::weak;
+    case STB_GNU_UNIQUE: return SymbolBinding::unique;
+    default: return SymbolBinding::other;
+  }
+}
+
+// Follows the tables of the dynamic segment. A read out of bounds yields zeros, and marks the file as damaged.
 class DynamicReader {
  public:
-  DynamicReader(const ImageBytes& image, ImageFacts& facts) : image_(image), facts_(facts) {}
+  DynamicReader(const Segments& image, ImageFacts& facts) : image_(image), facts_(facts) {}
 
   Result<> read(std::string_view entries) {
     std::vector<std::uint64_t> needed;
-    for (std::uint64_t index = 0; const auto entry = ImageBytes::record<Elf64_Dyn>(entries, index); ++index) {
+    for (std::uint64_t index = 0; const auto entry = Segments::record<Elf64_Dyn>(entries, index); ++index) {
       if (entry->d_tag == DT_NULL) break;
       if (entry->d_tag == DT_NEEDED) needed.push_back(entry->d_un.d_val);
       tags_[entry->d_tag] = entry->d_un.d_val;
@@ -24,9 +36,9 @@ class DynamicReader {
       return fail(Failure::not_a_library, "it has no dynamic symbols");
     strings_ = table(DT_STRTAB);
     for (const std::uint64_t name : needed) facts_.needed.push_back(text(name));
-    if (tags_.contains(DT_SONAME)) facts_.soname = text(value(DT_SONAME));
-    if (tags_.contains(DT_RPATH)) facts_.rpath = text(value(DT_RPATH));
-    if (tags_.contains(DT_RUNPATH)) facts_.runpath = text(value(DT_RUNPATH));
+    if (tags_.contains(DT_SONAME)) facts_.own_name = text(value(DT_SONAME));
+    if (tags_.contains(DT_RPATH)) facts_.gnu.rpath = text(value(DT_RPATH));
+    if (tags_.contains(DT_RUNPATH)) facts_.gnu.runpath = text(value(DT_RUNPATH));
     read_flags(value(DT_FLAGS_1));
     read_versions_defined();
     read_versions_needed();
@@ -47,7 +59,7 @@ class DynamicReader {
 
   template <class Record>
   Record take(std::string_view bytes, std::uint64_t index = 0) {
-    const auto record = ImageBytes::record<Record>(bytes, index);
+    const auto record = Segments::record<Record>(bytes, index);
     is_damaged_ |= !record;
     return record.value_or(Record{});
   }
@@ -62,8 +74,8 @@ class DynamicReader {
 
   void read_flags(std::uint64_t flags) {
     facts_.never_unloads = (flags & DF_1_NODELETE) != 0;
-    facts_.forbids_dlopen = (flags & DF_1_NOOPEN) != 0;
-    facts_.ignores_default_folders = (flags & DF_1_NODEFLIB) != 0;
+    facts_.gnu.forbids_dlopen = (flags & DF_1_NOOPEN) != 0;
+    facts_.gnu.ignores_default_folders = (flags & DF_1_NODEFLIB) != 0;
     if ((flags & DF_1_PIE) != 0) facts_.is_library = false;
   }
 
@@ -72,7 +84,7 @@ class DynamicReader {
     for (std::uint64_t count = 0; tags_.contains(DT_VERDEF) && count < versions_limit && !is_damaged_; ++count) {
       const auto definition = take<Elf64_Verdef>(image_.at(address));
       const std::string name = text(take<Elf64_Verdaux>(image_.at(address + definition.vd_aux)).vda_name);
-      facts_.versions_defined.insert(name);
+      facts_.gnu.versions_defined.insert(name);
       if ((definition.vd_flags & VER_FLG_BASE) == 0) versions_[definition.vd_ndx] = name;
       if (definition.vd_next == 0) break;
       address += definition.vd_next;
@@ -86,7 +98,7 @@ class DynamicReader {
       for (std::uint64_t next = address + need.vn_aux; !is_damaged_;) {
         const auto version = take<Elf64_Vernaux>(image_.at(next));
         const std::string& name = versions_[version.vna_other & versions_limit] = text(version.vna_name);
-        if ((version.vna_flags & VER_FLG_WEAK) == 0) facts_.versions_needed.push_back({text(need.vn_file), name});
+        if ((version.vna_flags & VER_FLG_WEAK) == 0) facts_.gnu.versions_needed.push_back({text(need.vn_file), name});
         is_damaged_ |= ++count > versions_limit;
         if (version.vna_next == 0) break;
         next += version.vna_next;
@@ -98,13 +110,13 @@ class DynamicReader {
 
   void read_constructors() {
     const std::string_view entries = table(DT_INIT_ARRAY).substr(0, value(DT_INIT_ARRAYSZ));
-    for (std::uint64_t index = 0; const auto entry = ImageBytes::record<std::uint64_t>(entries, index); ++index) {
+    for (std::uint64_t index = 0; const auto entry = Segments::record<std::uint64_t>(entries, index); ++index) {
       facts_.constructors.push_back(*entry);
     }
   }
 
   void read_relocations(std::string_view entries) {
-    for (std::uint64_t index = 0; const auto entry = ImageBytes::record<Elf64_Rela>(entries, index); ++index) {
+    for (std::uint64_t index = 0; const auto entry = Segments::record<Elf64_Rela>(entries, index); ++index) {
       const std::uint64_t number = ELF64_R_SYM(entry->r_info);
       const auto symbol = take<Elf64_Sym>(table(DT_SYMTAB), number);
       if (number != 0) slots_[number].push_back(entry->r_offset);
@@ -113,7 +125,7 @@ class DynamicReader {
         facts_.constructors[constructor] = symbol.st_value + static_cast<std::uint64_t>(entry->r_addend);
       }
       // The flag DF_STATIC_TLS is also set for using another library's variable, which takes no room.
-      if (facts_.machine != EM_X86_64 || ELF64_R_TYPE(entry->r_info) != R_X86_64_TPOFF64) continue;
+      if (ELF64_R_TYPE(entry->r_info) != R_X86_64_TPOFF64 || facts_.architecture != "x86-64") continue;
       const auto own = std::ranges::find(image_.segments(), PT_TLS, &Elf64_Phdr::p_type);
       if (own != image_.segments().end() && (number == 0 || symbol.st_shndx != SHN_UNDEF)) {
         facts_.static_tls_bytes = own->p_memsz;
@@ -121,9 +133,15 @@ class DynamicReader {
     }
   }
 
-  // Only the hash table tells. A GNU one's last chain ends with an odd word.
+  // Only the hash table tells.
   std::uint64_t count_symbols() {
-    if (!tags_.contains(DT_GNU_HASH)) return tags_.contains(DT_HASH) ? take<std::uint32_t>(table(DT_HASH), 1) : 0;
+    if (tags_.contains(DT_GNU_HASH)) return count_gnu_hashed_symbols();
+    if (tags_.contains(DT_HASH)) return take<std::uint32_t>(table(DT_HASH), 1);
+    return 0;
+  }
+
+  // The last chain ends with an odd word.
+  std::uint64_t count_gnu_hashed_symbols() {
     const std::string_view words = table(DT_GNU_HASH);
     const std::uint64_t first_hashed = take<std::uint32_t>(words, 1);
     const std::uint64_t buckets = 4 + (std::uint64_t{2} * take<std::uint32_t>(words, 2));
@@ -147,14 +165,19 @@ class DynamicReader {
       const std::uint16_t version = versions.empty() ? 1 : take<std::uint16_t>(versions, index);
       const std::string& version_name = versions_[version & versions_limit];
       names_bytes_ += version_name.size();
-      (symbol.st_shndx == SHN_UNDEF ? facts_.imports : facts_.exports)
-          .emplace(text(symbol.st_name), DynamicSymbol{version_name, symbol.st_value, ELF64_ST_TYPE(symbol.st_info),
-                                                       ELF64_ST_BIND(symbol.st_info), (version & hidden_version) == 0,
-                                                       (version & versions_limit) <= 2, std::move(slots_[index])});
+      DynamicSymbol entry{.address = symbol.st_value,
+                          .kind = symbol_kind(ELF64_ST_TYPE(symbol.st_info)),
+                          .binding = symbol_binding(ELF64_ST_BIND(symbol.st_info)),
+                          .version = {.name = version_name,
+                                      .is_default = (version & hidden_version) == 0,
+                                      .is_oldest = (version & versions_limit) <= 2},
+                          .slots = std::move(slots_[index])};
+      SymbolTable& destination = symbol.st_shndx == SHN_UNDEF ? facts_.imports : facts_.exports;
+      destination.emplace(text(symbol.st_name), std::move(entry));
     }
   }
 
-  const ImageBytes& image_;
+  const Segments& image_;
   ImageFacts& facts_;
   std::map<std::int64_t, std::uint64_t> tags_;
   std::string_view strings_;
@@ -166,8 +189,19 @@ class DynamicReader {
 
 }  // namespace
 
-Result<> read_dynamic(const ImageBytes& image, const Elf64_Phdr& segment, ImageFacts& facts) {
+SymbolKind symbol_kind(unsigned type) {
+  switch (type) {
+    case STT_FUNC: return SymbolKind::function;
+    case STT_GNU_IFUNC: return SymbolKind::function_chooser;
+    case STT_OBJECT: return SymbolKind::variable;
+    case STT_TLS: return SymbolKind::thread_variable;
+    case STT_NOTYPE: return SymbolKind::untyped;
+    default: return SymbolKind::other;
+  }
+}
+
+Result<> read_dynamic(const Segments& image, const Elf64_Phdr& segment, ImageFacts& facts) {
   return DynamicReader(image, facts).read(image.at(segment.p_vaddr).substr(0, segment.p_filesz));
 }
 
-}  // namespace swapgate
+}  // namespace swapgate::elf

@@ -1,0 +1,45 @@
+#include "debug_info/debug_info.hpp"
+
+#include <algorithm>
+
+#include "debug_info/dwarf/reader.hpp"
+
+namespace swapgate::harness {
+
+DebugInfo::DebugInfo(const Path& library) : path_(library), reader_(dwarf::open_reader(library)) {
+  DefinedSymbols defined = reader_->read_symbols();
+  symbols_ = std::move(defined.at_addresses);
+  thread_variables_ = std::move(defined.thread_variables);
+  is_stripped_ = defined.is_stripped;
+  std::ranges::sort(symbols_, {}, [](const DefinedSymbol& each) { return std::pair(each.address, each.size); });
+}
+
+DebugInfo::~DebugInfo() = default;
+
+const DefinedSymbol* DebugInfo::symbol_at(std::uint64_t address) const {
+  const auto after = std::ranges::upper_bound(symbols_, address, {}, &DefinedSymbol::address);
+  if (after == symbols_.begin()) return nullptr;
+  const DefinedSymbol& symbol = *std::prev(after);
+  return address - symbol.address < std::max<std::uint64_t>(symbol.size, 1) ? &symbol : nullptr;
+}
+
+bool DebugInfo::has_entries() const { return reader_->has_entries(); }
+
+const std::string& DebugInfo::gap() const { return reader_->gap(); }
+
+std::vector<reports::SourceLine> DebugInfo::lines_at(std::uint64_t address) const { return reader_->lines_at(address); }
+
+Entry DebugInfo::declaration_of(const DefinedSymbol& variable) const { return reader_->declaration_of(variable); }
+
+void DebugInfo::read_names(NameTable& names) const { reader_->read_names(names); }
+
+reports::SourceLine source_line_at(const Path& file, std::uint64_t line) {
+  if (line == 0) return {};
+  static const Path here = fs::current_path();
+  const Path path = file.lexically_normal();
+  const Path relative = path.lexically_relative(here);
+  const bool is_inside = !relative.empty() && *relative.begin() != ".." && here != "/";
+  return {.file = is_inside ? relative : path, .line = line};
+}
+
+}  // namespace swapgate::harness

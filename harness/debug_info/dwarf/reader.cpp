@@ -1,0 +1,165 @@
+#include "debug_info/dwarf/reader.hpp"
+
+#include <dwarf.h>
+#include <elfutils/libdwfl.h>
+
+#include <cstdlib>
+
+#include "debug_info/dwarf/graph.hpp"
+#include "debug_info/dwarf/names.hpp"
+#include "debug_info/dwarf/variables.hpp"
+#include "image/elf/reader.hpp"
+
+namespace swapgate::harness::dwarf {
+namespace {
+
+constexpr int scope_depth_limit = 200;
+
+// The standard search checks a separate file's build id or checksum, so that a stale one is not used.
+constexpr Dwfl_Callbacks callbacks{::dwfl_build_id_find_elf, ::dwfl_standard_find_debuginfo,
+                                   ::dwfl_offline_section_address, nullptr};
+
+// Innermost first. False if no function under this scope has the address.
+bool find_inlined_calls(const Die& scope, std::uint64_t address, int depth, std::vector<reports::SourceLine>& lines) {
+  if (depth >= scope_depth_limit) return false;
+  for (const Die& child : scope) {
+    const int tag = child.tag();
+    const bool is_code = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block;
+    if (tag == DW_TAG_namespace && find_inlined_calls(child, address, depth + 1, lines)) return true;
+    if (!is_code || ::dwarf_haspc(child.raw(), address) <= 0) continue;
+    find_inlined_calls(child, address, depth + 1, lines);
+    if (tag == DW_TAG_inlined_subroutine) lines.push_back(child.called_at());
+    return true;
+  }
+  return false;
+}
+
+// One session of libdw, and the units that it found.
+class Reader final : public DebugReader {
+ public:
+  explicit Reader(const Path& library);
+
+  [[nodiscard]] DefinedSymbols read_symbols() const override;
+  [[nodiscard]] bool has_entries() const override { return !units_.empty(); }
+  [[nodiscard]] const std::string& gap() const override { return gap_; }
+  [[nodiscard]] std::vector<reports::SourceLine> lines_at(std::uint64_t address) const override;
+  [[nodiscard]] Entry declaration_of(const DefinedSymbol& variable) const override;
+  void read_names(NameTable& names) const override {
+    for (const Die& unit : units_) add_names(unit, names);
+  }
+
+ private:
+  // With split DWARF, the line table and the entries of one source file are in two units.
+  struct CodeUnit {
+    Die lines;
+    Die entries;
+  };
+
+  void read_units(Dwarf* dwarf);
+
+  Path path_;
+  std::unique_ptr<Dwfl, void (*)(Dwfl*)> session_;
+  Dwfl_Module* image_ = nullptr;
+  std::uint64_t tls_start_ = 0;
+  std::vector<Die> units_;  // Those that hold entries: for split DWARF, the ones in the .dwo files.
+  std::vector<CodeUnit> code_units_;
+  std::string gap_;
+  mutable std::optional<Variables> variables_;
+};
+
+Reader::Reader(const Path& library) : path_(library), session_(::dwfl_begin(&callbacks), ::dwfl_end) {
+  ::unsetenv("DEBUGINFOD_URLS");  // Or libdw would tell a server about the user's files.
+  const Path file = fs::absolute(library);
+  image_ = ::dwfl_report_elf(session_.get(), file.c_str(), file.c_str(), -1, 0, true);
+  ::dwfl_report_end(session_.get(), nullptr, nullptr);
+  Dwarf_Addr bias = 0;
+  GElf_Phdr segment;
+  for (int index = 0; ::gelf_getphdr(::dwfl_module_getelf(image_, &bias), index, &segment) != nullptr; ++index) {
+    if (segment.p_type == PT_TLS) tls_start_ = segment.p_vaddr;
+  }
+  if (Dwarf* dwarf = ::dwfl_module_getdwarf(image_, &bias)) {
+    read_units(dwarf);
+    if (Dwarf* shared = ::dwarf_getalt(dwarf)) read_units(shared);
+  }
+  if (units_.empty() && gap_.empty()) {
+    gap_ = concat(library.native(),
+                  " has no debug info that can be read; build it with -g, and keep any separate debug file beside it");
+  }
+}
+
+void Reader::read_units(Dwarf* dwarf) {
+  std::uint8_t kind = 0;
+  Dwarf_Die unit;
+  Dwarf_Die split;
+  int status = 0;
+  for (Dwarf_CU* next = nullptr;
+       (status = ::dwarf_get_units(dwarf, next, &next, nullptr, &kind, &unit, &split)) == 0;) {
+    if (unit.addr == nullptr) continue;
+    if (kind == DW_UT_skeleton && split.addr == nullptr) {
+      gap_ = concat("a .dwo file of ", path_.native(),
+                    " is missing or from another build; keep each where the compiler wrote it (.dwp is not read)");
+    }
+    const Die entries(kind == DW_UT_skeleton ? split : unit);
+    if (kind == DW_UT_skeleton || kind == DW_UT_compile)
+      code_units_.push_back({.lines = Die(unit), .entries = entries});
+    if (entries) units_.push_back(entries);
+    if (kind != DW_UT_skeleton || !entries) continue;
+    Dwarf* own_file = ::dwarf_cu_getdwarf(split.cu);
+    for (Dwarf_CU* other = nullptr; ::dwarf_get_units(own_file, other, &other, nullptr, &kind, &unit, nullptr) == 0;) {
+      if (Die(unit).tag() == DW_TAG_type_unit) units_.emplace_back(unit);
+    }
+  }
+  if (status < 0) gap_ = concat("the debug info of ", path_.native(), " is damaged: ", ::dwarf_errmsg(-1));
+}
+
+DefinedSymbols Reader::read_symbols() const {
+  DefinedSymbols defined;
+  if (image_ == nullptr) return defined;
+  const int count = ::dwfl_module_getsymtab(image_);
+  for (int index = 1; index < count; ++index) {
+    GElf_Sym symbol;
+    GElf_Addr address = 0;
+    GElf_Word section = 0;
+    const char* name = ::dwfl_module_getsym_info(image_, index, &symbol, &address, &section, nullptr, nullptr);
+    if (name == nullptr || *name == '\0' || section == SHN_UNDEF || section == SHN_ABS) continue;
+    const SymbolKind kind = elf::symbol_kind(GELF_ST_TYPE(symbol.st_info));
+    if (kind != SymbolKind::function && kind != SymbolKind::variable && kind != SymbolKind::thread_variable) continue;
+    if (GELF_ST_BIND(symbol.st_info) == STB_LOCAL) defined.is_stripped = false;
+    auto& list = kind == SymbolKind::thread_variable ? defined.thread_variables : defined.at_addresses;
+    list.push_back({.name = name, .address = symbol.st_value, .size = symbol.st_size, .kind = kind});
+  }
+  return defined;
+}
+
+// Unit by unit, because libdw's own lookup needs .debug_aranges, which Clang leaves out.
+std::vector<reports::SourceLine> Reader::lines_at(std::uint64_t address) const {
+  for (const auto& [unit, entries] : code_units_) {
+    if (::dwarf_haspc(unit.raw(), address) <= 0) continue;
+    Dwarf_Line* line = ::dwarf_getsrc_die(unit.raw(), address);
+    int number = 0;
+    if (::dwarf_lineno(line, &number) != 0) continue;
+    std::vector lines{source_line_in(unit, ::dwarf_linesrc(line, nullptr, nullptr), static_cast<unsigned>(number))};
+    find_inlined_calls(entries, address, 0, lines);
+    return lines;
+  }
+  return {};
+}
+
+Entry Reader::declaration_of(const DefinedSymbol& variable) const {
+  if (!variables_) {
+    variables_.emplace();
+    for (const CodeUnit& unit : code_units_) add_variables(unit.entries, *variables_);
+  }
+  const bool is_thread_local = variable.kind == SymbolKind::thread_variable;
+  const auto& places = is_thread_local ? variables_->by_thread_offset : variables_->by_address;
+  auto found = places.find(variable.address);
+  // In split DWARF, GCC gives an address in the TLS segment in place of the offset.
+  if (found == places.end() && is_thread_local) found = places.find(tls_start_ + variable.address);
+  return found != places.end() ? entry_of(found->second) : Entry();
+}
+
+}  // namespace
+
+std::unique_ptr<DebugReader> open_reader(const Path& library) { return std::make_unique<Reader>(library); }
+
+}  // namespace swapgate::harness::dwarf

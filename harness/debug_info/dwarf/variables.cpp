@@ -1,0 +1,59 @@
+#include "debug_info/dwarf/variables.hpp"
+
+#include <dwarf.h>
+
+namespace swapgate::harness::dwarf {
+namespace {
+
+constexpr int variable_depth_limit = 200;
+
+// The number that the first step of a location pushes, which split DWARF keeps in a table.
+std::optional<std::uint64_t> first_operand(Dwarf_Attribute& location, const Dwarf_Op* steps, bool is_indexed) {
+  if (!is_indexed) return steps->number;
+  Dwarf_Attribute entry;
+  Dwarf_Addr number = 0;
+  if (::dwarf_getlocation_attr(&location, steps, &entry) != 0) return std::nullopt;
+  if (::dwarf_formaddr(&entry, &number) != 0 && ::dwarf_formudata(&entry, &number) != 0) return std::nullopt;
+  return number;
+}
+
+void add_if_fixed(const Die& variable, Variables& variables) {
+  Dwarf_Attribute location;
+  if (::dwarf_attr(variable.raw(), DW_AT_location, &location) == nullptr) return;
+  // Most are locals, and libdw would keep each expression that it decodes.
+  Dwarf_Block block;
+  if (::dwarf_formblock(&location, &block) != 0 || block.length < 2 || *block.data == DW_OP_fbreg) return;
+  Dwarf_Op* steps = nullptr;
+  std::size_t count = 0;
+  if (::dwarf_getlocation(&location, &steps, &count) != 0 || count == 0) return;
+  const std::uint8_t first = steps[0].atom;
+  const bool is_indexed =
+      first == DW_OP_addrx || first == DW_OP_GNU_addr_index || first == DW_OP_constx || first == DW_OP_GNU_const_index;
+  const bool is_static = count == 1 && (first == DW_OP_addr || is_indexed);
+  const bool is_thread_local =
+      count == 2 && (steps[1].atom == DW_OP_form_tls_address || steps[1].atom == DW_OP_GNU_push_tls_address);
+  if (!is_static && !is_thread_local) return;
+  const auto place = first_operand(location, steps, is_indexed);
+  if (!place) return;
+  auto& places = is_static ? variables.by_address : variables.by_thread_offset;
+  places.emplace(*place, variable);
+}
+
+void add_variables_in(const Die& scope, int depth, Variables& variables) {
+  if (depth >= variable_depth_limit) return;
+  for (const Die& child : scope) {
+    const int tag = child.tag();
+    if (tag == DW_TAG_variable) {
+      add_if_fixed(child, variables);
+    } else if (tag == DW_TAG_namespace || tag == DW_TAG_lexical_block ||
+               (tag == DW_TAG_subprogram && !child.has(DW_AT_declaration))) {
+      add_variables_in(child, depth + 1, variables);
+    }
+  }
+}
+
+}  // namespace
+
+void add_variables(const Die& unit, Variables& variables) { add_variables_in(unit, 0, variables); }
+
+}  // namespace swapgate::harness::dwarf

@@ -1,0 +1,42 @@
+#include "debug_info/symbol_names.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+#define HAVE_DECL_BASENAME 1  // Or libiberty declares its own.
+#include <libiberty/demangle.h>
+
+#include "system/text.hpp"
+
+namespace swapgate::harness {
+
+std::string readable_name(std::string_view symbol) {
+  std::string name(symbol);
+  if (!name.starts_with("_Z") && !name.starts_with("_R")) return name;
+  const std::unique_ptr<char, decltype(&std::free)> text(::cplus_demangle(name.c_str(), DMGL_AUTO | DMGL_PARAMS),
+                                                         std::free);
+  return text ? replace_all(text.get(), "[abi:cxx11]", "") : name;
+}
+
+std::string variable_name(const DefinedSymbol& variable) {
+  const std::string name = readable_name(variable.name);
+  const std::size_t dot = name.find_last_not_of("0123456789");
+  return dot != std::string::npos && name[dot] == '.' ? name.substr(0, dot) : name;
+}
+
+bool is_runtime_name(std::string_view name) {
+  static constexpr auto prefixes = std::to_array<std::string_view>(
+      {"std::", "core::", "alloc::", "compiler_builtins::", "memchr::", "_rust_", "__", "_Unwind_", "DW.ref.", "asan.",
+       "tsan.", "_sub_I_", "swapgate::", "guard variable ", "reference temporary ",
+       "(anonymous namespace)::emergency_pool"});
+  if (name.starts_with('<')) name.remove_prefix(1);  // Rust's `<Type as Trait>::function`.
+  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
+}
+
+bool is_runtime_source(std::string_view file) {
+  return file.empty() || file.starts_with("/usr/include/") || contains(file, "/include/c++/") ||
+         file.starts_with("/rustc/") || contains(file, "/rustc-") || contains(file, "/rustlib/");
+}
+
+}  // namespace swapgate::harness

@@ -1,0 +1,27 @@
+// Symbols as people read them, and which of them the user did not write.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "image/image.hpp"
+
+namespace swapgate::harness {
+
+// A function or a variable that a library defines, whether or not it exports it.
+struct DefinedSymbol {
+  std::string_view name;
+  std::uint64_t address = 0;  // For a thread's variable, its offset.
+  std::uint64_t size = 0;
+  SymbolKind kind = SymbolKind::untyped;
+};
+
+// For C++ and Rust.
+std::string readable_name(std::string_view symbol);
+// Without the number that GCC gives a local static, as in "seed.0".
+std::string variable_name(const DefinedSymbol& variable);
+// Whether a symbol's readable name, or a source file, belongs to a compiler's or a language's own runtime.
+bool is_runtime_name(std::string_view name);
+bool is_runtime_source(std::string_view file);
+
+}  // namespace swapgate::harness
