@@ -87,9 +87,9 @@ std::string concat(const Parts&... parts) {
   return text;
 }
 
-// A failed Result, whose message is the parts joined.
+// A failed Result, whose message is the parts joined. Inlined, it draws a false -Warray-bounds from GCC 12.
 template <class... Parts>
-tl::unexpected<Error> fail(Failure code, const Parts&... parts) {
+[[gnu::noinline]] tl::unexpected<Error> fail(Failure code, const Parts&... parts) {
   return tl::unexpected(Error{concat(parts...), code});
 }
 
