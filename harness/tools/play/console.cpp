@@ -33,7 +33,8 @@ Result<Unsaved> unsaved_in(const Words& words, std::size_t position) {
 }
 
 std::string shown(const PropertyValue& value) {
-  return std::holds_alternative<std::string>(value) ? toml_quoted(to_text(value)) : to_text(value);
+  const std::string text = swapgate::to_text(value);
+  return std::holds_alternative<std::string>(value) ? toml_quoted(text) : text;
 }
 
 const Property* find_property(const Editor& editor, const std::string& name) {
@@ -48,51 +49,89 @@ Words property_names(const Editor& editor) { return names_in(std::span(editor.pr
 
 std::span<const Console::Command> Console::commands() {
   static const std::vector<Command> rows{
-      {"reload", "", 0, 0, "Build and swap (F5 in the window)",
-       [](Console& it, const Words&) { it.await_reload(it.editor_.reload()); }},
-      {"restart", "", 0, 0, "Start again with fresh state (F6)",
-       [](Console& it, const Words&) { it.await_reload(it.editor_.restart()); }},
-      {"wait", "", 0, 0, "Wait for the builds that are due",
-       [](Console& it, const Words&) { it.await_reload(it.editor_.settle()); }},
-      {"pause", "", 0, 0, "Stop running frames", [](Console& it, const Words&) { it.await(it.editor_.pause()); }},
-      {"resume", "", 0, 0, "Go on", [](Console& it, const Words&) { it.await(it.editor_.resume()); }},
-      {"step", "[FRAMES]", 0, 1, "Run one frame, or that many",
-       [](Console& it, const Words& words) {
-         const auto frames = parse_number<std::uint32_t>(words.empty() ? "1" : words.front());
-         frames ? it.await(it.editor_.step(*frames)) : it.refuse("step takes a number of frames");
-       }},
-      {"stop", "", 0, 0, "End this play; the draft stays",
-       [](Console& it, const Words&) { it.await(it.editor_.stop()); }},
-      {"get", "[NAME...]", 0, SIZE_MAX, "Show properties: in the game, in the draft and as saved",
-       [](Console& it, const Words& words) {
-         it.await(it.editor_.read_properties(), [&it, words] { it.list(words); });
-       }},
-      {"set", "NAME VALUE...", 2, SIZE_MAX, "Edit properties for this play, all or none",
-       [](Console& it, const Words& words) {
-         it.await(it.editor_.read_properties(), [&it, words] { it.set(words); });
-       }},
-      {"undo", "", 0, 0, "Take back a set, an apply or a revert",
-       [](Console& it, const Words&) { it.await(it.editor_.undo()); }},
-      {"redo", "", 0, 0, "Do it again", [](Console& it, const Words&) { it.await(it.editor_.redo()); }},
-      {"apply", "", 0, 0, "Put this play's edits into the draft",
-       [](Console& it, const Words&) { it.conclude(it.editor_.apply(), "applied"); }},
-      {"save", "[overwrite]", 0, 1, "Write the draft to the tuning document",
-       [](Console& it, const Words& words) {
-         if (!words.empty() && lower_case(words.front()) != "overwrite") return it.refuse("usage: save [overwrite]");
-         it.conclude(it.editor_.save(!words.empty()), "saved");
-       }},
-      {"revert", "", 0, 0, "Make the tuning document the draft",
-       [](Console& it, const Words&) { it.conclude(it.editor_.revert(), "reverted"); }},
-      {"image", "NAME", 1, 1, "Replace an image from its file",
-       [](Console& it, const Words& words) {
-         it.await(it.editor_.replace_image(lower_case(words.front())), [] { say("replaced"); });
-       }},
-      {"open", "PROJECT [save|discard]", 1, 2, "Switch to another project; reload starts it",
-       [](Console& it, const Words& words) { it.open(words); }},
-      {"status", "", 0, 0, "Show what runs, and what is not saved",
-       [](Console& it, const Words&) { it.show_status(); }},
-      {"help", "", 0, 0, "Show this", [](Console&, const Words&) { show_help(); }},
-      {"quit", "[save|discard]", 0, 1, "Leave", [](Console& it, const Words& words) { it.quit(words); }},
+      {.name = "reload",
+       .about = "Build and swap (F5 in the window)",
+       .run = [](Console& it, const Words&) { it.await_reload(it.editor_.reload()); }},
+      {.name = "restart",
+       .about = "Start again with fresh state (F6)",
+       .run = [](Console& it, const Words&) { it.await_reload(it.editor_.restart()); }},
+      {.name = "wait",
+       .about = "Wait for the builds that are due",
+       .run = [](Console& it, const Words&) { it.await_reload(it.editor_.settle()); }},
+      {.name = "pause",
+       .about = "Stop running frames",
+       .run = [](Console& it, const Words&) { it.await(it.editor_.pause()); }},
+      {.name = "resume", .about = "Go on", .run = [](Console& it, const Words&) { it.await(it.editor_.resume()); }},
+      {.name = "step",
+       .arguments = "[FRAMES]",
+       .most = 1,
+       .about = "Run one frame, or that many",
+       .run =
+           [](Console& it, const Words& words) {
+             const auto frames = parse_number<std::uint32_t>(words.empty() ? "1" : words.front());
+             if (!frames) return it.refuse("step takes a number of frames");
+             it.await(it.editor_.step(*frames));
+           }},
+      {.name = "stop",
+       .about = "End this play; the draft stays",
+       .run = [](Console& it, const Words&) { it.await(it.editor_.stop()); }},
+      {.name = "get",
+       .arguments = "[NAME...]",
+       .most = SIZE_MAX,
+       .about = "Show properties: in the game, in the draft and as saved",
+       .run = [](Console& it,
+                 const Words& words) { it.await(it.editor_.read_properties(), [&it, words] { it.list(words); }); }},
+      {.name = "set",
+       .arguments = "NAME VALUE...",
+       .least = 2,
+       .most = SIZE_MAX,
+       .about = "Edit properties for this play, all or none",
+       .run = [](Console& it,
+                 const Words& words) { it.await(it.editor_.read_properties(), [&it, words] { it.set(words); }); }},
+      {.name = "undo",
+       .about = "Take back a set, an apply or a revert",
+       .run = [](Console& it, const Words&) { it.await(it.editor_.undo()); }},
+      {.name = "redo", .about = "Do it again", .run = [](Console& it, const Words&) { it.await(it.editor_.redo()); }},
+      {.name = "apply",
+       .about = "Put this play's edits into the draft",
+       .run = [](Console& it, const Words&) { it.conclude(it.editor_.apply(), "applied"); }},
+      {.name = "save",
+       .arguments = "[overwrite]",
+       .most = 1,
+       .about = "Write the draft to the tuning document",
+       .run =
+           [](Console& it, const Words& words) {
+             if (!words.empty() && lower_case(words.front()) != "overwrite")
+               return it.refuse("usage: save [overwrite]");
+             it.conclude(it.editor_.save(!words.empty()), "saved");
+           }},
+      {.name = "revert",
+       .about = "Make the tuning document the draft",
+       .run = [](Console& it, const Words&) { it.conclude(it.editor_.revert(), "reverted"); }},
+      {.name = "image",
+       .arguments = "NAME",
+       .least = 1,
+       .most = 1,
+       .about = "Replace an image from its file",
+       .run =
+           [](Console& it, const Words& words) {
+             it.await(it.editor_.replace_image(lower_case(words.front())), [] { say("replaced"); });
+           }},
+      {.name = "open",
+       .arguments = "PROJECT [save|discard]",
+       .least = 1,
+       .most = 2,
+       .about = "Switch to another project; reload starts it",
+       .run = [](Console& it, const Words& words) { it.open(words); }},
+      {.name = "status",
+       .about = "Show what runs, and what is not saved",
+       .run = [](Console& it, const Words&) { it.show_status(); }},
+      {.name = "help", .about = "Show this", .run = [](Console&, const Words&) { show_help(); }},
+      {.name = "quit",
+       .arguments = "[save|discard]",
+       .most = 1,
+       .about = "Leave",
+       .run = [](Console& it, const Words& words) { it.quit(words); }},
   };
   return rows;
 }
@@ -126,7 +165,8 @@ void Console::await_reload(Ticket ticket) {
 }
 
 void Console::conclude(const Result<>& result, std::string_view success) {
-  result ? say(success) : refuse(result.error().message);
+  if (!result) return refuse(result.error().message);
+  say(success);
 }
 
 void Console::refuse(const std::string& cause) {

@@ -28,8 +28,8 @@ class Console {
   struct Command {
     std::string_view name;
     std::string_view arguments;
-    std::size_t least;
-    std::size_t most;
+    std::size_t least = 0;  // How many arguments it takes.
+    std::size_t most = 0;
     std::string_view about;
     void (*run)(Console&, const Words&);
   };

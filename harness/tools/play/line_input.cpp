@@ -62,7 +62,11 @@ void LineInput::read_script() {
 
 std::optional<std::string> LineInput::take_line() {
   while (handle() != os::Handle::none && os::WaitSet{handle()}.wait({})) {
-    is_interactive_ ? ::rl_callback_read_char() : read_script();
+    if (is_interactive_) {
+      ::rl_callback_read_char();
+    } else {
+      read_script();
+    }
   }
   if (lines_.empty()) return std::nullopt;
   std::string line = std::move(lines_.front());

@@ -124,9 +124,10 @@ void EventChecks::check_bindings(const TracedProcess& process, const TracedImage
   for (const TracedImage& heir : process.loaded) {
     if (heir.loaded_at <= closed.loaded_at || heir.stem() != closed.stem()) continue;
     for (const std::uint64_t word : read_words(process.id, heir.range.begin, (heir.range.end - heir.range.begin) / 8)) {
-      const DefinedSymbol* bound =
-          closed.range.contains(word) ? closed.file->debug().symbol_at(word - closed.bias) : nullptr;
-      const auto own = bound != nullptr ? heir.facts()->exports.find(bound->name) : heir.facts()->exports.end();
+      if (!closed.range.contains(word)) continue;
+      const DefinedSymbol* bound = closed.file->debug().symbol_at(word - closed.bias);
+      if (bound == nullptr) continue;
+      const auto own = heir.facts()->exports.find(bound->name);
       if (own == heir.facts()->exports.end() || own->second.binding != SymbolBinding::strong ||
           !is_new("stays-mapped", closed.stem()))
         continue;
@@ -161,8 +162,12 @@ void EventChecks::check_growth(TracedProcess& process, const TracedImage& arrivi
                                     {"threads", count_entries(process.id, "task")},
                                     {"descriptors", count_entries(process.id, "fd")}}) {
     Growth& growth = process.growth[arriving.stem()][what];
-    growth = count > growth.last && growth.last != 0 ? Growth{growth.first, count, growth.rises + 1}
-                                                     : Growth{count, count, 0};
+    if (count > growth.last && growth.last != 0) {
+      growth.last = count;
+      ++growth.rises;
+    } else {
+      growth = {.first = count, .last = count};
+    }
     if (growth.rises < rises_that_count || !is_new("growth", what)) continue;
     review_.warn(concat("trace/", what),
                  {.rule = "growth",
