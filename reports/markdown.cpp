@@ -17,7 +17,13 @@ std::string inline_text(std::string_view text, std::size_t limit = 300) {
   for (const char byte : clipped(text, limit)) {
     const bool is_plain = std::ispunct(static_cast<unsigned char>(byte)) == 0 ||
                           std::string_view("/-,;'").find(byte) != std::string_view::npos;
-    safe += byte == '\n' ? " " : is_plain ? std::string(1, byte) : fmt::format("&#{};", static_cast<int>(byte));
+    if (byte == '\n') {
+      safe += ' ';
+    } else if (is_plain) {
+      safe += byte;
+    } else {
+      safe += fmt::format("&#{};", static_cast<int>(byte));
+    }
   }
   return safe;
 }

@@ -23,6 +23,22 @@ constexpr std::size_t notes_shown = 10;
 // In a larger run the skips are only counted.
 constexpr std::size_t most_results_with_skips = 20;
 
+// How a result's line begins.
+struct Badge {
+  const char* word = "";
+  int colour = 0;  // The terminal's code.
+};
+
+Badge badge_of(const CaseResult& result) {
+  switch (result.verdict) {
+    case Verdict::pass: return {.word = "pass", .colour = 32};
+    case Verdict::fail: return {.word = "FAIL", .colour = 31};
+    case Verdict::error: return {.word = "ERROR", .colour = 35};
+    case Verdict::skip: return {.word = result.is_excused() ? "warn" : "skip", .colour = 33};
+  }
+  return {};
+}
+
 std::string indented(std::string_view message) { return "   " + continued(clipped(message), "     ") + "\n"; }
 
 std::string cause_text(const RankedCause& cause, std::size_t rank) {
@@ -84,10 +100,8 @@ Terminal::Style Terminal::Style::of(std::FILE* out) {
 }
 
 std::string Terminal::headline(const CaseResult& result) const {
-  const auto index = static_cast<std::size_t>(result.verdict);
-  const std::string_view label = result.is_excused() ? "warn" : std::array{"pass", "FAIL", "ERROR", "skip"}.at(index);
-  std::string text = style_.colour ? fmt::format("\x1b[{}m{}\x1b[0m", std::array{32, 31, 35, 33}.at(index), label)
-                                   : std::string(label);
+  const Badge badge = badge_of(result);
+  std::string text = style_.colour ? fmt::format("\x1b[{}m{}\x1b[0m", badge.colour, badge.word) : badge.word;
   text += " " + printable(result.id) + (result.preset.empty() ? "" : " under " + printable(result.preset));
   for (const Excuse excuse : {Excuse::none, Excuse::unclaimed, Excuse::known}) {
     const std::set<std::string> rules = result.broken_rules(excuse);

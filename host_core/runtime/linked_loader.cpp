@@ -6,7 +6,7 @@ namespace {
 // A part of the program itself.
 class LinkedCode final : public ModuleCode {
  public:
-  explicit LinkedCode(ModuleEntry entry) : entry_(entry) {}
+  explicit LinkedCode(ModuleEntry linked) : entry_(linked) {}
 
   [[nodiscard]] ModuleEntry entry() const override { return entry_; }
   [[nodiscard]] os::AddressRange range() const override { return {}; }

@@ -4,7 +4,6 @@
 
 #include <map>
 
-#include <map>
 
 #include "swapgate/live_editing.hpp"
 #include "swapgate/supervisor.hpp"
