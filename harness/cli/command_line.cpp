@@ -14,6 +14,11 @@ Option& Option::required() {
   return *this;
 }
 
+Option& Option::refuse_empty() {
+  option_->check([](const std::string& value) { return value.empty() ? "it is empty" : ""; });
+  return *this;
+}
+
 Option& Option::needs(Option other) {
   option_->needs(other.option_);
   return *this;
@@ -26,7 +31,7 @@ Option& Option::excludes(Option other) {
 
 Command Command::add_action(const CommandText& text, std::function<ExitCode()> action) {
   CLI::App* command = app_->add_subcommand(text.name, text.about)->footer("Example: swapgate " + text.example);
-  actions_->emplace_back(command, std::move(action));
+  actions_->of_commands.emplace_back(command, std::move(action));
   return {command, actions_};
 }
 
@@ -63,12 +68,20 @@ ExitCode Command::run(int count, char** arguments, const std::function<void(Comm
   Actions actions;
   Command program(&app, &actions);
   add_commands(program);
+
+  const std::vector<std::string> words(arguments, arguments + count);
+  const auto dashes = std::ranges::find(words, "--");
+  const auto is_module = [](const std::string& word) { return word == "--module" || word.starts_with("--module="); };
+  if (dashes != words.end() && std::any_of(words.begin(), dashes, is_module)) {
+    for (std::vector<std::string>* command : actions.engine_commands) command->assign(dashes + 1, words.end());
+    count = static_cast<int>(dashes - words.begin());
+  }
   try {
     app.parse(count, arguments);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? ExitCode::pass : ExitCode::tool_failed;
   }
-  return std::ranges::find_if(actions, [](const auto& each) { return each.first->parsed(); })->second();
+  return std::ranges::find_if(actions.of_commands, [](const auto& each) { return each.first->parsed(); })->second();
 }
 
 }  // namespace swapgate::harness

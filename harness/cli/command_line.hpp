@@ -22,6 +22,8 @@ class Option {
   explicit Option(CLI::Option* option) : option_(option) {}
 
   Option& required();
+  // So that a variable that is not set cannot turn the option off.
+  Option& refuse_empty();
   Option& needs(Option other);
   Option& excludes(Option other);
 
@@ -60,11 +62,18 @@ class Command {
   Option list(const char* name, const char* kind, std::vector<std::string>& values, const std::string& about);
   Option flag(const char* name, bool& value, const std::string& about);
 
+  // Gets what follows "--" if --module is given, so that no argument of the command takes it.
+  void engine_command(std::vector<std::string>& words) { actions_->engine_commands.push_back(&words); }
+
   // Lets `add_commands` build the program, and runs the command that the arguments name.
   static reports::ExitCode run(int count, char** arguments, const std::function<void(Command&)>& add_commands);
 
  private:
-  using Actions = std::vector<std::pair<CLI::App*, std::function<reports::ExitCode()>>>;
+  // What is left to do after the parsing.
+  struct Actions {
+    std::vector<std::pair<CLI::App*, std::function<reports::ExitCode()>>> of_commands;
+    std::vector<std::vector<std::string>*> engine_commands;
+  };
 
   Command(CLI::App* app, Actions* actions) : app_(app), actions_(actions) {}
 

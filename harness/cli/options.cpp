@@ -24,8 +24,21 @@ void Selection::add_to(Command& command) {
   command.text("--scenarios", "DIR", scenarios, "A folder of FAMILY/NAME.toml in place of the catalogue");
 }
 
+Option add_engine_options(Command& command, EngineOptions& engine) {
+  std::optional<Option> module;
+  for (const EngineOption& row : engine_option_rows()) {
+    Option option = command.text(row.name, row.kind, engine.*row.value, row.about);
+    option.refuse_empty();
+    if (module) option.needs(*module);
+    module = module.value_or(option);
+  }
+  command.engine_command(engine.command);
+  return *module;
+}
+
 void BatchArguments::add_to(Command& command) {
-  command.text("--subject", "NAME|FILE", subject, "The reloader to judge (default: host-core)");
+  const Option module = add_engine_options(command, engine);
+  command.text("--subject", "NAME|FILE", subject, "The reloader to judge (default: host-core)").excludes(module);
   output.add_to(command);
   command.text("--cache", "DIR", cache, "Keeps compiled modules (default: $XDG_CACHE_HOME/swapgate)");
   command.flag("--keep", keep, "Keep the folders of passes too");
@@ -37,9 +50,11 @@ void BatchArguments::add_baseline_and_jobs_to(Command& command) {
   command.number("-j,--jobs", jobs, {1, 1024}, "How many to run at once (default: one per core)");
 }
 
-void add_host_or_subject(Command& command, std::string& host, std::string& subject) {
-  const Option own_host = command.text("--host", "EXE", host, "Your own host, built on the host core");
-  command.text("--subject", "NAME|FILE", subject, "Your own reloader, for modules of its ABI").excludes(own_host);
+void add_host_or_subject(Command& command, std::string& host, std::string& subject, Option module) {
+  const Option own_host = command.text("--host", "EXE", host, "Your own host, built on the host core").excludes(module);
+  command.text("--subject", "NAME|FILE", subject, "Your own reloader, for modules of its ABI")
+      .excludes(own_host)
+      .excludes(module);
 }
 
 }  // namespace swapgate::harness

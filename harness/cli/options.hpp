@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/command_line.hpp"
+#include "subjects/engine/options.hpp"
 #include "system/installation.hpp"
 
 namespace swapgate::harness {
@@ -32,6 +33,7 @@ struct Selection {
 // Of the commands that put a subject through scenarios.
 struct BatchArguments {
   std::string subject;  // Empty: the default.
+  EngineOptions engine;
   OutputArguments output{.out = "swapgate-out"};
   std::string cache;  // Empty: the default.
   bool keep = false;
@@ -44,8 +46,10 @@ struct BatchArguments {
   void add_baseline_and_jobs_to(Command& command);
 };
 
-// --host and --subject, which exclude each other.
-void add_host_or_subject(Command& command, std::string& host, std::string& subject);
+// --module and those that go with it. Returns --module.
+Option add_engine_options(Command& command, EngineOptions& engine);
+// --host and --subject, which exclude each other and `module`.
+void add_host_or_subject(Command& command, std::string& host, std::string& subject, Option module);
 // "Gets results.json, junit.xml, ..."
 std::string about_output_folder();
 

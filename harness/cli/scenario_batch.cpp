@@ -20,24 +20,22 @@ unsigned usable_cores() {
 ScenarioBatch::ScenarioBatch(const BatchArguments& arguments)
     : output_(arguments.output.out),
       installation_(Installation::of_this_program()),
-      subject_(find_subject(installation_, arguments.subject)),
-      generator_(installation_, subject_, Toolchain::find(subject_),
-                 arguments.cache.empty() ? default_cache() : Path(arguments.cache)),
+      kind_(arguments.engine.is_given() ? make_engine_kind(arguments.engine)
+                                        : make_adapter_kind(arguments.subject, arguments.cache)),
       baseline_(arguments.baseline.file, arguments.baseline.updates, every_rule()),
-      context_{.subject = subject_,
-               .generator = generator_,
+      context_{.kind = *kind_,
                .output = output_,
                .baseline = baseline_,
                .keeps_passes = arguments.keep,
                .make_observer = arguments.trace ? make_trace_observer : MakeObserver()},
       jobs_(arguments.jobs != 0 ? static_cast<unsigned>(arguments.jobs) : usable_cores()),
       terminal_(stdout, {}, 0),
-      results_{.subject = subject_.name, .rules = names_in(rule_texts()), .promises = subject_.promises} {
+      results_{
+          .subject = kind_->subject().name, .rules = names_in(rule_texts()), .promises = kind_->subject().promises} {
   own_descendants();
-  const Handshake handshake = shake_hands(subject_, generator_, output_);
-  context_.verbs = handshake.verbs;
+  const std::string build = kind_->prepare(output_);
   results_.shards = {
-      {.preset = arguments.output.preset, .subject = subject_.name, .work = "replay", .build = handshake.build}};
+      {.preset = arguments.output.preset, .subject = kind_->subject().name, .work = "replay", .build = build}};
 }
 
 reports::Shard ScenarioBatch::take_part(std::string_view shard, std::string_view command, const std::string& work) {
@@ -49,6 +47,30 @@ reports::Shard ScenarioBatch::take_part(std::string_view shard, std::string_view
   part.number = parsed.number;
   part.count = parsed.count;
   return part;
+}
+
+std::optional<reports::CaseResult> ScenarioBatch::open() {
+  const std::optional<Scenario> opening = kind_->opening_scenario();
+  if (!opening) return std::nullopt;
+  reports::CaseResult result = run_case(*opening, opening->id, context_, {}).result;
+  kind_->start_afresh();
+  return result.verdict != reports::Verdict::pass ? std::optional(result) : std::nullopt;
+}
+
+// Each shard has the same opening, and a merge takes a result only once.
+bool ScenarioBatch::open_or_give_up() {
+  const std::optional<reports::CaseResult> obstacle = open();
+  if (!obstacle) return true;
+  const std::uint64_t shard = results_.shards.front().number;
+  reports::CaseResult result = *obstacle;
+  if (shard > 1) result.id += concat("-in-shard-", shard);
+  if (!DeferredInterrupt::has_come()) add(result);
+  if (result.findings.empty()) return false;
+  results_.cases.push_back({.id = concat("unchecked/shard-", shard),
+                            .verdict = reports::Verdict::skip,
+                            .reason = "no other scenario can tell anything until a plain reload works",
+                            .is_required = true});
+  return false;
 }
 
 void ScenarioBatch::begin(std::size_t total, bool lists_passes) {
@@ -63,7 +85,7 @@ void ScenarioBatch::add(reports::CaseResult result) {
 }
 
 reports::ExitCode ScenarioBatch::conclude() {
-  generator_.trim_cache();
+  kind_->finish();
   if (DeferredInterrupt::has_come()) {
     results_.cases.push_back({.id = "unchecked/the-rest",
                               .verdict = reports::Verdict::skip,

@@ -2,7 +2,6 @@
 
 #include "cli/options.hpp"
 #include "gate/runner/case.hpp"
-#include "gate/runner/handshake.hpp"
 #include "swapgate/reports/terminal.hpp"
 #include "targets/linux/processes.hpp"
 
@@ -19,6 +18,11 @@ class ScenarioBatch {
 
   // Says in the results that they are this part, "K/N", of that work.
   reports::Shard take_part(std::string_view shard, std::string_view command, const std::string& work);
+  // Runs the subject's opening scenario, if it has one. Returns that result unless the others can follow it.
+  std::optional<reports::CaseResult> open();
+  // The same, but it makes that result and the missing rest the results of this batch. Returns whether to go on.
+  bool open_or_give_up();
+  void limit_repetition() { context_.repetition = Repetition::for_some_seconds; }
   // `total` is 0 if it is not known.
   void begin(std::size_t total, bool lists_passes);
   void add(reports::CaseResult result);
@@ -29,8 +33,7 @@ class ScenarioBatch {
  private:
   OutputFolder output_;
   Installation installation_;
-  Subject subject_;
-  Generator generator_;
+  std::unique_ptr<SubjectKind> kind_;
   Baseline baseline_;
   CaseContext context_;
   unsigned jobs_;

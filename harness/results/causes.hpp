@@ -70,6 +70,7 @@ struct CauseText {
   reports::Harm harm;  // Unless a finding's symptom says otherwise.
   std::string_view summary;
   std::string_view cure;
+  std::string_view engine_cure;  // For an unmodified engine, if the other speaks of an adapter.
 };
 
 inline constexpr auto cause_rows = std::to_array<CauseText>({
@@ -110,7 +111,9 @@ inline constexpr auto cause_rows = std::to_array<CauseText>({
      .harm = reports::Harm::wrong_result,
      .summary = "The state keeps pointers into the old image: functions, literals or vtables.",
      .cure = "Look for addresses of the old image in the state and answer restart-required, or have the game store"
-             " ids and set its pointers again after each load."},
+             " ids and set its pointers again after each load.",
+     .engine_cure = "Set each pointer to a function, literal or vtable again after a load, or keep ids in their "
+                    "place. `swapgate trace --module` names who holds them."},
     {.cause = Cause::old_code_runs,
      .name = "old-code-runs",
      .harm = reports::Harm::wrong_result,
@@ -192,7 +195,8 @@ inline constexpr auto cause_rows = std::to_array<CauseText>({
      .name = "unloaded-in-use",
      .harm = reports::Harm::death,
      .summary = "An image is unloaded while a thread, a signal handler or a key's destructor still points into it.",
-     .cure = "Keep such an image loaded and give a `resident` notice, or have the module take them back first."},
+     .cure = "Keep such an image loaded and give a `resident` notice, or have the module take them back first.",
+     .engine_cure = "Have the module join its threads and take back its handlers before it is unloaded."},
     {.cause = Cause::linker_layout,
      .name = "linker-layout",
      .harm = reports::Harm::death,
@@ -203,7 +207,8 @@ inline constexpr auto cause_rows = std::to_array<CauseText>({
      .name = "reload-fails",
      .harm = reports::Harm::death,
      .summary = "The reloader dies, hangs or stops the game, with nothing wrong in the module.",
-     .cure = "Replay the scenario with --gdb or under a sanitizer; the defect is in the reloader or its adapter."},
+     .cure = "Replay the scenario with --gdb or under a sanitizer; the defect is in the reloader or its adapter.",
+     .engine_cure = "Replay the scenario with --trace, or with an engine that is built with a sanitizer."},
     {.cause = Cause::recovery_wrong,
      .name = "recovery-wrong",
      .harm = reports::Harm::death,
@@ -242,7 +247,8 @@ inline constexpr auto cause_rows = std::to_array<CauseText>({
      .harm = reports::Harm::disruption,
      .summary = "A good module is refused, or never comes to run.",
      .cure = "Read the refusal in the example. If the loader is only slow to notice a file, raise "
-             "reloads_within_ms."},
+             "reloads_within_ms.",
+     .engine_cure = "Read the engine's output in the report. If it is only slow, give --reload-timeout."},
     {.cause = Cause::frames_lost,
      .name = "frames-lost",
      .harm = reports::Harm::disruption,
@@ -305,7 +311,9 @@ inline constexpr auto cause_rows = std::to_array<CauseText>({
      .harm = reports::Harm::leak,
      .summary = "Retired or refused images stay mapped, and nobody is told.",
      .cure = "Close each retired image. If the loader keeps it, as dlopen with RTLD_NOLOAD shows, give a "
-             "`resident` notice; `swapgate inspect` shows what keeps it."},
+             "`resident` notice; `swapgate inspect` shows what keeps it.",
+     .engine_cure = "Close each retired image. If the engine does, `swapgate inspect` shows what in the library "
+                    "keeps it loaded."},
     {.cause = Cause::files_left,
      .name = "files-left",
      .harm = reports::Harm::leak,

@@ -25,6 +25,7 @@ class Review {
 
   [[nodiscard]] bool has_errors() const;
   [[nodiscard]] bool has_result(const std::string& id) const { return things_.contains(id); }
+  [[nodiscard]] bool has_gap(const std::string& id) const { return gaps_.contains(id); }
   // `strict` makes errors of the warnings.
   [[nodiscard]] reports::RunResults results(bool strict = false) const;
 

@@ -1,44 +1,21 @@
 #include "subjects/delivery.hpp"
 
-#include <elf.h>
-
-#include <cstring>
-
 #include "system/text.hpp"
 #include "system/tool_error.hpp"
+#include "targets/linux/elf_editor.hpp"
 
 namespace swapgate::harness {
-namespace {
 
-template <class Header>
-Header header_at(const std::string& bytes, std::size_t offset) {
-  Header header{};
-  if (offset > bytes.size() || sizeof header > bytes.size() - offset) throw ToolError("only a library has a data page");
-  std::memcpy(&header, bytes.data() + offset, sizeof header);
-  return header;
-}
-
-// A file cut here still loads, with zeros for the rest of its data.
-std::size_t inside_last_data_page(const std::string& bytes) {
-  const auto file = header_at<Elf64_Ehdr>(bytes, 0);
-  std::size_t end = 0;
-  for (std::size_t index = 0; index < file.e_phnum; ++index) {
-    const auto segment = header_at<Elf64_Phdr>(bytes, file.e_phoff + (index * sizeof(Elf64_Phdr)));
-    if (segment.p_type == PT_LOAD) end = std::max(end, segment.p_offset + segment.p_filesz);
-  }
-  return end - 1;
-}
-
-std::size_t size_after(const std::string& cut, const std::string& bytes) {
-  if (cut.empty()) return bytes.size();
-  if (cut == "data-page") return inside_last_data_page(bytes);
-  if (cut.ends_with('%')) return bytes.size() * std::stoul(cut) / 100;
+std::string_view cut_short(std::string_view bytes, const std::string& cut) {
+  if (cut.empty()) return bytes;
+  // A file cut there still loads, with zeros for the rest of its data.
+  if (cut == "data-page") return bytes.substr(0, last_loaded_byte(bytes));
+  if (cut.ends_with('%')) return bytes.substr(0, bytes.size() * std::stoul(cut) / 100);
   const auto size = static_cast<std::int64_t>(bytes.size());
   const std::int64_t count = std::stoll(cut);
-  return static_cast<std::size_t>(std::clamp<std::int64_t>(count < 0 ? size + count : count, 0, size - 1));
+  return bytes.substr(
+      0, static_cast<std::size_t>(std::clamp<std::int64_t>(count < 0 ? size + count : count, 0, size - 1)));
 }
-
-}  // namespace
 
 Path Deliverer::deliver(const Artifact& artifact, const Manner& manner) {
   if (!manner.name.empty()) name_ = manner.name;
@@ -49,14 +26,19 @@ Path Deliverer::deliver(const Artifact& artifact, const Manner& manner) {
   if (!artifact.symbols.empty())
     must(os::replace_file(file.parent_path() / Artifact::symbols_name, read_bytes(artifact.symbols), replacement));
 
+  if (manner.deletes) {
+    if (const auto deleted = os::status_of(file)) last_modified_ns_ = deleted->modified_ns;
+    fs::remove(file);
+    return file;
+  }
+
   const auto earlier = os::status_of(file);
-  const std::string_view bytes =
-      std::string_view(artifact.bytes).substr(0, size_after(manner.truncate, artifact.bytes));
+  const std::string_view bytes = cut_short(artifact.bytes, manner.truncate);
   if (manner.has_same_time && (!earlier || earlier->size != bytes.size()))
     throw ToolError("'same_time' needs an earlier file of the same size");
-  // Real builds are seconds apart, and a loader that polls the time in whole seconds may rely on that.
-  constexpr std::int64_t second_ns = 1'000'000'000;
-  if (earlier) replacement.modified_ns = earlier->modified_ns + (manner.has_same_time ? 0 : second_ns);
+  if (earlier) last_modified_ns_ = earlier->modified_ns;
+  if (last_modified_ns_)
+    replacement.modified_ns = *last_modified_ns_ + (manner.has_same_time ? 0 : time_between_builds_ns);
 
   if (manner.way.value_or(way_) == Delivery::overwrite) {
     write_bytes(file, bytes);

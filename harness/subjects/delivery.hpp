@@ -20,7 +20,14 @@ struct Manner {
   std::optional<Delivery> way;  // Rename or overwrite, in place of the subject's own.
   std::string name;             // Of the file, from now on.
   bool has_same_time = false;   // As the file before it.
+  bool deletes = false;         // The file is removed, and none takes its place.
 };
+
+// Real builds are seconds apart, and a loader that polls the time in whole seconds may rely on that.
+inline constexpr std::int64_t time_between_builds_ns = 1'000'000'000;
+
+// `cut` is written as in a scenario, and may be empty.
+std::string_view cut_short(std::string_view bytes, const std::string& cut);
 
 // Hands modules over in the subject's own way.
 class Deliverer {
@@ -36,6 +43,7 @@ class Deliverer {
   Path folder_;
   Path name_;
   int serial_ = 0;
+  std::optional<std::int64_t> last_modified_ns_;
 };
 
 }  // namespace swapgate::harness

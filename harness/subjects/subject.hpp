@@ -15,7 +15,8 @@ inline constexpr std::string_view default_subject = "host-core";
 
 enum class Delivery : std::uint8_t { path, rename, overwrite, source };
 // A loader swaps one library for another. A patcher redirects functions, keeps the statics and never unloads.
-enum class Design : std::uint8_t { loader, patcher };
+// Of an unmodified engine nothing is known but what it does with its own module.
+enum class Design : std::uint8_t { loader, patcher, unmodified };
 
 struct Subject {
   std::string name;  // As given on the command line: a built-in name or a file.

@@ -9,8 +9,9 @@ void add_bench(Command& program) {
                                    .about = "Measure how long a swap of your module holds the frame thread",
                                    .example = "bench build/game.so --host build/engine"},
                                   measure);
-  command.text("MODULE", "FILE", request.module, "It is swapped for itself").required();
-  add_host_or_subject(command, request.host, request.subject);
+  const Option module = add_engine_options(command, request.engine);
+  command.text("MODULE", "FILE", request.module, "It is swapped for itself").excludes(module);
+  add_host_or_subject(command, request.host, request.subject, module);
   command.number("--swaps", request.swaps, {1, 100'000}, "How many");
   command.text("--name", "NAME", request.name, "What the rows call it (default: the module's name)");
   command.text("--out", "DIR", request.out, "Gets bench.json, and swap.trace.json for Perfetto");

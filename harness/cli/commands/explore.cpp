@@ -1,8 +1,6 @@
 #include <chrono>
 
 #include "cli/scenario_batch.hpp"
-#include "gate/driver/applicability.hpp"
-#include "gate/explore/random_scenario.hpp"
 #include "gate/explore/shrink.hpp"
 #include "gate/runner/pool.hpp"
 
@@ -70,7 +68,7 @@ void minimize(const Scenario& scenario, CaseResult& result, const CaseContext& c
   std::optional<CaseResult> shrunk = run_alone(smallest, scenario.id, context);
   if (!fails_by(cause, shrunk)) {
     write_bytes(context.output.prepare_case(scenario.id) / "scenario.toml",
-                to_toml(as_failed_on(scenario, context.subject)));
+                to_toml(as_failed_on(scenario, context.kind.subject())));
     return;
   }
   for (Finding& finding : result.findings) {
@@ -101,20 +99,17 @@ reports::ExitCode explore_command(const ExploreArguments& explore) {
   ScenarioBatch batch(explore.batch);
   const DeferredInterrupt interrupt;
   const CaseContext& context = batch.context();
-  const Abilities abilities{
-      .verbs = context.verbs, .features = context.subject.supports, .suits = [&](const Scenario& part) {
-        return objection_of_design(part, context.subject, context.generator) == nullptr;
-      }};
   const std::uint64_t runs = explore.runs == 0 && explore.seconds == 0 ? usual_runs : explore.runs;
   const auto deadline = Clock::now() + std::chrono::seconds(explore.seconds);
   const reports::Shard shard =
       batch.take_part(explore.shard, "explore", concat(explore.seed, " ", runs, " ", explore.seconds));
   batch.begin((runs + shard.count - shard.number) / shard.count, false);
+  if (!batch.open_or_give_up()) return batch.conclude();
   std::uint64_t started = shard.number - 1;
   const auto next = [&]() -> std::optional<Scenario> {
     const bool is_late = explore.seconds != 0 && Clock::now() >= deadline;
     if (is_late || (runs != 0 && started >= runs)) return std::nullopt;
-    return random_scenario(explore.seed + std::exchange(started, started + shard.count), abilities);
+    return context.kind.random_scenario(explore.seed + std::exchange(started, started + shard.count));
   };
   std::map<std::string, Scenario> failures;
   run_in_parallel(context, batch.jobs(), next, [&](const Scenario& scenario, CaseResult result) {

@@ -17,7 +17,7 @@ std::string subject_named_in(const std::string& file, const Scenario& scenario) 
   const std::vector<std::string> names = built_in_subjects(Installation::of_this_program());
   const bool is_nameless_failure = scenario.subject.empty() && OutputFolder::is_case(fs::absolute(file).parent_path());
   if (is_nameless_failure || (!scenario.subject.empty() && std::ranges::count(names, scenario.subject) == 0))
-    throw ToolError("{} is about a subject that is not built in; give it with --subject", file);
+    throw ToolError("{} is about a subject that is not built in; give it with --subject or --module", file);
   return scenario.subject;
 }
 
@@ -27,11 +27,15 @@ reports::ExitCode replay_command(ReplayArguments given) {
     const OutputFolder cleared_of_old_reports(arguments.output.out);
   }
   const std::vector<Scenario> scenarios = read_scenarios(file);
-  if (arguments.subject.empty()) arguments.subject = subject_named_in(file, scenarios.front());
+  if (with_gdb && arguments.engine.is_given())
+    throw ToolError("--gdb needs an adapter; the bad files that were delivered are in the failure's folder");
+  if (arguments.subject.empty() && !arguments.engine.is_given())
+    arguments.subject = subject_named_in(file, scenarios.front());
   ScenarioBatch batch(arguments);
   CaseContext context = batch.context();
   context.replayed_file = file;
   batch.begin(scenarios.size(), true);
+  batch.open();  // For the pace. If it fails, the scenario shows that too.
   std::optional<std::pair<Scenario, CaseOutcome>> failure;
   for (const Scenario& scenario : scenarios) {
     CaseOutcome outcome = run_case(scenario, "replay/" + scenario.id, context, {});

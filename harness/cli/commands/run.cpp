@@ -30,11 +30,18 @@ reports::ExitCode run_command(const RunArguments& arguments) {
   std::string all;
   for (const Scenario& scenario : scenarios) all += to_toml(scenario);
   keep_only(batch.take_part(selection.shard, "run", all), scenarios);
-  // Those that are long or wait out a hang go first, so that the others fill that time.
-  std::ranges::sort(scenarios, {}, [](const Scenario& each) {
-    return std::tuple(!each.is_repetitive(), std::ranges::none_of(each.generations, &GenerationPlan::hangs), each.id);
+  // Where scenarios run side by side, those that are long or wait out a hang go first, so that the others fill that
+  // time. An unmodified engine's go last, so that its first finding comes soon.
+  const auto is_long = [](const Scenario& each) {
+    return each.is_repetitive() || std::ranges::any_of(each.generations, &GenerationPlan::hangs);
+  };
+  const bool is_engine = arguments.batch.engine.is_given();
+  std::ranges::sort(scenarios, {}, [&](const Scenario& each) {
+    return std::tuple(is_long(each) == is_engine, each.is_repetitive() == is_engine, each.id);
   });
+  if (scenarios.size() > 1) batch.limit_repetition();
   batch.begin(scenarios.size(), true);
+  if (scenarios.empty() || !batch.open_or_give_up()) return batch.conclude();
   auto next = scenarios.begin();
   run_in_parallel(
       batch.context(), batch.jobs(), [&] { return next != scenarios.end() ? std::optional(*next++) : std::nullopt; },
@@ -45,11 +52,10 @@ reports::ExitCode run_command(const RunArguments& arguments) {
 }  // namespace
 
 void add_run(Command& program) {
-  auto [command, arguments] =
-      program.add<RunArguments>({.name = "run",
-                                 .about = "Take a reloader through the fault catalogue",
-                                 .example = "run --subject close-then-open --filter 'schema/*'"},
-                                run_command);
+  auto [command, arguments] = program.add<RunArguments>({.name = "run",
+                                                         .about = "Take a reloader through the fault catalogue",
+                                                         .example = "run --module build/libgame.so -- ./engine"},
+                                                        run_command);
   arguments.batch.add_to(command);
   arguments.batch.add_baseline_and_jobs_to(command);
   arguments.selection.add_to(command);

@@ -26,7 +26,7 @@ const char* objection_of_design(const Scenario& scenario, const Subject& subject
   const bool is_source = subject.delivery == Delivery::source;
   if (subject.delivery == Delivery::path && any_action(reuses_a_path))
     return "the subject gets a new path for each generation";
-  if (is_source && any_action([](const Action& action) { return !action.truncate.empty(); }))
+  if (is_source && any_action([](const Action& action) { return !action.truncate.empty() || action.by == "deleting"; }))
     return "the subject is given no library that could be cut short";
   if (subject.design == Design::patcher && any_plan(is_about_unloading)) return "a patcher unloads nothing";
   if (any_plan([&](const GenerationPlan& plan) { return !generator.can_build(plan); }))

@@ -166,7 +166,7 @@ class Driver {
   Request attempt(Session& session, const Action& action) {
     const Requested request{.verb = action.verb,
                             .generation = scenario_.generation(action.argument).number,
-                            .is_cut_short = !action.truncate.empty(),
+                            .is_cut_short = !action.truncate.empty() || action.manner().deletes,
                             .has_same_time = action.same_time,
                             .is_watched = action.is_watched(),
                             .expect = action.expect};

@@ -10,12 +10,16 @@
 
 namespace swapgate::harness {
 
+// How long a scenario of hundreds of reloads may go on with an unmodified engine, which sets its own pace.
+enum class Repetition : bool { in_full, for_some_seconds };
+
 struct DriveOptions {
   Path folder;  // Absolute, and empty.
   std::vector<std::string> environment;
   std::function<void()> on_idle;  // From here on the scenario mostly waits.
   bool is_handshake = false;      // No reload closes it.
   bool is_debugging = false;
+  Repetition repetition = Repetition::in_full;
   MakeObserver make_observer;  // Optional.
   std::function<void(int process)> on_debug_stop;
 };

@@ -117,6 +117,9 @@ constexpr std::array event_forms{
     event_form<event::BuildOverlapped>("build-overlap"),
     event_form<event::BuildHung>("build-hang"),
     event_form<event::BuildEnded>("build-end"),
+    event_form<event::Attempted>("attempted"),
+    event_form<event::Opened>("opened"),
+    event_form<event::ReachedUnloaded>("reached-unloaded", parse_text<event::ReachedUnloaded>),
 };
 static_assert(event_forms.size() == std::variant_size_v<WitnessEvent>);
 
@@ -141,7 +144,7 @@ std::string_view name_of(const WitnessEvent& event) {
 }
 
 std::string details_of(const WitnessEvent& event) {
-  if (const auto* frame = std::get_if<event::Frame>(&event)) {
+  if (const auto* frame = std::get_if<event::Frame>(&event); frame != nullptr && !frame->after.empty()) {
     return fmt::format("heap={} keys={} {}|{}|{}", frame->heap_bytes, frame->thread_keys, to_text(frame->properties),
                        to_text(frame->before), to_text(frame->after));
   }
@@ -151,6 +154,7 @@ std::string details_of(const WitnessEvent& event) {
   if (const auto* breach = std::get_if<event::Breach>(&event)) return breach->what;
   if (const auto* gate = std::get_if<event::Held>(&event)) return gate->name;
   if (const auto* anchor = std::get_if<event::Anchored>(&event)) return anchor->by;
+  if (const auto* reached = std::get_if<event::ReachedUnloaded>(&event)) return reached->place;
   return "";
 }
 

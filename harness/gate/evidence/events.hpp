@@ -93,13 +93,22 @@ struct BuildOverlapped {};
 struct BuildHung {};
 struct BuildEnded {};
 
+// An unmodified engine has read the generation's file, or passed its name to dlopen.
+struct Attempted {};
+struct Opened {};
+
+// It has crashed at an address that belonged to this generation's image.
+struct ReachedUnloaded {
+  std::string place;
+};
+
 }  // namespace event
 
 using WitnessEvent =
     std::variant<event::Loaded, event::Unloaded, event::Created, event::Destroyed, event::Frame, event::Fault,
                  event::FaultMissed, event::StdioStuck, event::Held, event::Breach, event::Anchored, event::Callback,
                  event::JobStarted, event::JobEnded, event::AwaitsDebugger, event::BuildStarted, event::BuildOverlapped,
-                 event::BuildHung, event::BuildEnded>;
+                 event::BuildHung, event::BuildEnded, event::Attempted, event::Opened, event::ReachedUnloaded>;
 
 // An event, and who saw it.
 struct Witnessed {

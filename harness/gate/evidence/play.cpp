@@ -48,8 +48,8 @@ void Play::take(const Answered& answer, Position position, Status& status) {
 
 void Play::take(const Watched& watched, Position position, Status& status) {
   Request& request = open_request(watched.tag);
-  const bool has_run =
-      status.last_frame > request.opened && frame_at(*status.last_frame).by.generation == request.generation;
+  const bool has_run = !watched.has_timed_out && status.last_frame > request.opened &&
+                       frame_at(*status.last_frame).by.generation == request.generation;
   close(request, has_run ? Request::Ending::succeeded : Request::Ending::failed, position, status);
 }
 

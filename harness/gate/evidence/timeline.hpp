@@ -24,9 +24,10 @@ struct Requested {
   Verb verb = Verb::step;
   int generation = 0;  // Not 0 exactly if this is an attempt to activate one.
   std::uint64_t frames = 0;
-  bool is_cut_short = false;
+  bool is_cut_short = false;   // Or deleted.
   bool has_same_time = false;  // As the file before it.
   bool is_unspoken = false;    // The subject is to notice a new file by itself, and will not answer.
+  bool must_run = false;       // A good generation that an unmodified engine was given, and given time for.
   bool is_watched = false;     // A build that the subject's watcher is to start.
   Expectation expect;
 
@@ -42,6 +43,7 @@ struct Requested {
 // The harness has run as many frames as it will for an attempt whose outcome the subject does not tell.
 struct Watched {
   std::uint64_t tag = 0;
+  bool has_timed_out = false;  // The generation never ran alone, whichever ran last.
 };
 
 // Something that the harness did behind the subject's back.
@@ -77,6 +79,7 @@ struct Lost {
 
   Way way = Way::died;
   std::string what;
+  bool is_a_clean_exit = false;  // An unmodified engine may have come to its own end.
 };
 
 // The harness could not see something that a verdict depends on.
@@ -109,7 +112,7 @@ struct Usage {
 
 // What the OS shows at one moment.
 struct Sampled {
-  enum class Moment : std::uint8_t { greeted, busy, settled, stopped, ended };
+  enum class Moment : std::uint8_t { greeted, busy, settled, idle, stopped, ended };
 
   Moment moment = Moment::settled;
   int host = 0;  // The process that ran the last frame.
@@ -147,6 +150,8 @@ struct Evidence {
   std::map<int, Path> modules;  // For their symbols.
   std::vector<reports::Finding> traced;
 
+  // Otherwise the frames show only which generation ran, and nothing is answered.
+  [[nodiscard]] bool has_specimen() const { return subject.design != Design::unmodified; }
   // "generation 2 (broken)"
   [[nodiscard]] std::string label(int generation) const;
 };

@@ -64,6 +64,32 @@ std::optional<Blame> blame_bad_file(const Evidence& evidence, const Request& att
   return std::nullopt;
 }
 
+// An unmodified engine shows only what it has loaded and unloaded, and where it has crashed.
+std::optional<Blame> blame_unloading(const Evidence& evidence, const Play& play, Position position) {
+  const auto has_begun = [&](const Request& each) { return each.opened <= position; };
+  const auto attempt = std::ranges::find_if(play.requests().rbegin(), play.requests().rend(), has_begun);
+  if (evidence.has_specimen() || attempt == play.requests().rend()) return std::nullopt;
+  const Period since{.begin = attempt->opened, .end = position};
+  const GenerationPlan& plan = evidence.scenario.generation(attempt->generation);
+  const auto reached = play.events<event::ReachedUnloaded>(since);
+  const std::string place = reached.empty() ? ""
+                                            : concat(" at ", reached.back().event.place, " in the unloaded ",
+                                                     evidence.label(reached.back().by.generation));
+  if (attempt->must_run && !reached.empty()) {
+    const bool is_main_thread = reached.back().by.thread == reached.back().by.process;
+    return Blame{is_main_thread ? Cause::pointer_kept : Cause::unloaded_in_use, place};
+  }
+  const bool has_closed_its_only_image =
+      std::ranges::any_of(play.events<event::Unloaded>(since), [&](const auto& unload) {
+        return unload.by.process == play.before(attempt->opened).host && unload.by.generation != attempt->generation;
+      });
+  if (plan.is_unfit() && has_closed_its_only_image) {
+    return Blame{Cause::closes_first,
+                 concat(place, ", after ", evidence.label(plan.number), " came with ", plan.traits.front())};
+  }
+  return std::nullopt;
+}
+
 // A module that does harm for as long as it is loaded, and when it leaves.
 std::optional<Blame> blame_module(const Evidence& evidence, const Play& play, const Request& attempt) {
   const GenerationPlan& plan = evidence.scenario.generation(attempt.generation);
@@ -95,6 +121,8 @@ Blame blame_for_breakdown(const Evidence& evidence, const Play& play, Position p
   if (std::ranges::any_of(play.open_at(position), is_open_build) &&
       !play.events<event::BuildHung>({.end = end}).empty())
     return {Cause::build_hangs, ", after the compiler hung"};
+  if (auto blame = blame_unloading(evidence, play, position)) return *blame;
+
   bool is_latest = true;
   for (const Request& attempt : play.requests() | std::views::reverse) {
     if (!attempt.is_attempt() || attempt.opened > position) continue;

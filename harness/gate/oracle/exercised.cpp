@@ -54,7 +54,7 @@ void note_unfired(const Evidence& evidence, const std::vector<Play>& plays, cons
       plan.fault->when == "live" && row_named(places(), plan.fault->place).time == Place::Time::before_commit;
   if (is_for_a_live_start && !evidence.subject.exact && started_in_a_process_of_its_own(plays, plan.number)) {
     findings.does_not_apply(what + ": the subject starts each generation in a new process");
-  } else if (!claim.empty()) {
+  } else if (!claim.empty() && evidence.has_specimen()) {
     findings.unknown(concat(what, " at ", plan.fault->place, ", though the subject supports '", claim, "'"));
   } else if (plan.fault->place == "destructor" && !evidence.subject.exact) {
     findings.does_not_apply(what + ": the subject never runs a module's destructors");
@@ -89,7 +89,7 @@ void check_all_was_exercised(const Evidence& evidence, const std::vector<Play>& 
     for (const auto& unseen : play.all<Unseen>()) findings.unknown(unseen.what.what);
   }
   if (findings.has_gone_wrong()) return;  // Then the subject itself has kept the rest from happening.
-  check_witness(evidence, plays, findings);
+  if (evidence.has_specimen()) check_witness(evidence, plays, findings);
   for (const Play& play : plays) check_errors_were_passed_on(evidence, play, findings);
   check_plans(evidence, plays, findings);
 }

@@ -33,22 +33,24 @@ bool Findings::has_gone_wrong() const {
   return std::ranges::any_of(kept_, [](const Kept& each) { return each.harm != reports::Harm::leak; });
 }
 
-Judgement Findings::conclude(const std::string& id) const {
+Judgement Findings::conclude(const Evidence& evidence) const {
+  const std::string& id = evidence.scenario.id;
   std::vector<Kept> in_order = kept_;
   std::ranges::stable_sort(in_order, {},
                            [](const Kept& each) { return std::pair(each.harm == reports::Harm::leak, each.locus); });
   Verdicts verdicts = verdicts_;
   for (const Kept& each : in_order) {
     const CauseText& cause = text_of(each.violation.cause);
-    verdicts.add({.rule = std::string(name_of(each.violation.rule)),
-                  .message = each.message,
-                  .cure = std::string(cause.cure),
-                  .cause = std::string(cause.name),
-                  .summary = std::string(cause.summary),
-                  .harm = each.harm,
-                  .symptom = std::string(each.violation.symptom.name),
-                  .amount = each.violation.amount,
-                  .tolerance = each.violation.tolerance});
+    verdicts.add(
+        {.rule = std::string(name_of(each.violation.rule)),
+         .message = each.message,
+         .cure = std::string(evidence.has_specimen() || cause.engine_cure.empty() ? cause.cure : cause.engine_cure),
+         .cause = std::string(cause.name),
+         .summary = std::string(cause.summary),
+         .harm = each.harm,
+         .symptom = std::string(each.violation.symptom.name),
+         .amount = each.violation.amount,
+         .tolerance = each.violation.tolerance});
   }
   Judgement judgement{.result = verdicts.result(id)};
   judgement.result.state_change = state_;

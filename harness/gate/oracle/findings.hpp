@@ -60,7 +60,7 @@ class Findings {
   [[nodiscard]] bool is_violated(Rule rule) const;
   // Whether anything but a leak was found.
   [[nodiscard]] bool has_gone_wrong() const;
-  [[nodiscard]] Judgement conclude(const std::string& id) const;
+  [[nodiscard]] Judgement conclude(const Evidence& evidence) const;
 
  private:
   struct Kept {

@@ -4,6 +4,15 @@
 
 namespace swapgate::harness {
 
+bool do_images_pile_up(const Play& play) {
+  std::vector<std::size_t> counts;
+  for (const auto& [position, sample] : play.all<Sampled>()) {
+    if (sample.moment == Sampled::Moment::settled) counts.push_back(sample.images.size());
+  }
+  const std::size_t third = counts.size() / 3;
+  return third > 1 && counts.back() >= counts[counts.size() - 1 - third] + (third / 2);
+}
+
 Inventory gained(const Inventory& before, const Inventory& after) {
   Inventory more;
   for (const auto& [name, count] : after) {

@@ -1,10 +1,14 @@
 // Says what has leaked.
 #pragma once
 
-#include "gate/evidence/timeline.hpp"
+#include "gate/evidence/play.hpp"
 
 namespace swapgate::harness {
 
+inline constexpr std::size_t usual_resident_cap = 64;
+
+// Whether the host has gained an image with at least every other one of the last third of its samples.
+bool do_images_pile_up(const Play& play);
 // What there is more of afterwards.
 Inventory gained(const Inventory& before, const Inventory& after);
 // "3 of /dev/null, a.so and 7 more", the most frequent first.

@@ -20,7 +20,7 @@ Judgement judge(const Evidence& evidence) {
   for (const Play& play : plays) {
     if (const auto flaw = flaw_in(evidence, play)) {
       findings.unknown(*flaw);
-      return findings.conclude(evidence.scenario.id);
+      return findings.conclude(evidence);
     }
   }
   const std::set<std::string> features = evidence.scenario.needed_features();
@@ -34,7 +34,7 @@ Judgement judge(const Evidence& evidence) {
   findings.begin_play(0);
   for (CheckScenario* check : {check_sanitizers, check_traced, check_all_was_exercised})
     check(evidence, plays, findings);
-  return findings.conclude(evidence.scenario.id);
+  return findings.conclude(evidence);
 }
 
 }  // namespace swapgate::harness

@@ -1,21 +1,20 @@
 // One scenario, from its description to its verdict.
 #pragma once
 
-#include "gate/driver/driver.hpp"
 #include "gate/oracle/oracle.hpp"
+#include "gate/runner/subject_kind.hpp"
 #include "results/baseline.hpp"
 #include "results/output_folder.hpp"
 
 namespace swapgate::harness {
 
 struct CaseContext {
-  const Subject& subject;
-  const Generator& generator;
+  SubjectKind& kind;
   const OutputFolder& output;
   const Baseline& baseline;
-  std::set<std::string> verbs;  // Of the subject's hello.
-  Path replayed_file;           // Never removed or rewritten.
+  Path replayed_file;  // Never removed or rewritten.
   bool keeps_passes = false;
+  Repetition repetition = Repetition::in_full;
   MakeObserver make_observer;  // For --trace.
 };
 

@@ -69,7 +69,7 @@ void debug_failure(const Scenario& scenario, const CaseOutcome& failure, const s
                                throw DebuggingIsOver();
                              }};
   try {
-    drive(scenario, context.subject, context.generator, options);
+    context.kind.drive(scenario, options);
   } catch (const DebuggingIsOver&) {
     context.output.discard_case(folder_id);
     return;

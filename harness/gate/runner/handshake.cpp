@@ -5,6 +5,7 @@
 #include "gate/oracle/oracle.hpp"
 #include "gate/runner/machine.hpp"
 #include "gate/runner/subject_build.hpp"
+#include "targets/linux/disks.hpp"
 
 namespace swapgate::harness {
 namespace {
@@ -47,7 +48,7 @@ Handshake shake_hands(const Subject& subject, const Generator& generator, const 
                           .generations = {{.name = first, .number = 1}},
                           .actions = {{.verb = Verb::load, .argument = first, .frames = 3}}};
   DriveOptions options{.folder = output.prepare_case(handshake_id), .is_handshake = true};
-  require_executable(options.folder);
+  require_executable(options.folder, "give another --out");
   std::string problems;
   Handshake handshake;
   std::set<Path> mapped;

@@ -1,28 +1,11 @@
 #include "gate/runner/machine.hpp"
 
-#include <sys/statvfs.h>
-
-#include "support/os/interception.hpp"
 #include "system/text.hpp"
+#include "targets/linux/disks.hpp"
 #include "targets/linux/processes.hpp"
 
 namespace swapgate::harness {
 namespace {
-
-struct statvfs file_system_of(const Path& folder) {
-  struct statvfs status{};
-  if (::statvfs(folder.c_str(), &status) != 0) must<void>(os::failure("examine", folder.native()));
-  return status;
-}
-
-// The subject may have removed what it could not finish, so a disk that is nearly full counts too.
-void require_room(const Path& folder) {
-  constexpr std::uint64_t least_bytes = 32U << 20U;
-  constexpr std::uint64_t least_files = 100;
-  const struct statvfs status = file_system_of(folder);
-  if (status.f_bavail * status.f_frsize < least_bytes || (status.f_files > 0 && status.f_favail < least_files))
-    throw ToolError("the disk of the output folder is full or nearly so, and the subject may have failed for that");
-}
 
 // CMake, Ninja and the shell each have characters that they cannot take in a path.
 void require_working_build(const Path& folder, const Generator& generator) {
@@ -41,13 +24,8 @@ void require_working_build(const Path& folder, const Generator& generator) {
 
 }  // namespace
 
-void require_executable(const Path& folder) {
-  if ((file_system_of(folder).f_flag & ST_NOEXEC) != 0)
-    throw ToolError("{} is mounted noexec, so no module could be loaded from it; give another --out", folder.native());
-}
-
 void rule_out_machine(const Scenario& scenario, const Path& folder, const Generator& generator) {
-  require_room(folder);
+  require_room(folder, "the output folder");
   if (scenario.needed_verbs().contains("build")) require_working_build(folder, generator);
 }
 

@@ -1,13 +1,11 @@
-// Trouble of the machine is never a subject's finding. Each of these throws if it finds any.
+// Trouble of the machine is never a subject's finding.
 #pragma once
 
 #include "gate/generator/generator.hpp"
 
 namespace swapgate::harness {
 
-// Modules are loaded from below this folder.
-void require_executable(const Path& folder);
-// After a scenario has failed in this folder.
+// After a scenario has failed in this folder. Throws if it finds any.
 void rule_out_machine(const Scenario& scenario, const Path& folder, const Generator& generator);
 
 }  // namespace swapgate::harness

@@ -3,7 +3,6 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include <array>
 #include <csignal>
 #include <list>
 
@@ -17,10 +16,12 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-// A worker writes this when it goes idle, and at the end its result as JSON.
+// A worker writes this when it goes idle, and then its result as JSON. It is sent further scenarios as TOML.
 constexpr std::string_view idle_mark = " ";
+constexpr char end_mark = '\0';
 constexpr std::size_t workers_limit = 48;  // Each has an inotify instance, of which a user gets 128.
 
+// A process that runs one scenario at a time.
 struct Worker {
   Scenario scenario;
   os::Child process;
@@ -28,22 +29,49 @@ struct Worker {
   Clock::time_point deadline;
   std::string output;
   bool overdue = false;
+  bool is_dismissed = false;
 
-  [[nodiscard]] bool uses_a_core() const { return output.empty(); }
+  [[nodiscard]] bool uses_a_core() const { return output.empty() && !is_dismissed; }
 };
 
 // Every single wait has a deadline of its own; this one catches a harness that is stuck.
-Clock::duration deadline_for(const Scenario& scenario) { return 5min + (scenario.actions.size() * 1min); }
+Clock::time_point deadline_for(const Scenario& scenario) {
+  return Clock::now() + 5min + (scenario.actions.size() * 1min);
+}
 
-[[noreturn]] void work(const Scenario& scenario, const CaseContext& context, int parent, os::Handle channel) {
+// Whether the text has come to its end mark, or the channel to its end.
+bool read_into(std::string& text, os::Handle channel, os::Blocking blocking) {
+  std::array<char, 16384> chunk;
+  while (const auto size = os::receive(channel, chunk, blocking).value_or(0)) {
+    text.append(chunk.data(), *size);
+    if (*size == 0 || text.back() == end_mark) return true;
+  }
+  return false;
+}
+
+void tell(os::Handle channel, std::string_view text) {
+  [[maybe_unused]] const auto sent = os::send(channel, text, os::Blocking::yes);
+}
+
+// An engine has a keeper, which tidies up after a worker that simply dies.
+[[noreturn]] void work(Scenario scenario, const CaseContext& context, int parent, os::Handle channel) {
   ::prctl(PR_SET_PDEATHSIG, SIGTERM);
   if (::getppid() != parent) ::_exit(1);
   own_descendants();
-  const auto tell = [&](std::string_view text) {
-    [[maybe_unused]] const auto sent = os::send(channel, text, os::Blocking::yes);
-  };
-  const CaseOutcome outcome = run_case(scenario, scenario.id, context, {.on_idle = [&] { tell(idle_mark); }});
-  tell(reports::to_json({.cases = {outcome.result}}));
+  if (context.kind.outlives_a_scenario()) {
+    for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, SIG_DFL);
+  }
+  for (;;) {
+    const CaseOutcome outcome =
+        run_case(scenario, scenario.id, context, {.on_idle = [&] { tell(channel, idle_mark); }});
+    tell(channel, reports::to_json({.cases = {outcome.result}}) + end_mark);
+    std::string next;
+    read_into(next, channel, os::Blocking::yes);
+    if (next.size() <= 1) break;
+    next.pop_back();
+    scenario = parse_scenarios(next, "the next scenario", "").front();
+  }
+  context.kind.start_afresh();
   ::_exit(0);
 }
 
@@ -53,51 +81,86 @@ Worker start(Scenario scenario, const CaseContext& context) {
   const int process = ::fork();
   if (process < 0) must<void>(os::failure("start", "a worker"));
   if (process == 0) work(scenario, context, parent, channel.theirs.get());
-  const auto deadline = Clock::now() + deadline_for(scenario);
+  const auto deadline = deadline_for(scenario);
   return {std::move(scenario), must(os::Child::adopt(process)), std::move(channel.ours), deadline};
 }
 
-// True once the worker has ended.
-bool read_from(Worker& worker) {
-  if (Clock::now() > worker.deadline && !std::exchange(worker.overdue, true)) ::kill(worker.process.id(), SIGTERM);
-  std::array<char, 16384> chunk;
-  while (const auto size = must(os::receive(worker.channel.get(), chunk, os::Blocking::no))) {
-    if (*size == 0) return true;
-    worker.output.append(chunk.data(), *size);
-  }
-  return false;
-}
+// The workers, and where their scenarios come from.
+class Pool {
+ public:
+  Pool(const CaseContext& context, unsigned jobs, const NextScenario& next, const OnResult& on_result)
+      : context_(context), jobs_(jobs), next_(next), on_result_(on_result) {}
 
-reports::CaseResult result_of(Worker& worker) {
-  const os::Exit exit = worker.process.wait();
-  if (exit.succeeded()) return reports::from_json(worker.output).cases.at(0);
-  return {
-      .id = worker.scenario.id,
-      .reason = worker.overdue ? "the scenario ran past its deadline" : "the harness ended with " + exit.describe()};
-}
+  void run() {
+    while ((has_more_ || !workers_.empty()) && !DeferredInterrupt::has_come()) {
+      while (has_room()) {
+        auto scenario = take_next();
+        if (!scenario) break;
+        workers_.push_back(start(std::move(*scenario), context_));
+      }
+      os::WaitSet waits;
+      for (const Worker& worker : workers_)
+        waits.add(worker.is_dismissed ? worker.process.handle() : worker.channel.get());
+      if (!workers_.empty()) waits.wait(200ms);
+      workers_.remove_if([&](Worker& worker) { return !serve(worker); });
+    }
+    if (!workers_.empty()) end_all();
+  }
+
+ private:
+  [[nodiscard]] bool has_room() const {
+    const std::size_t limit = context_.kind.most_at_once() != 0 ? context_.kind.most_at_once() : workers_limit;
+    return workers_.size() < limit && std::cmp_less(std::ranges::count_if(workers_, &Worker::uses_a_core), jobs_);
+  }
+
+  std::optional<Scenario> take_next() {
+    std::optional<Scenario> scenario = has_more_ ? next_() : std::nullopt;
+    has_more_ = scenario.has_value();
+    return scenario;
+  }
+
+  // False once the worker has ended.
+  bool serve(Worker& worker) {
+    if (Clock::now() > worker.deadline && !std::exchange(worker.overdue, true)) ::kill(worker.process.id(), SIGTERM);
+    if (worker.is_dismissed) return !worker.process.poll();
+    if (!read_into(worker.output, worker.channel.get(), os::Blocking::no) || DeferredInterrupt::has_come()) return true;
+
+    if (!worker.output.ends_with(end_mark)) {
+      const std::string ending = "the harness ended with " + worker.process.wait().describe();
+      on_result_(worker.scenario,
+                 {.id = worker.scenario.id, .reason = worker.overdue ? "the scenario ran past its deadline" : ending});
+      return false;
+    }
+    worker.output.pop_back();
+    on_result_(worker.scenario, reports::from_json(std::exchange(worker.output, "")).cases.at(0));
+    const std::optional<Scenario> next = context_.kind.outlives_a_scenario() ? take_next() : std::nullopt;
+    tell(worker.channel.get(), (next ? to_toml(*next) : "") + end_mark);
+    worker.is_dismissed = !next;
+    worker.scenario = next.value_or(worker.scenario);
+    worker.deadline = deadline_for(worker.scenario);
+    return true;
+  }
+
+  void end_all() {
+    if (context_.kind.outlives_a_scenario()) {
+      workers_.clear();
+      for (const int keeper : descendants_of(::getpid())) wait_for_end(keeper, 2s);
+    }
+    os::end_descendants();
+  }
+
+  const CaseContext& context_;
+  unsigned jobs_;
+  const NextScenario& next_;
+  const OnResult& on_result_;
+  std::list<Worker> workers_;
+  bool has_more_ = true;
+};
 
 }  // namespace
 
-void run_in_parallel(const CaseContext& context, unsigned jobs, const std::function<std::optional<Scenario>()>& next,
-                     const std::function<void(const Scenario&, reports::CaseResult)>& on_result) {
-  std::list<Worker> workers;
-  for (bool has_more = true; (has_more || !workers.empty()) && !DeferredInterrupt::has_come();) {
-    while (has_more && workers.size() < workers_limit &&
-           std::cmp_less(std::ranges::count_if(workers, &Worker::uses_a_core), jobs)) {
-      std::optional<Scenario> scenario = next();
-      has_more = scenario.has_value();
-      if (scenario) workers.push_back(start(std::move(*scenario), context));
-    }
-    os::WaitSet waits;
-    for (const Worker& worker : workers) waits.add(worker.channel.get());
-    if (!workers.empty()) waits.wait(200ms);
-    workers.remove_if([&](Worker& worker) {
-      if (!read_from(worker) || DeferredInterrupt::has_come()) return false;
-      on_result(worker.scenario, result_of(worker));
-      return true;
-    });
-  }
-  if (!workers.empty()) os::end_descendants();
+void run_in_parallel(const CaseContext& context, unsigned jobs, const NextScenario& next, const OnResult& on_result) {
+  Pool(context, jobs, next, on_result).run();
 }
 
 }  // namespace swapgate::harness

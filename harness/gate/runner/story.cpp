@@ -96,6 +96,7 @@ std::vector<std::string> changes_in(const Scenario& scenario, const Evidence& ev
   for (const Action& action : scenario.actions) {
     if (!action.truncate.empty())
       changes.push_back(concat("the file of ", action.argument, " is cut at ", action.truncate));
+    if (action.hands_over_a_file() && action.manner().deletes) changes.emplace_back("the module's file is deleted");
     if (action.same_time) changes.push_back(concat("the file of ", action.argument, " has the time of the one before"));
   }
   changes.resize(std::min(changes.size(), changes_limit));

@@ -28,7 +28,7 @@ const VerbForm& Action::form() const {
 }
 
 Manner Action::manner() const {
-  Manner manner{.truncate = truncate, .name = file, .has_same_time = same_time};
+  Manner manner{.truncate = truncate, .name = file, .has_same_time = same_time, .deletes = by == "deleting"};
   if (!by.empty()) manner.way = by == "overwriting" ? Delivery::overwrite : Delivery::rename;
   return manner;
 }

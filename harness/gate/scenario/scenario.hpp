@@ -85,6 +85,7 @@ struct GenerationPlan {
   // The next of three behaviours, so that neighbours differ.
   static int behaviour_for(int number) { return ((number - 1) % 3) + 1; }
   [[nodiscard]] bool has(std::string_view trait) const { return std::ranges::count(traits, trait) > 0; }
+  [[nodiscard]] bool is_plain() const { return traits.empty() && !fault; }
   // That of its worst trait.
   [[nodiscard]] Trait::Fitness fitness() const;
   // Whether a trait of it must be refused.

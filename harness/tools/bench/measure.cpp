@@ -4,8 +4,10 @@
 #include <thread>
 
 #include "results/output_folder.hpp"
+#include "swapgate/reports/text.hpp"
 #include "system/tool_error.hpp"
 #include "targets/linux/processes.hpp"
+#include "tools/bench/engine_meter.hpp"
 #include "tools/bench/swap_meter.hpp"
 #include "tools/game/subject_game.hpp"
 
@@ -45,13 +47,39 @@ double swap_under(SubjectGame& game, const Subject& subject, double usual_step_u
   return stall;
 }
 
+// The first reload finds every cache cold, and is left out.
+std::optional<EngineMeter::Obstacle> measure_engine(const MeasureRequest& request, const std::string& name,
+                                                    reports::Samples& samples) {
+  const DeferredInterrupt interrupt;
+  EngineSetup setup(request.engine);
+  {
+    EngineMeter meter(setup);
+    if (auto obstacle = meter.start()) return obstacle;
+    Yardstick yardstick;
+    for (std::uint64_t done = 0; done <= request.swaps; ++done) {
+      const auto reload = meter.reload();
+      if (!reload) return reload.error();
+      if (done == 0) continue;
+      samples[concat("stall/", name, "/swapgate")].push_back(reload->longest_gap);
+      samples[concat("stall/", name, "/yardstick")].push_back(yardstick.measure());
+      samples["request-to-frame/" + name].push_back(reload->to_new_code);
+      samples["frame-to-frame/" + name].push_back(reload->usual_gap);
+    }
+  }
+  setup.finish();
+  return std::nullopt;
+}
+
 }  // namespace
 
 reports::ExitCode measure(const MeasureRequest& request) {
+  if (request.module.empty() && !request.engine.is_given())
+    throw ToolError("bench needs a module's file, or --module and an engine's command");
   own_descendants();
   const OutputFolder output(request.out, {"bench.json", "swap.trace.json"});
   const Installation installation = Installation::of_this_program();
-  const std::string name = request.name.empty() ? Path(request.module).stem().native() : request.name;
+  const std::string name =
+      request.name.empty() ? Path(request.module + request.engine.module).stem().native() : request.name;
   reports::Samples samples;
   std::vector<double>& stalls = samples[concat("stall/", name, "/swapgate")];
   std::vector<double>& yardsticks = samples[concat("stall/", name, "/yardstick")];
@@ -59,7 +87,12 @@ reports::ExitCode measure(const MeasureRequest& request) {
     for (Yardstick yardstick; stalls.size() < request.swaps; yardsticks.push_back(yardstick.measure()))
       stalls.push_back(swap());
   };
-  if (request.subject.empty()) {
+  if (request.engine.is_given()) {
+    if (const auto obstacle = measure_engine(request, name, samples)) {
+      fmt::print(stderr, "swapgate: nothing was measured: {}\n", reports::clipped(*obstacle));
+      return reports::ExitCode::unchecked;
+    }
+  } else if (request.subject.empty()) {
     const TemporaryFolder folder;
     SwapMeter meter({.host = request.host.empty() ? installation.programs / "swapgate-stock-host" : Path(request.host),
                      .host_environment = {"SWAPGATE_HEADLESS=1"},

@@ -3,15 +3,17 @@
 
 #include <string>
 
+#include "subjects/engine/options.hpp"
 #include "swapgate/reports/results.hpp"
 
 namespace swapgate::harness {
 
 struct MeasureRequest {
   std::string module;
-  std::string host;     // Optional.
-  std::string subject;  // Optional; then there is no host.
-  std::string name;     // In the rows; by default the module's.
+  std::string host;      // Optional.
+  std::string subject;   // Optional; then there is no host.
+  EngineOptions engine;  // Optional; then there is none of those.
+  std::string name;      // In the rows; by default the module's.
   std::string out = "swapgate-out";
   std::uint64_t swaps = 100;
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "results/review.hpp"
+#include "subjects/engine/options.hpp"
 
 namespace swapgate::harness {
 
@@ -14,5 +15,7 @@ struct CheckRequest {
 };
 
 Review check(CheckRequest request);
+// Compares the output of a command that ends by itself, without the lines that match one of those expressions.
+Review check_engine(const EngineOptions& options, const std::vector<std::string>& ignored_lines);
 
 }  // namespace swapgate::harness

@@ -21,6 +21,17 @@ std::string without_addresses(std::string bytes) {
 
 }  // namespace
 
+StaticsSample sample_statics_at(const Inspected& module, int process, std::uint64_t base) {
+  StaticsSample sample;
+  for (const DefinedSymbol& variable : module.debug.symbols()) {
+    if (variable.kind != SymbolKind::variable || !is_own_static(module, variable)) continue;
+    sample.bytes[&variable] =
+        read_memory(process, base + variable.address, std::min(variable.size, largest_sample_bytes));
+    if (sample.bytes[&variable].empty()) return {};
+  }
+  return sample;
+}
+
 StaticsSample sample_statics(const Inspected& module, const std::vector<int>& processes, const StaticsSample& earlier) {
   const std::string_view start = module.file.bytes().substr(0, 512);
   StaticsSample sample;
@@ -29,12 +40,7 @@ StaticsSample sample_statics(const Inspected& module, const std::vector<int>& pr
       if (read_memory(process, file.base, start.size()) != start) continue;
       const std::string image = concat(process, " ", file.inode, " ", file.path);
       sample.images.insert(image);
-      if (earlier.images.contains(image)) continue;
-      for (const DefinedSymbol& variable : module.debug.symbols()) {
-        if (variable.kind != SymbolKind::variable || !is_own_static(module, variable)) continue;
-        sample.bytes[&variable] =
-            read_memory(process, file.base + variable.address, std::min(variable.size, largest_sample_bytes));
-      }
+      if (!earlier.images.contains(image)) sample.bytes = sample_statics_at(module, process, file.base).bytes;
     }
   }
   return sample;
@@ -48,6 +54,19 @@ std::vector<const DefinedSymbol*> statics_reset(const StaticsSample& before, con
       reset.push_back(variable);
   }
   return reset;
+}
+
+void blame_statics(const Inspected& module, const std::vector<const DefinedSymbol*>& reset, reports::Finding& finding) {
+  std::set<std::string> names;
+  for (const DefinedSymbol* variable : reset) {
+    const reports::SourceLine source = module.debug.declaration_of(*variable).declared_at();
+    names.insert(variable_name(*variable) +
+                 (source.file.empty() ? "" : concat(" (", source.file, ":", source.line, ")")));
+    if (finding.source.file.empty()) finding.source = source;
+  }
+  if (names.empty()) return;
+  finding.message += "; the swap reset the static " + some_of(names);
+  finding.cure = "move what that static holds into the saved state";
 }
 
 }  // namespace swapgate::harness

@@ -16,7 +16,11 @@ struct StaticsSample {
 // From a copy of the module that `earlier` has not seen, if there is one.
 StaticsSample sample_statics(const Inspected& module, const std::vector<int>& processes,
                              const StaticsSample& earlier = {});
+// From the copy at that base. It has no bytes if the process or the image has gone.
+StaticsSample sample_statics_at(const Inspected& module, int process, std::uint64_t base);
 // An address that has become another address is no reset.
 std::vector<const DefinedSymbol*> statics_reset(const StaticsSample& before, const StaticsSample& after);
+// Names them in the finding, if there are any.
+void blame_statics(const Inspected& module, const std::vector<const DefinedSymbol*>& reset, reports::Finding& finding);
 
 }  // namespace swapgate::harness

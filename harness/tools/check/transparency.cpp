@@ -8,22 +8,13 @@ namespace {
 constexpr std::size_t findings_limit = 3;  // One cause soon shows in many fields.
 
 // Plays up to the swap again, and looks at the statics on both sides of it.
-void blame_statics(const Reference& reference, const Inspected& module, std::uint64_t swap_frame,
-                   reports::Finding& finding) {
+void look_at_statics(const Reference& reference, const Inspected& module, std::uint64_t swap_frame,
+                     reports::Finding& finding) {
   const std::unique_ptr<Game> game = reference.start();
   if (swap_frame > 0) game->step(swap_frame);
   const StaticsSample before = sample_statics(module, game->processes());
   game->swap_for_itself();
-  std::set<std::string> names;
-  for (const DefinedSymbol* variable : statics_reset(before, sample_statics(module, game->processes(), before))) {
-    const reports::SourceLine source = module.debug.declaration_of(*variable).declared_at();
-    names.insert(variable_name(*variable) +
-                 (source.file.empty() ? "" : concat(" (", source.file, ":", source.line, ")")));
-    if (finding.source.file.empty()) finding.source = source;
-  }
-  if (names.empty()) return;
-  finding.message += "; the swap reset the static " + some_of(names);
-  finding.cure = "move what that static holds into the saved state";
+  blame_statics(module, statics_reset(before, sample_statics(module, game->processes(), before)), finding);
 }
 
 }  // namespace
@@ -55,7 +46,7 @@ void check_transparency(const Reference& reference, const Inspected& module, Rev
         .after = difference.actual,
         .cure = found->frame == swap_frame ? "make restore give back just what save wrote"
                                            : "save and restore all that it depends on"};
-    if (found->frame > swap_frame) blame_statics(reference, module, swap_frame, finding);
+    if (found->frame > swap_frame) look_at_statics(reference, module, swap_frame, finding);
     review.error("transparency/" + difference.name, finding);
   }
   if (swaps_seen == 0) {

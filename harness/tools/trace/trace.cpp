@@ -6,8 +6,7 @@
 #include "system/installation.hpp"
 #include "system/text.hpp"
 #include "system/tool_error.hpp"
-#include "tools/trace/monitor.hpp"
-#include "tools/trace/rules.hpp"
+#include "tools/trace/observer.hpp"
 
 namespace swapgate::harness {
 namespace {
@@ -42,13 +41,7 @@ os::Exit serve_until_end(Monitor& monitor, os::Child& process) {
 
 }  // namespace
 
-Review trace(const std::vector<std::string>& command) {
-  Review review(command.front(), trace_rules());
-  Monitor monitor(Installation::of_this_program().programs, review);
-  pass_on_signals();
-  os::Child process =
-      must(os::Child::spawn({.arguments = command, .environment = monitor.environment(), .inherits_everything = true}));
-  const os::Exit exit = serve_until_end(monitor, process);
+void conclude_trace(const Monitor& monitor, Review& review) {
   if (monitor.unloads() > 0)
     review.checked({"use-after-unload", "thread-in-image", "handler-in-image", "stale-pointer"});
   if (monitor.unloads() + monitor.reopens() > 0) {
@@ -57,12 +50,11 @@ Review trace(const std::vector<std::string>& command) {
                 {.rule = "stale-reopen",
                  .message = concat(monitor.unloads(), " closes and ", monitor.reopens(), " reopens were seen",
                                    monitor.unloads() > 0 ? "; closed: " : "", some_of(monitor.closed_names()))});
-  } else {
+  } else if (!review.has_gap("reloads")) {
     review.unchecked("reloads", monitor.has_seen_a_process()
                                     ? "nothing was unloaded or opened again"
                                     : "the command is linked statically or changes its user, so it cannot be traced");
   }
-  if (!exit.succeeded()) review.unchecked("command", "the command ended with " + exit.describe());
   if (monitor.unguarded() > 0) {
     review.warn(
         "trace/unguarded",
@@ -74,6 +66,17 @@ Review trace(const std::vector<std::string>& command) {
   if (const std::size_t left = monitor.count_running()) {
     review.unchecked("children", concat(left, " processes that load libraries run on; make the command wait for them"));
   }
+}
+
+Review trace(const std::vector<std::string>& command) {
+  Review review(command.front(), trace_rules());
+  Monitor monitor(Installation::of_this_program().programs, review);
+  pass_on_signals();
+  os::Child process =
+      must(os::Child::spawn({.arguments = command, .environment = monitor.environment(), .inherits_everything = true}));
+  const os::Exit exit = serve_until_end(monitor, process);
+  conclude_trace(monitor, review);
+  if (!exit.succeeded()) review.unchecked("command", "the command ended with " + exit.describe());
   return review;
 }
 

@@ -227,6 +227,7 @@ void check_incompatible_never_ran(const Evidence& evidence, const Play& play, Fi
 }  // namespace
 
 void check_attempts(const Evidence& evidence, const Play& play, Findings& findings) {
+  if (!evidence.has_specimen()) return;
   check_incompatible_never_ran(evidence, play, findings);
   const Request* last_success = nullptr;
   const Request* excused_last_failure = nullptr;

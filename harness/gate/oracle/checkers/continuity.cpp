@@ -365,6 +365,7 @@ class Continuity {
 }  // namespace
 
 void check_continuity(const Evidence& evidence, const Play& play, Findings& findings) {
+  if (!evidence.has_specimen()) return;
   Continuity continuity(evidence, play, findings);
   follow(play, continuity);
   continuity.finish();

@@ -45,6 +45,7 @@ Cause cause_of_breach(Rule rule) {
 }  // namespace
 
 void check_frames(const Evidence& evidence, const Play& play, Findings& findings) {
+  if (!evidence.has_specimen()) return;
   check_pauses(evidence, play, findings);
   check_callbacks(evidence, play, findings);
   for (const auto& breach : play.events<event::Breach>()) {

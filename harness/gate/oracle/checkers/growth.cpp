@@ -26,7 +26,48 @@ struct Quantity {
   std::function<const Inventory&(const Point&)> inventory;
 };
 
-std::vector<Quantity> quantities(const Evidence& evidence) {
+void add_memory(std::vector<Quantity>& all, std::uint64_t kib_per_reload, std::uint64_t least_kib) {
+  for (const auto usage : {&Sampled::host_usage, &Sampled::subject_usage}) {
+    const Quantity memory{.cause = Cause::memory_leak, .is_blurred_by_sanitizers = true};
+    Quantity& mappings = all.emplace_back(memory);
+    mappings.name = "mappings";
+    mappings.inventory = [usage](const Point& at) -> const Inventory& { return (at.sample.*usage).mappings; };
+    for (const auto& [name, kib] :
+         {std::pair{"KiB of memory", &Usage::resident_kib}, std::pair{"KiB of mapped memory", &Usage::mapped_kib}}) {
+      Quantity& size = all.emplace_back(memory);
+      size.name = name;
+      size.allowed_per_reload = kib_per_reload;
+      size.allowed_at_least = least_kib;
+      size.amount = [usage, member = kib](const Point& at) { return at.sample.*usage.*member; };
+    }
+  }
+}
+
+// A whole game is never at rest, so all that it holds is judged by its slope. Images that stay explain their memory.
+std::vector<Quantity> quantities_of_an_engine(const Evidence& evidence, const Play& play) {
+  std::vector<Quantity> all{
+      {.name = "copies of the module",
+       .cause = Cause::files_left,
+       .inventory = [](const Point& at) -> const Inventory& { return at.sample.files.value(); }},
+      {.name = "processes",
+       .cause = Cause::processes_left,
+       .inventory = [](const Point& at) -> const Inventory& { return at.sample.processes; }},
+  };
+  for (const auto usage : {&Sampled::host_usage, &Sampled::subject_usage}) {
+    all.push_back({.name = "threads", .cause = Cause::threads_leak, .amount = [usage](const Point& at) {
+                     return (at.sample.*usage).threads;
+                   }});
+    all.push_back(
+        {.name = "descriptors",
+         .cause = Cause::descriptors_leak,
+         .inventory = [usage](const Point& at) -> const Inventory& { return (at.sample.*usage).descriptors; }});
+  }
+  if (!evidence.is_traced && !do_images_pile_up(play)) add_memory(all, 8, 256);
+  return all;
+}
+
+std::vector<Quantity> quantities(const Evidence& evidence, const Play& play) {
+  if (!evidence.has_specimen()) return quantities_of_an_engine(evidence, play);
   std::vector<Quantity> all{
       {.name = "files and folders",
        .cause = Cause::files_left,
@@ -43,20 +84,7 @@ std::vector<Quantity> quantities(const Evidence& evidence) {
                  .allowed_per_reload = 1024,
                  .allowed_at_least = 16384,
                  .amount = [](const Point& at) { return at.frame.heap_bytes; }});
-  for (const auto usage : {&Sampled::host_usage, &Sampled::subject_usage}) {
-    const Quantity memory{.cause = Cause::memory_leak, .is_blurred_by_sanitizers = true};
-    Quantity& mappings = all.emplace_back(memory);
-    mappings.name = "mappings";
-    mappings.inventory = [usage](const Point& at) -> const Inventory& { return (at.sample.*usage).mappings; };
-    for (const auto& [name, kib] :
-         {std::pair{"KiB of memory", &Usage::resident_kib}, std::pair{"KiB of mapped memory", &Usage::mapped_kib}}) {
-      Quantity& size = all.emplace_back(memory);
-      size.name = name;
-      size.allowed_per_reload = 3;
-      size.allowed_at_least = 160;
-      size.amount = [usage, member = kib](const Point& at) { return at.sample.*usage.*member; };
-    }
-  }
+  add_memory(all, 3, 160);
   return all;
 }
 
@@ -64,7 +92,9 @@ std::vector<Quantity> quantities(const Evidence& evidence) {
 std::vector<Point> settled_points(const Play& play) {
   std::vector<Point> points;
   for (const auto& [position, sample] : play.all<Sampled>()) {
-    if (sample.moment != Sampled::Moment::settled || sample.host_usage.threads == 0 || !sample.files) continue;
+    if (sample.moment != Sampled::Moment::settled || sample.host_usage.threads == 0 || !sample.files ||
+        !play.before(position).last_frame)
+      continue;
     if (!points.empty() && points.back().sample.host != sample.host) points.clear();
     points.push_back({position, sample, play.frame_at(*play.before(position).last_frame).event});
   }
@@ -72,7 +102,8 @@ std::vector<Point> settled_points(const Play& play) {
 }
 
 // The later half is cut into three windows. The lowest value in each ignores what is freed in bursts.
-void check_slope(const Quantity& quantity, std::span<const Point> points, Findings& findings) {
+void check_slope(const Quantity& quantity, std::span<const Point> points, std::span<const Point> idle,
+                 Findings& findings) {
   const std::size_t window = points.size() / 6;
   const std::span<const Point> half = points.last(3 * window);
   const auto amount_at = [&](const Point& point) -> std::uint64_t {
@@ -87,6 +118,10 @@ void check_slope(const Quantity& quantity, std::span<const Point> points, Findin
   const auto falls = [&](const Point& one, const Point& next) { return amount_at(next) + allowed < amount_at(one); };
   const auto earlier = points.first(points.size() - half.size()) | std::views::transform(amount_at);
   if (std::ranges::adjacent_find(half, falls) != half.end() && lowest_in(2) <= std::ranges::max(earlier)) return;
+
+  // It has grown about as much in as long a time with no reload.
+  if (idle.size() == 2 && amount_at(idle.back()) >= amount_at(idle.front()) + ((lowest_in(2) - lowest_in(0) + 1) / 2))
+    return;
 
   const double per_reload = static_cast<double>(lowest_in(2) - lowest_in(0)) / static_cast<double>(2 * window);
   const std::string names =
@@ -128,8 +163,13 @@ void check_shared_folders(const Play& play, std::span<const Point> points, Findi
 void check_growth(const Evidence& evidence, const Play& play, Findings& findings) {
   const std::vector<Point> points = settled_points(play);
   if (points.size() < 18) return;
-  for (const Quantity& quantity : quantities(evidence)) {
-    if (!quantity.is_blurred_by_sanitizers || !evidence.is_sanitized) check_slope(quantity, points, findings);
+  findings.checked(Rule::no_residue);
+  std::vector<Point> idle;
+  for (const auto& [position, sample] : play.all<Sampled>()) {
+    if (sample.moment == Sampled::Moment::idle) idle.push_back({position, sample, points.back().frame});
+  }
+  for (const Quantity& quantity : quantities(evidence, play)) {
+    if (!quantity.is_blurred_by_sanitizers || !evidence.is_sanitized) check_slope(quantity, points, idle, findings);
   }
   if (!evidence.is_traced) check_shared_folders(play, points, findings);  // The monitor keeps its copies there.
 }

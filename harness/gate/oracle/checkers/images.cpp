@@ -1,11 +1,10 @@
 // The files that are mapped: they keep their content, and they go when their generation has retired.
 #include "gate/oracle/blame.hpp"
 #include "gate/oracle/checkers.hpp"
+#include "gate/oracle/inventory.hpp"
 
 namespace swapgate::harness {
 namespace {
-
-constexpr std::size_t usual_resident_cap = 64;
 
 void check_files(const Evidence& evidence, const Play& play, Findings& findings) {
   std::map<int, Position> damaged;
@@ -70,7 +69,7 @@ void check_released(const Evidence& evidence, const Play& play, Findings& findin
 }  // namespace
 
 void check_images(const Evidence& evidence, const Play& play, Findings& findings) {
-  check_files(evidence, play, findings);
+  if (evidence.has_specimen()) check_files(evidence, play, findings);
   if (evidence.subject.design == Design::loader) check_released(evidence, play, findings);
 }
 

@@ -145,6 +145,7 @@ void check_end(const Evidence& evidence, const Play& play, Findings& findings) {
 }  // namespace
 
 void check_residue(const Evidence& evidence, const Play& play, Findings& findings) {
+  if (!evidence.has_specimen()) return;
   check_end(evidence, play, findings);
   const auto settled = samples_at(play, Sampled::Moment::settled);
   if (settled.size() > 1) Comparison(evidence, play, settled.front(), settled.back(), findings).check();

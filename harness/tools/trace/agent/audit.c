@@ -1,5 +1,4 @@
 /* The loader tells this of every image that comes and goes, whoever asks for it. It guards the ranges of those gone. */
-#define _GNU_SOURCE
 #include <link.h>
 
 #include "events.h"

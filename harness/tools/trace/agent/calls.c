@@ -1,5 +1,4 @@
 /* Preloaded. It sees what the loader does not tell: a dlopen or dlclose that changes nothing, and forks. */
-#define _GNU_SOURCE
 #include <link.h>
 
 #include "events.h"
@@ -9,17 +8,7 @@ __thread int is_in_dlclose;
 static __thread __attribute__((tls_model("initial-exec"))) uint64_t state_at_fork;
 static void* thread_keys; /* glibc exports its table for debuggers. */
 
-__attribute__((used)) static void* before_dlopen(const char* path, int flags) {
-  if (path != NULL) tell(TRACE_OPENING, (uint64_t)path, (uint64_t)flags, 0);
-  return (void*)next()->dlopen;
-}
-
-/* It ends in a jump, since the loader picks the folders to search by dlopen's return address. */
-__asm__(
-    ".pushsection .text\n.globl dlopen\n.type dlopen, @function\ndlopen: .cfi_startproc\nendbr64\n"
-    "push %rdi; push %rsi; push %rsi\n.cfi_adjust_cfa_offset 24\ncall before_dlopen\n"
-    "pop %rsi; pop %rsi; pop %rdi\n.cfi_adjust_cfa_offset -24\njmp *%rax\n"
-    ".cfi_endproc\n.size dlopen, . - dlopen\n.popsection");
+void note_dlopen(const char* path, int flags) { tell(TRACE_OPENING, (uint64_t)path, (uint64_t)flags, 0); }
 
 EXPORTED int dlclose(void* handle) {
   const uint64_t base = ((struct link_map*)handle)->l_addr;

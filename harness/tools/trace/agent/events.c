@@ -1,4 +1,3 @@
-#define _GNU_SOURCE
 #include "events.h"
 
 #include <sys/mman.h>
@@ -7,33 +6,9 @@
 
 static struct sockaddr_un monitor_address = {AF_UNIX, ""};
 
-long system_call(long number, long first, long second, long third, long fourth, long fifth) {
-  register long r10 __asm__("r10") = fourth;
-  register long r8 __asm__("r8") = fifth;
-  register long r9 __asm__("r9") = 0;
-  long result = -EINTR;
-  do { /* NOLINT(bugprone-infinite-loop) */
-    __asm__ volatile("syscall"
-                     : "=a"(result)
-                     : "a"(number), "D"(first), "S"(second), "d"(third), "r"(r10), "r"(r8), "r"(r9)
-                     : "rcx", "r11", "memory");
-  } while (result == -EINTR && number != SYS_close);
-  return result;
-}
-
-const char* after(const char* text, const char* prefix) {
-  for (; *prefix != '\0'; ++text, ++prefix) {
-    if (*text != *prefix) return 0;
-  }
-  return text;
-}
-
 void find_monitor(char** environment) {
-  for (; environment != 0 && *environment != 0; ++environment) {
-    const char* name = after(*environment, TRACE_SOCKET_VARIABLE "=");
-    for (unsigned size = 0; name != 0 && name[size] != '\0' && size < 100; ++size)
-      monitor_address.sun_path[1 + size] = name[size];
-  }
+  const char* name = variable_in(environment, TRACE_SOCKET_VARIABLE "=");
+  for (unsigned size = 0; name[size] != '\0' && size < 100; ++size) monitor_address.sun_path[1 + size] = name[size];
 }
 
 trace_reply send_event(trace_event* event) {

@@ -1,6 +1,5 @@
 /* Preloaded. It ends each block of glibc's heap with who allocated it, so that the monitor needs no table of blocks.
  * Any other allocator is left alone. */
-#define _GNU_SOURCE
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>

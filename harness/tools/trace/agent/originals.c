@@ -1,4 +1,3 @@
-#define _GNU_SOURCE
 #include "preload.h"
 
 struct originals originals;
@@ -7,6 +6,7 @@ struct originals originals;
 
 void find_originals(void) {
   WRAPPED(FIND)
+  find_hooked_functions();
   originals.is_glibc_heap = (void*)originals.malloc == dlsym(RTLD_NEXT, "__libc_malloc");
   originals.are_found = 1;
 }

@@ -11,13 +11,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define EXPORTED __attribute__((visibility("default")))
+#include "hooks.h"
 
 /* clang-format off */
 #define WRAPPED(X) \
   X(free) X(malloc) X(calloc) X(realloc) X(aligned_alloc) X(posix_memalign) X(malloc_usable_size) \
-  X(dlopen) X(dlclose) X(sigaction) X(signal) X(pthread_sigmask) X(sigprocmask) \
-  X(write) X(open) X(open64) X(fopen) X(fopen64)
+  X(dlclose) X(write) X(open) X(open64) X(fopen) X(fopen64)
 /* clang-format on */
 
 /* The definitions that the process would have without the agent. They are found all at once, before anything can have
@@ -33,9 +32,6 @@ static inline const struct originals* next(void) {
   if (__builtin_expect(!originals.are_found, 0)) find_originals();
   return &originals;
 }
-
-/* Puts the agent before whatever handles SIGSEGV and SIGBUS now. */
-void watch_faults(void);
 
 /* What the loader frees is full of an image's addresses. */
 extern __thread __attribute__((tls_model("initial-exec"))) int is_in_dlclose;

@@ -1,20 +1,17 @@
 /* With an auditor, the loader sizes static TLS before it has seen the program's libraries, and one that needs much, as
  * libtsan does, cannot load. A tunable adds room. It is raised only as far as needed: each thread's stack pays for it.
  */
-#define _GNU_SOURCE
 #include <elf.h>
 #include <linux/limits.h>
 
-#include "events.h"
+#include "bare_calls.h"
 
 #define VARIABLE "GLIBC_TUNABLES="
 #define TUNABLE "glibc.rtld.optional_static_tls="
 
 static uint64_t tls_bytes_of(uint64_t base) {
-  unsigned char is_resident = 0;
+  if (!has_elf_header(base)) return 0;
   const Elf64_Ehdr* header = (const Elf64_Ehdr*)base;
-  if (system_call(SYS_mincore, (long)base, 1, (long)&is_resident, 0, 0) != 0 || after((const char*)header, ELFMAG) == 0)
-    return 0;
   const Elf64_Phdr* segments = (const Elf64_Phdr*)(base + header->e_phoff);
   for (unsigned index = 0; index < header->e_phnum; ++index) {
     if (segments[index].p_type == PT_TLS) return segments[index].p_memsz + segments[index].p_align;

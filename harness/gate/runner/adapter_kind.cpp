@@ -1,0 +1,69 @@
+// A subject that has an adapter and a dialect. Its generations are compiled from the specimen.
+#include "gate/driver/applicability.hpp"
+#include "gate/explore/random_scenario.hpp"
+#include "gate/runner/handshake.hpp"
+#include "gate/runner/machine.hpp"
+#include "gate/runner/subject_kind.hpp"
+
+namespace swapgate::harness {
+namespace {
+
+class AdapterKind final : public SubjectKind {
+ public:
+  AdapterKind(const Installation& installation, const std::string& name_or_file, const Path& cache)
+      : subject_(find_subject(installation, name_or_file)),
+        generator_(installation, subject_, Toolchain::find(subject_), cache.empty() ? default_cache() : cache) {}
+
+  [[nodiscard]] const Subject& subject() const override { return subject_; }
+
+  std::string prepare(const OutputFolder& output) override {
+    const Handshake handshake = shake_hands(subject_, generator_, output);
+    verbs_ = handshake.verbs;
+    return handshake.build;
+  }
+
+  void finish() override { generator_.trim_cache(); }
+
+  [[nodiscard]] std::optional<reports::CaseResult> skip_for(const Scenario& scenario) const override {
+    return harness::skip_for(scenario, subject_, verbs_, generator_);
+  }
+
+  [[nodiscard]] Scenario random_scenario(std::uint64_t seed) const override {
+    const auto suits = [&](const Scenario& part) { return objection_of_design(part, subject_, generator_) == nullptr; };
+    return harness::random_scenario(seed, {.verbs = verbs_, .features = subject_.supports, .suits = suits});
+  }
+
+  Evidence drive(const Scenario& scenario, const DriveOptions& options) override {
+    return harness::drive(scenario, subject_, generator_, options);
+  }
+
+  void rule_out_machine(const Scenario& scenario, const Path& folder) const override {
+    harness::rule_out_machine(scenario, folder, generator_);
+  }
+
+  void write_generations(const Path& folder, const std::vector<GenerationPlan>& plans) const override {
+    generator_.write_sources(folder, plans);
+  }
+
+  [[nodiscard]] std::string describe_tools() const override {
+    const Toolchain& toolchain = generator_.toolchain();
+    return fmt::format("compiler: {}\nsanitizer flags: {}\n", toolchain.version, quote(toolchain.sanitizer_flags));
+  }
+
+  [[nodiscard]] Words replay_arguments() const override {
+    return subject_.is_built_in ? Words() : Words{"--subject", subject_.name};
+  }
+
+ private:
+  Subject subject_;
+  Generator generator_;
+  std::set<std::string> verbs_;  // Of its hello.
+};
+
+}  // namespace
+
+std::unique_ptr<SubjectKind> make_adapter_kind(const std::string& name_or_file, const Path& cache) {
+  return std::make_unique<AdapterKind>(Installation::of_this_program(), name_or_file, cache);
+}
+
+}  // namespace swapgate::harness
