@@ -32,6 +32,8 @@ ScenarioBatch::ScenarioBatch(const BatchArguments& arguments)
       terminal_(stdout, {}, 0),
       results_{
           .subject = kind_->subject().name, .rules = names_in(rule_texts()), .promises = kind_->subject().promises} {
+  if (arguments.engine.is_given())
+    std::erase_if(results_.rules, [&](const std::string& rule) { return !results_.promises.contains(rule); });
   own_descendants();
   const std::string build = kind_->prepare(output_);
   results_.shards = {

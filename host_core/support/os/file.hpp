@@ -65,7 +65,7 @@ class ProcessLock {
   static Result<ProcessLock> acquire(const Path& path);
   static Result<bool> is_held(const Path& path);
 
-  ProcessLock(ProcessLock&&) noexcept = default;
+  ProcessLock(ProcessLock&& other) noexcept;
   ProcessLock& operator=(ProcessLock&&) = delete;
   ~ProcessLock();
 

@@ -101,7 +101,7 @@ void check_deliveries(const Evidence& evidence, const Play& play, Findings& find
       return unload.position > frames.back().position && unload.by.process == frames.back().by.process &&
              unload.by.generation == frames.back().by.generation;
     });
-    findings.tally(went_on ? "bad files that play went on through" : "bad files that stopped play until the next");
+    findings.tally(went_on ? "bad with play going on" : "bad with play stopped meanwhile");
   }
 }
 

@@ -8,6 +8,7 @@ static char** program_environment;
 static char board_file[4096]; /* A copy, since servers write their title over their environment. */
 
 /* The loader's lock guards these. */
+static int has_seen_the_program; /* Other auditors are loaded before it. */
 static int has_started;
 static __typeof__(&take_loader_news) listener;
 
@@ -40,8 +41,8 @@ static void tell(enum board_kind kind, uintptr_t cookie) {
 unsigned la_version(unsigned version) { return version < LAV_CURRENT ? version : LAV_CURRENT; }
 
 unsigned la_objopen(struct link_map* image, Lmid_t name_space, uintptr_t* cookie) {
-  (void)name_space;
   *cookie = 0;
+  if (name_space == LM_ID_BASE) has_seen_the_program = 1;
   if (!has_started) {
     if (*image->l_name != '\0') make_room_for_tls(image->l_addr, program_arguments, program_environment);
     if (is_agent(image->l_name)) listener = (__typeof__(listener))(image->l_addr + entry_point_of(image));
@@ -71,5 +72,5 @@ unsigned la_objclose(uintptr_t* cookie) { /* NOLINT(readability-non-const-parame
 
 void la_activity(uintptr_t* cookie, unsigned flag) { /* NOLINT(readability-non-const-parameter) */
   (void)cookie;
-  if (flag == LA_ACT_CONSISTENT) has_started = 1;
+  if (flag == LA_ACT_CONSISTENT) has_started = has_seen_the_program;
 }

@@ -82,6 +82,9 @@ Result<bool> ProcessLock::is_held(const Path& path) {
   return lock.l_type != F_UNLCK;
 }
 
+// Inlined, it draws a false -Wfree-nonheap-object from GCC 12.
+ProcessLock::ProcessLock(ProcessLock&& other) noexcept = default;
+
 ProcessLock::~ProcessLock() {
   if (!file_) return;
   file_ = {};
