@@ -29,6 +29,16 @@ if(SWAPGATE_SANITIZER STREQUAL "none" AND NOT SWAPGATE_COVERAGE)
   target_compile_definitions(product_test PRIVATE TRACED_ENGINE="$<TARGET_FILE:traced_engine>"
                                                   TRACED_GAMES="${CMAKE_CURRENT_BINARY_DIR}/libtraced_game")
 
+
+  add_unit_tests(engine_test LABEL product LIBRARIES swapgate_harness SOURCES engine_test.cpp set_aside_test.cpp)
+  list(APPEND test_programs engine_test)
+  add_executable(small_engine fixtures/small_engine.c)
+  add_library(small_game MODULE fixtures/small_game.c)
+  target_compile_options(small_game PRIVATE -O0 -g)
+  add_dependencies(engine_test small_engine small_game)
+  target_compile_definitions(engine_test PRIVATE SMALL_ENGINE="$<TARGET_FILE:small_engine>"
+                                                 SMALL_GAME="$<TARGET_FILE:small_game>")
+
   add_test(NAME Installed.ServesAUserWhoIsNotRoot COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installed ${PROJECT_BINARY_DIR})
   set_tests_properties(Installed.ServesAUserWhoIsNotRoot PROPERTIES LABELS product COST 1000)
 endif()

@@ -22,7 +22,7 @@ class Program : public ::testing::Test {
   [[nodiscard]] os::Command command(Words arguments) const {
     arguments.insert(arguments.begin(), program_path);
     const bool compiles = arguments[1] == "run" || arguments[1] == "explore" || arguments[1] == "replay";
-    if (compiles && std::ranges::count(arguments, "--cache") == 0)
+    if (compiles && std::ranges::count(arguments, "--module") == 0 && std::ranges::count(arguments, "--cache") == 0)
       arguments.insert(arguments.end(), {"--cache", BUILD_PREFIX "/cache"});
     return {.arguments = arguments, .environment = environment, .folder = scratch.path()};
   }

@@ -42,17 +42,21 @@ endfunction()
 # swapgate_add_checks(NAME MODULE target [HOST target] [AGAINST file [STATES type...]] [FRAMES n] [INSPECT_ONLY]
 #                     [SUBJECT file] [BASELINE file] [STRICT])
 # swapgate_add_checks(NAME SUBJECT file [BASELINE file] [RUNS n] [FILTERS glob...])
+# swapgate_add_checks(NAME MODULE target ENGINE command... [OPTIONS option...] [BASELINE file] [FILTERS glob...]
+#                     [STRICT])
 #
-# The first adds the tests NAME.inspect and NAME.check, the second NAME.run and NAME.explore. Each writes its reports to
-# swapgate-out/TEST in the build folder. A BASELINE serves both tests.
+# The first adds the tests NAME.inspect and NAME.check, the second NAME.run and NAME.explore, the third NAME.run and
+# NAME.trace. Each writes its reports to swapgate-out/TEST in the build folder. A BASELINE serves both tests.
 function(swapgate_add_checks name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "STRICT;INSPECT_ONLY" "MODULE;HOST;AGAINST;FRAMES;SUBJECT;BASELINE;RUNS"
-                        "STATES;FILTERS")
+                        "STATES;FILTERS;ENGINE;OPTIONS")
   # A variable that is not set must not turn a check off.
   if(NOT (arg_MODULE OR arg_SUBJECT) OR "" IN_LIST ARGV OR arg_UNPARSED_ARGUMENTS OR arg_KEYWORDS_MISSING_VALUES)
     message(FATAL_ERROR "swapgate_add_checks(${name}) needs MODULE or SUBJECT, and a value for each keyword")
   elseif(arg_STATES AND NOT arg_AGAINST)
     message(FATAL_ERROR "swapgate_add_checks(${name}): STATES needs AGAINST, the build to compare them with")
+  elseif((DEFINED arg_ENGINE AND NOT arg_MODULE) OR (DEFINED arg_OPTIONS AND NOT DEFINED arg_ENGINE))
+    message(FATAL_ERROR "swapgate_add_checks(${name}): OPTIONS needs ENGINE, and ENGINE needs MODULE")
   elseif(TARGET swapgate::swapgate)
     set(program $<TARGET_FILE:swapgate::swapgate>)
   else()
@@ -71,7 +75,20 @@ function(swapgate_add_checks name)
   list(TRANSFORM arg_FILTERS PREPEND --filter=)
   list(TRANSFORM arg_FRAMES PREPEND --frames=)
   list(TRANSFORM arg_RUNS PREPEND --runs=)
-  if(arg_MODULE)
+  set(engine "")
+  if(DEFINED arg_ENGINE)
+    set(commands run trace)
+    set(run_arguments ${arg_FILTERS})
+    set(trace_arguments "")
+    if(arg_STRICT)
+      set(trace_arguments --strict)
+    endif()
+    list(POP_FRONT arg_ENGINE first_word)
+    if(TARGET ${first_word})
+      set(first_word $<TARGET_FILE:${first_word}>)
+    endif()
+    set(engine --module $<TARGET_FILE:${arg_MODULE}> ${arg_OPTIONS} -- ${first_word} ${arg_ENGINE})
+  elseif(arg_MODULE)
     set(module $<TARGET_FILE:${arg_MODULE}>)
     list(TRANSFORM arg_HOST REPLACE "^.+$" "--host=$<TARGET_FILE:\\0>")
     if(arg_STRICT)
@@ -94,6 +111,10 @@ function(swapgate_add_checks name)
   foreach(command IN LISTS commands)
     add_test(NAME ${name}.${command} WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}
              COMMAND ${program} ${command} ${${command}_arguments} ${baseline}
-                     --out ${CMAKE_BINARY_DIR}/swapgate-out/${name}.${command})
+                     --out ${CMAKE_BINARY_DIR}/swapgate-out/${name}.${command} ${engine})
+    # An engine's test may set the module aside, so that no other test could use it.
+    if(engine)
+      set_tests_properties(${name}.${command} PROPERTIES RUN_SERIAL ON)
+    endif()
   endforeach()
 endfunction()
