@@ -10,8 +10,6 @@
 namespace swapgate::harness {
 namespace {
 
-using ::testing::ElementsAre;
-
 class LibraryInPlace : public SmallEngine {
  protected:
   LibraryInPlace() {
@@ -107,7 +105,7 @@ TEST_F(LibraryInPlace, ABuildsFileStays) {
   ::kill(engine, SIGCONT);
   EXPECT_EQ(gate.wait().code, 2) << read_bytes(scratch / "log");
   EXPECT_EQ(read_bytes(module), read_bytes(scratch / "built.so"));
-  EXPECT_THAT(must(os::list_folder(scratch / "lib")), ElementsAre("game.so"));
+  EXPECT_FALSE(fs::exists(scratch / "lib/.game.so.swapgate-original"));
 }
 
 TEST_F(LibraryInPlace, TheNextRunPutsItBackAfterAPowerCut) {

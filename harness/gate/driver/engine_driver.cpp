@@ -1,7 +1,7 @@
 #include "gate/driver/engine_driver.hpp"
 
 #include "gate/driver/engine_recorder.hpp"
-#include "targets/linux/activity.hpp"
+#include "subjects/hang_detector.hpp"
 
 namespace swapgate::harness {
 namespace {
@@ -111,18 +111,26 @@ class EngineDriver {
     if (plan.hangs() && attempt.was_executed) hanging_ = attempt.was_executed_by_host ? Hanging::host : Hanging::trial;
   }
 
-  // Only another thread, another process or a timer could end a hang in the host. The agent has one thread.
-  [[nodiscard]] bool hangs_for_good() const {
-    const ProcessActivity activity = activity_of(engine_.processes().all());
-    return hanging_ == Hanging::host && activity.processes == 1 && activity.threads <= 2 && !activity.has_alarm;
+  // A hang can be proven only while no code runs and the new file is not even read.
+  bool is_proven_to_hang(HangDetector& detector) {
+    if (!engine_.is_stalled() || engine_.attempt().noticed || Clock::now() < next_look_) return false;
+    next_look_ = Clock::now() + 50ms;
+    const HangDetector::Circumstances circumstances{
+        .is_in_planted_hang = hanging_ == Hanging::host,
+        .is_provoked = has_met_a_bad_one_,
+        .slowest_answer = std::chrono::ceil<std::chrono::milliseconds>(setup_.pace().usual_latency()),
+        .patience = 24h};
+    return setup_.pace().is_learnt() && detector.look(activity_of(engine_.processes().all()), circumstances);
   }
 
   bool await_good(std::uint64_t tag, bool is_watched_longer) {
-    const bool may_hang = hanging_ != Hanging::none && !hangs_for_good();
-    const Ending ending =
-        engine_.await_running(is_watched_longer ? closing_span : 0ms, may_hang ? patience_after_hang : 0s);
+    HangDetector detector;
+    bool hangs = false;
+    const Ending ending = engine_.await_running(is_watched_longer ? closing_span : 0ms,
+                                                hanging_ != Hanging::none ? patience_after_hang : 0s,
+                                                [&] { return hangs = is_proven_to_hang(detector); });
     if (ending == Ending::engine_ended) return is_alive();
-    if (ending == Ending::timed_out) return note_miss(tag);
+    if (ending == Ending::timed_out) return note_miss(tag, hangs);
 
     recorder_.record(Watched{.tag = tag});
     hanging_ = Hanging::none;
@@ -139,12 +147,12 @@ class EngineDriver {
     return after.effects == before.effects && (spins || (before.is_deadlocked && after.is_deadlocked));
   }
 
-  bool note_miss(std::uint64_t tag) {
+  bool note_miss(std::uint64_t tag, bool hangs) {
     if (!engine_.attempt().noticed && !setup_.pace().is_learnt()) {
       recorder_.record(Unseen{engine_.explain_missing_reload(Ending::timed_out)});
     } else if (activity_of({engine_.execution().host()}).processes == 0) {
       recorder_.record(Lost{.way = Lost::Way::died, .what = "the process that played ended, and none took over"});
-    } else if (engine_.is_stalled() && (hanging_ == Hanging::host || is_stuck())) {
+    } else if (hangs || (engine_.is_stalled() && (hanging_ == Hanging::host || is_stuck()))) {
       recorder_.record(Lost{.way = Lost::Way::hung, .what = "the engine hangs"});
     } else if (engine_.is_stalled() && hanging_ == Hanging::trial && !engine_.attempt().was_executed) {
       recorder_.record(Lost{.way = Lost::Way::hung, .what = "the engine waits for its trial without end"});
@@ -193,6 +201,7 @@ class EngineDriver {
   bool is_repetitive_;
   EngineRecorder recorder_;
   Clock::time_point started_ = Clock::now();
+  Clock::time_point next_look_;
   Hanging hanging_ = Hanging::none;
   bool last_ran_ = false;  // The last delivery was good, and has come to run.
   bool has_met_a_bad_one_ = false;

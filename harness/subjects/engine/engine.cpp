@@ -191,7 +191,8 @@ Engine::Ending Engine::await_start(Start start) {
   return ending;
 }
 
-Engine::Ending Engine::await_running(Clock::duration span, Clock::duration extra_time) {
+Engine::Ending Engine::await_running(Clock::duration span, Clock::duration extra_time,
+                                     const std::function<bool()>& is_hopeless) {
   Pace& pace = setup_.pace();
   span = std::max({span, pace.usual_frame() / 2, Clock::duration(1ms)});
   int process = 0;
@@ -202,6 +203,7 @@ Engine::Ending Engine::await_running(Clock::duration span, Clock::duration extra
     return process != 0;
   };
   const auto limit = [&] {
+    if (is_hopeless && is_hopeless()) return Clock::duration::min();
     const Clock::duration usual = pace.reload_deadline() + span + extra_time;
     if (is_stalled()) return usual + pace.grace_for_a_stall();
     return noticed_after ? std::min(usual, *noticed_after + pace.attempt_deadline() + span + extra_time) : usual;

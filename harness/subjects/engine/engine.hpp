@@ -55,8 +55,9 @@ class Engine {
   void deliver(GenerationStamp stamp, const Alteration& alteration, const Manner& manner);
   // Throws if a --reload-command does not end.
   void ask_for_reload();
-  // Until the delivered generation has run alone for `span`.
-  Ending await_running(Clock::duration span = {}, Clock::duration extra_time = {});
+  // Until the delivered generation has run alone for `span`. `is_hopeless` is optional, and may end the wait early.
+  Ending await_running(Clock::duration span = {}, Clock::duration extra_time = {},
+                       const std::function<bool()>& is_hopeless = {});
   // Until the engine has dealt with a file that need not run, or has had its time to.
   void await_refusal(const std::function<bool()>& has_come_far_enough);
   // Until the running code has been called again, or has had its time to be.

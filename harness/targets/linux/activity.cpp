@@ -8,6 +8,7 @@
 #include <csignal>
 
 #include "system/text.hpp"
+#include "targets/linux/agent/bare_calls.h"
 #include "targets/linux/processes.hpp"
 
 namespace swapgate::harness {
@@ -16,8 +17,7 @@ namespace {
 using namespace std::chrono_literals;
 
 // The fields after the program's name, which may hold anything. The first is the state.
-std::vector<std::string> stat_fields(int process, const std::string& file) {
-  const std::string stat = read_proc(process, file);
+std::vector<std::string> stat_fields(const std::string& stat) {
   return split(std::string_view(stat).substr(stat.rfind(')') + 1));
 }
 
@@ -38,7 +38,7 @@ void add_process(int process, ProcessActivity& activity) {
   constexpr std::size_t major_faults = 9;
   constexpr std::size_t user_ticks = 11;
   constexpr std::size_t system_ticks = 12;
-  const std::vector<std::string> stat = stat_fields(process, "stat");
+  const std::vector<std::string> stat = stat_fields(read_proc(process, "stat"));
   if (stat.size() <= system_ticks) return;
   const auto field = [&](std::size_t index) { return parse_number<std::int64_t>(stat[index]).value_or(0); };
   ++activity.processes;
@@ -50,7 +50,9 @@ void add_process(int process, ProcessActivity& activity) {
   activity.has_alarm |=
       has_handler(status, SIGALRM) || has_handler(status, SIGVTALRM) || !read_proc(process, "timers").empty();
   for (const std::string& thread : list_proc(process, "task")) {
-    const std::vector<std::string> own = stat_fields(process, concat("task/", thread, "/stat"));
+    const std::string own_stat = read_proc(process, concat("task/", thread, "/stat"));
+    if (contains(own_stat, "(" AGENT_THREAD_NAME ")")) continue;
+    const std::vector<std::string> own = stat_fields(own_stat);
     ++activity.threads;
     activity.is_working |= !own.empty() && (own.front() == "R" || own.front() == "D");
     activity.is_deadlocked = activity.is_deadlocked && waits_for_ever(process, thread);

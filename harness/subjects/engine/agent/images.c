@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 
 #include "agent.h"
 #include "hooks.h"
@@ -56,6 +57,7 @@ static void arm_all(void) {
 }
 
 __attribute__((noreturn)) static void arm_in_each_round(void) {
+  system_call(SYS_prctl, PR_SET_NAME, (long)AGENT_THREAD_NAME, 0, 0, 0);
   for (;;) {
     const uint32_t round = __atomic_load_n(&joined_board->round, __ATOMIC_ACQUIRE);
     system_call(SYS_futex, (long)&joined_board->round, FUTEX_WAIT, round, 0, 0);
@@ -174,6 +176,11 @@ enum fault_answer take_fault(const siginfo_t* info, const ucontext_t* context) {
   /* The image may have been given up since this thread faulted in it. A second try tells. */
   static uint64_t retried_page;
   if (is_denied_fetch && __atomic_exchange_n(&retried_page, page, __ATOMIC_RELAXED) != page) return FAULT_IS_MENDED;
-  post(BOARD_CRASHED, 0, page, address - (page << BOARD_PAGE_SHIFT), "");
+
+  /* A crash handler may go round in circles, so one crash is posted in each round. */
+  static uint32_t round_of_last_crash;
+  const uint32_t round = __atomic_load_n(&joined_board->round, __ATOMIC_RELAXED);
+  if (__atomic_exchange_n(&round_of_last_crash, round, __ATOMIC_RELAXED) != round)
+    post(BOARD_CRASHED, 0, page, address - (page << BOARD_PAGE_SHIFT), "");
   return FAULT_IS_THE_PROGRAMS;
 }

@@ -6,6 +6,9 @@
 #include <stdint.h>
 #include <sys/syscall.h>
 
+/* A thread of this name is left out of what a process is seen to be doing. */
+#define AGENT_THREAD_NAME "swapgate-agent"
+
 #pragma GCC visibility push(hidden)
 
 /* Returns the negated error number on failure, and leaves errno alone. */
