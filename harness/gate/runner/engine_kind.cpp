@@ -94,7 +94,9 @@ class EngineKind final : public SubjectKind {
   }
 
   Evidence drive(const Scenario& scenario, const DriveOptions& options) override {
-    if (!is_reusable_ || options.make_observer || scenario.id.starts_with("explore/")) start_afresh();
+    // A hang takes too long to be tried twice, and a random history is its own whole story.
+    const bool hangs = std::ranges::any_of(scenario.generations, &GenerationPlan::hangs);
+    if (!is_reusable_ || options.make_observer || hangs || scenario.id.starts_with("explore/")) start_afresh();
     is_reusable_ = false;
     is_history_ = engine_.has_value();
     if (!engine_) {
