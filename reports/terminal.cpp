@@ -111,7 +111,7 @@ std::string Terminal::headline(const CaseResult& result) const {
   }
   if (only_leaks(result)) text += "  (it survived, and only left something behind)";
   if (result.verdict == Verdict::skip && (result.is_required || !result.is_excused()))
-    text += "  (" + printable(result.reason) + ")";
+    text += "  (" + printable(result.reason.substr(0, result.reason.find('\n'))) + ")";
   return text + "\n";
 }
 

@@ -29,6 +29,8 @@ const std::vector<EngineCase> engine_cases{
     {"CopiedElsewhere", "copies-elsewhere", a_few},
     {"OnAThreadThatBlocksSignals", "frame-thread", a_few},
     {"InANewProcessEachTime", "process-each", a_few},
+    {"AsAServerThatRestartsItsWorker", "process-each server on-signal",
+     "--reload-signal USR1 --filter swap/same-bytes --filter swap/there-and-back --filter file/empty"},
     {"WithALongTrial", "long-trial", a_few},
     {"WithASlowStart", "slow-start", "--filter swap/there-and-back"},
     {"WithItsOwnCrashHandler", "crash-handler no-trial", a_few},

@@ -167,6 +167,7 @@ class Driver {
     const Requested request{.verb = action.verb,
                             .generation = scenario_.generation(action.argument).number,
                             .is_cut_short = !action.truncate.empty() || action.manner().deletes,
+                            .is_deleted = action.manner().deletes,
                             .has_same_time = action.same_time,
                             .is_watched = action.is_watched(),
                             .expect = action.expect};

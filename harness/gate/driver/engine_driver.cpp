@@ -72,6 +72,7 @@ class EngineDriver {
     const Requested request{.verb = Verb::reload,
                             .generation = plan.number,
                             .is_cut_short = is_damaged,
+                            .is_deleted = action.manner().deletes,
                             .has_same_time = action.same_time,
                             .must_run = is_good && !is_running && !is_superseded};
     const std::uint64_t tag = recorder_.request(request);
@@ -150,7 +151,7 @@ class EngineDriver {
   bool note_miss(std::uint64_t tag, bool hangs) {
     if (!engine_.attempt().noticed && !setup_.pace().is_learnt()) {
       recorder_.record(Unseen{engine_.explain_missing_reload(Ending::timed_out)});
-    } else if (activity_of({engine_.execution().host()}).processes == 0) {
+    } else if (!engine_.execution().has_live_host() && engine_.is_stalled()) {
       recorder_.record(Lost{.way = Lost::Way::died, .what = "the process that played ended, and none took over"});
     } else if (hangs || (engine_.is_stalled() && (hanging_ == Hanging::host || is_stuck()))) {
       recorder_.record(Lost{.way = Lost::Way::hung, .what = "the engine hangs"});

@@ -24,7 +24,8 @@ struct Requested {
   Verb verb = Verb::step;
   int generation = 0;  // Not 0 exactly if this is an attempt to activate one.
   std::uint64_t frames = 0;
-  bool is_cut_short = false;   // Or deleted.
+  bool is_cut_short = false;
+  bool is_deleted = false;     // That counts as cut short too.
   bool has_same_time = false;  // As the file before it.
   bool is_unspoken = false;    // The subject is to notice a new file by itself, and will not answer.
   bool must_run = false;       // A good generation that an unmodified engine was given, and given time for.

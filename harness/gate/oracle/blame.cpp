@@ -44,7 +44,10 @@ Cause cause_behind(const Evidence& evidence, const Play& play, const Seen<event:
     case FaultKind::Effect::none: return Cause::reload_fails;
     case FaultKind::Effect::crash: break;
   }
-  if (const auto gap = gap_in_handler(fault.event); gap && has_crash_handler(evidence, play)) return *gap;
+  // Many an engine's handler only reports the crash, and then lets it die.
+  const auto gap = gap_in_handler(fault.event);
+  const bool may_only_report = !evidence.has_specimen() && symptom == died && gap == Cause::crash_in_loader;
+  if (gap && !may_only_report && has_crash_handler(evidence, play)) return *gap;
   if (symptom == hung && fault.event.kind->name.ends_with("-lock")) return Cause::lock_held;
   if (symptom == frames_stopped && !is_past_trial) return cause_of_standstill(play);
   return is_past_trial ? Cause::crash_in_play : Cause::crash_untried;
@@ -55,8 +58,10 @@ std::optional<Blame> blame_bad_file(const Evidence& evidence, const Request& att
   const GenerationPlan& plan = evidence.scenario.generation(attempt.generation);
   const std::string name = evidence.label(attempt.generation);
   const auto unless_stopped = [&](Cause cause) { return symptom == frames_stopped ? Cause::closes_first : cause; };
-  if (attempt.is_cut_short)
-    return Blame{unless_stopped(Cause::partial_file), concat(", after the file of ", name, " was cut short")};
+  if (attempt.is_cut_short) {
+    return Blame{unless_stopped(Cause::partial_file),
+                 concat(", after the file of ", name, attempt.is_deleted ? " was deleted" : " was cut short")};
+  }
   if (plan.is_unfit())
     return Blame{unless_stopped(Cause::unfit_library), concat(", after ", name, " came with ", plan.traits.front())};
   if (attempt.failed() && symptom == frames_stopped && !has_other_layout(plan))

@@ -1,6 +1,7 @@
 #include "subjects/engine/engine.hpp"
 
 #include <csignal>
+#include <span>
 #include <thread>
 
 #include "system/text.hpp"
@@ -21,6 +22,17 @@ Path prepare_folder(const EngineSetup& setup) {
   must(os::make_folders(setup.own_folder() / "module"));
   require_executable(setup.module_path().parent_path(), "set TMPDIR to another folder");
   return setup.own_folder();
+}
+
+// Each comes after a line break.
+std::string last_lines(const std::string& log) {
+  constexpr std::size_t lines_shown = 4;
+  constexpr std::size_t bytes_shown = 200;
+  const std::vector<std::string> lines = split(log, "\r\n");
+  std::string text;
+  for (const std::string& line : std::span(lines).last(std::min(lines.size(), lines_shown)))
+    text += "\n" + line.substr(0, bytes_shown);
+  return text;
 }
 
 }  // namespace
@@ -131,7 +143,6 @@ bool Engine::has_ended() {
 // The exit is read first, so that all that happened before it is taken in.
 Engine::Ending Engine::wait(const std::function<bool(Clock::duration)>& has_come,
                             const std::function<Clock::duration()>& limit) {
-  const bool is_exercised = !setup_.options().exercise_input.empty() || !setup_.options().exercise_command.empty();
   OwnClock clock;
   for (auto next_look = Clock::now();;) {
     const bool is_over = has_ended();
@@ -153,7 +164,7 @@ Engine::Ending Engine::wait(const std::function<bool(Clock::duration)>& has_come
       watching_.observer->watch_in(waits);
       waits.wait(1ms);
     }
-    if (is_exercised) requests_.keep_exercising(execution_.host(), execution_.last_play());
+    if (setup_.options().has_exercise()) requests_.keep_exercising(execution_.host(), execution_.last_play());
   }
 }
 
@@ -230,17 +241,27 @@ void Engine::await_refusal(const std::function<bool()>& has_come_far_enough) {
   if (wait(was_dealt_with, [&] { return pace.reload_deadline(); }) != Ending::engine_ended) await_calls();
 }
 
-// A damaged file may happen to run.
+// A damaged file may happen to run, and an engine may go on with the old code in a new process.
 void Engine::await_calls() {
   const Pace& pace = setup_.pace();
   execution_.break_streaks();
-  int process = 0;
+  int with_new_code = 0;
+  int with_old_code = 0;
   const auto is_called = [&](Clock::duration) {
-    process = execution_.process_running(attempt_.stamp, pace.usual_frame() / 2);
-    return process != 0 || execution_.process_running(execution_.running(), {}) != 0;
+    with_new_code = execution_.process_running(attempt_.stamp, pace.usual_frame() / 2);
+    with_old_code = execution_.process_running(execution_.running(), {});
+    return with_new_code != 0 || with_old_code != 0;
   };
-  const auto limit = [&] { return std::max(pace.longest_frame(), 2 * pace.usual_latency()); };
-  if (wait(is_called, limit) == Ending::came && process != 0) commit(process);
+  const auto limit = [&] {
+    if (!execution_.has_live_host()) return pace.reload_deadline();
+    return std::max(pace.longest_frame(), 2 * pace.usual_latency());
+  };
+  if (wait(is_called, limit) != Ending::came) return;
+  if (with_new_code != 0) {
+    commit(with_new_code);
+  } else if (!execution_.has_live_host()) {
+    execution_.commit(execution_.running(), with_old_code);
+  }
 }
 
 void Engine::ask_to_end() {
@@ -281,16 +302,15 @@ std::string Engine::explain_missing_start(Ending ending) {
                      "; check that this is the file which it opens with dlopen, and that it keeps LD_PRELOAD and "
                      "LD_AUDIT, which a static or set-user-id program does not";
   if (attempt_.was_executed) {
-    text = "the engine loaded " + module +
-           ", but did not go on calling it; if it does that only on request, give --exercise-input or "
-           "--exercise-command";
+    text = concat("the engine loaded ", module, ", but did not go on calling it; ",
+                  setup_.options().has_exercise()
+                      ? "check that the --exercise option makes it call the module each time"
+                      : "if it does that only on request, give --exercise-input or --exercise-command");
   }
   if (ending == Ending::engine_ended)
     text = concat("the command ended with ", processes_.exit().value().describe(), ", and ", text);
-  const std::string& log = streams_.log();
-  return log.empty() ? text
-                     : concat(text, "\nIts output ends with:\n",
-                              log.substr(log.size() - std::min<std::size_t>(log.size(), 600)));
+  const std::string ending_of_log = last_lines(streams_.log());
+  return ending_of_log.empty() ? text : concat(text, "\nIts output ends with:", ending_of_log);
 }
 
 }  // namespace swapgate::harness

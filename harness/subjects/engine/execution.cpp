@@ -5,6 +5,9 @@
 namespace swapgate::harness {
 namespace {
 
+// A server's parent calls the module for a moment too, before it starts the process that takes over.
+constexpr auto takeover_span = std::chrono::milliseconds(40);
+
 bool is_alive(int process) { return process != 0 && !wait_for_end(process, {}); }
 
 }  // namespace
@@ -56,9 +59,11 @@ bool Execution::take(Sighting& sighting) {
 int Execution::process_running(GenerationStamp stamp, Clock::duration span, bool trusts_others) const {
   if (stamp != streaks_stamp_) return 0;
   for (const auto& [process, streak] : streaks_) {
-    if (streak.calls < 2 || streak.last - streak.first < span || !is_alive(process)) continue;
+    const bool takes_over = host_ != 0 && process != host_;
+    const Clock::duration needed = takes_over ? std::max<Clock::duration>(span, takeover_span) : span;
+    if (streak.calls < 2 || streak.last - streak.first < needed || !is_alive(process)) continue;
     const bool is_host = process == host_ || stamp == running_;
-    if (is_host || trusts_others || !is_alive(host_) || images_of(host_).empty()) return process;
+    if (is_host || trusts_others || !has_live_host() || images_of(host_).empty()) return process;
   }
   return 0;
 }
@@ -72,6 +77,8 @@ void Execution::commit(GenerationStamp stamp, int process) {
 std::vector<Execution::Image> Execution::images_of(int process) const {
   return images_.contains(process) ? images_.at(process) : std::vector<Image>();
 }
+
+bool Execution::has_live_host() const { return is_alive(host_); }
 
 bool Execution::has_live_loader() {
   std::erase_if(images_, [](const auto& entry) { return !is_alive(entry.first); });

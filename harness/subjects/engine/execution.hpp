@@ -47,6 +47,7 @@ class Execution {
   // Otherwise its modules register themselves, and nothing shows where their constructors end.
   [[nodiscard]] bool looks_symbols_up() const { return looks_symbols_up_; }
   [[nodiscard]] std::vector<Image> images_of(int process) const;
+  [[nodiscard]] bool has_live_host() const;
   // Whether a process that has a generation is alive.
   bool has_live_loader();
 

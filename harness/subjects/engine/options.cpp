@@ -57,6 +57,8 @@ bool EngineOptions::has_trigger() const {
   return !reload_signal.empty() || !reload_input.empty() || !reload_command.empty();
 }
 
+bool EngineOptions::has_exercise() const { return !exercise_input.empty() || !exercise_command.empty(); }
+
 int EngineOptions::signal_number() const {
   if (reload_signal.empty()) return 0;
   const std::string given = lower_case(reload_signal);

@@ -22,6 +22,7 @@ struct EngineOptions {
   // Whether the engine is told where the module is, so that the user's own file need not be touched.
   [[nodiscard]] bool has_private_path() const;
   [[nodiscard]] bool has_trigger() const;
+  [[nodiscard]] bool has_exercise() const;
   // These two are 0 if not given, and throw if they cannot be read.
   [[nodiscard]] int signal_number() const;
   [[nodiscard]] std::chrono::milliseconds timeout() const;

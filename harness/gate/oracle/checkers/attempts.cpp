@@ -68,6 +68,7 @@ class AttemptCheck {
 
   // Why it must not be activated, or null.
   [[nodiscard]] const char* fatal_flaw() const {
+    if (attempt_.is_deleted) return "its file was deleted";
     if (attempt_.is_cut_short) return "its file was cut short";
     if (plan_.is_unfit()) return "it does not fit the host";
     if (!plan_.build_fault.empty()) return "its build failed";
