@@ -87,6 +87,15 @@ TEST_F(SmallEngine, ACommandReachesTheEngineBelowAShell) {
       << output;
 }
 
+TEST_F(SmallEngine, ACommandIsRepeatedOnlyUntilTheFirstReload) {
+  const auto judge_with = [&](const char* habit) {
+    return run({"run", "--filter", "swap/there-and-back", "--module", "lib/game.so", "--reload-command",
+                "kill -USR1 {pid}", "--", SMALL_ENGINE, "{module}", "on-signal", habit});
+  };
+  EXPECT_EQ(judge_with("misses-the-first"), 0) << output;
+  EXPECT_EQ(judge_with("misses-the-second"), 1) << output;
+}
+
 TEST_F(SmallEngine, WhatWasNotSeenIsNoPass) {
   for (const auto& [habits, advice] : {std::pair{"never-reloads", "--reload-signal"},
                                        {"never-loads", "never loaded"},

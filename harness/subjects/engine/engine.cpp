@@ -94,6 +94,7 @@ void Engine::ask_for_reload() {
 void Engine::note_attempt(Clock::time_point time) {
   if (attempt_.noticed || time < attempt_.delivered) return;
   attempt_.noticed = time;
+  if (execution_.running() != 0) may_be_starting_ = false;
   if (listener_) listener_({.kind = Sighting::Kind::attempted, .time = time, .stamp = attempt_.stamp});
 }
 
@@ -164,6 +165,7 @@ Engine::Ending Engine::wait(const std::function<bool(Clock::duration)>& has_come
       watching_.observer->watch_in(waits);
       waits.wait(1ms);
     }
+    if (may_be_starting_) requests_.keep_asking(execution_.host());
     if (setup_.options().has_exercise()) requests_.keep_exercising(execution_.host(), execution_.last_play());
   }
 }

@@ -96,7 +96,8 @@ class Engine {
   Attempt attempt_;
   Execution execution_;
   std::function<void(const Sighting&)> listener_;
-  bool was_disturbed_ = false;  // By a bad file, since the last good one ran.
+  bool may_be_starting_ = true;  // Until its first reload. A game that is loading misses a key.
+  bool was_disturbed_ = false;   // By a bad file, since the last good one ran.
   Board board_;
   ModuleFile file_;
   CopyFinder copies_;

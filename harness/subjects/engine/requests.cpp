@@ -18,6 +18,16 @@ void EngineRequests::ask_for_reload(int host) {
   if (!options_.reload_input.empty())
     streams_.send_line(replace_all(options_.reload_input, "{module}", module_.native()));
   if (!options_.reload_command.empty()) reloading_.emplace(start(options_.reload_command, host));
+  last_asked_ = std::chrono::steady_clock::now();
+}
+
+void EngineRequests::keep_asking(int host) {
+  const auto now = std::chrono::steady_clock::now();
+  if (!reloading_) return;
+  if (is_asking()) last_asked_ = now;
+  if (now - last_asked_ < std::chrono::milliseconds(700)) return;
+  reloading_.emplace(start(options_.reload_command, host));
+  last_asked_ = now;
 }
 
 void EngineRequests::keep_exercising(int host, std::chrono::steady_clock::time_point last_call) {

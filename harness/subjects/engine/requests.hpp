@@ -17,6 +17,8 @@ class EngineRequests {
   void ask_for_reload(int host);
   // Whether the last --reload-command has not ended yet.
   bool is_asking() { return reloading_ && !reloading_->poll(); }
+  // Runs the --reload-command again, if the last one ended a while ago.
+  void keep_asking(int host);
   // To be called all the while. One exercise follows another once the module has been called, or has not been for a
   // time.
   void keep_exercising(int host, std::chrono::steady_clock::time_point last_call);
@@ -30,6 +32,7 @@ class EngineRequests {
   EngineStreams& streams_;
   std::optional<os::Child> reloading_;
   std::optional<os::Child> exercising_;
+  std::chrono::steady_clock::time_point last_asked_;
   std::chrono::steady_clock::time_point last_exercise_;
 };
 
