@@ -31,13 +31,15 @@ reports::ExitCode run_command(const RunArguments& arguments) {
   for (const Scenario& scenario : scenarios) all += to_toml(scenario);
   keep_only(batch.take_part(selection.shard, "run", all), scenarios);
   // Where scenarios run side by side, those that are long or wait out a hang go first, so that the others fill that
-  // time. An unmodified engine's go last, so that its first finding comes soon.
+  // time. An unmodified engine's go last, and its crashes first, so that its first finding comes soon.
   const auto is_long = [](const Scenario& each) {
     return each.is_repetitive() || std::ranges::any_of(each.generations, &GenerationPlan::hangs);
   };
+  const auto has_fault = [](const GenerationPlan& plan) { return plan.fault.has_value(); };
   const bool is_engine = arguments.batch.engine.is_given();
   std::ranges::sort(scenarios, {}, [&](const Scenario& each) {
-    return std::tuple(is_long(each) == is_engine, each.is_repetitive() == is_engine, each.id);
+    const bool is_early = is_engine && std::ranges::any_of(each.generations, has_fault);
+    return std::tuple(is_long(each) == is_engine, each.is_repetitive() == is_engine, !is_early, each.id);
   });
   if (scenarios.size() > 1) batch.limit_repetition();
   batch.begin(scenarios.size(), true);
