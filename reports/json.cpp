@@ -19,10 +19,10 @@ Enum parse_name(const Json& name, Enum last) {
   throw std::runtime_error("unknown value " + name.dump());
 }
 
-constexpr std::array finding_details{std::pair{"name", &Finding::name},      std::pair{"old", &Finding::before},
-                                     std::pair{"new", &Finding::after},      std::pair{"cure", &Finding::cure},
-                                     std::pair{"cause", &Finding::cause},    std::pair{"summary", &Finding::summary},
-                                     std::pair{"symptom", &Finding::symptom}};
+constexpr std::array finding_details{std::pair{"name", &Finding::name},       std::pair{"old", &Finding::before},
+                                     std::pair{"new", &Finding::after},       std::pair{"cure", &Finding::cure},
+                                     std::pair{"cause", &Finding::cause},     std::pair{"summary", &Finding::summary},
+                                     std::pair{"symptom", &Finding::symptom}, std::pair{"library", &Finding::library}};
 
 Json finding_to_json(const Finding& finding) {
   Json json{{"rule", finding.rule},

@@ -43,7 +43,7 @@ std::string cause_section(const RankedCause& cause, std::size_t rank) {
                      inline_text(cause.cure));
 }
 
-// The findings of `inspect`, `check` and `trace` each name a place of their own, so all are shown.
+// Findings that share no cause each name a place of their own, so all are shown.
 std::string own_findings_of(const CaseResult& result) {
   std::string text;
   for (const Finding& finding : result.findings) {
@@ -59,7 +59,7 @@ std::vector<std::string> sections_of(const RunResults& results) {
     sections.push_back(heading_of(trouble.heading(), *trouble.example) + block(trouble.example->reason));
   std::size_t rank = 0;
   for (const RankedCause& cause : rank_causes(results)) {
-    if (cause.blocks && cause.is_diagnosed) sections.push_back(cause_section(cause, ++rank));
+    if (!cause.is_excused && cause.is_diagnosed) sections.push_back(cause_section(cause, ++rank));
   }
   for (const bool warnings : {false, true}) {
     for (const CaseResult& result : results.cases) {

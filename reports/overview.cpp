@@ -22,11 +22,16 @@ std::string counted(std::size_t count, std::string_view noun) {
 }
 
 // The best example blocks, does the most harm, and is the first and, if possible, the only finding of its result.
-using ExampleRank = std::tuple<bool, std::ptrdiff_t, bool, std::size_t, std::size_t>;
+using ExampleRank = std::tuple<bool, bool, bool, std::ptrdiff_t, bool, std::size_t, std::size_t>;
 
 ExampleRank rank_as_example(const CaseResult& result, const Finding& finding) {
-  return {finding.excuse != Excuse::none, rank_of(finding.harm), &finding != result.findings.data(),
-          result.findings.size(), result.story.size()};
+  return {finding.excuse != Excuse::none,
+          finding.severity != Severity::error,
+          finding.message != finding.summary,
+          rank_of(finding.harm),
+          &finding != result.findings.data(),
+          result.findings.size(),
+          result.story.size()};
 }
 
 void take_as_example(RankedCause& cause, const CaseResult& result, const Finding& finding) {
@@ -34,7 +39,8 @@ void take_as_example(RankedCause& cause, const CaseResult& result, const Finding
   cause.summary = finding.summary.empty() ? fmt::format("The rule {} is broken.", finding.rule) : finding.summary;
   cause.cure = finding.cure.empty() ? "Mend what the example shows; the manual describes the rule." : finding.cure;
   cause.harm = finding.harm;
-  cause.blocks = finding.excuse == Excuse::none;
+  cause.is_excused = finding.excuse != Excuse::none;
+  cause.blocks = !cause.is_excused && finding.severity == Severity::error;
   cause.example = &result;
   cause.message = clipped(finding.message, 4000);
 }
@@ -69,7 +75,9 @@ void add_breakages(std::vector<std::string>& lines, const RunResults& results) {
 }  // namespace
 
 std::string RankedCause::extent() const {
-  return fmt::format("{}, {}", fmt::join(rules, ", "), counted(results.size(), is_diagnosed ? "scenario" : "result"));
+  const bool is_of_scenarios = is_diagnosed && example->findings.front().name.empty();
+  return fmt::format("{}, {}", fmt::join(rules, ", "),
+                     counted(results.size(), is_of_scenarios ? "scenario" : "result"));
 }
 
 std::vector<RankedCause> rank_causes(const RunResults& results) {
@@ -91,7 +99,7 @@ std::vector<RankedCause> rank_causes(const RunResults& results) {
   causes.reserve(by_id.size());
   for (auto& [id, entry] : by_id) causes.push_back(std::move(entry.first));
   std::ranges::stable_sort(causes, {}, [](const RankedCause& cause) {
-    return std::tuple(!cause.blocks, rank_of(cause.harm), -std::ssize(cause.results));
+    return std::tuple(!cause.blocks, cause.is_excused, rank_of(cause.harm), -std::ssize(cause.results));
   });
   return causes;
 }

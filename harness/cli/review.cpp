@@ -40,7 +40,7 @@ reports::ExitCode conclude_review(const std::string& command, const ReviewArgume
                                   const std::function<Review()>& judge, std::FILE* out) {
   std::optional<OutputFolder> output;
   if (!arguments.output.out.empty()) output.emplace(arguments.output.out);
-  Baseline baseline(arguments.baseline.file, arguments.baseline.updates, every_rule());
+  Baseline baseline(arguments.baseline.file, arguments.baseline.updates, every_rule(), arguments.module);
   reports::RunResults results = judge().results(arguments.strict);
   if (std::ranges::none_of(results.cases, &reports::CaseResult::is_required)) add_vanished(results, baseline);
   for (reports::CaseResult& result : results.cases) baseline.apply_to(result);

@@ -12,6 +12,7 @@ struct ReviewArguments {
   OutputArguments output;  // With no folder, no report is written.
   BaselineArguments baseline;
   bool strict = false;
+  std::string module;  // If it is set, what the baseline records excuses only a module of this name.
 
   void add_to(Command& command);
 };

@@ -27,6 +27,8 @@ bool DebugInfo::has_entries() const { return reader_->has_entries(); }
 
 const std::string& DebugInfo::gap() const { return reader_->gap(); }
 
+std::set<Path> DebugInfo::build_folders() const { return reader_->build_folders(); }
+
 std::vector<reports::SourceLine> DebugInfo::lines_at(std::uint64_t address) const { return reader_->lines_at(address); }
 
 Entry DebugInfo::declaration_of(const DefinedSymbol& variable) const { return reader_->declaration_of(variable); }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "debug_info/symbol_names.hpp"
@@ -33,6 +34,8 @@ class DebugInfo {
   [[nodiscard]] bool has_entries() const;
   // Why some or all of the debug info is missing, with the cure. Empty if none is.
   [[nodiscard]] const std::string& gap() const;
+  // The folders in which its sources were compiled.
+  [[nodiscard]] std::set<Path> build_folders() const;
   // The line of an instruction, then that of each inlined call around it.
   [[nodiscard]] std::vector<reports::SourceLine> lines_at(std::uint64_t address) const;
   // Empty if it is not described.

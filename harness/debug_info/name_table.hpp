@@ -15,6 +15,7 @@ struct ScopedName {
   bool is_standard = false;  // It is, or is inside, a namespace of the C++ standard library.
   std::vector<Entry> definitions;
   std::vector<Entry> aliases;
+  std::vector<Entry> declarations;  // Not kept for the standard library.
 };
 
 // That a class derives from another.

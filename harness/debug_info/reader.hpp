@@ -34,6 +34,7 @@ class GraphReader {
   [[nodiscard]] virtual std::optional<std::uint64_t> count_of(const TypeView& type) const = 0;
   [[nodiscard]] virtual std::vector<Slot> slots_of(const TypeView& type) const = 0;
   [[nodiscard]] virtual bool has_vtable(const TypeView& type) const = 0;
+  [[nodiscard]] virtual Passing passing_of(const TypeView& type) const = 0;
   [[nodiscard]] virtual std::vector<VirtualFunction> virtual_functions_of(const TypeView& type) const = 0;
   [[nodiscard]] virtual std::vector<TemplateArgument> template_arguments_of(const TypeView& type) const = 0;
   [[nodiscard]] virtual std::vector<Parameter> parameters_of(const TypeView& type) const = 0;
@@ -54,6 +55,7 @@ class DebugReader {
   [[nodiscard]] virtual DefinedSymbols read_symbols() const = 0;
   [[nodiscard]] virtual bool has_entries() const = 0;
   [[nodiscard]] virtual const std::string& gap() const = 0;
+  [[nodiscard]] virtual std::set<Path> build_folders() const = 0;
   [[nodiscard]] virtual std::vector<reports::SourceLine> lines_at(std::uint64_t address) const = 0;
   [[nodiscard]] virtual Entry declaration_of(const DefinedSymbol& variable) const = 0;
   virtual void read_names(NameTable& names) const = 0;

@@ -14,6 +14,7 @@ struct DefinedSymbol {
   std::uint64_t address = 0;  // For a thread's variable, its offset.
   std::uint64_t size = 0;
   SymbolKind kind = SymbolKind::untyped;
+  bool is_global = false;  // It is neither static nor hidden.
 };
 
 // For C++ and Rust.

@@ -83,6 +83,31 @@ std::vector<std::string> TypeIndex::own_type_names() const {
   return {names.begin(), names.end()};
 }
 
+const std::map<std::string, std::vector<TypeView>>& TypeIndex::named_types() const {
+  if (named_types_) return *named_types_;
+  std::map<std::string, std::vector<TypeView>> named;
+  for (const auto& [key, each] : table_.names()) {
+    if (each.is_standard) continue;
+    std::vector<TypeView> types;
+    for (const Entry& entry : each.definitions.empty() ? each.declarations : each.definitions) types.push_back({entry});
+    for (const Entry& alias : each.aliases) {
+      const TypeView type = alias.type();
+      const bool is_unnamed = type.entry.name().empty() && type.alias.key() == alias.key();
+      if (is_unnamed && (type.shape() == Shape::record || type.shape() == Shape::enumeration)) types.push_back(type);
+    }
+    if (!types.empty() && !is_standard(types.front())) named[normal_type_name(qualified(each))] = std::move(types);
+  }
+  // A typedef tells where a handle is declared.
+  for (const auto& [key, each] : table_.names()) {
+    if (each.is_standard || each.aliases.empty()) continue;
+    const TypeView type = each.aliases.front().type();
+    if (!type.is_only_declared()) continue;
+    const auto handle = named.find(normal_type_name(qualified_name(type)));
+    if (handle != named.end() && handle->second.front().is_only_declared()) handle->second.push_back(type);
+  }
+  return named_types_.emplace(std::move(named));
+}
+
 std::vector<TypeView> TypeIndex::definitions_of(const TypeView& type) const {
   const ScopedName* name = name_of(type);
   if (type.is_only_declared()) return name != nullptr ? distinct(*name) : std::vector<TypeView>();

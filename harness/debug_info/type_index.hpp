@@ -20,6 +20,11 @@ class TypeIndex {
   // The types that a user may mean, with or without their namespaces, by qualified name.
   [[nodiscard]] std::map<std::string, std::vector<TypeView>> find(std::string_view name) const;
   [[nodiscard]] std::vector<std::string> own_type_names() const;
+  // The records and enumerations outside the standard library, by normal name, with each unit's copy. One that no unit
+  // defines has its declarations.
+  [[nodiscard]] const std::map<std::string, std::vector<TypeView>>& named_types() const;
+  // Equal for all copies of a type. Null if it has no name.
+  [[nodiscard]] const void* identity_of(const TypeView& type) const { return name_of(type); }
   // The type itself unless it is only declared, and each differing copy of it. Units can disagree, as when one was
   // compiled with other macros.
   [[nodiscard]] std::vector<TypeView> definitions_of(const TypeView& type) const;
@@ -36,6 +41,7 @@ class TypeIndex {
   const DebugInfo& debug_;
   NameTable table_;
   mutable std::unordered_map<const ScopedName*, std::vector<TypeView>> distinct_;
+  mutable std::optional<std::map<std::string, std::vector<TypeView>>> named_types_;
   mutable std::unordered_multimap<const ScopedName*, Entry> derived_;  // By their base.
 };
 

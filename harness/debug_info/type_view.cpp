@@ -56,6 +56,11 @@ std::vector<Slot> TypeView::slots() const {
 
 bool TypeView::has_vtable() const { return entry && entry.reader->has_vtable(*this); }
 
+Passing TypeView::passing() const {
+  if (!entry) return Passing::by_value;
+  return entry.reader->passing_of(*this);
+}
+
 std::vector<VirtualFunction> TypeView::virtual_functions() const {
   if (!entry) return {};
   return entry.reader->virtual_functions_of(*this);

@@ -22,6 +22,13 @@ enum class Shape : std::uint8_t {
 // How the bits of a number are read.
 enum class Encoding : std::uint8_t { with_sign, without_sign, truth, real, complex, decimal, other };
 
+// How a function is handed an object of a class.
+enum class Passing : std::uint8_t {
+  by_value,
+  by_reference,    // The class has a destructor or a copy constructor of its own, or a vtable.
+  as_its_members,  // By reference if one of its members or bases is.
+};
+
 struct Slot;
 struct Parameter;
 struct TemplateArgument;
@@ -68,6 +75,7 @@ struct TypeView {
   // Of a record. The slots of unnamed members are among its own.
   [[nodiscard]] std::vector<Slot> slots() const;
   [[nodiscard]] bool has_vtable() const;
+  [[nodiscard]] Passing passing() const;
   [[nodiscard]] std::vector<VirtualFunction> virtual_functions() const;
   [[nodiscard]] std::vector<TemplateArgument> template_arguments() const;
   // Of a function.
@@ -79,6 +87,7 @@ struct Parameter {
   std::string_view name;
   TypeView type;
   bool is_ellipsis = false;
+  bool is_implicit = false;  // As `this` is.
 };
 
 // A type or a value that a template was given.

@@ -9,6 +9,7 @@
 #include <ranges>
 
 #include "support/os/interception.hpp"
+#include "swapgate/reports/text.hpp"
 #include "system/text.hpp"
 #include "system/tool_error.hpp"
 
@@ -21,6 +22,24 @@ using reports::Finding;
 
 // What a seed means changes when the explorer learns a new fault, so all random histories share one entry.
 const std::string any_history = "explore/*";
+
+constexpr std::size_t baseline_limit_bytes = 64U << 20U;
+constexpr std::string_view after_module = ": ";
+
+// No file's name has a slash, and no id has a colon before its first.
+bool names_a_module(std::string_view key) { return key.find(after_module) < key.find('/'); }
+
+void require_readable(const std::string& text, const Path& file) {
+  if (text.size() > baseline_limit_bytes) {
+    throw ToolError("{} is left as it was: it would be larger than the limit of {} bytes", file.native(),
+                    baseline_limit_bytes);
+  }
+  try {
+    parse_document(text, file);
+  } catch (const DocumentError& error) {
+    throw ToolError("{} is left as it was, since it could not be read again: {}", file.native(), error.what());
+  }
+}
 
 bool is_random_history(const std::string& id) { return id.starts_with("explore/"); }
 
@@ -49,8 +68,9 @@ std::string Baseline::Known::text() const {
   return rule + (what.empty() ? "" : ": " + what) + (amount > 0 ? concat(" x", amount) : "");
 }
 
-Baseline::Baseline(Path file, bool updates, std::vector<std::string> rules)
+Baseline::Baseline(Path file, bool updates, std::vector<std::string> rules, std::string_view module)
     : file_(std::move(file)), updates_(updates), rules_(std::move(rules)) {
+  if (!module.empty()) prefix_ = concat(lower_case(reports::printable(module)), after_module);
   if (!file_.empty()) read();
 }
 
@@ -58,7 +78,7 @@ BaselineFile Baseline::read() {
   known_.clear();
   passed_.clear();
   if (updates_ && !fs::exists(file_)) return {};
-  const std::string text = must(os::read_file(file_, document_limit_bytes));
+  const std::string text = must(os::read_file(file_, baseline_limit_bytes));
   const Node document = parse_document(text, file_);
   document.allow_keys({"format", "known", "passed"});
   for (const Node& entry : document.require("known").as_table()) {
@@ -83,12 +103,23 @@ BaselineFile Baseline::read() {
 }
 
 std::vector<Baseline::Known> Baseline::known_in(const std::string& id) const {
-  const auto entry = known_.find(lower_case(id));
-  return entry != known_.end() ? entry->second : std::vector<Known>();
+  std::vector<Known> entries;
+  for (const std::string& key : std::set{lower_case(id), prefix_ + lower_case(id)}) {
+    const auto entry = known_.find(key);
+    if (entry != known_.end()) std::ranges::copy(entry->second, std::back_inserter(entries));
+  }
+  return entries;
 }
 
 std::vector<std::string> Baseline::ids() const {
-  const auto ids = std::views::keys(known_);
+  std::set<std::string> ids;
+  for (const auto& [key, entries] : known_) {
+    if (!names_a_module(key)) {
+      ids.insert(key);
+    } else if (!prefix_.empty() && key.starts_with(prefix_)) {
+      ids.insert(key.substr(prefix_.size()));
+    }
+  }
   return {ids.begin(), ids.end()};
 }
 
@@ -138,7 +169,9 @@ void Baseline::point_out_fixed(CaseResult& result) const {
 // trouble any number of times, so amounts are left out of it.
 void Baseline::record(const CaseResult& result, BaselineFile& file) {
   const bool is_shared = is_random_history(result.id);
-  const std::string id = is_shared ? any_history : lower_case(result.id);
+  const std::string id = is_shared ? any_history : prefix_ + lower_case(result.id);
+  // An entry that held for any module becomes this one's.
+  if (!prefix_.empty() && known_.erase(lower_case(result.id)) > 0) file.set("known", lower_case(result.id), {});
   std::vector<Known>& entries = known_[id];
   const std::vector<Known> earlier = is_shared ? entries : std::exchange(entries, {});
   for (const Finding& finding : result.findings) {
@@ -167,7 +200,9 @@ void Baseline::update(reports::RunResults& results, bool records_passes) {
     if (records_passes) file.set("passed", lower_case(result.id), has_passed ? std::optional("true") : std::nullopt);
     apply_to(result);
   }
-  must(os::replace_file(file_, file.text()));
+  const std::string text = file.text();
+  require_readable(text, file_);
+  must(os::replace_file(file_, text));
   fmt::print("{} now accepts these findings; leave --update-baseline out of a merge gate\n", file_.native());
 }
 

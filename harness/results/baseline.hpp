@@ -11,8 +11,9 @@ namespace swapgate::harness {
 // What failed, and how, and what passed. Anything worse blocks. A tool error has no rule, so it can never be known.
 class Baseline {
  public:
-  // With no file it is empty. Only `rules` may be named in it.
-  Baseline(Path file, bool updates, std::vector<std::string> rules);
+  // With no file it is empty. Only `rules` may be named in it. With a `module`, entries are recorded under its name,
+  // as "game.so: ID", and excuse no other.
+  Baseline(Path file, bool updates, std::vector<std::string> rules, std::string_view module = {});
 
   [[nodiscard]] bool updates() const { return updates_; }
   [[nodiscard]] std::vector<std::string> ids() const;
@@ -46,6 +47,7 @@ class Baseline {
   Path file_;
   bool updates_;
   std::vector<std::string> rules_;
+  std::string prefix_;                               // Of the module's own keys.
   std::map<std::string, std::vector<Known>> known_;  // By id in lower case.
   std::set<std::string> passed_;
 };

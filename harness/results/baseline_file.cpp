@@ -84,6 +84,7 @@ BaselineFile::BaselineFile(std::string_view text, const Node& document)
       lines_.push_back(
           {.table = table.key, .key = entry.key, .text = toml_quoted(entry.key) + " = " + value_of(entry)});
       numbers.push_back(line_of(entry));
+      keys_.emplace(table.key, entry.key);
     }
   }
   std::map<std::size_t, Line*> by_number;
@@ -102,11 +103,19 @@ BaselineFile::BaselineFile(std::string_view text, const Node& document)
 }
 
 void BaselineFile::set(const std::string& table, const std::string& key, const std::optional<std::string>& value) {
-  const auto own =
-      std::ranges::find_if(lines_, [&](const Line& line) { return line.table == table && line.key == key; });
   const std::string text = value ? toml_quoted(key) + " = " + *value : "";
-  if (own != lines_.end()) own->text = text;
-  if (own != lines_.end() || !value) return;
+  if (keys_.contains({table, key})) {
+    const auto is_own = [&](const Line& line) { return line.key == key && line.table == table; };
+    std::ranges::find_if(lines_, is_own)->text = text;
+    return;
+  }
+  if (!value) return;
+  keys_.emplace(table, key);
+  // Thousands of results come in their keys' order.
+  if (lines_.back().table == table && lines_.back().key < key) {
+    lines_.push_back({.table = table, .key = key, .text = text});
+    return;
+  }
   if (std::ranges::count(lines_, table, &Line::table) == 0)
     lines_.push_back({.table = table, .text = "[" + table + "]", .above = {""}});
   const auto next = std::find_if(std::ranges::find(lines_, table, &Line::table), lines_.end(),

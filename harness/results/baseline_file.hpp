@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,7 @@ class BaselineFile {
   };
 
   std::vector<Line> lines_;
+  std::set<std::pair<std::string, std::string>> keys_;  // Each with its table.
   std::vector<std::string> below_;
   std::string line_end_ = "\n";
 };

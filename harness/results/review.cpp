@@ -21,7 +21,11 @@ void Review::checked(std::initializer_list<std::string_view> rules) {
 void Review::add(const std::string& id, Finding finding) {
   const std::string shown = reports::printable(id);
   const auto rule = std::ranges::find(rules_, finding.rule, &RuleText::name);
-  if (rule != rules_.end()) finding.summary = concat("This does not hold: ", rule->holds_when, ".");
+  if (finding.summary.empty() && !finding.cause.empty()) {
+    finding.summary = summaries_.try_emplace(finding.cause, finding.message).first->second;
+  } else if (finding.summary.empty() && rule != rules_.end()) {
+    finding.summary = concat("This does not hold: ", rule->holds_when, ".");
+  }
   things_.try_emplace(lower_case(shown), Thing{.id = shown}).first->second.findings.push_back(std::move(finding));
 }
 
@@ -42,6 +46,10 @@ void Review::note(const std::string& id, Finding finding) {
 
 void Review::unchecked(const std::string& id, const std::string& reason) { gaps_.emplace("unchecked/" + id, reason); }
 
+void Review::revise(const std::function<void(Finding&)>& change) {
+  for (auto& [key, thing] : things_) std::ranges::for_each(thing.findings, change);
+}
+
 bool Review::has_errors() const { return results().count(Verdict::fail) > 0; }
 
 reports::RunResults Review::results(bool strict) const {
@@ -51,7 +59,8 @@ reports::RunResults Review::results(bool strict) const {
   for (const auto& [key, thing] : things_) {
     Verdicts verdicts;
     for (Finding finding : thing.findings) {
-      if (strict && finding.severity == Severity::warning) finding.severity = Severity::error;
+      const bool is_excused = finding.excuse != reports::Excuse::none;
+      if (strict && finding.severity == Severity::warning && !is_excused) finding.severity = Severity::error;
       if (finding.severity != Severity::note) unbroken.erase(finding.rule);
       verdicts.add(std::move(finding));
     }

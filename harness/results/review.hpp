@@ -16,12 +16,16 @@ class Review {
 
   // There is evidence that these hold, except where a finding says otherwise.
   void checked(std::initializer_list<std::string_view> rules);
+  // The first finding with a cause gives that its summary, unless it brings one.
   void add(const std::string& id, reports::Finding finding);
   void error(const std::string& id, reports::Finding finding);
   void warn(const std::string& id, reports::Finding finding);
   void note(const std::string& id, reports::Finding finding);
   // Something that was asked for could not be checked, so there is no pass.
   void unchecked(const std::string& id, const std::string& reason);
+
+  // Lets a later step read or change each finding.
+  void revise(const std::function<void(reports::Finding&)>& change);
 
   [[nodiscard]] bool has_errors() const;
   [[nodiscard]] bool has_result(const std::string& id) const { return things_.contains(id); }
@@ -40,6 +44,7 @@ class Review {
   std::set<std::string> checked_;
   std::map<std::string, Thing> things_;  // By id in lower case, as a baseline has it.
   std::map<std::string, std::string> gaps_;
+  std::map<std::string, std::string> summaries_;  // By cause.
 };
 
 // "a, b, c and 7 more"

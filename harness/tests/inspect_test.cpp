@@ -1,38 +1,12 @@
 // One library, judged from its file. Where the loader can tell, it is asked too.
-#include "workshop.hpp"
+#include "inspect_fixture.hpp"
 
 namespace swapgate::harness {
 namespace {
 
-constexpr const char* plain = "int tick(void) { return 1; }";
-
-class Inspect : public Workshop {
- protected:
-  // "refused", "pinned" or "unloaded".
-  std::string what_the_loader_does(const std::string& link_flags = "") {
-    scratch.write("engine.c", R"(
-      #include <dlfcn.h>
-      #include <stdio.h>
-      int engine_log(void) { return 0; }
-      int main(void) {
-        void* module = dlopen("./game.so", RTLD_NOW);
-        if (module) dlclose(module);
-        fputs(!module ? "refused" : dlopen("./game.so", RTLD_NOW | RTLD_NOLOAD) ? "pinned" : "unloaded", stdout);
-      })");
-    shell("gcc engine.c -o engine -Wl,--no-as-needed " + link_flags + " && ./engine");
-    return output;
-  }
-
-  void expect_as_the_loader(const char* fate, const std::string& words, const std::string& link_flags = "") {
-    EXPECT_EQ(what_the_loader_does(link_flags), fate);
-    EXPECT_EQ(run_line("inspect game.so --host engine"), fate == std::string("unloaded") ? 0 : 1) << output;
-    EXPECT_THAT(output, HasSubstr(words));
-  }
-};
-
 TEST_F(Inspect, APlainLibraryGetsNoWordFromAnyLinker) {
   for (const char* flags : {"", "-fuse-ld=gold", "-fuse-ld=lld -O2", "-fuse-ld=mold -s", "-Wl,--hash-style=sysv"}) {
-    build("game.c", plain, flags);
+    build("game.c", plain_game, flags);
     EXPECT_EQ(run_line("inspect game.so --strict --entry tick"), 0) << flags << output;
   }
   build("game.cpp", "#include <iostream>\nextern \"C\" void tick() { std::cout << 1; }");
@@ -41,7 +15,7 @@ TEST_F(Inspect, APlainLibraryGetsNoWordFromAnyLinker) {
 }
 
 TEST_F(Inspect, TellsWhatKindOfFileIsNoLibrary) {
-  build("game.c", plain);
+  build("game.c", plain_game);
   shell(
       "gcc -c game.c; ar rc game.a game.o; echo 'int main(){}' | gcc -xc - -o program; head -c 5000 game.so >half\n"
       "objcopy --only-keep-debug game.so debug; cp game.so arm; printf '\\xb7' | dd of=arm bs=1 seek=18 conv=notrunc\n"
@@ -75,7 +49,7 @@ TEST_F(Inspect, FindsLibrariesAsTheLoaderDoes) {
   expect_as_the_loader("refused", "libphysics.so needs libdeep.so");
   link("'-Wl,--disable-new-dtags,-rpath,$ORIGIN/lib'");
   expect_as_the_loader("unloaded", "0 errors");
-  build("deep.c", plain, "&& mv deep.so lib/libdeep.so");
+  build("deep.c", plain_game, "&& mv deep.so lib/libdeep.so");
   expect_as_the_loader("refused", "libphysics.so imports deep");
 }
 
@@ -108,12 +82,12 @@ TEST_F(Inspect, FindsWhatKeepsALibraryLoaded) {
   expect_as_the_loader("pinned", "game.cpp:2: error: the unique symbol flag()::value");
   build("game.cpp", singleton, "-fno-gnu-unique");
   expect_as_the_loader("unloaded", "0 errors");
-  build("game.c", plain, "-z nodelete");
+  build("game.c", plain_game, "-z nodelete");
   expect_as_the_loader("pinned", "[nodelete]");
-  build("game.c", plain, "-Wl,-soname,game.so");
+  build("game.c", plain_game, "-Wl,-soname,game.so");
   expect_as_the_loader("pinned", "the host is linked against the module", "./game.so -Wl,-rpath,.");
   build("libkeeper.c", "int tick(void); int keep(void) { return tick(); }", "-z nodelete");
-  build("game.c", plain, "-Wl,--no-as-needed -L. -lkeeper -Wl,-rpath,.");
+  build("game.c", plain_game, "-Wl,--no-as-needed -L. -lkeeper -Wl,-rpath,.");
   expect_as_the_loader("pinned", "libkeeper.so is never unloaded, binds to the module's tick");
 }
 
@@ -128,8 +102,8 @@ TEST_F(Inspect, OnlyItsOwnStaticTlsCounts) {
 }
 
 TEST_F(Inspect, ASanitizedModuleNeedsASanitizedHost) {
-  build("game.c", plain, "-fsanitize=address");
-  build("plain.c", plain);
+  build("game.c", plain_game, "-fsanitize=address");
+  build("plain.c", plain_game);
   shell("echo 'int main(){}' >main.c; gcc main.c -o plain; gcc -fsanitize=address main.c -o sanitized");
   EXPECT_EQ(run_line("inspect game.so --host plain"), 1);
   EXPECT_EQ(run_line("inspect game.so --host sanitized --strict"), 0) << output;
@@ -175,7 +149,7 @@ TEST_F(Inspect, WarningsNameTheUsersOwnLine) {
           concat("-fno-gnu-unique ", flags));
     EXPECT_EQ(run_line("inspect game.so"), 0) << output;
     for (const char* words :
-         {":4: warning: scratch", ":5: warning: title[^ ]* is constructed", ":8: warning: a reload resets [a-z:]*seed",
+         {":4: warning: scratch", "title .game.cpp:5.", "seed .game.cpp:8.", "static-constructor, static-state",
           ":9: warning: tick starts a thread", ":10: warning: tick creates a pthread key",
           ":11: warning: tick registers an exit", ":12: warning: tick may install a signal"}) {
       EXPECT_THAT(output, ::testing::ContainsRegex(words)) << flags;
@@ -201,8 +175,9 @@ TEST_F(Inspect, AConstructorThatStoresAConstantNamesTheRightVariable) {
     static int neighbour;
     static Counter counter;
     extern "C" int tick() { return ++neighbour + ++counter.value; })");
-  EXPECT_EQ(run_line("inspect game.so"), 0);
-  EXPECT_THAT(output, AllOf(HasSubstr("counter is constructed"), Not(HasSubstr("neighbour is constructed"))));
+  EXPECT_EQ(run_line("inspect game.so --out swapgate-out"), 0);
+  EXPECT_THAT(read_bytes(scratch / "swapgate-out/results.json"),
+              AllOf(HasSubstr("counter is constructed"), Not(HasSubstr("neighbour is constructed"))));
 }
 
 TEST_F(Inspect, RustsOwnRuntimeIsLeftOut) {

@@ -1,5 +1,5 @@
 // Two builds of a library, compared by their debug info.
-#include "tools/inspect/inspection.hpp"
+#include "tools/inspect/parts.hpp"
 #include "workshop.hpp"
 
 namespace swapgate::harness {

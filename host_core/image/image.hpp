@@ -79,6 +79,11 @@ struct VersionNeed {
 struct GnuLoaderFacts {
   bool forbids_dlopen = false;
   bool ignores_default_folders = false;
+  bool wants_executable_stack = false;
+  bool has_packed_relocations = false;  // DT_RELR
+  std::uint64_t tls_bytes = 0;
+  std::uint64_t tls_alignment = 0;
+  std::set<std::string> initial_exec_imports;  // Other libraries' variables, which it expects in static TLS.
   std::string rpath;
   std::string runpath;
   std::vector<VersionNeed> versions_needed;

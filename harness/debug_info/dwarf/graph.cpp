@@ -38,6 +38,20 @@ TypeView view_of(Die type) {
   return {.entry = entry_of(type), .alias = entry_of(alias)};
 }
 
+// GCC records its options. A level, as in -g1 or -ggdb3, holds until a later one, or until a plain -g.
+bool is_compiled_with_types(std::string_view producer) {
+  bool has_types = false;
+  for (const std::string& option : split(producer)) {
+    const std::string stem = option.substr(0, option.find_first_of("0123456789"));
+    if (stem == "-g" || stem == "-ggdb") {
+      has_types = !option.ends_with('0') && !option.ends_with('1');
+    } else if (stem.starts_with("-gdwarf") && !contains(producer, " -g1") && !contains(producer, " -ggdb1")) {
+      has_types = true;
+    }
+  }
+  return has_types;
+}
+
 }  // namespace
 
 Entry entry_of(const Die& die) { return {.reader = &graph, .record = die.raw()->addr, .context = die.raw()->cu}; }
@@ -53,7 +67,16 @@ TypeView type_held_by(const Die& holder) { return view_of(holder.type()); }
 
 std::string_view Graph::name_of(const Entry& entry) const { return die_of(entry).name(); }
 
-reports::SourceLine Graph::declared_at(const Entry& entry) const { return die_of(entry).declared_at(); }
+// A class that is only declared has no line, but the member functions that are used have.
+reports::SourceLine Graph::declared_at(const Entry& entry) const {
+  const Die die = die_of(entry);
+  if (die.has(DW_AT_declaration) && !die.has(DW_AT_decl_line)) {
+    for (const Die& child : die) {
+      if (child.has(DW_AT_decl_line)) return child.declared_at();
+    }
+  }
+  return die.declared_at();
+}
 
 std::optional<std::uint64_t> Graph::line_of(const Entry& entry) const { return die_of(entry).number(DW_AT_decl_line); }
 
@@ -85,8 +108,7 @@ bool Graph::has_types(const Entry& entry) const {
     if (child.tag() == DW_TAG_base_type) return true;
   }
   const std::string_view producer = unit.text(DW_AT_producer);
-  return contains(producer, "clang version") ||
-         (producer.starts_with("GNU") && contains(producer, " -g") && !contains(producer, " -g1"));
+  return contains(producer, "clang version") || (producer.starts_with("GNU") && is_compiled_with_types(producer));
 }
 
 Shape Graph::shape_of(const TypeView& type) const {
@@ -184,7 +206,8 @@ std::vector<Parameter> Graph::parameters_of(const TypeView& type) const {
   std::vector<Parameter> parameters;
   for (const Die& child : die_of(type.entry)) {
     if (child.tag() == DW_TAG_formal_parameter) {
-      parameters.push_back({.name = child.name(), .type = type_held_by(child)});
+      parameters.push_back(
+          {.name = child.name(), .type = type_held_by(child), .is_implicit = child.flag(DW_AT_artificial)});
     } else if (child.tag() == DW_TAG_unspecified_parameters) {
       parameters.push_back({.is_ellipsis = true});
     }

@@ -61,6 +61,9 @@ void NameCollector::add_type(const Die& type, const ScopedName* scope, int depth
     ScopedName& name = names_.name_in(scope, text);
     names_.set_name(entry_of(type), name);
     if (!type.has(DW_AT_declaration) && !type.has(DW_AT_signature)) name.definitions.push_back(entry_of(type));
+    if (type.has(DW_AT_declaration) && !type.has(DW_AT_signature) && !name.is_standard) {
+      name.declarations.push_back(entry_of(type));
+    }
     scope = &name;
   }
   if (type.tag() != DW_TAG_enumeration_type) add_children(type, scope, depth + 1);

@@ -42,6 +42,7 @@ class Reader final : public DebugReader {
   [[nodiscard]] DefinedSymbols read_symbols() const override;
   [[nodiscard]] bool has_entries() const override { return !units_.empty(); }
   [[nodiscard]] const std::string& gap() const override { return gap_; }
+  [[nodiscard]] std::set<Path> build_folders() const override;
   [[nodiscard]] std::vector<reports::SourceLine> lines_at(std::uint64_t address) const override;
   [[nodiscard]] Entry declaration_of(const DefinedSymbol& variable) const override;
   void read_names(NameTable& names) const override {
@@ -124,11 +125,19 @@ DefinedSymbols Reader::read_symbols() const {
     if (name == nullptr || *name == '\0' || section == SHN_UNDEF || section == SHN_ABS) continue;
     const SymbolKind kind = elf::symbol_kind(GELF_ST_TYPE(symbol.st_info));
     if (kind != SymbolKind::function && kind != SymbolKind::variable && kind != SymbolKind::thread_variable) continue;
-    if (GELF_ST_BIND(symbol.st_info) == STB_LOCAL) defined.is_stripped = false;
+    const bool is_global = GELF_ST_BIND(symbol.st_info) != STB_LOCAL;
+    if (!is_global) defined.is_stripped = false;
     auto& list = kind == SymbolKind::thread_variable ? defined.thread_variables : defined.at_addresses;
-    list.push_back({.name = name, .address = symbol.st_value, .size = symbol.st_size, .kind = kind});
+    list.push_back(
+        {.name = name, .address = symbol.st_value, .size = symbol.st_size, .kind = kind, .is_global = is_global});
   }
   return defined;
+}
+
+std::set<Path> Reader::build_folders() const {
+  std::set<Path> folders;
+  for (const CodeUnit& unit : code_units_) folders.emplace(unit.lines.text(DW_AT_comp_dir));
+  return folders;
 }
 
 // Unit by unit, because libdw's own lookup needs .debug_aranges, which Clang leaves out.

@@ -98,7 +98,45 @@ TemplateArgument argument_of(const Die& parameter) {
           .value = parameter.number(DW_AT_const_value)};
 }
 
+std::string_view name_without_arguments(std::string_view name) { return name.substr(0, name.find('<')); }
+
+bool is_copy_or_move_constructor(const Die& function, const Die& record) {
+  if (function.name() != name_without_arguments(record.name())) return false;
+  std::vector<Die> parameters;
+  for (const Die& child : function) {
+    if (child.tag() == DW_TAG_formal_parameter && !child.has(DW_AT_artificial)) parameters.push_back(child);
+  }
+  if (parameters.size() != 1) return false;
+  const TypeView reference = type_held_by(parameters.front());
+  return reference.shape() == Shape::pointer && !reference.is_plain_pointer() &&
+         reference.inner().entry.name() == record.name();
+}
+
 }  // namespace
+
+// Clang states it. For GCC it follows from what the Itanium ABI calls "non-trivial for the purposes of calls".
+Passing Graph::passing_of(const TypeView& type) const {
+  const Die record = die_of(type.entry);
+  if (const auto stated = record.number(DW_AT_calling_convention)) {
+    return *stated == DW_CC_pass_by_reference ? Passing::by_reference : Passing::by_value;
+  }
+  if (has_vtable(type)) return Passing::by_reference;
+  bool has_deleted_copy = false;
+  bool has_usable_copy = false;
+  for (const Die& function : record) {
+    if (function.tag() != DW_TAG_subprogram || function.has(DW_AT_artificial)) continue;
+    const bool copies = is_copy_or_move_constructor(function, record);
+    if (!copies && !function.name().starts_with('~')) continue;
+    if (function.has(DW_AT_deleted)) {
+      has_deleted_copy |= copies;
+    } else if (function.number(DW_AT_defaulted) == DW_DEFAULTED_in_class) {
+      has_usable_copy |= copies;
+    } else {
+      return Passing::by_reference;
+    }
+  }
+  return has_deleted_copy && !has_usable_copy ? Passing::by_reference : Passing::as_its_members;
+}
 
 std::vector<Slot> Graph::slots_of(const TypeView& type) const {
   SlotCollector collector;
@@ -109,6 +147,7 @@ std::vector<Slot> Graph::slots_of(const TypeView& type) const {
 // GCC states a member's alignment on its record too; Clang does not.
 std::uint64_t Graph::stated_alignment_of(const TypeView& type) const {
   const Die die = die_of(type.entry);
+  if (die.has(DW_AT_GNU_vector)) return size_of(type).value_or(0);
   std::uint64_t alignment = die.number(DW_AT_alignment).value_or(0);
   for (const Die& child : die) {
     if (child.tag() == DW_TAG_member) alignment = std::max(alignment, child.number(DW_AT_alignment).value_or(0));

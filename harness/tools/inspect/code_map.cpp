@@ -96,9 +96,9 @@ std::vector<Site> CodeMap::own_calls_of(std::string_view symbol, int depth) cons
       const auto lines = debug.lines_at(site);
       const auto own = std::ranges::find_if_not(lines, is_runtime_source, &reports::SourceLine::file);
       if (own != lines.end()) {
-        found.insert({.function = name, .source = *own});
+        found.insert({.function = name, .source = *own, .symbol = function});
       } else if (lines.empty() && !is_runtime_name(name)) {
-        found.insert({.function = name});
+        found.insert({.function = name, .symbol = function});
       } else if (climbed.insert(function).second) {
         std::ranges::copy(calls_of(function->name, function->address), std::back_inserter(sites));
       }

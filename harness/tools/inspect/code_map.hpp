@@ -11,6 +11,7 @@ namespace swapgate::harness {
 struct Site {
   std::string function;  // Empty if the library is stripped.
   reports::SourceLine source;
+  const DefinedSymbol* symbol = nullptr;  // Of the function.
 
   auto operator<=>(const Site&) const = default;
 };

@@ -7,6 +7,7 @@
 #include "system/text.hpp"
 #include "tools/inspect/code_map.hpp"
 #include "tools/inspect/hazards.hpp"
+#include "tools/inspect/parts.hpp"
 
 namespace swapgate::harness {
 namespace {
@@ -26,19 +27,25 @@ bool initializes_variables(std::string_view function) {
 // Warns of each hazardous call and static constructor, at the line that the user wrote.
 class HazardCheck {
  public:
-  HazardCheck(const Inspected& module, Review& review)
-      : module_(module), review_(review), code_(module), is_rust_(is_written_in_rust(module.file)) {}
+  explicit HazardCheck(const Inspection& inspection)
+      : module_(inspection.module),
+        authors_(inspection.authors),
+        review_(inspection.review),
+        code_(module_),
+        is_rust_(is_written_in_rust(module_.file)) {}
 
   void check(const Hazard& hazard) {
     review_.checked({hazard.rule});
     const bool is_about_thread_exit = contains(hazard.rule, "destructor");
     // Rust's standard library has these for its own use, in every module.
-    const bool is_boilerplate = is_rust_ && is_about_thread_exit;
+    const bool is_boilerplate = is_rust_ && (is_about_thread_exit || hazard.calls.front() == "sigaltstack");
     for (const std::string_view call : hazard.calls) {
       const std::vector<Site> sites = code_.own_calls_of(call, is_boilerplate ? 1 : 6);
-      for (const Site& site : sites) report(hazard, site);
+      for (const Site& site : sites) {
+        if (!hazard.needs_static_buffer || uses_static_buffer(site)) report(hazard, site);
+      }
       const bool is_imported = module_.file.facts().imports.contains(call);
-      if (is_imported && sites.empty() && !is_boilerplate) {
+      if (is_imported && sites.empty() && !is_boilerplate && !hazard.needs_static_buffer) {
         warn(hazard.rule, readable_name(call), {}, concat("the module calls ", readable_name(call), ": ", hazard.risk),
              hazard.cure);
       }
@@ -48,7 +55,8 @@ class HazardCheck {
 
   void check_constructors() {
     review_.checked({"static-constructor"});
-    const std::vector<std::uint64_t>& constructors = module_.file.facts().constructors;
+    std::vector<std::uint64_t> constructors = module_.file.facts().constructors;
+    std::erase_if(constructors, [&](std::uint64_t address) { return sets_fast_math(module_.file, address); });
     const std::size_t runtimes_own = is_rust_ ? 2 : 1;
     if (!module_.debug.is_stripped()) {
       for (const std::uint64_t address : constructors) report_constructor(module_.debug.symbol_at(address));
@@ -57,14 +65,29 @@ class HazardCheck {
     }
   }
 
+  // The user's own come first, and so stand for their cause.
+  void finish() {
+    std::ranges::stable_partition(found_, [](const reports::Finding& each) { return each.library.empty(); });
+    for (const reports::Finding& each : found_) review_.warn("symbol/" + each.name, each);
+  }
+
  private:
-  void warn(std::string_view rule, const std::string& name, reports::SourceLine source, std::string message,
-            std::string_view cure) {
-    review_.warn("symbol/" + name, {.rule = std::string(rule),
-                                    .message = std::move(message),
-                                    .name = name,
-                                    .source = std::move(source),
-                                    .cure = std::string(cure)});
+  reports::Finding& warn(std::string_view rule, const std::string& name, const reports::SourceLine& source,
+                         std::string message, std::string_view cure) {
+    return found_.emplace_back(reports::Finding{.rule = std::string(rule),
+                                                .message = std::move(message),
+                                                .name = name,
+                                                .source = source,
+                                                .cure = std::string(cure),
+                                                .library = authors_.library_of(source.file),
+                                                .cause = concat(rule, "s")});
+  }
+
+  [[nodiscard]] bool uses_static_buffer(const Site& site) const {
+    constexpr std::uint64_t least_buffer_bytes = 32;
+    return std::ranges::any_of(code_.references_in(*site.symbol), [&](const DefinedSymbol* used) {
+      return used->size >= least_buffer_bytes && is_own_static(module_, *used);
+    });
   }
 
   void report(const Hazard& hazard, const Site& site) {
@@ -91,9 +114,16 @@ class HazardCheck {
     }
   }
 
-  void warn_of_constructor(const std::string& name, reports::SourceLine source, const std::string& what) {
-    warn("static-constructor", name, std::move(source), what + " at each load, before the host can refuse the module",
-         "make it constant (constexpr or constinit), or do the work in the module's own init");
+  void warn_of_constructor(const std::string& name, const reports::SourceLine& source, const std::string& what) {
+    reports::Finding& finding =
+        warn("static-constructor", name, source, what + " at each load, before the host can refuse the module",
+             "make it constant (constexpr or constinit), or do the work in the module's own init");
+    // A variable that is both constructed and reset is one cause.
+    if (review_.has_result(lower_case("symbol/" + name)) && finding.library.empty()) finding.cause = "own-statics";
+    if (finding.library.empty()) return;
+    finding.cause = "library-statics";
+    finding.cure = "keep that library's code out of the module, or leave it as it is";
+    finding.source = {};
   }
 
   void report_constructor(const DefinedSymbol* function) {
@@ -115,10 +145,12 @@ class HazardCheck {
   }
 
   const Inspected& module_;
+  const Authorship& authors_;
   Review& review_;
   CodeMap code_;
   bool is_rust_;
   std::set<const DefinedSymbol*> seen_;
+  std::vector<reports::Finding> found_;
 };
 
 }  // namespace
@@ -155,14 +187,60 @@ std::span<const Hazard> hazards() {
        .deed = "may install a signal handler",
        .risk = "it stays installed after the unload",
        .cure = "restore the earlier handler before the unload, or leave signals to the host"},
+      {.rule = "process-hook",
+       .calls = {"putenv"},
+       .deed = "passes a string to putenv",
+       .risk = "the environment keeps the pointer, and getenv crashes once the string is unloaded",
+       .cure = "call setenv, which copies it"},
+      {.rule = "process-hook",
+       .calls = {"openlog"},
+       .deed = "calls openlog",
+       .risk = "the C library keeps the pointer to the name, and syslog crashes once that is unloaded",
+       .cure = "call closelog before the unload, or leave openlog to the host"},
+      {.rule = "process-hook",
+       .calls = {"_ZSt15set_new_handlerPFvvE", "_ZSt14set_unexpectedPFvvE"},
+       .deed = "calls std::set_new_handler or set_unexpected",
+       .risk = "the handler stays installed after the unload",
+       .cure = "restore the earlier handler before the unload, or leave it to the host"},
+      {.rule = "process-hook",
+       .calls = {"sigaltstack"},
+       .deed = "calls sigaltstack",
+       .risk = "the thread keeps that stack after the unload",
+       .cure = "restore the earlier stack before the unload, or leave signals to the host"},
+      {.rule = "process-hook",
+       .calls = {"setvbuf", "setbuf", "setbuffer", "initstate", "setstate"},
+       .deed = "may hand a static buffer to setvbuf, setbuf or initstate",
+       .risk = "the C library goes on writing to it after the unload",
+       .cure = "take the buffer from the heap, or take it back before the unload",
+       .needs_static_buffer = true},
+      {.rule = "process-hook",
+       .calls = {"_ZNSt3pmr20set_default_resourceEPNS_15memory_resourceE", "register_printf_specifier",
+                 "register_printf_function", "fopencookie"},
+       .deed = "gives the runtime a memory resource, a printf handler or a cookie stream",
+       .risk = "its functions are still called after the unload",
+       .cure = "take it back before the unload, or leave it to the host"},
+      {.rule = "lasting-registration",
+       .calls = {"g_type_register_static", "g_type_register_static_simple", "g_enum_register_static",
+                 "g_flags_register_static", "g_boxed_type_register_static"},
+       .deed = "registers a static GObject type",
+       .risk = "GLib never forgets one, and refuses the next generation's",
+       .cure = "register it with a GTypeModule, or in a library that stays loaded"},
+      {.rule = "lasting-registration",
+       .calls = {"_ZN6google8protobuf8internal20AddDescriptorsRunnerC1EPKNS1_15DescriptorTableE",
+                 "_ZN6google8protobuf8internal14AddDescriptorsEPKNS1_15DescriptorTableE",
+                 "_ZN6google8protobuf14DescriptorPool24InternalAddGeneratedFileEPKvi"},
+       .deed = "registers a .proto file",
+       .risk = "libprotobuf never forgets one, and aborts when the next generation registers it again",
+       .cure = "put the generated code in a library that stays loaded, or generate it for the lite runtime"},
   };
   return rows;
 }
 
-void check_hazards(const Inspected& module, Review& review) {
-  HazardCheck checker(module, review);
+void check_hazards(const Inspection& inspection) {
+  HazardCheck checker(inspection);
   for (const Hazard& hazard : hazards()) checker.check(hazard);
   checker.check_constructors();
+  checker.finish();
 }
 
 }  // namespace swapgate::harness

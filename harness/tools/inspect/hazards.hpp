@@ -11,6 +11,7 @@ struct Hazard {
   std::string_view deed;
   std::string_view risk;
   std::string_view cure;
+  bool needs_static_buffer = false;  // The call is harmless unless it is given one.
 };
 std::span<const Hazard> hazards();
 

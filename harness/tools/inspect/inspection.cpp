@@ -1,6 +1,8 @@
 #include "tools/inspect/inspection.hpp"
 
 #include "system/tool_error.hpp"
+#include "tools/inspect/parts.hpp"
+#include "tools/inspect/restarts.hpp"
 #include "tools/inspect/rules.hpp"
 
 namespace swapgate::harness {
@@ -15,9 +17,48 @@ void attempt(Review& review, const std::string& part, const std::function<void()
   }
 }
 
+void require_member_and_type(const std::string& text) {
+  const std::size_t equals = text.find('=');
+  if (equals == std::string::npos || equals == 0 || equals + 1 == text.size()) {
+    throw ToolError("--behind takes MEMBER=TYPE, such as World::user_data=Body, and not '{}'", text);
+  }
+}
+
 }  // namespace
 
+std::string module_name(const Path& module) {
+  const std::string name = module.filename();
+  const std::size_t version = name.find(".so.");
+  return version == std::string::npos ? name : name.substr(0, version) + ".so";
+}
+
+std::string Inspection::name_of(const LinkMap::Library& loaded) const {
+  return loaded.file == &module.file ? "the module" : loaded.file->name();
+}
+
+bool Inspection::is_dependency(const LinkMap::Library& loaded) const {
+  return !loaded.is_hosts && loaded.file != &module.file;
+}
+
+reports::SourceLine Inspection::line_of(const DynamicSymbol& symbol) const {
+  if (symbol.kind != SymbolKind::function) {
+    return module.debug.declaration_of({.address = symbol.address, .kind = symbol.kind}).declared_at();
+  }
+  const auto lines = module.debug.lines_at(symbol.address);
+  return lines.empty() ? reports::SourceLine{} : lines.back();
+}
+
+std::vector<const LinkMap::Library*> Inspection::neighbours() const {
+  std::vector<const LinkMap::Library*> found;
+  for (const LinkMap::Library& loaded : map.libraries()) {
+    if (fs::equivalent(loaded.file->path(), module.file.path())) continue;
+    if (loaded.file == host || !is_system_file(loaded.file->path())) found.push_back(&loaded);
+  }
+  return found;
+}
+
 Review inspect(const InspectionRequest& request) {
+  for (const std::string& each : request.behind) require_member_and_type(each);
   Review review(request.module, inspection_rules());
   const LibraryFile file(request.module);
   std::optional<LibraryFile> host;
@@ -46,10 +87,28 @@ Review inspect(const InspectionRequest& request) {
 
   const DebugInfo debug(file.path());
   const Inspected module{file, debug};
-  attempt(review, "linking", [&] { check_linking(module, host ? &*host : nullptr, review); });
-  attempt(review, "entries", [&] { check_entries(module, request.entries, review); });
-  attempt(review, "hazards", [&] { check_hazards(module, review); });
-  attempt(review, "statics", [&] { check_statics(module, review); });
+  const LinkMap map(file, host ? &*host : nullptr);
+  std::optional<Authorship> authors;
+  attempt(review, "sources", [&] { authors.emplace(debug, request); });
+  if (!authors) return review;
+  const Inspection inspection{.request = request,
+                              .module = module,
+                              .host = host ? &*host : nullptr,
+                              .map = map,
+                              .authors = *authors,
+                              .review = review};
+  for (const auto& [part, check] : {std::pair{"linking", &check_linking},
+                                    {"loader", check_loader_demands},
+                                    {"unloading", check_unloading},
+                                    {"shadowing", check_shadowing},
+                                    {"identity", check_host_core},
+                                    {"entries", check_entries},
+                                    {"statics", check_statics},
+                                    {"floats", check_float_modes},
+                                    {"hazards", check_hazards},
+                                    {"shared-types", check_shared_types}}) {
+    attempt(review, part, [&, run = check] { run(inspection); });
+  }
   attempt(review, "types", [&] {
     if (old_file) {
       check_types({*old_file, DebugInfo(old_file->path())}, module, request, review);
@@ -57,6 +116,7 @@ Review inspect(const InspectionRequest& request) {
       check_types(module, module, request, review);
     }
   });
+  settle_restart(module_name(request.module), request.restarts, review);
   return review;
 }
 

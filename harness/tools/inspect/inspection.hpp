@@ -17,6 +17,10 @@ struct InspectionRequest {
   std::vector<std::string> states;
   std::vector<std::string> entries;
   std::vector<std::string> opaque;
+  std::vector<std::string> behind;  // Each is MEMBER=TYPE.
+  std::vector<std::string> third_party;
+  std::vector<std::string> own;
+  std::string restarts;  // A text that may declare restarts.
 };
 
 // What the parts of an inspection share.
@@ -27,11 +31,7 @@ struct Inspected {
 
 Review inspect(const InspectionRequest& request);
 
-void check_linking(const Inspected& module, const LibraryFile* host, Review& review);
-void check_entries(const Inspected& module, const std::vector<std::string>& entries, Review& review);
-void check_hazards(const Inspected& module, Review& review);
-void check_statics(const Inspected& module, Review& review);
-// With no old library, `old` is the module itself.
-void check_types(const Inspected& old, const Inspected& module, const InspectionRequest& request, Review& review);
+// By which baselines and declarations know a module: its file's name, without a version after ".so".
+std::string module_name(const Path& module);
 
 }  // namespace swapgate::harness

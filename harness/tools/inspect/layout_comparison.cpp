@@ -34,6 +34,12 @@ bool reads_alike(const TypeView& before, const TypeView& after) {
   return before.encoding() == after.encoding() && is_long_double(before) == is_long_double(after);
 }
 
+// An address as a number, or bytes in a row. A plain char is taken for text.
+bool may_hide_objects(const TypeView& number, Holding holding) {
+  if (is_among(number.alias.name(), "uintptr_t intptr_t")) return true;
+  return holding == Holding::element && (number.entry.name() == "unsigned char" || number.entry.name() == "byte");
+}
+
 // The value of an enumerator.
 struct StoredValue {
   std::uint64_t bits = 0;  // As an object of its type has them.
@@ -50,16 +56,6 @@ std::map<std::string_view, StoredValue> values_of(const TypeView& type) {
   return values;
 }
 
-std::string parameter_list(const std::vector<Parameter>& parameters) {
-  std::string text;
-  for (const Parameter& each : parameters) {
-    if (!text.empty()) text += ", ";
-    text += each.is_ellipsis ? "..." : each.type.spelling();
-    if (!each.name.empty()) text += concat(" ", each.name);
-  }
-  return "(" + text + ")";
-}
-
 std::map<std::string, std::vector<TypeView>> by_file(const std::vector<TypeView>& types) {
   std::map<std::string, std::vector<TypeView>> groups;
   for (const TypeView& type : types) groups[Path(type.entry.declared_at().file).filename()].push_back(type);
@@ -70,13 +66,29 @@ bool is_named_kind(const TypeView& type) { return type.shape() == Shape::record 
 
 }  // namespace
 
+LayoutComparison::LayoutComparison(const TypeIndex& old_index, const TypeIndex& new_index,
+                                   const InspectionRequest& request, const Authorship& authors, Review& review)
+    : old_(old_index),
+      new_(new_index),
+      request_(request),
+      authors_(authors),
+      review_(review),
+      old_model_(old_index),
+      new_model_(new_index),
+      old_owners_(old_index, authors),
+      new_owners_(new_index, authors),
+      unmet_members_(request.behind.begin(), request.behind.end()) {}
+
 void LayoutComparison::compare(const Policy& policy, const std::string& name, const std::vector<TypeView>& old_types,
                                const std::vector<TypeView>& new_types, const Entry& declaration) {
   policy_ = policy;
-  steps_ = {{0, name}};
+  steps_ = {{0, name, {}}};
+  holders_.clear();
+  retypings_.clear();
   queue_.clear();
   if (policy.is_state) roots_.insert(new_.qualified_name(new_types.front()));
-  const Place root{.declaration = declaration ? declaration : new_types.front().entry};
+  const Place root{.declaration = declaration ? declaration : new_types.front().entry,
+                   .role = policy.is_state ? Role::kept : Role::passed};
   pair_definitions({.place = root, .holding = Holding::block}, old_types, new_types);
   for (std::size_t count = 0; !queue_.empty(); queue_.pop_front()) {
     if (++count > pairs_limit) throw Unreadable(concat("over 5 million pairs of types are reachable from ", name));
@@ -104,10 +116,19 @@ void LayoutComparison::visit(const Pair& pair) {
   compare_pointers(pair);
 }
 
+bool LayoutComparison::is_first_visit(const Pair& pair) {
+  const auto [known, is_new] =
+      compared_.try_emplace({pair.before.entry.key(), pair.after.entry.key()}, pair.place.role);
+  if (!is_new && known->second <= pair.place.role) return false;
+  known->second = pair.place.role;
+  return true;
+}
+
 // A unit may only declare a type that another defines.
 void LayoutComparison::resolve(const Pair& pair) {
-  if (!opaque_.empty() && (is_opaque(old_.qualified_name(pair.before)) || is_opaque(new_.qualified_name(pair.after)) ||
-                           is_opaque(pair.after.alias.name()))) {
+  reached_.insert(new_.identity_of(pair.after));
+  if (!request_.opaque.empty() && (is_opaque(old_.qualified_name(pair.before)) ||
+                                   is_opaque(new_.qualified_name(pair.after)) || is_opaque(pair.after.alias.name()))) {
     if (pair.holding == Holding::member || pair.holding == Holding::block) compare_size(pair);
     return;
   }
@@ -120,6 +141,7 @@ void LayoutComparison::resolve(const Pair& pair) {
   };
   const std::vector<TypeView> olds = definitions(old_, pair.before);
   const std::vector<TypeView> news = definitions(new_, pair.after);
+  if (pair.place.role == Role::passed && (olds.empty() || news.empty())) compare_implementations(pair);
   if (olds.empty()) return report_undefined(pair, old_, pair.before);
   if (news.empty()) return report_undefined(pair, new_, pair.after);
   pair_definitions(pair, olds, news);
@@ -162,12 +184,11 @@ void LayoutComparison::pair_definitions(const Pair& pair, const std::vector<Type
 }
 
 void LayoutComparison::compare_numbers(const Pair& pair) {
+  if (may_hide_objects(pair.after, pair.holding)) note_raw_storage(pair.place);
   const bool has_same_size = pair.is_bit_field || pair.before.size() == pair.after.size();
   if (!has_same_size || !reads_alike(pair.before, pair.after)) return report_other_type(pair);
   const bool are_enums = pair.before.shape() == Shape::enumeration && pair.after.shape() == Shape::enumeration;
-  if (are_enums && compared_.emplace(pair.before.entry.key(), pair.after.entry.key()).second) {
-    compare_enumerators(pair);
-  }
+  if (are_enums && is_first_visit(pair)) compare_enumerators(pair);
 }
 
 void LayoutComparison::compare_enumerators(const Pair& pair) {
@@ -177,20 +198,22 @@ void LayoutComparison::compare_enumerators(const Pair& pair) {
   for (const auto& [name, each] : news) {
     if (const auto old = olds.find(name); old == olds.end() || old->second.bits == each.bits) heirs[each.bits] = name;
   }
+  const Place within = inside(pair);
+  const std::string origin = origin_in(pair.after.entry, new_.qualified_name(pair.after));
   for (const auto& [name, old] : olds) {
     const auto same = news.find(name);
     if (same != news.end() && same->second.bits == old.bits) continue;
-    Place place = below(pair.place, concat("=", name));
+    Place place = below(within, concat("=", name));
     place.field = concat(new_.qualified_name(pair.after), "::", name);
     place.declaration = pair.after.entry;
     if (same != news.end()) {
       report(place, {concat("was renumbered from ", old.text, " to ", same->second.text), old.text, same->second.text,
-                     "add enumerators at the end, or give each its old value"});
+                     "add enumerators at the end, or give each its old value", origin});
     } else if (heirs.contains(old.bits)) {
       note(place, concat("was renamed to ", heirs[old.bits]), std::string(name), std::string(heirs[old.bits]));
     } else {
-      report(place, {concat("is gone, but the old state may hold its value ", old.text), old.text, "",
-                     "keep the enumerator until a restart"});
+      report(place, {concat("is gone, but ", old_side(), " may hold its value ", old.text), old.text, "",
+                     "keep the enumerator until a restart", origin});
     }
   }
 }
@@ -198,7 +221,8 @@ void LayoutComparison::compare_enumerators(const Pair& pair) {
 void LayoutComparison::compare_pointers(const Pair& pair) {
   const TypeView before = pair.before.inner();
   const TypeView after = pair.after.inner();
-  if (after.shape() == Shape::nothing || (!policy_.follows_pointers && is_named_kind(after))) return;
+  if (after.shape() == Shape::nothing) return compare_erased(pair, before);
+  if ((!policy_.follows_pointers && is_named_kind(after)) || is_opaque_member(pair.place)) return;
   if (before.shape() == Shape::nothing) {
     return report(pair.place,
                   {concat("was a void*, so nothing shows that it points to a ", after.spelling()), "void*",
@@ -207,41 +231,26 @@ void LayoutComparison::compare_pointers(const Pair& pair) {
   }
   // A plain pointer may point into an array.
   const Holding holding = pair.after.is_plain_pointer() ? Holding::element : Holding::block;
-  queue_.push_back({before, after, below(pair.place, "->"), holding});
+  Place target = below(pair.place, "->");
+  if (target.role == Role::storage && is_named_kind(after)) target.role = Role::kept;
+  queue_.push_back({before, after, target, holding});
   if (pair.after.shape() == Shape::member_pointer) {
     queue_.push_back({pair.before.owner(), pair.after.owner(), below(pair.place, "->")});
   }
 }
 
 void LayoutComparison::compare_arrays(const Pair& pair) {
+  constexpr std::uint64_t longest_text = 1024;
+  const bool is_aligned = pair.place.holder && holders_[*pair.place.holder].second.stated_alignment() > 1;
+  if (pair.after.inner().entry.name() == "char" && (is_aligned || pair.after.count() > longest_text))
+    note_raw_storage(pair.place);
   if (pair.before.count() != pair.after.count()) {
-    report(pair.place, {concat("changed from ", pair.before.spelling(), " to ", pair.after.spelling()),
-                        pair.before.spelling(), pair.after.spelling(), "keep its length until a restart"});
+    report(pair.place,
+           {concat("changed from ", pair.before.spelling(), " to ", pair.after.spelling()), pair.before.spelling(),
+            pair.after.spelling(), "keep its length until a restart", origin_of(pair.before, pair.after)});
   }
   queue_.push_back({pair.before.inner(), pair.after.inner(), below(pair.place, "[]"),
                     pair.before.count() == 1 ? Holding::member : Holding::element});
-}
-
-void LayoutComparison::compare_functions(const Pair& pair) {
-  if (!compared_.emplace(pair.before.entry.key(), pair.after.entry.key()).second) return;
-  const std::vector<Parameter> olds = pair.before.parameters();
-  const std::vector<Parameter> news = pair.after.parameters();
-  bool is_reordered = false;
-  for (std::size_t index = 0; index < std::min(olds.size(), news.size()); ++index) {
-    const std::string_view name = news[index].name;
-    is_reordered |= !name.empty() && name != olds[index].name && std::ranges::count(olds, name, &Parameter::name) > 0;
-  }
-  if (is_reordered || !std::ranges::equal(olds, news, {}, &Parameter::is_ellipsis, &Parameter::is_ellipsis)) {
-    const std::string before = parameter_list(olds);
-    const std::string after = parameter_list(news);
-    return report(pair.place, {concat("took ", before, " and now takes ", after), before, after,
-                               "keep the old parameters, and add a second function for the new ones"});
-  }
-  queue_.push_back({pair.before.inner(), pair.after.inner(), below(pair.place, "(result)"), Holding::element});
-  for (std::size_t index = 0; index < news.size(); ++index) {
-    const std::string name = news[index].name.empty() ? concat("parameter ", index + 1) : std::string(news[index].name);
-    queue_.push_back({olds[index].type, news[index].type, below(pair.place, "(" + name + ")"), Holding::element});
-  }
 }
 
 // One may be the other in a wrapper.

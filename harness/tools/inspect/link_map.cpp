@@ -1,8 +1,6 @@
 #include "tools/inspect/link_map.hpp"
 
-#include <dlfcn.h>
 #include <gnu/lib-names.h>
-#include <link.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -10,52 +8,19 @@
 
 #include "system/text.hpp"
 #include "system/tool_error.hpp"
-#include "targets/linux/processes.hpp"
+#include "tools/inspect/loader_search.hpp"
 
 namespace swapgate::harness {
 namespace {
 
 constexpr std::size_t libraries_limit = 10'000;
 
-// Lines such as "\tlibz.so.1 (libc6,x86-64) => /lib/x86_64-linux-gnu/libz.so.1".
-const std::multimap<std::string, Path>& loader_cache() {
-  static const auto cache = [] {
-    std::multimap<std::string, Path> paths;
-    for (const std::string& line : split(run_to_end({.arguments = {"/sbin/ldconfig", "-p"}}).output, "\n")) {
-      const std::size_t arrow = line.find(") => ");
-      if (arrow != std::string::npos) paths.emplace(split(line).front(), line.substr(arrow + 5));
-    }
-    return paths;
-  }();
-  return cache;
-}
-
-// Those of this program's own loader, which end with the system's.
-const std::vector<Path>& default_folders() {
-  static const auto folders = [] {
-    void* libc = ::dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD);
-    Dl_serinfo sizes{};
-    ::dlinfo(libc, RTLD_DI_SERINFOSIZE, &sizes);
-    std::vector<Dl_serinfo> list((sizes.dls_size / sizeof sizes) + 1, sizes);
-    ::dlinfo(libc, RTLD_DI_SERINFO, list.data());
-    std::vector<Path> found;
-    for (const Dl_serpath& each : std::span(+list.front().dls_serpath, sizes.dls_cnt))
-      found.emplace_back(each.dls_name);
-    return found;
-  }();
-  return folders;
-}
-
-std::string expand(std::string text, const Path& origin) {
-  for (const char* token : {"${ORIGIN}", "$ORIGIN"}) text = replace_all(std::move(text), token, origin.native());
-  for (const char* token : {"${LIB}", "$LIB"}) text = replace_all(std::move(text), token, "lib/x86_64-linux-gnu");
-  return text;
-}
-
 // An empty part of the list means the working folder.
 void add_folders(std::vector<Path>& files, const std::string& list, const Path& origin, const std::string& name) {
   std::istringstream parts(list.empty() ? "" : list + ":");
-  for (std::string folder; std::getline(parts, folder, ':');) files.push_back(Path(expand(folder, origin)) / name);
+  for (std::string folder; std::getline(parts, folder, ':');) {
+    std::ranges::move(files_tried_in(expand_tokens(folder, origin), name), std::back_inserter(files));
+  }
 }
 
 bool satisfies(const DynamicSymbol& definition, const DynamicSymbol& reference) {
@@ -125,7 +90,7 @@ void LinkMap::load(const std::string& name, const Library* needed_by) {
 
 std::vector<Path> LinkMap::candidates_for(const std::string& name, const Library* needed_by) const {
   const Path origin = needed_by != nullptr ? needed_by->origin : Path();
-  if (contains(name, "/")) return {expand(name, origin)};
+  if (contains(name, "/")) return {expand_tokens(name, origin)};
   const std::string runpath = needed_by != nullptr ? needed_by->file->facts().gnu.runpath : "";
   std::vector<Path> files;
   const auto add_rpath = [&](const Library& library) {
@@ -139,9 +104,7 @@ std::vector<Path> LinkMap::candidates_for(const std::string& name, const Library
   }
   add_folders(files, runpath, origin, name);
   if (needed_by != nullptr && needed_by->file->facts().gnu.ignores_default_folders) return files;
-  const auto [first, last] = loader_cache().equal_range(name);
-  for (auto each = first; each != last; ++each) files.push_back(each->second);
-  for (const Path& folder : default_folders()) files.push_back(folder / name);
+  std::ranges::move(system_files_named(name), std::back_inserter(files));
   return files;
 }
 

@@ -1,18 +1,21 @@
-// What the loader will make of a module: whether it loads, and whether it goes again.
+// What the loader will make of a module: whether it finds each library, version and symbol.
 
 #include <algorithm>
 
 #include "system/text.hpp"
 #include "system/tool_error.hpp"
 #include "tools/inspect/code_map.hpp"
-#include "tools/inspect/inspection.hpp"
-#include "tools/inspect/link_map.hpp"
+#include "tools/inspect/parts.hpp"
 
 namespace swapgate::harness {
 namespace {
 
 using reports::Finding;
 using reports::Severity;
+
+constexpr std::size_t imports_explained = 20;
+constexpr std::string_view link_its_definition =
+    "link the file or library that defines it; if that is the host, link it with -rdynamic";
 
 bool is_sanitizers(std::string_view symbol) {
   return symbol.starts_with("__sanitizer_") || (symbol.starts_with("__") && contains(symbol.substr(0, 8), "san_"));
@@ -26,11 +29,25 @@ std::string sanitizer_library(const ImageFacts& image) {
   return found != image.needed.end() ? *found : "";
 }
 
-// Reports what would keep the module from loading, or keep it loaded.
+// The same for a function of libstdc++'s old ABI, its new one and its debug mode.
+std::string name_in_any_abi(std::string_view symbol) {
+  std::string name = readable_name(symbol);
+  for (const char* part : {"__cxx11::", "__debug::"}) name = replace_all(std::move(name), part, "");
+  name = replace_all(std::move(name), "std::basic_string<char, std::char_traits<char>, std::allocator<char> >",
+                     "std::string");
+  return replace_all(std::move(name), " ", "");
+}
+
+// Reports what would keep the module from loading.
 class LinkCheck {
  public:
-  LinkCheck(const Inspected& module, const LibraryFile* host, Review& review)
-      : module_(module), facts_(module.file.facts()), host_(host), review_(review), map_(module.file, host) {}
+  explicit LinkCheck(const Inspection& inspection)
+      : inspection_(inspection),
+        module_(inspection.module),
+        facts_(module_.file.facts()),
+        host_(inspection.host),
+        review_(inspection.review),
+        map_(inspection.map) {}
 
   void check() {
     const bool is_sanitizer_settled = check_sanitizer();
@@ -41,17 +58,9 @@ class LinkCheck {
       }
       report_imports_left_to_host();
     }
-    check_unloading();
-    check_keepers();
-    if (host_ != nullptr) check_shadowing();
-    if (host_ != nullptr && host_->facts().identity) check_for_host_core();
   }
 
  private:
-  [[nodiscard]] std::string whose(const LinkMap::Library& loaded) const {
-    return loaded.file == &module_.file ? "the module" : loaded.file->name();
-  }
-
   // True if the sanitizer's imports need no further word.
   bool check_sanitizer() {
     Finding finding{.rule = "sanitizer-mismatch"};
@@ -87,7 +96,7 @@ class LinkCheck {
       }
       review_.error("library/" + missing.name,
                     {.rule = "missing-library",
-                     .message = concat(whose(*missing.needed_by), " needs ", missing.name, ", which is ",
+                     .message = concat(inspection_.name_of(*missing.needed_by), " needs ", missing.name, ", which is ",
                                        missing.flaw.empty() ? "not found" : "unusable: " + missing.flaw),
                      .name = missing.name,
                      .cure = "install it, link with -Wl,-rpath,DIR, or give a --host that has it loaded"});
@@ -101,16 +110,46 @@ class LinkCheck {
       const LinkMap::Library* library = map_.named(need.library);
       if (library == nullptr) continue;
       const auto& versions = library->file->facts().gnu.versions_defined;
+      if (versions.empty()) report_lost_versions(loaded, *library, need);
       if (versions.empty() || versions.contains(need.version)) continue;
       has_all = false;
       review_.error("version/" + need.version,
                     {.rule = "missing-version",
-                     .message = concat(whose(loaded), " needs version ", need.version, " of ", need.library, ", which ",
-                                       library->file->path().native(), " lacks"),
+                     .message = concat(inspection_.name_of(loaded), " needs version ", need.version, " of ",
+                                       need.library, ", which ", library->file->path().native(), " lacks"),
                      .name = need.version,
                      .cure = concat("build against that ", need.library, ", or install a newer one")});
     }
     return has_all;
+  }
+
+  // The loader only complains. But a lookup in a library that has no table of versions at all fails an assertion.
+  void report_lost_versions(const LinkMap::Library& loaded, const LinkMap::Library& library, const VersionNeed& need) {
+    const bool has_table = !library.file->facts().gnu.versions_needed.empty();
+    review_.add("version/" + need.version,
+                {.rule = "missing-version",
+                 .severity = has_table ? Severity::warning : Severity::error,
+                 .message = concat(inspection_.name_of(loaded), " needs version ", need.version, " of ", need.library,
+                                   ", but ", library.file->path().native(), " has no versions, so the loader ",
+                                   has_table ? "complains and binds to whatever has the name" : "ends the process"),
+                 .name = need.version,
+                 .cure = concat("link ", need.library, " with its version script again, or build against it as it is"),
+                 .cause = "lost-versions"});
+  }
+
+  [[nodiscard]] std::string cure_for_import(const std::string& import) const {
+    // A mangled name starts with that of the function.
+    const std::string start = import.substr(0, 6);
+    const std::string wanted = name_in_any_abi(import);
+    for (const LinkMap::Library* neighbour : inspection_.neighbours()) {
+      const SymbolTable& exports = neighbour->file->facts().exports;
+      for (auto each = exports.lower_bound(start); each != exports.end() && each->first.starts_with(start); ++each) {
+        if (each->first == import || name_in_any_abi(each->first) != wanted) continue;
+        return concat(neighbour->file->name(), " has it for another ABI of the C++ library; give both the same ",
+                      "_GLIBCXX_USE_CXX11_ABI and _GLIBCXX_DEBUG");
+      }
+    }
+    return std::string(link_its_definition);
   }
 
   void check_imports(const LinkMap::Library& loaded, bool is_sanitizer_settled) {
@@ -124,13 +163,15 @@ class LinkCheck {
         left_to_host_.insert(shown);
         continue;
       }
+      const bool is_explained = ++unresolved_ <= imports_explained;
       review_.error("import/" + shown,
                     {.rule = "unresolved-import",
-                     .message = concat(whose(loaded), " imports ", shown, ", which no library",
+                     .message = concat(inspection_.name_of(loaded), " imports ", shown, ", which no library",
                                        host_ != nullptr ? " and not the host" : "", " exports"),
                      .name = shown,
                      .source = loaded.file == &module_.file ? first_use_of(name) : reports::SourceLine{},
-                     .cure = "link the file or library that defines it; if that is the host, link it with -rdynamic"});
+                     .cure = is_explained ? cure_for_import(name) : std::string(link_its_definition),
+                     .cause = "unresolved-imports"});
     }
   }
 
@@ -147,135 +188,35 @@ class LinkCheck {
     return sites.empty() ? reports::SourceLine{} : sites.front().source;
   }
 
-  [[nodiscard]] reports::SourceLine line_of(const DynamicSymbol& symbol) const {
-    if (symbol.kind != SymbolKind::function)
-      return module_.debug.declaration_of({.address = symbol.address, .kind = symbol.kind}).declared_at();
-    const auto lines = module_.debug.lines_at(symbol.address);
-    return lines.empty() ? reports::SourceLine{} : lines.back();
-  }
-
-  void check_unloading() {
-    review_.checked({"unique-symbol", "nodelete", "static-tls"});
-    for (const Obstacle& obstacle : unload_obstacles(facts_)) {
-      Finding finding{.rule = obstacle.rule, .message = obstacle.cause, .cure = obstacle.cure};
-      if (!obstacle.symbol.empty()) {
-        const DynamicSymbol& symbol = facts_.exports.find(obstacle.symbol)->second;
-        const LinkMap::Library* other = map_.definer_of(obstacle.symbol, symbol, &module_.file);
-        if (other != nullptr && other->is_hosts) continue;  // Then the module's copy is never used.
-        if (is_taken_first(obstacle.symbol)) continue;
-        if (other != nullptr && host_ == nullptr) {
-          finding.severity = Severity::warning;
-          finding.message += concat(", unless the host links ", other->file->name());
-        }
-        finding.name = readable_name(obstacle.symbol);
-        finding.source = line_of(symbol);
-      }
-      review_.add(finding.name.empty() ? "file" : "symbol/" + finding.name, finding);
-    }
-  }
-
-  // A dependency is relocated first. If it wants another version of a unique symbol, its own copy becomes the only one.
-  [[nodiscard]] bool is_taken_first(const std::string& name) const {
-    return std::ranges::any_of(map_.libraries(), [&](const LinkMap::Library& loaded) {
-      const auto own = loaded.file->facts().exports.find(name);
-      return loaded.file != &module_.file && own != loaded.file->facts().exports.end() &&
-             own->second.binding == SymbolBinding::unique && !own->second.slots.empty() &&
-             map_.definer_of(name, own->second) == &loaded;
-    });
-  }
-
-  // A library that arrives with the module looks in the module first. If that library can never go, neither can what
-  // it has bound to.
-  void check_keepers() {
-    review_.checked({"kept-by-library"});
-    std::vector<const LinkMap::Library*> kept;
-    for (const LinkMap::Library& loaded : map_.libraries()) {
-      if (loaded.file == &module_.file) continue;
-      if (loaded.is_hosts && host_ != nullptr && fs::equivalent(loaded.file->path(), module_.file.path())) {
-        review_.error("file", {.rule = "kept-by-library",
-                               .message = "the host is linked against the module, which so is never unloaded",
-                               .cure = "leave it out of the host's link, and reach it through dlsym"});
-      }
-      if (loaded.is_hosts) continue;
-      const auto obstacles = unload_obstacles(loaded.file->facts());
-      if (std::ranges::any_of(obstacles, [](const Obstacle& each) { return each.rule != "static-tls"; }))
-        kept.push_back(&loaded);
-    }
-    for (std::size_t next = 0; next < kept.size(); ++next) {
-      for (const auto& [definer, symbol] : bindings_of(*kept[next])) {
-        if (definer->file == &module_.file) {
-          report_keeper(kept[next]->file->name(), readable_name(symbol));
-        } else if (!definer->is_hosts && std::ranges::count(kept, definer) == 0) {
-          kept.push_back(definer);
-        }
-      }
-    }
-  }
-
-  // The first symbol that it takes from each library.
-  [[nodiscard]] std::map<const LinkMap::Library*, std::string_view> bindings_of(const LinkMap::Library& library) const {
-    std::map<const LinkMap::Library*, std::string_view> bindings;
-    for (const SymbolTable* table : {&library.file->facts().imports, &library.file->facts().exports}) {
-      for (const auto& [name, use] : *table) {
-        if (use.slots.empty()) continue;
-        if (const LinkMap::Library* definer = map_.definer_of(name, use)) bindings.emplace(definer, name);
-      }
-    }
-    return bindings;
-  }
-
-  void report_keeper(const std::string& library, const std::string& symbol) {
-    review_.add("library/" + library,
-                {.rule = "kept-by-library",
-                 .severity = host_ != nullptr ? Severity::error : Severity::warning,
-                 .message = concat(library, " is never unloaded, binds to the module's ", symbol,
-                                   ", and so keeps it loaded", host_ != nullptr ? "" : ", unless the host links it"),
-                 .name = symbol,
-                 .cure = "link with a version script that has 'local: *', or link the host with that library"});
-  }
-
-  void check_shadowing() {
-    review_.checked({"shadowed-by-host"});
-    for (const auto& [name, symbol] : facts_.exports) {
-      if (symbol.kind != SymbolKind::function || symbol.slots.empty() || !host_->facts().exports.contains(name))
-        continue;
-      const std::string shown = readable_name(name);
-      const reports::SourceLine source = line_of(symbol);
-      if (is_runtime_name(shown) || (!source.file.empty() && is_runtime_source(source.file))) continue;
-      review_.warn("symbol/" + shown,
-                   {.rule = "shadowed-by-host",
-                    .message = concat("the host exports ", shown, " too, so an edit to the module's copy never runs"),
-                    .name = shown,
-                    .source = source,
-                    .cure = "link with a version script that has 'local: *', or with -Wl,-Bsymbolic-functions"});
-    }
-  }
-
-  void check_for_host_core() {
-    review_.checked({"incompatible"});
-    const auto fits = check_module(facts_, host_->facts());
-    if (!fits && !review_.has_errors())
-      review_.error("identity", {.rule = "incompatible", .message = fits.error().message});
-  }
-
+  const Inspection& inspection_;
   const Inspected& module_;
   const ImageFacts& facts_;
   const LibraryFile* host_;
   Review& review_;
-  LinkMap map_;
+  const LinkMap& map_;
   std::optional<CodeMap> code_;
   std::set<std::string> left_to_host_;
+  std::size_t unresolved_ = 0;
 };
 
 }  // namespace
 
-void check_linking(const Inspected& module, const LibraryFile* host, Review& review) {
-  LinkCheck(module, host, review).check();
+void check_linking(const Inspection& inspection) { LinkCheck(inspection).check(); }
+
+void check_host_core(const Inspection& inspection) {
+  if (inspection.host == nullptr || !inspection.host->facts().identity) return;
+  inspection.review.checked({"incompatible"});
+  const auto fits = check_module(inspection.module.file.facts(), inspection.host->facts());
+  if (!fits && !inspection.review.has_errors()) {
+    inspection.review.error("identity", {.rule = "incompatible", .message = fits.error().message});
+  }
 }
 
-void check_entries(const Inspected& module, const std::vector<std::string>& entries, Review& review) {
+void check_entries(const Inspection& inspection) {
+  const Inspected& module = inspection.module;
+  Review& review = inspection.review;
   const SymbolTable& exports = module.file.facts().exports;
-  for (const std::string& entry : entries) {
+  for (const std::string& entry : inspection.request.entries) {
     review.checked({"missing-entry"});
     const auto [first, last] = exports.equal_range(entry);
     if (std::any_of(first, last, [](const auto& each) { return each.second.version.is_default; })) continue;

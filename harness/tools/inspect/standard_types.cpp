@@ -6,13 +6,10 @@
 #include "system/text.hpp"
 
 namespace swapgate::harness {
-namespace {
 
 bool is_among(std::string_view name, std::string_view words) {
   return !name.empty() && contains(" " + std::string(words) + " ", " " + std::string(name) + " ");
 }
-
-}  // namespace
 
 StandardTemplate standard_template(std::string_view name) {
   using enum StandardTemplate::Role;
@@ -20,7 +17,12 @@ StandardTemplate standard_template(std::string_view name) {
     return {.role = aggregate};
   }
   if (is_among(name, "allocator default_delete char_traits less greater hash equal_to")) return {.role = policy};
-  if (is_among(name, "list forward_list set multiset")) return {.role = container, .holding = Holding::block};
+  if (name == "list") return {.holding = Holding::block, .node_header = 16};
+  if (name == "forward_list") return {.holding = Holding::block, .node_header = 8};
+  if (is_among(name, "set multiset")) return {.holding = Holding::block, .node_header = 32};
+  if (is_among(name, "map multimap")) return {.node_header = 32, .has_pairs = true};
+  if (is_among(name, "unordered_set unordered_multiset")) return {.node_header = 8};
+  if (is_among(name, "unordered_map unordered_multimap")) return {.node_header = 8, .has_pairs = true};
   if (is_among(name, "unique_ptr reference_wrapper Box"))
     return {.role = container, .holding = Holding::block, .step = "->"};
   // The control block has a vtable.

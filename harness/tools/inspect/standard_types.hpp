@@ -27,8 +27,12 @@ struct StandardTemplate {
   Holding holding = Holding::element;
   std::string_view step = "[]";  // What it adds to a path.
   bool holds_code = false;
+  std::uint64_t node_header = 0;  // If each element is in a node of its own, the bytes of links before it.
+  bool has_pairs = false;         // A node has a key, and then a value.
 };
 
+// The words are parted by spaces.
+bool is_among(std::string_view name, std::string_view words);
 // `name` is unqualified and has no arguments.
 StandardTemplate standard_template(std::string_view name);
 std::string_view without_arguments(std::string_view name);

@@ -1,7 +1,11 @@
-// The writable statics, which every generation has afresh.
+// The writable statics, which every generation has afresh, and of which the host may have a copy of its own.
+
+#include <algorithm>
+#include <deque>
 
 #include "system/text.hpp"
 #include "tools/inspect/hazards.hpp"
+#include "tools/inspect/parts.hpp"
 
 namespace swapgate::harness {
 namespace {
@@ -22,6 +26,140 @@ void report_unnamed(const Inspected& module, Review& review) {
                                     .cure = "inspect it unstripped, to see their names"});
 }
 
+// The variables of the host, or of a library beside the module.
+class Neighbour {
+ public:
+  Neighbour(const LibraryFile& file, const DebugInfo& module) : file_(file), debug_(file.path()) {
+    std::set<std::string_view> own_functions;
+    for (const DefinedSymbol& symbol : module.symbols()) {
+      if (symbol.kind == SymbolKind::function && !is_start_up_code(symbol.name)) own_functions.insert(symbol.name);
+    }
+    for (const auto* symbols : {&debug_.symbols(), &debug_.thread_variables()}) {
+      for (const DefinedSymbol& symbol : *symbols) {
+        if (symbol.kind != SymbolKind::function) variables_.emplace(without_number(symbol.name), &symbol);
+        shares_code_ |= own_functions.contains(symbol.name);
+      }
+    }
+  }
+
+  [[nodiscard]] const LibraryFile& file() const { return file_; }
+
+  // Two files may well have a static of one name. It is one variable if one file declares both, or both are global.
+  [[nodiscard]] bool has_copy_of(const DefinedSymbol& variable, const reports::SourceLine& source,
+                                 bool is_exported) const {
+    const auto [first, last] = variables_.equal_range(without_number(variable.name));
+    return std::any_of(first, last, [&](const auto& each) {
+      if (each.second->size != variable.size) return false;
+      if (each.second->is_global && (is_exported || variable.name.starts_with("_Z"))) return true;
+      const reports::SourceLine other = debug_.declaration_of(*each.second).declared_at();
+      if (source.file.empty() || other.file.empty()) return shares_code_;
+      const bool is_moved = source.line == other.line && Path(source.file).filename() == Path(other.file).filename();
+      return source.file == other.file || (is_moved && shares_code_);
+    });
+  }
+
+ private:
+  static bool is_start_up_code(std::string_view name) {
+    return name == "frame_dummy" || name.ends_with("register_tm_clones") ||
+           (name.starts_with('_') && !name.starts_with("_Z"));
+  }
+
+  // GCC numbers the statics of functions, and link-time optimisation adds its own ending.
+  static std::string_view without_number(std::string_view name) {
+    const std::size_t dot = name.find('.');
+    const bool is_clangs_local = dot != std::string_view::npos && name.find_first_of("0123456789", dot) != dot + 1 &&
+                                 !name.substr(dot).starts_with(".lto_priv");
+    return is_clangs_local ? name : name.substr(0, dot);
+  }
+
+  const LibraryFile& file_;
+  DebugInfo debug_;
+  std::multimap<std::string_view, const DefinedSymbol*> variables_;
+  bool shares_code_ = false;
+};
+
+// Sorts each static into one that is reset, one that is duplicated, or one whose place another file's takes.
+class StaticsCheck {
+ public:
+  explicit StaticsCheck(const Inspection& inspection) : inspection_(inspection), module_(inspection.module) {
+    for (const LinkMap::Library* each : inspection.neighbours()) {
+      if (each->is_hosts) neighbours_.emplace_back(*each->file, module_.debug);
+    }
+    if (inspection.host != nullptr) inspection.review.checked({"duplicate-state"});
+  }
+
+  void check(const DefinedSymbol& variable) {
+    const auto exported = module_.file.facts().exports.find(variable.name);
+    const bool is_exported = exported != module_.file.facts().exports.end();
+    if (is_exported && is_the_hosts(exported->first, exported->second)) return;
+    const Entry declaration = module_.debug.declaration_of(variable);
+    const reports::SourceLine source = declaration.declared_at();
+    const std::string& library = inspection_.authors.library_of(source.file);
+    // A constant with a constructor is writable in the file, but comes out the same after each load.
+    if (declaration.is_constant() || library == standard_library) return;
+    reports::Finding finding{.name = replace_all(variable_name(variable), ".lto_priv", ""), .library = library};
+    if (!declaration && module_.debug.has_entries()) finding.library = "code with no debug info";
+    if (finding.library.empty()) finding.source = source;
+    const auto twin = std::ranges::find_if(
+        neighbours_, [&](const Neighbour& each) { return each.has_copy_of(variable, source, is_exported); });
+    if (twin != neighbours_.end()) {
+      describe_duplicate(finding, twin->file());
+    } else if (!module_.debug.is_stripped()) {
+      describe_reset(finding, variable);
+    } else {
+      return;
+    }
+    // A library's global pointer is most often its context, which matters most.
+    const bool is_context = !contains(finding.name, "(") && declaration.type().shape() == Shape::pointer &&
+                            declaration.type().inner().shape() == Shape::record;
+    const Rank rank{!finding.library.empty(), !finding.library.empty() && !is_context, finding.source};
+    found_.emplace(rank, std::pair("symbol/" + variable_name(variable), std::move(finding)));
+  }
+
+  void finish() {
+    for (const auto& [rank, each] : found_) inspection_.review.warn(each.first, each.second);
+  }
+
+ private:
+  using Rank = std::tuple<bool, bool, reports::SourceLine>;
+
+  // The loader binds each use of it to the host's variable, which no reload resets.
+  [[nodiscard]] bool is_the_hosts(const std::string& name, const DynamicSymbol& symbol) const {
+    const LinkMap::Library* definer = inspection_.map.definer_of(name, symbol);
+    return !symbol.slots.empty() && definer != nullptr && definer->is_hosts;
+  }
+
+  static std::string named(const reports::Finding& finding) {
+    return finding.library.empty() ? finding.name : concat(finding.name, " of ", finding.library);
+  }
+
+  void describe_duplicate(reports::Finding& finding, const LibraryFile& other) const {
+    const std::string owner = &other == inspection_.host ? "the host" : concat("the host's ", other.name());
+    finding.rule = "duplicate-state";
+    finding.message = concat(owner, " and the module each have their own ", named(finding),
+                             ", so neither sees what the other writes");
+    finding.cure =
+        "export the host's (-rdynamic) and keep the module's out or visible, put that code in a shared library, or "
+        "hand the module a pointer";
+    finding.cause = "duplicated-statics";
+    finding.harm = reports::Harm::wrong_result;
+  }
+
+  static void describe_reset(reports::Finding& finding, const DefinedSymbol& variable) {
+    const bool is_own = finding.library.empty();
+    finding.rule = "static-state";
+    finding.message = concat("a reload resets ", named(finding), " (", variable.size, " bytes)");
+    finding.cure = is_own ? static_cure : "set such a library up again after each reload, or keep it out of the module";
+    finding.cause = is_own ? "own-statics" : "library-statics";
+  }
+
+  const Inspection& inspection_;
+  const Inspected& module_;
+  std::deque<Neighbour> neighbours_;
+  // With their ids. The first of each cause stands for it.
+  std::multimap<Rank, std::pair<std::string, reports::Finding>> found_;
+};
+
 }  // namespace
 
 bool is_own_static(const Inspected& module, const DefinedSymbol& variable) {
@@ -33,24 +171,17 @@ bool is_own_static(const Inspected& module, const DefinedSymbol& variable) {
          !contains(name, "::{constant") && !contains(name, "::__getit");
 }
 
-void check_statics(const Inspected& module, Review& review) {
-  review.checked({"static-state"});
-  if (module.debug.is_stripped()) return report_unnamed(module, review);
+void check_statics(const Inspection& inspection) {
+  const Inspected& module = inspection.module;
+  inspection.review.checked({"static-state"});
+  if (module.debug.is_stripped()) report_unnamed(module, inspection.review);
+  StaticsCheck statics(inspection);
   for (const auto* variables : {&module.debug.symbols(), &module.debug.thread_variables()}) {
     for (const DefinedSymbol& variable : *variables) {
-      if (!is_own_static(module, variable)) continue;
-      const Entry declaration = module.debug.declaration_of(variable);
-      const reports::SourceLine source = declaration.declared_at();
-      // A constant with a constructor is writable in the file, but comes out the same after each load.
-      if (declaration.is_constant() || (!source.file.empty() && is_runtime_source(source.file))) continue;
-      const std::string name = variable_name(variable);
-      review.warn("symbol/" + name, {.rule = "static-state",
-                                     .message = concat("a reload resets ", name, " (", variable.size, " bytes)"),
-                                     .name = name,
-                                     .source = source,
-                                     .cure = std::string(static_cure)});
+      if (is_own_static(module, variable)) statics.check(variable);
     }
   }
+  statics.finish();
 }
 
 }  // namespace swapgate::harness

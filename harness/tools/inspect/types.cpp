@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "system/text.hpp"
-#include "tools/inspect/inspection.hpp"
-#include "tools/inspect/layout_comparison.hpp"
+#include "tools/inspect/coverage.hpp"
+#include "tools/inspect/parts.hpp"
 
 namespace swapgate::harness {
 namespace {
@@ -46,7 +46,13 @@ class TypeCheck {
         own_old_index_(&old == &module ? std::nullopt
                                        : std::optional<TypeIndex>(std::in_place, old.debug, interface_of(old))),
         old_index_(own_old_index_ ? *own_old_index_ : new_index_),
-        comparison_(old_index_, new_index_, {request.opaque.begin(), request.opaque.end()}, review) {}
+        authors_(module.debug, request),
+        comparison_(old_index_, new_index_, request, authors_, review) {}
+
+  void finish() {
+    comparison_.finish();
+    if (own_old_index_) report_coverage({old_index_, new_index_, request_, authors_, comparison_}, review_);
+  }
 
   void compare_state(const std::string& name) {
     const auto olds = old_index_.find(name);
@@ -72,6 +78,7 @@ class TypeCheck {
   }
 
   void compare_exports() {
+    find_entries();
     std::vector<std::pair<LayoutComparison::Policy, std::string_view>> kept;
     for (const auto& [name, symbol] : old_.file.facts().exports) {
       if (!is_interface(name, symbol) || comparison_.is_opaque(name)) continue;
@@ -86,6 +93,11 @@ class TypeCheck {
       return std::tuple(each.first.severity == Severity::error, each.first.follows_pointers, each.second);
     });
     for (const auto& [policy, name] : kept) compare_export(policy, name);
+    if (!has_described_export_) {
+      for (const auto& [policy, name] : kept) {
+        if (policy.severity == Severity::error) undescribed_.insert(readable_name(name));
+      }
+    }
     if (!undescribed_.empty()) {
       review_.unchecked("export/undescribed",
                         concat("the debug info has no types for ", some_of(undescribed_),
@@ -111,21 +123,55 @@ class TypeCheck {
                                  : "; build with -g, and with Clang also with -fstandalone-debug"));
   }
 
-  // Whether a host is likely to look it up. Most modules also export whatever is not static.
+  // A host has the name of each export that it looks up, as a string. Most modules also export whatever is not static.
+  void find_entries() {
+    std::set<std::string_view> strings;
+    std::optional<LibraryFile> host;
+    if (!request_.host.empty()) {
+      host.emplace(request_.host);
+      for (const Section& section : host->facts().sections) {
+        std::string_view bytes = section.kind == SectionKind::constants ? host->bytes_of(section) : "";
+        while (!bytes.empty()) strings.insert(take_word(bytes, '\0'));
+      }
+    }
+    std::set<std::string> reversed;  // A linker lets one string end another.
+    for (const std::string_view text : strings) reversed.emplace(text.rbegin(), text.rend());
+    for (const auto& [name, symbol] : old_.file.facts().exports) {
+      if (!is_interface(name, symbol)) continue;
+      has_c_entry_ |= is_function(symbol) && !name.starts_with("_Z");
+      const std::string ending(name.rbegin(), name.rend());
+      const auto next = reversed.lower_bound(ending);
+      if (next != reversed.end() && next->starts_with(ending)) named_by_host_.insert(name);
+      knows_lookups_ |= strings.contains(name) && is_function(symbol);
+    }
+  }
+
+  [[nodiscard]] bool is_given_entry(const std::string& name) const {
+    return std::ranges::count(request_.entries, name) > 0;
+  }
+
+  // Whether there is a sign that no host looks it up.
+  [[nodiscard]] bool is_private(const std::string& name) const {
+    if (is_given_entry(name) || named_by_host_.contains(name)) return false;
+    return knows_lookups_ || !authors_.library_of(old_index_.definition_of(name)).empty();
+  }
+
+  // Whether a host is likely to look it up.
   [[nodiscard]] bool is_entry(const std::string& name) const {
-    if (!request_.entries.empty()) return std::ranges::count(request_.entries, name) > 0;
-    return !name.starts_with("_Z");
+    if (!request_.entries.empty()) return is_given_entry(name);
+    return !name.starts_with("_Z") && !is_private(name);
   }
 
   [[nodiscard]] bool is_plain_variable(const std::string& name, const DynamicSymbol& symbol) const {
     const bool is_writable =
         symbol.kind == SymbolKind::thread_variable || old_.file.facts().stays_writable(symbol.address);
-    return !is_function(symbol) && is_writable && std::ranges::count(request_.entries, name) == 0 &&
+    return !is_function(symbol) && is_writable && !is_given_entry(name) &&
            !is_function_table(old_index_.definition_of(name).type());
   }
 
   [[nodiscard]] LayoutComparison::Policy policy_for(const std::string& name, const DynamicSymbol& symbol) const {
-    const bool is_internal = is_plain_variable(name, symbol) || (!is_function(symbol) && !is_entry(name));
+    const bool is_internal =
+        is_plain_variable(name, symbol) || is_private(name) || (!is_function(symbol) && !is_entry(name));
     return {.rule = "signature",
             .family = "export",
             .severity = is_internal ? Severity::warning : Severity::error,
@@ -140,6 +186,7 @@ class TypeCheck {
       return;
     }
     comparison_.compare(policy, readable_name(symbol), {before.type()}, {after.type()}, after);
+    has_described_export_ = true;
     review_.checked({"signature"});
   }
 
@@ -153,7 +200,9 @@ class TypeCheck {
         .name = name,
         .before = name,
         .source = old_index_.definition_of(symbol).declared_at(),
-        .cure = "keep it; if the host never looks it up, hide it or pass --opaque " + symbol};
+        .cure = "keep it; if the host never looks it up, hide it or pass --opaque " + symbol,
+        .cause = "exports-gone",
+        .harm = reports::Harm::death};
     if (added_.empty()) {
       for (const auto& [added, each] : module_.file.facts().exports) {
         if (is_interface(added, each) && !old_.file.facts().exports.contains(added))
@@ -163,10 +212,12 @@ class TypeCheck {
     }
     const std::string stem = name.substr(0, name.find('(')) + "(";
     if (const auto other = added_.lower_bound(stem); other != added_.end() && other->starts_with(stem)) {
-      if (request_.entries.empty()) finding.severity = Severity::error;
+      if (request_.entries.empty() && !has_c_entry_ && !is_private(symbol)) finding.severity = Severity::error;
       finding.after = *other;
       finding.message = concat(name, " has become ", finding.after);
     }
+    if (finding.severity != Severity::error) finding.cause = "internal-exports-gone";
+    finding.symptom = digest_of(finding.message).substr(0, 10);
     review_.add("export/" + name, finding);
   }
 
@@ -177,7 +228,12 @@ class TypeCheck {
   TypeIndex new_index_;
   std::optional<TypeIndex> own_old_index_;
   const TypeIndex& old_index_;
+  Authorship authors_;
   LayoutComparison comparison_;
+  std::set<std::string> named_by_host_;
+  bool knows_lookups_ = false;  // The host has the name of an exported function.
+  bool has_c_entry_ = false;
+  bool has_described_export_ = false;
   std::set<std::string> undescribed_;
   std::set<std::string> added_;
 };
@@ -192,6 +248,7 @@ void check_types(const Inspected& old, const Inspected& module, const Inspection
   TypeCheck types(old, module, request, review);
   for (const std::string& name : request.states) types.compare_state(name);
   if (&old != &module) types.compare_exports();
+  types.finish();
 }
 
 }  // namespace swapgate::harness

@@ -39,6 +39,7 @@ class DynamicReader {
     if (tags_.contains(DT_SONAME)) facts_.own_name = text(value(DT_SONAME));
     if (tags_.contains(DT_RPATH)) facts_.gnu.rpath = text(value(DT_RPATH));
     if (tags_.contains(DT_RUNPATH)) facts_.gnu.runpath = text(value(DT_RUNPATH));
+    facts_.gnu.has_packed_relocations = tags_.contains(DT_RELR);
     read_flags(value(DT_FLAGS_1));
     read_versions_defined();
     read_versions_needed();
@@ -126,9 +127,10 @@ class DynamicReader {
       }
       // The flag DF_STATIC_TLS is also set for using another library's variable, which takes no room.
       if (ELF64_R_TYPE(entry->r_info) != R_X86_64_TPOFF64 || facts_.architecture != "x86-64") continue;
-      const auto own = std::ranges::find(image_.segments(), PT_TLS, &Elf64_Phdr::p_type);
-      if (own != image_.segments().end() && (number == 0 || symbol.st_shndx != SHN_UNDEF)) {
-        facts_.static_tls_bytes = own->p_memsz;
+      if (number == 0 || symbol.st_shndx != SHN_UNDEF) {
+        facts_.static_tls_bytes = facts_.gnu.tls_bytes;
+      } else {
+        facts_.gnu.initial_exec_imports.insert(text(symbol.st_name));
       }
     }
   }

@@ -47,12 +47,18 @@ Examined<> read_segments(std::string_view bytes, const Elf64_Ehdr& header, Image
   }
   Segments image(bytes);
   facts.extent = {.begin = UINTPTR_MAX, .end = 0};
+  facts.gnu.wants_executable_stack = true;  // On x86-64, unless a segment says otherwise.
   for (std::uint64_t index = 0; index < header.e_phnum; ++index) {
     const auto segment = Segments::record<Elf64_Phdr>(bytes.substr(header.e_phoff), index).value_or(Elf64_Phdr{});
     if (auto whole = check_part(bytes, segment.p_offset, segment.p_filesz); !whole) return whole;
     image.add_segment(segment);
     const os::AddressRange range{segment.p_vaddr, segment.p_vaddr + segment.p_memsz};
     if (segment.p_type == PT_GNU_RELRO) facts.relocated_read_only = range;
+    if (segment.p_type == PT_GNU_STACK) facts.gnu.wants_executable_stack = (segment.p_flags & PF_X) != 0;
+    if (segment.p_type == PT_TLS) {
+      facts.gnu.tls_bytes = segment.p_memsz;
+      facts.gnu.tls_alignment = segment.p_align;
+    }
     if (segment.p_type != PT_LOAD) continue;
     if ((segment.p_flags & PF_W) != 0) facts.writable.push_back(range);
     facts.extent.begin = std::min(facts.extent.begin, range.begin);

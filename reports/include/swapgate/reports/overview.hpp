@@ -11,7 +11,8 @@ struct RankedCause {
   std::string summary;
   std::string cure;
   Harm harm = Harm::leak;
-  bool blocks = false;        // Not all of its findings are excused.
+  bool blocks = false;        // One of its findings is an error.
+  bool is_excused = false;    // All of its findings are.
   bool is_diagnosed = false;  // Otherwise it only gathers the findings of one rule.
   std::set<std::string> rules;
   std::set<std::string> results;

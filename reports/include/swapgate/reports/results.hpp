@@ -48,6 +48,7 @@ struct Finding {
   std::string after;
   SourceLine source;
   std::string cure;
+  std::string library;  // The third-party library that it is in, if any.
   // What is behind it. Findings with one cause have one summary.
   std::string cause;  // An id. If it is empty, the rule stands for it.
   std::string summary;

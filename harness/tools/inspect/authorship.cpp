@@ -1,0 +1,120 @@
+#include "tools/inspect/authorship.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include "system/text.hpp"
+#include "system/tool_error.hpp"
+#include "tools/inspect/standard_types.hpp"
+
+namespace swapgate::harness {
+namespace {
+
+constexpr std::string_view vendor_folders =
+    "third_party thirdparty third-party 3rdparty 3rd_party 3rd-party external externals extern vendor vendors vendored "
+    "deps _deps dependencies subprojects submodules vcpkg_installed .conan .conan2";
+// Libraries that games copy to any place, by the name of their folder or file.
+constexpr std::string_view copied_libraries =
+    "entt glm box2d imgui cimgui implot raylib raygui raymath rlgl sokol stb miniaudio cgltf nuklear flecs glad glfw "
+    "tinyfiledialogs spdlog fmt boost eigen nlohmann imconfig imgui_draw imgui_tables imgui_widgets imgui_demo "
+    "imgui_internal";
+
+bool is_below(const Path& file, const Path& folder) { return std::ranges::mismatch(folder, file).in1 == folder.end(); }
+
+Path common_folder(const Path& one, const Path& other) {
+  Path common;
+  for (auto mine = one.begin(), theirs = other.begin(); mine != one.end() && theirs != other.end(); ++mine) {
+    if (*mine != *theirs) break;
+    common /= *mine;
+    ++theirs;
+  }
+  return common;
+}
+
+// "raylib" for "raylib-5.5", "entt-src" and "raylib.h".
+std::string plain_name(const Path& part) {
+  std::string name = lower_case(part.native());
+  name.resize(std::min(name.size(), name.find('.', 1)));
+  const std::size_t dash = name.rfind('-');
+  if (dash == std::string::npos) return name;
+  const std::string ending = name.substr(dash + 1);
+  const bool is_version = !ending.empty() && std::isdigit(static_cast<unsigned char>(ending.front())) != 0;
+  if (is_version || is_among(ending, "src build master main docking")) name.resize(dash);
+  return name;
+}
+
+std::string library_in(const Path& relative) {
+  bool is_vendored = false;
+  for (const Path& part : relative) {
+    std::string name = plain_name(part);
+    if (is_vendored && !is_among(name, "include src")) return name;
+    if (name.starts_with("imgui_impl_") || name.starts_with("imstb_")) return "imgui";
+    if (name.starts_with("stb_") || name.starts_with("sokol_") || is_among(name, copied_libraries)) {
+      return name.substr(0, name.find('_'));
+    }
+    if (part == ".cargo") return "crates";
+    is_vendored |= is_among(lower_case(part.native()), vendor_folders);
+  }
+  return {};
+}
+
+std::vector<Path> existing_paths(const std::vector<std::string>& given, std::string_view option) {
+  std::vector<Path> paths;
+  for (const std::string& each : given) {
+    if (!fs::exists(each)) throw ToolError("{} {}: there is no such file or folder", option, each);
+    paths.push_back(fs::canonical(each));
+  }
+  return paths;
+}
+
+std::optional<Path> deepest_above(const Path& file, const std::vector<Path>& folders) {
+  std::optional<Path> deepest;
+  for (const Path& folder : folders) {
+    if (is_below(file, folder) && (!deepest || is_below(folder, *deepest))) deepest = folder;
+  }
+  return deepest;
+}
+
+}  // namespace
+
+Authorship::Authorship(const DebugInfo& debug, const InspectionRequest& request)
+    : third_party_(existing_paths(request.third_party, "--third-party")), own_(existing_paths(request.own, "--own")) {
+  for (const Path& folder : debug.build_folders()) {
+    if (!folder.is_absolute() || is_runtime_source(folder.native())) continue;
+    build_root_ = build_root_.empty() ? folder : common_folder(build_root_, folder);
+  }
+}
+
+const std::string& Authorship::library_of(const std::string& file) const {
+  const auto [known, is_new] = libraries_.try_emplace(file);
+  if (is_new && !file.empty()) known->second = classify(fs::absolute(file).lexically_normal());
+  return known->second;
+}
+
+std::string Authorship::classify(const Path& file) const {
+  std::error_code unresolved;
+  const Path real = own_.empty() && third_party_.empty() ? file : fs::weakly_canonical(file, unresolved);
+  const std::optional<Path> own = deepest_above(real, own_);
+  const std::optional<Path> theirs = deepest_above(real, third_party_);
+  if (theirs && (!own || is_below(*theirs, *own))) return plain_name(theirs->filename());
+  if (own) return library_in(real.lexically_relative(*own).parent_path());
+  if (contains(file.native(), "/include/c++/")) return std::string(standard_library);
+  // The C library's inner headers, and a compiler's own.
+  for (const char* folder : {"/usr/include/x86_64-linux-gnu/bits", "/usr/include/x86_64-linux-gnu/sys", "/usr/lib"}) {
+    if (is_below(file, folder)) return std::string(standard_library);
+  }
+  for (const char* folder : {"/usr/include/x86_64-linux-gnu", "/usr/include", "/usr/local/include"}) {
+    if (is_below(file, folder)) return plain_name(*file.lexically_relative(folder).begin());
+  }
+  if (is_runtime_source(file.native())) return std::string(standard_library);
+  const Path root = common_folder(file, build_root_);
+  return library_in(root.empty() ? file : file.lexically_relative(root));
+}
+
+bool is_system_file(const Path& file) {
+  std::error_code unresolved;
+  const Path real = fs::weakly_canonical(file, unresolved);
+  return real.native().starts_with("/usr/lib") || is_below(real, "/lib") || is_below(real, "/lib64");
+}
+
+}  // namespace swapgate::harness

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "tools/inspect/inspection.hpp"
+
+namespace swapgate::harness {
+
+inline constexpr std::string_view standard_library = "the standard library";
+
+// Tells the user's own sources from those of third-party libraries, by their paths.
+class Authorship {
+ public:
+  Authorship(const DebugInfo& debug, const InspectionRequest& request);
+
+  // Such as "imgui". Empty for a file of the user's, and for none.
+  [[nodiscard]] const std::string& library_of(const std::string& file) const;
+  [[nodiscard]] const std::string& library_of(const Entry& entry) const { return library_of(entry.declared_at().file); }
+
+ private:
+  [[nodiscard]] std::string classify(const Path& file) const;
+
+  Path build_root_;  // Above it, the names of folders say nothing.
+  std::vector<Path> third_party_;
+  std::vector<Path> own_;
+  mutable std::unordered_map<std::string, std::string> libraries_;  // By file.
+};
+
+// Whether a library or a program is installed with the system.
+bool is_system_file(const Path& file);
+
+}  // namespace swapgate::harness

@@ -1,0 +1,170 @@
+// Compares what the members of a type do not lead to: the elements of containers, and objects behind a void*.
+#include <algorithm>
+
+#include "tools/inspect/layout_comparison.hpp"
+
+namespace swapgate::harness {
+namespace {
+
+// Where the nodes of a container have each of their one or two objects. Empty if that cannot be told.
+std::vector<std::uint64_t> node_offsets(const ObjectModel& model, const std::vector<TemplateArgument>& arguments,
+                                        const StandardTemplate& kind) {
+  if (arguments.size() < 2) return {};
+  const auto first_alignment = model.alignment_of(arguments[0].type);
+  const auto first_size = model.size_of(arguments[0].type);
+  if (!first_alignment || !first_size) return {};
+  if (!kind.has_pairs) return {round_up(kind.node_header, *first_alignment)};
+  const auto second_alignment = model.alignment_of(arguments[1].type);
+  if (!second_alignment) return {};
+  const std::uint64_t start = round_up(kind.node_header, std::max(*first_alignment, *second_alignment));
+  return {start, start + round_up(*first_size, *second_alignment)};
+}
+
+// Whether a member is of this type, or is an array of it, points to it, or is a standard container of it.
+bool shows_type(const TypeIndex& index, const TypeView& member, const TypeView& type) {
+  const auto is_it = [&](const TypeView& each) { return each.entry.key() == type.entry.key(); };
+  const TypeView element = element_of(member);
+  if (is_it(element) || (element.shape() == Shape::pointer && is_it(element.inner()))) return true;
+  return index.is_standard(element) &&
+         std::ranges::any_of(element.template_arguments(), is_it, &TemplateArgument::type);
+}
+
+}  // namespace
+
+// A container's members do not lead to its elements, and it may be only declared. So it is compared by its arguments.
+// False if its members are to be compared too.
+bool LayoutComparison::compare_standard(const Pair& pair) {
+  const std::string before = normal_type_name(old_.qualified_name(pair.before));
+  const std::string after = normal_type_name(new_.qualified_name(pair.after));
+  const StandardTemplate kind = standard_template(without_arguments(pair.after.own_name()));
+  if (pair.before.is_only_declared() || pair.after.is_only_declared()) {
+    if (before != after) report_other_type(pair);
+    return true;
+  }
+  if (without_arguments(before) != without_arguments(after)) {
+    if (open(old_, pair.before) && open(new_, pair.after)) return false;
+    report_other_type(pair);
+    return true;
+  }
+  if (kind.role != StandardTemplate::Role::container) return kind.role == StandardTemplate::Role::policy;
+  const bool is_rust = pair.after.entry.is_rust();
+  compare_arguments(pair, kind);
+  if (kind.node_header != 0) compare_nodes(pair, kind);
+  const auto lists_all = [](const TypeView& type) {
+    return type.template_arguments().size() == count_arguments(type.own_name());
+  };
+  if (is_rust || !lists_all(pair.before) || !lists_all(pair.after)) return false;
+  if (pair.before.size() != pair.after.size()) report_other_type(pair);
+  return true;
+}
+
+void LayoutComparison::compare_arguments(const Pair& pair, const StandardTemplate& kind) {
+  const std::vector<TemplateArgument> olds = pair.before.template_arguments();
+  const std::vector<TemplateArgument> news = pair.after.template_arguments();
+  const std::size_t old_count = count_arguments(pair.before.own_name());
+  const std::size_t new_count = count_arguments(pair.after.own_name());
+  const bool may_grow = pair.after.own_name().starts_with("variant<");
+  if (new_count < old_count || (new_count > old_count && !may_grow)) return report_other_type(pair);
+  for (std::size_t index = 0; index < std::min(olds.size(), news.size()); ++index) {
+    if (news[index].is_value) {
+      if (olds[index].value != news[index].value) report_other_type(pair);
+      continue;
+    }
+    const TypeView argument = news[index].type;
+    const std::string_view name = without_arguments(argument.own_name());
+    if (new_.is_standard(argument) && standard_template(name).role == StandardTemplate::Role::policy) {
+      if (name != without_arguments(olds[index].type.own_name())) report_other_type(pair);
+    } else if (!argument.entry && kind.step == "->") {
+      compare_erased(pair, olds[index].type);
+    } else if (policy_.follows_pointers || kind.holding == Holding::member) {
+      queue_.push_back({olds[index].type, argument, below(pair.place, kind.step), kind.holding});
+    }
+  }
+}
+
+// An alignment moves an object within its node, though neither the object nor the container changes its size.
+void LayoutComparison::compare_nodes(const Pair& pair, const StandardTemplate& kind) {
+  const std::vector<TemplateArgument> olds = pair.before.template_arguments();
+  const std::vector<TemplateArgument> news = pair.after.template_arguments();
+  const std::vector<std::uint64_t> before = node_offsets(old_model_, olds, kind);
+  const std::vector<std::uint64_t> after = node_offsets(new_model_, news, kind);
+  if (before.empty() || after.empty() || before == after) return;
+  for (std::size_t index = 0; index < after.size(); ++index) {
+    const TypeView type = news[index].type;
+    const std::uint64_t old_alignment = old_model_.alignment_of(olds[index].type).value_or(0);
+    const std::uint64_t alignment = new_model_.alignment_of(type).value_or(0);
+    if (alignment == old_alignment) continue;
+    report(pair.place,
+           {.what = concat("holds ", new_.qualified_name(type), ", whose alignment changed from ", old_alignment,
+                           " to ", alignment, ", which moves the contents of each node from offset ", before.back(),
+                           " to ", after.back()),
+            .before = concat(old_alignment),
+            .after = concat(alignment),
+            .cure = "keep its alignment until a restart",
+            .origin = origin_of(olds[index].type, type),
+            .is_consequence = true});
+  }
+}
+
+// A template that has raw storage, and no member of its argument's type, is taken to keep such objects there.
+// True if it has such an argument.
+bool LayoutComparison::compare_stored_arguments(const Pair& pair) {
+  if (!pair.after.own_name().ends_with('>') || !policy_.follows_pointers) return false;
+  const std::vector<TemplateArgument> olds = pair.before.template_arguments();
+  const std::vector<TemplateArgument> news = pair.after.template_arguments();
+  if (olds.size() != news.size() || !new_model_.has_raw_storage(pair.after)) return false;
+  const std::vector<Slot> slots = pair.after.slots();
+  bool is_container = false;
+  for (std::size_t index = 0; index < news.size(); ++index) {
+    const TypeView argument = news[index].type;
+    const bool has_bytes = argument.entry && argument.shape() != Shape::function && !is_empty_record(argument);
+    if (news[index].is_value || !has_bytes) continue;
+    if (std::ranges::any_of(slots, [&](const Slot& slot) { return shows_type(new_, slot.type, argument); })) continue;
+    is_container = true;
+    Place place = below(pair.place, "[]");
+    if (place.role == Role::storage) place.role = Role::kept;
+    queue_.push_back({olds[index].type, argument, place, Holding::element});
+  }
+  return is_container;
+}
+
+// The new pointer is a void*. If the old one had a type, the objects are still of that.
+void LayoutComparison::compare_erased(const Pair& pair, const TypeView& old_target) {
+  if (pair.after.inner().entry && pair.after.shape() == Shape::pointer) return;  // It is a nullptr_t.
+  if (old_target.shape() == Shape::record && pair.place.role == Role::kept) {
+    const auto namesakes = new_.find(old_.qualified_name(old_target));
+    if (namesakes.size() == 1 && !namesakes.begin()->second.empty()) {
+      queue_.push_back({old_target, namesakes.begin()->second.front(), below(pair.place, "->"), Holding::element});
+      return;
+    }
+  }
+  report_untyped(pair.place);
+}
+
+// True if the user has said what is behind this member.
+bool LayoutComparison::compare_named_targets(const Place& place) {
+  if (place.role == Role::passed) return false;
+  bool is_named = false;
+  for (const std::string& each : request_.behind) {
+    const std::size_t equals = each.find('=');
+    if (!is_meant_by(place.field, each.substr(0, equals))) continue;
+    is_named = true;
+    unmet_members_.erase(each);
+    const std::string type = each.substr(equals + 1);
+    const auto olds = old_.find(type);
+    const auto news = new_.find(type);
+    if (olds.size() != 1 || news.size() != 1 || olds.begin()->second.empty() || news.begin()->second.empty()) {
+      const bool is_ambiguous = olds.size() > 1 || news.size() > 1;
+      review_.unchecked("behind/" + each, concat("--behind ", each, ": ",
+                                                 is_ambiguous ? "several types are named " : "a build defines no type ",
+                                                 type, is_ambiguous ? "; give its namespace too" : ""));
+      continue;
+    }
+    Place target = below(place, "->");
+    target.role = Role::kept;
+    pair_definitions({.place = target, .holding = Holding::element}, olds.begin()->second, news.begin()->second);
+  }
+  return is_named;
+}
+
+}  // namespace swapgate::harness

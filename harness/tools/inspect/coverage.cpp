@@ -1,0 +1,176 @@
+#include "tools/inspect/coverage.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "system/text.hpp"
+
+namespace swapgate::harness {
+namespace {
+
+std::set<std::string> keys_of(const std::map<std::string, std::string>& map) {
+  const auto keys = std::views::keys(map);
+  return {keys.begin(), keys.end()};
+}
+
+bool sounds_like_state(const std::string& name) {
+  const std::string lower = lower_case(name);
+  return std::ranges::any_of(
+      std::initializer_list<std::string_view>{"state", "world", "game", "context", "memory", "app"},
+      [&](std::string_view word) { return contains(lower, word); });
+}
+
+// Words the blind spots of one comparison.
+class Coverage {
+ public:
+  Coverage(const ComparedBuilds& builds, Review& review)
+      : builds_(builds),
+        spots_(builds.comparison.blind_spots()),
+        review_(review),
+        owners_(builds.new_index, builds.authors),
+        own_(owners_.own_definitions()) {
+    for (const auto& [name, type] : own_) {
+      if (!builds.comparison.has_reached(type) && is_misread(name, type)) changed_.insert(name);
+    }
+  }
+
+  void report() {
+    for (const std::string& each : builds_.comparison.unmet_members()) {
+      review_.unchecked("behind/" + each, concat("--behind ", each, ": the state leads to no such member"));
+    }
+    if (builds_.request.states.empty()) {
+      report_no_state();
+    } else {
+      report_untyped();
+      report_undefined_heirs();
+      report_rest_of_state();
+    }
+    if (spots_.handles_in_calls.empty()) return;
+    review_.note("unseen", {.rule = "unseen-state",
+                            .message = concat("the exports pass ", some_of(keys_of(spots_.handles_in_calls)),
+                                              ", which the debug info only declares, and so is not compared")});
+  }
+
+ private:
+  // Whether its own members have changed, and so that its old bytes would be misread.
+  [[nodiscard]] bool is_misread(const std::string& name, const TypeView& type) const {
+    const auto olds = builds_.old_index.named_types().find(name);
+    if (olds == builds_.old_index.named_types().end() || builds_.comparison.is_opaque(name)) return false;
+    const auto is_alike = [&](const TypeView& old) { return layout_signature(old) == layout_signature(type); };
+    if (olds->second.front().is_only_declared() || std::ranges::any_of(olds->second, is_alike)) return false;
+    Review trial("", {});
+    LayoutComparison comparison(builds_.old_index, builds_.new_index, builds_.request, builds_.authors, trial);
+    comparison.compare({.rule = "layout", .follows_pointers = false}, name, {olds->second.front()}, {type});
+    comparison.finish();
+    return trial.has_errors();
+  }
+
+  // The largest records that no other holds, those with telling names first.
+  [[nodiscard]] std::vector<std::string> likely_states() const {
+    constexpr std::size_t shown = 3;
+    std::set<const void*> held;
+    for (const auto& [name, type] : own_) {
+      if (type.shape() != Shape::record) continue;
+      for (const Slot& slot : type.slots()) {
+        const TypeView element = element_of(slot.type);
+        held.insert(builds_.new_index.identity_of(element));
+        if (element.shape() != Shape::record) continue;
+        for (const TemplateArgument& each : element.template_arguments()) {
+          held.insert(builds_.new_index.identity_of(each.type));
+        }
+      }
+    }
+    std::vector<std::string> names;
+    for (const auto& [name, type] : own_) {
+      const bool is_root = !held.contains(builds_.new_index.identity_of(type));
+      if (is_root && type.shape() == Shape::record && !is_empty_record(type)) names.push_back(name);
+    }
+    std::ranges::stable_sort(names, std::greater(), [&](const std::string& name) {
+      return std::pair(sounds_like_state(name), own_.at(name).size());
+    });
+    names.resize(std::min(names.size(), shown));
+    return names;
+  }
+
+  void report_no_state() {
+    std::string text = "no --state is given, so only the exports are compared";
+    if (!changed_.empty()) text += concat(", which do not show that ", some_of(changed_), " changed");
+    if (const std::vector<std::string> likely = likely_states(); !likely.empty()) {
+      text += fmt::format("; the state may be {}", fmt::join(likely, " or "));
+    }
+    if (spots_.has_untyped_call && !changed_.empty()) {
+      review_.unchecked("state", text + ". An export passes a void*, so give --state or --opaque for what changed");
+    } else {
+      review_.note("unseen", {.rule = "unseen-state", .message = text});
+    }
+  }
+
+  void report_untyped() {
+    const bool counts_bytes = spots_.untyped.empty() && !changed_.empty();
+    const std::map<std::string, std::string>& members = counts_bytes ? spots_.raw : spots_.untyped;
+    if (members.empty()) return;
+    std::set<std::string> paths;
+    for (const auto& [member, path] : members) paths.insert(path);
+    const std::string& member = members.begin()->first;
+    const std::string guess = changed_.empty() ? "TYPE" : *changed_.begin();
+    review_.unchecked(
+        "state/untyped",
+        concat("the debug info has no type for what is behind ", some_of(paths), "; name it with --behind ",
+               quote(member + "=" + guess), ", or pass --opaque ", quote(member),
+               changed_.empty() ? "" : concat(". These changed, and may be there: ", some_of(changed_))));
+  }
+
+  // A declaration does not show its bases, so any may be a class of the objects that the state points to.
+  void report_undefined_heirs() {
+    if (spots_.polymorphic.empty()) return;
+    std::set<std::string> names = owners_.own_declarations();
+    std::erase_if(names, [&](const std::string& name) {
+      const TypeView& type = builds_.new_index.named_types().at(name).front();
+      return builds_.comparison.is_opaque(name) || builds_.comparison.has_reached(type);
+    });
+    if (names.empty()) return;
+    const auto& [base, path] = *spots_.polymorphic.begin();
+    review_.unchecked(
+        "state/derived",
+        concat(path, " may point to a class that derives from ", base, ", and the debug info only declares ",
+               some_of(names), "; build with -fstandalone-debug (Clang) or -femit-class-debug-always (GCC), ",
+               "or pass --opaque NAME for each that is no such class"));
+  }
+
+  // A library's void* may lead to the user's types, as user data does.
+  void report_rest_of_state() {
+    review_.checked({"unseen-state"});
+    std::string text;
+    if (!spots_.in_libraries.empty()) {
+      text = concat("what is behind the void* and handles of ", some_of(keys_of(spots_.in_libraries)),
+                    " is not compared, as at ", spots_.in_libraries.begin()->second);
+    }
+    if (changed_.empty() || !spots_.untyped.empty() || !spots_.raw.empty()) {
+      if (!text.empty()) review_.note("unseen", {.rule = "unseen-state", .message = text});
+      return;
+    }
+    const bool may_be_hidden = !text.empty();
+    review_.add("unseen", {.rule = "unseen-state",
+                           .severity = may_be_hidden ? reports::Severity::warning : reports::Severity::note,
+                           .message = concat(some_of(changed_), " changed too, but no type of the state leads there",
+                                             may_be_hidden ? ", and " : "", text),
+                           .source = own_.at(*changed_.begin()).entry.declared_at(),
+                           .cure = "give --state for each whose bytes outlive a reload, and --opaque for the others"});
+  }
+
+  const ComparedBuilds& builds_;
+  const BlindSpots& spots_;
+  Review& review_;
+  TypeOwners owners_;
+  std::map<std::string, TypeView> own_;
+  std::set<std::string> changed_;  // The user's types that changed where the comparison did not come.
+};
+
+}  // namespace
+
+void report_coverage(const ComparedBuilds& builds, Review& review) { Coverage(builds, review).report(); }
+
+}  // namespace swapgate::harness

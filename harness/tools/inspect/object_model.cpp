@@ -1,0 +1,139 @@
+#include "tools/inspect/object_model.hpp"
+
+#include <algorithm>
+
+#include "tools/inspect/standard_types.hpp"
+
+namespace swapgate::harness {
+namespace {
+
+constexpr int member_depth_limit = 200;
+constexpr std::uint64_t word_bytes = 8;
+
+bool is_byte(const TypeView& type) {
+  return type.shape() != Shape::record && type.size() == 1 && type.encoding() != Encoding::truth;
+}
+
+}  // namespace
+
+std::uint64_t round_up(std::uint64_t offset, std::uint64_t alignment) {
+  return alignment == 0 ? offset : (offset + alignment - 1) / alignment * alignment;
+}
+
+bool is_empty_record(const TypeView& type, int depth) {
+  if (type.shape() != Shape::record || type.is_only_declared() || type.size() > 1 || depth > 8) return false;
+  return std::ranges::all_of(type.slots(), [&](const Slot& slot) { return is_empty_record(slot.type, depth + 1); });
+}
+
+TypeView element_of(TypeView type) {
+  for (int depth = 0; depth < member_depth_limit && type.shape() == Shape::array; ++depth) type = type.inner();
+  return type;
+}
+
+TypeView ObjectModel::defined(const TypeView& type) const {
+  if (!type.is_only_declared()) return type;
+  const std::vector<TypeView> definitions = index_.definitions_of(type);
+  return definitions.empty() ? type : definitions.front();
+}
+
+std::optional<std::uint64_t> ObjectModel::alignment_of(const TypeView& type, int depth) const {
+  if (depth > member_depth_limit) return std::nullopt;
+  switch (type.shape()) {
+    case Shape::nothing:
+    case Shape::function: return std::nullopt;
+    case Shape::pointer:
+    case Shape::member_pointer: return word_bytes;
+    case Shape::number:
+    case Shape::enumeration: return type.size().value_or(1) / (type.encoding() == Encoding::complex ? 2 : 1);
+    case Shape::array:
+      if (type.stated_alignment() != 0) return type.stated_alignment();
+      return alignment_of(type.inner(), depth + 1);
+    case Shape::record: break;
+  }
+  const TypeView record = defined(type);
+  if (record.is_only_declared()) return std::nullopt;
+  if (alignments_.try_emplace(record.entry.key()).second) {
+    const auto alignment = record_alignment(record, depth);
+    alignments_[record.entry.key()] = alignment;
+  }
+  return alignments_[record.entry.key()];
+}
+
+std::optional<std::uint64_t> ObjectModel::record_alignment(const TypeView& record, int depth) const {
+  const std::uint64_t size = record.size().value_or(1);
+  std::uint64_t alignment = std::max<std::uint64_t>(record.stated_alignment(), 1);
+  for (const Slot& slot : record.slots()) {
+    const auto wanted = alignment_of(slot.type, depth + 1);
+    if (!wanted || *wanted == 0) return std::nullopt;
+    // A packed record grants less than its members want.
+    const bool is_placed = slot.bit_size != 0 || slot.is_virtual_base || (slot.bit_offset / 8) % *wanted == 0;
+    if (is_placed && size % *wanted == 0) alignment = std::max(alignment, *wanted);
+  }
+  return alignment;
+}
+
+std::optional<bool> ObjectModel::is_passed_by_reference(const TypeView& type, int depth) const {
+  const TypeView record = defined(element_of(type));
+  if (record.shape() != Shape::record) return false;
+  if (record.is_only_declared() || depth > member_depth_limit) return std::nullopt;
+  if (record.passing() != Passing::as_its_members) return record.passing() == Passing::by_reference;
+  if (const auto [known, is_new] = passings_.try_emplace(record.entry.key()); !is_new) return known->second;
+  std::optional<bool> answer = false;
+  for (const Slot& slot : record.slots()) {
+    const std::optional<bool> of_slot = slot.is_virtual_base ? true : is_passed_by_reference(slot.type, depth + 1);
+    if (of_slot != false) answer = of_slot;
+    if (of_slot == true) break;
+  }
+  passings_[record.entry.key()] = answer;
+  return answer;
+}
+
+ObjectModel::FixedPart ObjectModel::fixed_part_of(const TypeView& record, int depth) const {
+  if (const auto [known, is_new] = fixed_parts_.try_emplace(record.entry.key()); !is_new) return known->second;
+  FixedPart part{.end = record.has_vtable() ? word_bytes : 0};
+  for (const Slot& slot : record.slots()) {
+    const TypeView type = defined(slot.type);
+    const std::uint64_t bits = slot.bit_size != 0 ? slot.bit_size : 8 * type.size().value_or(0);
+    std::uint64_t end = (slot.bit_offset + bits + 7) / 8;
+    // A base with nothing but a vtable pointer shares that of its heir.
+    const bool takes_room = !is_empty_record(type) && (!type.has_vtable() || type.size() > word_bytes);
+    if (slot.is_virtual_base && takes_room && !part.first_virtual_base) part.first_virtual_base = type;
+    if (slot.is_base && type.has_vtable() && depth < member_depth_limit) {
+      const FixedPart of_base = fixed_part_of(type, depth + 1);
+      end = (slot.bit_offset / 8) + of_base.end;
+      if (!part.first_virtual_base) part.first_virtual_base = of_base.first_virtual_base;
+    }
+    if (!slot.is_virtual_base && !is_empty_record(type)) part.end = std::max(part.end, end);
+  }
+  fixed_parts_[record.entry.key()] = part;
+  return part;
+}
+
+std::optional<std::uint64_t> ObjectModel::virtual_base_offset(const TypeView& type) const {
+  if (std::ranges::none_of(type.slots(), &Slot::is_base)) return std::nullopt;
+  const FixedPart part = fixed_part_of(type, 0);
+  if (!part.first_virtual_base) return std::nullopt;
+  return round_up(part.end, alignment_of(*part.first_virtual_base).value_or(1));
+}
+
+bool ObjectModel::has_raw_storage(const TypeView& type, int depth) const {
+  const TypeView element = defined(element_of(type));
+  if (element.shape() == Shape::pointer) return !element.inner().entry || is_byte(element.inner());
+  if (element.shape() != Shape::record) return type.shape() == Shape::array && is_byte(element);
+  if (depth > member_depth_limit || element.is_only_declared()) return false;
+  const std::string_view name = without_arguments(element.own_name());
+  if (index_.is_standard(element) && is_among(name, "vector unique_ptr shared_ptr array")) {
+    const std::vector<TemplateArgument> arguments = element.template_arguments();
+    if (arguments.empty()) return false;
+    const TypeView held = element_of(arguments.front().type);
+    return !held.entry || is_byte(held) || has_raw_storage(held, depth + 1);
+  }
+  if (index_.is_standard(element) && name != "type") return false;  // That is std::aligned_storage's.
+  if (const auto [known, is_new] = raw_storages_.try_emplace(element.entry.key()); !is_new) return known->second;
+  const bool has_some =
+      std::ranges::any_of(element.slots(), [&](const Slot& slot) { return has_raw_storage(slot.type, depth + 1); });
+  raw_storages_[element.entry.key()] = has_some;
+  return has_some;
+}
+
+}  // namespace swapgate::harness
