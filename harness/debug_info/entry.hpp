@@ -36,7 +36,7 @@ struct Entry {
   // What a variable or member holds, what a typedef or a base stands for, or a function's signature. For a type,
   // itself.
   [[nodiscard]] TypeView type() const;
-  // Whether a variable, or each element of it, is declared const.
+  // Whether a variable, or each element of it, is declared const. For a pointer type, whether its target is.
   [[nodiscard]] bool is_constant() const;
 };
 

@@ -12,6 +12,18 @@ namespace {
 
 std::string file_name_of(const TypeView& type) { return Path(type.entry.declared_at().file).filename(); }
 
+// The records and enumerations that bear a name, also by a typedef if they have no other.
+std::vector<TypeView> copies_named(const ScopedName& name) {
+  std::vector<TypeView> types;
+  for (const Entry& entry : name.definitions.empty() ? name.declarations : name.definitions) types.push_back({entry});
+  for (const Entry& alias : name.aliases) {
+    const TypeView type = alias.type();
+    const bool is_unnamed = type.entry.name().empty() && type.alias.key() == alias.key();
+    if (is_unnamed && (type.shape() == Shape::record || type.shape() == Shape::enumeration)) types.push_back(type);
+  }
+  return types;
+}
+
 }  // namespace
 
 TypeIndex::TypeIndex(const DebugInfo& debug, std::unordered_set<std::string_view> wanted_symbols)
@@ -88,13 +100,7 @@ const std::map<std::string, std::vector<TypeView>>& TypeIndex::named_types() con
   std::map<std::string, std::vector<TypeView>> named;
   for (const auto& [key, each] : table_.names()) {
     if (each.is_standard) continue;
-    std::vector<TypeView> types;
-    for (const Entry& entry : each.definitions.empty() ? each.declarations : each.definitions) types.push_back({entry});
-    for (const Entry& alias : each.aliases) {
-      const TypeView type = alias.type();
-      const bool is_unnamed = type.entry.name().empty() && type.alias.key() == alias.key();
-      if (is_unnamed && (type.shape() == Shape::record || type.shape() == Shape::enumeration)) types.push_back(type);
-    }
+    std::vector<TypeView> types = copies_named(each);
     if (!types.empty() && !is_standard(types.front())) named[normal_type_name(qualified(each))] = std::move(types);
   }
   // A typedef tells where a handle is declared.

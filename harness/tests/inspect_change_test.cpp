@@ -85,6 +85,8 @@ TEST_F(Inspect, WhatIsBehindAVoidPointerMustBeNamed) {
   EXPECT_EQ(compare("--state World --behind World::data=Body"), 0) << output;
   build_both("game.c", "struct Body { EDIT(int, float) mass; }; struct World { unsigned char data[64]; };" + rest);
   EXPECT_EQ(compare("--state World"), 3);
+  build_both("game.c", "struct Body { EDIT(int, float) mass; }; struct World { char* data; };" + rest);
+  EXPECT_EQ(compare("--state World"), 3);
   build_both("game.c", "struct Body { int mass; }; struct World { unsigned char data[64]; };" + rest);
   EXPECT_EQ(compare("--state World"), 0) << output;
 }
@@ -161,6 +163,18 @@ TEST_F(Inspect, ALibrarysStaticsAndHandlesTakeALineEach) {
   EXPECT_EQ(compare("--third-party absent"), 2);
 }
 
+TEST_F(Inspect, AClassOfASystemLibraryNeedsNoMark) {
+  const std::string rest = "struct World { Object* object; }; extern \"C\" void tick(World* world) {}";
+  const char* with_fmt = "g++ -g -Wl,--no-as-needed -lfmt";
+  build_both(
+      "game.cpp",
+      "#include <fmt/core.h>\nFMT_BEGIN_NAMESPACE class file; FMT_END_NAMESPACE\nusing Object = fmt::file;" + rest,
+      with_fmt);
+  EXPECT_EQ(compare("--state World"), 0) << output;
+  build_both("game.cpp", "class Object;" + rest, with_fmt);
+  EXPECT_EQ(compare("--state World"), 3) << output;
+}
+
 TEST_F(Inspect, ADeclaredRestartHoldsForOneChangeOfOneModule) {
   const auto change = [&](const std::string& members) {
     build_both("game.c",
@@ -184,6 +198,15 @@ TEST_F(Inspect, ADeclaredRestartHoldsForOneChangeOfOneModule) {
     change(other);
     EXPECT_EQ(compare(options), 1) << other;
   }
+}
+
+TEST_F(Inspect, ARestartForOneExportIsNoneForAnother) {
+  build_both("game.c", "void tick(EDIT(int, float) a) {} void draw(int a) {}");
+  ASSERT_EQ(compare(), 1);
+  scratch.write("restarts.txt", output);
+  EXPECT_EQ(compare("--restarts restarts.txt"), 0) << output;
+  build_both("game.c", "void tick(int a) {} void draw(EDIT(int, float) a) {}");
+  EXPECT_EQ(compare("--restarts restarts.txt"), 1);
 }
 
 TEST_F(Inspect, ABaselineHoldsForOneChangeOfOneModule) {

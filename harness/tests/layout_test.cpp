@@ -21,9 +21,10 @@ class Layout : public Workshop {
     const LibraryFile new_file(scratch / "new.so");
     const DebugInfo old_debug(old_file.path());
     const DebugInfo new_debug(new_file.path());
+    const Authorship authors(new_debug, {});
     for (const std::string& name : names) {
       Review review(name, {});
-      check_types({old_file, old_debug}, {new_file, new_debug}, {.states = {name}}, review);
+      check_types({old_file, old_debug}, {new_file, new_debug}, {.states = {name}}, authors, review);
       EXPECT_EQ(reports::exit_code(review.results()), name.starts_with("Same") ? ExitCode::pass : ExitCode::finding)
           << reports::to_diagnostics(review.results(), false);
     }

@@ -91,6 +91,24 @@ const std::string& Authorship::library_of(const std::string& file) const {
   return known->second;
 }
 
+void Authorship::add_loaded(const LibraryFile& library) {
+  if (is_system_file(library.path())) system_libraries_.push_back(&library);
+}
+
+std::string Authorship::library_with_class(const std::string& name) const {
+  std::string mangled;
+  for (const std::string& part : split(name, ":")) mangled += concat(part.size(), part);
+  for (const LibraryFile* library : system_libraries_) {
+    for (const std::string& start : {"_ZN" + mangled, "_ZNK" + mangled}) {
+      const auto next = library->facts().exports.lower_bound(start);
+      if (next == library->facts().exports.end() || !next->first.starts_with(start)) continue;
+      const std::string file = plain_name(library->name());
+      return file.starts_with("lib") ? file.substr(3) : file;
+    }
+  }
+  return {};
+}
+
 std::string Authorship::classify(const Path& file) const {
   std::error_code unresolved;
   const Path real = own_.empty() && third_party_.empty() ? file : fs::weakly_canonical(file, unresolved);
@@ -107,7 +125,7 @@ std::string Authorship::classify(const Path& file) const {
     if (is_below(file, folder)) return plain_name(*file.lexically_relative(folder).begin());
   }
   if (is_runtime_source(file.native())) return std::string(standard_library);
-  const Path root = common_folder(file, build_root_);
+  const Path root = std::max(common_folder(file, build_root_), common_folder(file, fs::current_path()));
   return library_in(root.empty() ? file : file.lexically_relative(root));
 }
 

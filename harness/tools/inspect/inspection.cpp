@@ -91,6 +91,9 @@ Review inspect(const InspectionRequest& request) {
   std::optional<Authorship> authors;
   attempt(review, "sources", [&] { authors.emplace(debug, request); });
   if (!authors) return review;
+  for (const LinkMap::Library& loaded : map.libraries()) {
+    if (loaded.file != &file) authors->add_loaded(*loaded.file);
+  }
   const Inspection inspection{.request = request,
                               .module = module,
                               .host = host ? &*host : nullptr,
@@ -111,9 +114,9 @@ Review inspect(const InspectionRequest& request) {
   }
   attempt(review, "types", [&] {
     if (old_file) {
-      check_types({*old_file, DebugInfo(old_file->path())}, module, request, review);
+      check_types({*old_file, DebugInfo(old_file->path())}, module, request, *authors, review);
     } else if (!request.states.empty()) {
-      check_types(module, module, request, review);
+      check_types(module, module, request, *authors, review);
     }
   });
   settle_restart(module_name(request.module), request.restarts, review);

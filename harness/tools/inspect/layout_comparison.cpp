@@ -34,7 +34,7 @@ bool reads_alike(const TypeView& before, const TypeView& after) {
   return before.encoding() == after.encoding() && is_long_double(before) == is_long_double(after);
 }
 
-// An address as a number, or bytes in a row. A plain char is taken for text.
+// An address as a number, or bytes in a row. Plain chars are mostly text, and are judged by their holder.
 bool may_hide_objects(const TypeView& number, Holding holding) {
   if (is_among(number.alias.name(), "uintptr_t intptr_t")) return true;
   return holding == Holding::element && (number.entry.name() == "unsigned char" || number.entry.name() == "byte");
@@ -75,8 +75,7 @@ LayoutComparison::LayoutComparison(const TypeIndex& old_index, const TypeIndex& 
       review_(review),
       old_model_(old_index),
       new_model_(new_index),
-      old_owners_(old_index, authors),
-      new_owners_(new_index, authors),
+      owners_(new_index, authors),
       unmet_members_(request.behind.begin(), request.behind.end()) {}
 
 void LayoutComparison::compare(const Policy& policy, const std::string& name, const std::vector<TypeView>& old_types,
@@ -229,6 +228,8 @@ void LayoutComparison::compare_pointers(const Pair& pair) {
                    pair.after.spelling(), "make sure of that"},
                   reports::Severity::warning);
   }
+  const bool points_to_const = pair.after.entry.is_constant();
+  if (after.entry.name() == "char" && !points_to_const) note_raw_storage(pair.place);
   // A plain pointer may point into an array.
   const Holding holding = pair.after.is_plain_pointer() ? Holding::element : Holding::block;
   Place target = below(pair.place, "->");

@@ -119,6 +119,7 @@ class LayoutComparison {
   void compare_unlike(const Pair& pair);
   // record_comparison.cpp
   void compare_records(const Pair& pair);
+  void compare_members(Pair pair, bool is_standard);
   void compare_slots(const Pair& pair, std::vector<Slot> olds, std::vector<Slot> news);
   void compare_paired(const Pair& pair, const SlotMatching& matching);
   void compare_unpaired(const Pair& pair, const SlotMatching& matching);
@@ -172,8 +173,7 @@ class LayoutComparison {
   Review& review_;
   ObjectModel old_model_;
   ObjectModel new_model_;
-  TypeOwners old_owners_;
-  TypeOwners new_owners_;
+  TypeOwners owners_;  // Of the new types.
   Policy policy_;
   std::vector<Step> steps_;
   std::vector<std::pair<TypeView, TypeView>> holders_;  // The old and new record or enumeration around a place.

@@ -110,7 +110,7 @@ reports::SourceLine LayoutComparison::own_line_of(const Place& place) const {
 
 // Differs for any other change, and for the same change between other layouts of its record.
 std::string LayoutComparison::fingerprint_of(const Place& place, const Change& change) const {
-  std::string text = concat(place.field, " ", change.before, " ", change.after);
+  std::string text = concat(subject_of(place), " ", change.before, " ", change.after);
   if (place.holder) {
     const auto& [before, after] = holders_[*place.holder];
     text += concat("\n", layout_signature(before), "\n", layout_signature(after));
@@ -215,7 +215,7 @@ void LayoutComparison::report_undefined(const Pair& pair, const TypeIndex& index
   const std::string name = index.qualified_name(type);
   if (is_c_library_type(name) || !policy_.host.empty() || !index.debug().gap().empty()) return;
   const bool is_passed = pair.place.role == Role::passed;
-  const std::string library = (&index == &old_ ? old_owners_ : new_owners_).library_of(type);
+  const std::string library = owners_.library_of(pair.after);
   if (!library.empty()) {
     if (!is_passed) add_library_spot(library, pair.place);
     return;
@@ -249,8 +249,7 @@ void LayoutComparison::add_library_spot(const std::string& library, const Place&
 // Most bytes are just that, so this only counts if a type has changed that nothing else leads to.
 void LayoutComparison::note_raw_storage(const Place& place) {
   if (place.role != Role::kept || is_opaque_member(place)) return;
-  const std::string& library = authors_.library_of(place.declaration);
-  if (library.empty()) blind_spots_.raw.emplace(place.field, shortened(path_of(place)));
+  if (authors_.library_of(place.declaration).empty()) blind_spots_.raw.emplace(place.field, shortened(path_of(place)));
 }
 
 }  // namespace swapgate::harness

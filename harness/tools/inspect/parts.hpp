@@ -36,7 +36,8 @@ void check_float_modes(const Inspection& inspection);
 void check_statics(const Inspection& inspection);
 void check_shared_types(const Inspection& inspection);
 // With no old library, `old` is the module itself.
-void check_types(const Inspected& old, const Inspected& module, const InspectionRequest& request, Review& review);
+void check_types(const Inspected& old, const Inspected& module, const InspectionRequest& request,
+                 const Authorship& authors, Review& review);
 
 // Whether a constructor of the image is the compiler's start-up code for -ffast-math.
 bool sets_fast_math(const LibraryFile& file, std::uint64_t constructor);

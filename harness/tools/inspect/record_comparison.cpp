@@ -47,20 +47,22 @@ void LayoutComparison::compare_records(const Pair& pair) {
   }
   if (is_first_visit(pair)) {
     const std::size_t errors_before = errors_;
-    if (!is_standard || !compare_standard(pair)) {
-      Pair members = pair;
-      if (!is_standard) members.place = inside(pair);
-      // The void* of a container lead to its elements.
-      const bool is_container = is_standard ? !open(new_, pair.after) : compare_stored_arguments(members);
-      if (is_container) members.place.role = std::max(members.place.role, Role::storage);
-      compare_slots(members, filled_slots_of(pair.before), filled_slots_of(pair.after));
-      if (errors_ == errors_before) compare_virtual_base(members);
-      compare_virtuals(members);
-    }
+    if (!is_standard || !compare_standard(pair)) compare_members(pair, is_standard);
     if (errors_ > errors_before) changed_.insert(key);
   }
   if (!changed_.contains(key)) compare_size(pair);
   if (!is_standard) compare_derived(pair);
+}
+
+void LayoutComparison::compare_members(Pair pair, bool is_standard) {
+  if (!is_standard) pair.place = inside(pair);
+  // The void* of a container lead to its elements.
+  const bool is_container = is_standard ? !open(new_, pair.after) : compare_stored_arguments(pair);
+  if (is_container) pair.place.role = std::max(pair.place.role, Role::storage);
+  const std::size_t errors_before = errors_;
+  compare_slots(pair, filled_slots_of(pair.before), filled_slots_of(pair.after));
+  if (errors_ == errors_before) compare_virtual_base(pair);
+  compare_virtuals(pair);
 }
 
 LayoutComparison::Place LayoutComparison::place_of(const Pair& pair, const Slot& slot) {
@@ -205,15 +207,14 @@ void LayoutComparison::compare_virtual_base(const Pair& pair) {
                  .is_consequence = true});
 }
 
-// A pointer to a class with virtual functions may point to any class that derives from it.
+// A pointer to a class may point to any class that derives from it. Without a vtable, a member may tell which.
 void LayoutComparison::compare_derived(const Pair& pair) {
   const std::string& step = steps_[pair.place.step].text;
-  if (pair.place.role == Role::passed || pair.holding == Holding::member ||
-      (step != "->" && !step.starts_with("(as ")) || !pair.after.has_vtable() ||
-      !bases_.insert(pair.after.entry.key()).second) {
-    return;
-  }
-  if (authors_.library_of(pair.after.entry).empty()) {
+  const bool is_pointed_to = pair.holding != Holding::member && (step == "->" || step.starts_with("(as "));
+  if (pair.place.role == Role::passed || !is_pointed_to || !bases_.insert(pair.after.entry.key()).second) return;
+  const bool is_own = authors_.library_of(pair.after.entry).empty();
+  if (!pair.after.has_vtable() && (!is_own || is_empty_record(pair.after))) return;
+  if (pair.after.has_vtable() && is_own) {
     blind_spots_.polymorphic.emplace(new_.qualified_name(pair.after), path_of(pair.place));
   }
   const auto new_classes = new_.derived_from(pair.after);

@@ -43,6 +43,7 @@ class Neighbour {
   }
 
   [[nodiscard]] const LibraryFile& file() const { return file_; }
+  [[nodiscard]] bool is_stripped() const { return debug_.is_stripped(); }
 
   // Two files may well have a static of one name. It is one variable if one file declares both, or both are global.
   [[nodiscard]] bool has_copy_of(const DefinedSymbol& variable, const reports::SourceLine& source,
@@ -85,7 +86,9 @@ class StaticsCheck {
     for (const LinkMap::Library* each : inspection.neighbours()) {
       if (each->is_hosts) neighbours_.emplace_back(*each->file, module_.debug);
     }
-    if (inspection.host != nullptr) inspection.review.checked({"duplicate-state"});
+    const bool has_all_names =
+        !module_.debug.is_stripped() && std::ranges::none_of(neighbours_, &Neighbour::is_stripped);
+    if (inspection.host != nullptr && has_all_names) inspection.review.checked({"duplicate-state"});
   }
 
   void check(const DefinedSymbol& variable) {

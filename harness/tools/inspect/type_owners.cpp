@@ -52,7 +52,7 @@ std::string TypeOwners::library_named(const std::string& name) const {
   for (const std::string& key : {name, outer_namespace(name)}) {
     if (const auto clue = clues().find(key); clue != clues().end()) return clue->second;
   }
-  return {};
+  return authors_.library_with_class(name);
 }
 
 std::string TypeOwners::library_of(const TypeView& type) const {

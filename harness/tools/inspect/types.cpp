@@ -37,7 +37,8 @@ bool is_function_table(const TypeView& type) {
 // Feeds the layout comparison with the state and the exports of two libraries.
 class TypeCheck {
  public:
-  TypeCheck(const Inspected& old, const Inspected& module, const InspectionRequest& request, Review& review)
+  TypeCheck(const Inspected& old, const Inspected& module, const InspectionRequest& request, const Authorship& authors,
+            Review& review)
       : old_(old),
         module_(module),
         request_(request),
@@ -46,14 +47,23 @@ class TypeCheck {
         own_old_index_(&old == &module ? std::nullopt
                                        : std::optional<TypeIndex>(std::in_place, old.debug, interface_of(old))),
         old_index_(own_old_index_ ? *own_old_index_ : new_index_),
-        authors_(module.debug, request),
+        authors_(authors),
+        old_authors_(old.debug, request),
         comparison_(old_index_, new_index_, request, authors_, review) {}
 
-  void finish() {
+  void compare() {
+    try {
+      for (const std::string& name : request_.states) compare_state(name);
+      if (own_old_index_) compare_exports();
+    } catch (const Unreadable&) {
+      comparison_.finish();  // What was found before the damage still counts.
+      throw;
+    }
     comparison_.finish();
     if (own_old_index_) report_coverage({old_index_, new_index_, request_, authors_, comparison_}, review_);
   }
 
+ private:
   void compare_state(const std::string& name) {
     const auto olds = old_index_.find(name);
     const auto news = new_index_.find(name);
@@ -105,7 +115,6 @@ class TypeCheck {
     }
   }
 
- private:
   static std::unordered_set<std::string_view> interface_of(const Inspected& library) {
     std::unordered_set<std::string_view> names;
     for (const auto& [name, symbol] : library.file.facts().exports) {
@@ -142,7 +151,7 @@ class TypeCheck {
       const std::string ending(name.rbegin(), name.rend());
       const auto next = reversed.lower_bound(ending);
       if (next != reversed.end() && next->starts_with(ending)) named_by_host_.insert(name);
-      knows_lookups_ |= strings.contains(name) && is_function(symbol);
+      knows_lookups_ |= strings.contains(name) && is_function(symbol) && host->facts().imports.contains("dlsym");
     }
   }
 
@@ -153,7 +162,10 @@ class TypeCheck {
   // Whether there is a sign that no host looks it up.
   [[nodiscard]] bool is_private(const std::string& name) const {
     if (is_given_entry(name) || named_by_host_.contains(name)) return false;
-    return knows_lookups_ || !authors_.library_of(old_index_.definition_of(name)).empty();
+    if (knows_lookups_) return true;
+    const Entry successor = new_index_.definition_of(name);
+    if (successor) return !authors_.library_of(successor).empty();
+    return !old_authors_.library_of(old_index_.definition_of(name)).empty();
   }
 
   // Whether a host is likely to look it up.
@@ -228,10 +240,11 @@ class TypeCheck {
   TypeIndex new_index_;
   std::optional<TypeIndex> own_old_index_;
   const TypeIndex& old_index_;
-  Authorship authors_;
+  const Authorship& authors_;
+  Authorship old_authors_;
   LayoutComparison comparison_;
   std::set<std::string> named_by_host_;
-  bool knows_lookups_ = false;  // The host has the name of an exported function.
+  bool knows_lookups_ = false;  // The host calls dlsym, and has the name of an exported function.
   bool has_c_entry_ = false;
   bool has_described_export_ = false;
   std::set<std::string> undescribed_;
@@ -240,15 +253,13 @@ class TypeCheck {
 
 }  // namespace
 
-void check_types(const Inspected& old, const Inspected& module, const InspectionRequest& request, Review& review) {
+void check_types(const Inspected& old, const Inspected& module, const InspectionRequest& request,
+                 const Authorship& authors, Review& review) {
   for (const Inspected* each : {&old, &module}) {
     if (!each->debug.gap().empty()) review.unchecked("debug-info/" + each->file.name(), each->debug.gap());
   }
   if (!old.debug.has_entries() || !module.debug.has_entries()) return;
-  TypeCheck types(old, module, request, review);
-  for (const std::string& name : request.states) types.compare_state(name);
-  if (&old != &module) types.compare_exports();
-  types.finish();
+  TypeCheck(old, module, request, authors, review).compare();
 }
 
 }  // namespace swapgate::harness

@@ -150,7 +150,7 @@ class UnloadCheck {
   // A library of the system is trusted to clean up, except for threads. With no host, it may well stay loaded.
   [[nodiscard]] bool applies_to(const Hazard& hazard, const LinkMap::Library& loaded) const {
     const ImageFacts& facts = loaded.file->facts();
-    if (hazard.rule == "thread-local-destructor" || hazard.needs_static_buffer) return false;
+    if (hazard.needs_static_buffer) return false;
     if (hazard.rule == "key-destructor" && facts.imports.contains("pthread_key_delete")) return false;
     if (!is_system_file(loaded.file->path())) return true;
     const bool is_sanitizer = contains(loaded.file->name(), "san.so");
