@@ -39,11 +39,15 @@ struct Enumerator {
   std::uint64_t value = 0;
 };
 
-// A virtual function, other than a destructor, that a class declares.
+// A virtual function that a class declares.
 struct VirtualFunction {
-  std::string_view symbol;
-  std::uint64_t vtable_index = 0;
+  static constexpr std::string_view destructor = "~";
+
+  std::string_view symbol;         // Or `destructor`, which has several.
+  std::uint64_t vtable_index = 0;  // That of a destructor only holds if no base has a virtual one.
   Entry declaration;
+
+  [[nodiscard]] bool is_destructor() const { return symbol == destructor; }
 };
 
 // A node of the graph of types. With no entry it is void.

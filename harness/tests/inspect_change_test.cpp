@@ -30,6 +30,34 @@ TEST_F(Inspect, TheVirtualFunctionsOfAnInterfaceAreSignatures) {
   EXPECT_THAT(output, HasSubstr("is gone from entry 1"));
 }
 
+TEST_F(Inspect, AVirtualDestructorHasItsPlaceInTheVtable) {
+  const auto build_with = [&](const std::string& functions, const char* compiler) {
+    build_both("game.cpp",
+               concat("struct IGame { ", functions, " };\nstruct Game : IGame { EDIT(, ~Game() {}) };\n",
+                      "extern \"C\" IGame* create() { return new Game; }"),
+               compiler);
+  };
+  for (const char* compiler : {"g++ -g", with_clang}) {
+    build_with("virtual void a() {} EDIT(, virtual void b() {}) virtual ~IGame() {}", compiler);
+    EXPECT_EQ(compare(), 1) << compiler;
+    EXPECT_THAT(output, HasSubstr("IGame::~IGame) moved from entry 1 of the vtable to 2"));
+    build_with("virtual void a() {} EDIT(virtual, ) ~IGame() {}", compiler);
+    EXPECT_EQ(compare(), 1) << compiler;
+    build_with("virtual void a() {} virtual ~IGame() {} EDIT(, virtual void b() {})", compiler);
+    EXPECT_EQ(compare(), 0) << compiler << output;
+  }
+}
+
+TEST_F(Inspect, AnInterfaceThatIsHandedOutAsAVoidPointerIsNoPassOnceItChanges) {
+  const std::string rest = "extern \"C\" void* create() { return new IGame; }";
+  build_both("game.cpp", "struct IGame { virtual void hit(EDIT(int, float)) {} };" + rest);
+  EXPECT_EQ(compare(), 3);
+  EXPECT_THAT(output, HasSubstr("IGame changed"));
+  EXPECT_EQ(compare("--state IGame"), 1);
+  build_both("game.cpp", "struct IGame { virtual void hit(int) {} EDIT(, virtual void heal() {}) };" + rest);
+  EXPECT_EQ(compare(), 0) << output;
+}
+
 TEST_F(Inspect, AnObjectMustStillBePassedAsItWas) {
   const std::string source = R"(
     struct Destroyed { long x; EDIT(, ~Destroyed() {}) };
@@ -38,12 +66,16 @@ TEST_F(Inspect, AnObjectMustStillBePassedAsItWas) {
     struct Holder { Destroyed inner[1]; };
     struct Defaulted { long x; EDIT(, ~Defaulted() = default; Defaulted(const Defaulted&) = default; Defaulted(int) {}) };
     struct Large { long x[3]; EDIT(, ~Large() {}) };
+    union Mixed { float x; EDIT(, int bits;) };
+    union Floats { float x[2]; EDIT(, double both;) };
     extern "C" {
     void changed_1(Destroyed) {}
     void changed_2(Copied) {}
     void changed_3(Pinned) {}
     void changed_4(Holder) {}
     Destroyed changed_5() { return {}; }
+    void changed_6(Mixed) {}
+    void same_4(Floats, Mixed*) {}
     void same_1(Defaulted) {}
     void same_2(Destroyed*, const Copied&) {}
     Large same_3() { return {}; }
@@ -56,7 +88,7 @@ TEST_F(Inspect, AnObjectMustStillBePassedAsItWas) {
       if (result.verdict == reports::Verdict::fail) failed.insert(result.id.substr(0, result.id.find('(')));
     }
     EXPECT_THAT(failed, ::testing::ElementsAre("export/changed_1", "export/changed_2", "export/changed_3",
-                                               "export/changed_4", "export/changed_5"))
+                                               "export/changed_4", "export/changed_5", "export/changed_6"))
         << compiler << output;
   }
 }
@@ -87,6 +119,12 @@ TEST_F(Inspect, WhatIsBehindAVoidPointerMustBeNamed) {
   EXPECT_EQ(compare("--state World"), 3);
   build_both("game.c", "struct Body { EDIT(int, float) mass; }; struct World { char* data; };" + rest);
   EXPECT_EQ(compare("--state World"), 3);
+  build_both("game.c", "struct Body { EDIT(int, float) mass; }; struct World { long size; char data[]; };" + rest);
+  EXPECT_EQ(compare("--state World"), 3);
+  build_both("game.cpp",
+             "#include <vector>\nstruct Body { EDIT(int, float) mass; };\n"
+             "struct World { std::vector<char> data; }; extern \"C\" void tick(World*) { Body body; }");
+  EXPECT_EQ(compare("--state World"), 3);
   build_both("game.c", "struct Body { int mass; }; struct World { unsigned char data[64]; };" + rest);
   EXPECT_EQ(compare("--state World"), 0) << output;
 }
@@ -100,6 +138,62 @@ TEST_F(Inspect, TheStandardLibrarysUntypedHoldersAreBlindSpotsToo) {
     extern "C" void tick(World* world) { *world = World(); })");
   EXPECT_EQ(compare("--state World"), 3);
   EXPECT_THAT(output, HasSubstr("behind World.a, World.b, World.c[], World.d.tag;"));
+}
+
+TEST_F(Inspect, AHeaderOrALinkMayLeadToTheRecordAroundIt) {
+  const auto build_with = [&](const std::string& head, const std::string& player) {
+    build_both("game.c",
+               concat("struct Head { ", head, " }; struct Player { ", player, " EDIT(int, float) health; };\n",
+                      "struct World { struct Head* first; }; void tick(struct World* w) { struct Player p; }"));
+  };
+  build_with("int kind;", "struct Head head;");
+  EXPECT_EQ(compare("--state World"), 3);
+  EXPECT_THAT(output, HasSubstr("--behind World::first=Player"));
+  EXPECT_EQ(compare("--state World --behind World::first=Player"), 1);
+  EXPECT_EQ(compare("--state World --opaque Player"), 0) << output;
+  build_with("struct Head* next;", "long id; struct Head link;");
+  EXPECT_EQ(compare("--state World"), 3);
+  build_with("int kind;", "long id; struct Head copy;");
+  EXPECT_EQ(compare("--state World --strict"), 0) << output;
+  build_with("float x, y;", "struct Head position;");
+  EXPECT_EQ(compare("--state World --strict"), 0) << output;
+}
+
+TEST_F(Inspect, ATemplateMayLeadToAnArgumentThatItsMembersDoNotShow) {
+  const auto build_with = [&](const std::string& member, const std::string& mass) {
+    build_both("game.cpp", concat("struct Header { int count; }; template <class T> struct Many { ", member, " };\n",
+                                  "struct Mass { ", mass, " kilos; }; struct Body { Mass mass; };\n",
+                                  "struct World { Many<Body> bodies; }; extern \"C\" void tick(World*) { Body b; }"));
+  };
+  build_with("Header* header;", "EDIT(int, float)");
+  EXPECT_EQ(compare("--state World"), 3);
+  EXPECT_THAT(output, HasSubstr("World.bodies may lead to Body, and Mass changed"));
+  EXPECT_EQ(compare("--state World --behind World::bodies=Body"), 1);
+  build_with("int offset;", "EDIT(int, float)");
+  expect_only("unseen-state", "new.so --against old.so --state World", "World.bodies may lead to Body");
+  EXPECT_EQ(compare("--state World"), 0);
+  build_with("Header* header;", "int");
+  expect_silence("new.so --against old.so --state World");
+}
+
+TEST_F(Inspect, TheStateMayHoldAddressesInTheOldImage) {
+  build_both("game.cpp", R"(#include <ucontext.h>
+    #include <coroutine>
+    #include <csetjmp>
+    #include <string_view>
+    #include <typeindex>
+    struct Fibres { ucontext_t fibre; std::jmp_buf retry; std::coroutine_handle<> script; std::type_index kind; };
+    struct Names { const char* name; std::string_view title; };
+    struct Mended { char name[16]; int kind; };
+    extern "C" void tick(Fibres, Names, Mended, const char* passed) {})",
+             "g++ -g -std=c++20");
+  const std::string pair = "new.so --against old.so --state ";
+  expect_only("code-pointer", pair + "Fibres", "Fibres.fibre is a saved place in the code");
+  EXPECT_THAT(output, AllOf(HasSubstr("Fibres.retry"), HasSubstr("Fibres.script"), HasSubstr("Fibres.kind")));
+  expect_only("literal-pointer", pair + "Names", "Names.name is a const char*");
+  EXPECT_THAT(output, HasSubstr("also Names.title"));
+  expect_silence(pair + "Names --opaque Names::name --opaque Names::title");
+  expect_silence(pair + "Mended");
 }
 
 TEST_F(Inspect, WithNoStateItSaysWhatTheStateMayBe) {
@@ -123,6 +217,22 @@ TEST_F(Inspect, AClassThatIsOnlyDeclaredMayDeriveFromTheStates) {
   EXPECT_THAT(output, HasSubstr("only declares Player"));
   build_both("game.cpp", source, concat(with_clang, " -fstandalone-debug"));
   EXPECT_EQ(compare("--state World"), 0) << output;
+}
+
+TEST_F(Inspect, ALibrarysTemplateOnlyDerivesFromTheClassThatItIsGiven) {
+  shell("mkdir -p vendor/ecs");
+  scratch.write("vendor/ecs/ecs.h", "namespace ecs { struct Id { int id; }; template <class T> struct With; }");
+  const auto build_with = [&](const std::string& argument) {
+    build_both("game.cpp",
+               concat("#include \"vendor/ecs/ecs.h\"\n",
+                      "struct Entity { virtual void think() {} }; struct Health { int points; };\n",
+                      "struct World { Entity* hero; ecs::Id id; };\n",
+                      "extern \"C\" void tick(World*) { Entity e; Health h; ecs::With<", argument, ">* p; }"));
+  };
+  build_with("Health");
+  EXPECT_EQ(compare("--state World"), 0) << output;
+  build_with("Entity");
+  EXPECT_EQ(compare("--state World"), 3);
 }
 
 TEST_F(Inspect, OneEditIsOneCauseInTheUsersOwnCode) {

@@ -17,6 +17,8 @@ TEST_F(Inspect, ASharedStructMustBeTheHostsOwn) {
   EXPECT_THAT(output, HasSubstr("the host has no debug info"));
   build("game.c", source, "-DEXTRA=");
   expect_silence("game.so --host host");
+  build("game.c", "struct Item { int id; }; void tick(struct Item* item) {}");
+  expect_only("shared-type", "game.so --host host", "Item.title is missing, and the host has it at offset 8");
   build("game.c", "struct Item { long id; const char* title; }; void tick(struct Item* item) {}");
   expect_only("shared-type", "game.so --host host", "Item.id changed from int to long");
 }

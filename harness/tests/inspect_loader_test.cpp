@@ -138,6 +138,41 @@ TEST_F(Inspect, ARegistrationThatCannotBeRepeatedIsAHazard) {
   expect_silence("game.so");
 }
 
+TEST_F(Inspect, ALibraryOfTheSystemCannotRegisterItsTypesAgainEither) {
+  const std::string with_atk = "-Wl,--no-as-needed -l:libatk-1.0.so.0";
+  if (!fs::exists("/usr/lib/x86_64-linux-gnu/libatk-1.0.so.0")) GTEST_SKIP() << "it needs libatk1.0-0";
+  build("game.c", plain_game, with_atk);
+  what_the_loader_does();
+  expect_only("library-hazard", "game.so --host engine", "registers a static GObject type");
+  what_the_loader_does(with_atk);
+  expect_silence("game.so --host engine");
+}
+
+TEST_F(Inspect, ALibraryThatStaysKeepsItsCallbacks) {
+  build("libown.c", "void SDL_AddTimer(void* callback) {} void SDL_RemoveTimer(void) {}");
+  const std::string source =
+      "void SDL_AddTimer(void*), SDL_RemoveTimer(void);\nvoid tick(void) { SDL_AddTimer(tick); }";
+  build("game.c", source, with_own_library);
+  what_the_loader_does(with_own_library);
+  expect_only("process-hook", "game.so --host engine", "game.c:2: error: tick gives a library a callback");
+  what_the_loader_does();
+  expect_silence("game.so --host engine");
+  build("game.c", source + " void leave(void) { SDL_RemoveTimer(); }", with_own_library);
+  expect_silence("game.so");
+}
+
+TEST_F(Inspect, AStaticLibstdcxxLeaksWithEachLoad) {
+  scratch.write("exports", "{ global: tick; local: *; };");
+  const char* source = "extern \"C\" void tick() { throw 1; }";
+  for (const char* flags : {"", " -s"}) {
+    build("game.cpp", source, concat("-static-libstdc++ -Wl,--version-script=exports", flags));
+    EXPECT_EQ(run_line("inspect game.so"), 0) << output;
+    EXPECT_THAT(output, HasSubstr("[private-runtime]"));
+  }
+  build("game.cpp", source, "-Wl,--version-script=exports");
+  expect_silence("game.so");
+}
+
 TEST_F(Inspect, ANameThatTheCLibraryHasTooIsShadowed) {
   const char* source = "int error(int code) { return code; }\nint tick(void) { return error(0); }";
   build("game.c", source);

@@ -76,6 +76,17 @@ TEST_F(InspectRevision, WhatCannotBeBuiltIsAFailureOfTheTool) {
   EXPECT_THAT(output, HasSubstr("did not make out/game.so"));
 }
 
+TEST_F(InspectRevision, APartialCloneMustHaveTheFilesOfTheRevision) {
+  git("cd project; git commit -qam armour; git config uploadpack.allowFilter true; cd ..; mv project origin\n"
+      "git clone -q --filter=blob:none \"file://$PWD/origin\" project; cd project\n"
+      "git clone -q ../sdk sdk\n" +
+      std::string(build_game));
+  EXPECT_EQ(finish(against("first", build_game)), 2);
+  EXPECT_THAT(output, HasSubstr("as a partial clone does"));
+  git("git -C project diff --stat first");
+  EXPECT_EQ(finish(against("first", build_game)), 1) << output;
+}
+
 TEST_F(InspectRevision, AnInterruptEndsTheBuildAndLeavesNothing) {
   shell("mkfifo started");
   for (const int signal : {SIGINT, SIGTERM}) {

@@ -159,14 +159,23 @@ bool Graph::has_vtable(const TypeView& type) const { return die_of(type.entry).h
 
 std::vector<VirtualFunction> Graph::virtual_functions_of(const TypeView& type) const {
   std::vector<VirtualFunction> functions;
+  std::uint64_t next_index = 0;
   for (const Die& child : die_of(type.entry)) {
-    if (child.tag() != DW_TAG_subprogram || child.name().starts_with('~')) continue;
+    if (child.tag() != DW_TAG_subprogram) continue;
+    if (child.name().starts_with('~')) {
+      // No compiler states its entry, which follows those of the functions that are declared before it.
+      if (child.number(DW_AT_virtuality).value_or(0) == 0 || child.has(DW_AT_artificial)) continue;
+      functions.push_back(
+          {.symbol = VirtualFunction::destructor, .vtable_index = next_index, .declaration = entry_of(child)});
+      continue;
+    }
     Dwarf_Attribute location;
     Dwarf_Op* steps = nullptr;
     std::size_t count = 0;
     if (::dwarf_attr(child.raw(), DW_AT_vtable_elem_location, &location) == nullptr) continue;
     if (::dwarf_getlocation(&location, &steps, &count) != 0 || count != 1) continue;
     functions.push_back({.symbol = child.symbol_name(), .vtable_index = steps->number, .declaration = entry_of(child)});
+    next_index = std::max(next_index, steps->number + 1);
   }
   return functions;
 }

@@ -6,8 +6,6 @@
 namespace swapgate::harness {
 namespace {
 
-// A larger result is returned through a hidden pointer, whatever its class.
-constexpr std::uint64_t result_register_bytes = 16;
 constexpr int base_depth_limit = 100;
 
 std::string parameter_list(const std::vector<Parameter>& parameters) {
@@ -27,6 +25,7 @@ const VirtualFunction* successor_of(const VirtualFunction& old, const std::vecto
   int best_likeness = 0;
   for (const VirtualFunction& each : news) {
     const bool is_same = each.symbol == old.symbol;
+    if (each.is_destructor() != old.is_destructor()) continue;
     if (!is_same && each.vtable_index != old.vtable_index && each.declaration.name() != old.declaration.name())
       continue;
     if (!is_same && std::ranges::count(olds, each.symbol, &VirtualFunction::symbol) > 0) continue;
@@ -40,12 +39,14 @@ const VirtualFunction* successor_of(const VirtualFunction& old, const std::vecto
 }
 
 // Also true if a base is only declared.
-bool may_inherit(const ObjectModel& model, const TypeView& record, std::string_view function, int& bases_left) {
+bool may_inherit(const ObjectModel& model, const TypeView& record, const VirtualFunction& function, int& bases_left) {
   for (const Slot& slot : record.slots()) {
     if (!slot.is_base) continue;
     const TypeView base = model.defined(slot.type);
     if (base.is_only_declared() || --bases_left < 0) return true;
-    const auto is_namesake = [&](const VirtualFunction& each) { return each.declaration.name() == function; };
+    const auto is_namesake = [&](const VirtualFunction& each) {
+      return function.is_destructor() ? each.is_destructor() : each.declaration.name() == function.declaration.name();
+    };
     if (std::ranges::any_of(base.virtual_functions(), is_namesake)) return true;
     if (may_inherit(model, base, function, bases_left)) return true;
   }
@@ -54,7 +55,7 @@ bool may_inherit(const ObjectModel& model, const TypeView& record, std::string_v
 
 bool is_override(const ObjectModel& model, const TypeView& record, const VirtualFunction& function) {
   int bases_left = base_depth_limit;
-  return may_inherit(model, record, function.declaration.name(), bases_left);
+  return may_inherit(model, record, function, bases_left);
 }
 
 }  // namespace
@@ -82,7 +83,8 @@ void LayoutComparison::compare_functions(const Pair& pair) {
                          "keep the old parameters, and add a second function for the new ones"});
   }
   const Place result = below(call, "(result)");
-  if (new_model_.size_of(pair.after.inner()) <= result_register_bytes) {
+  // A larger one is returned through a hidden pointer, whatever its class.
+  if (new_model_.size_of(pair.after.inner()) <= largest_in_registers) {
     compare_passed(pair.before.inner(), pair.after.inner(), result);
   }
   queue_.push_back({pair.before.inner(), pair.after.inner(), result, Holding::element});
@@ -97,7 +99,11 @@ void LayoutComparison::compare_functions(const Pair& pair) {
 void LayoutComparison::compare_passed(const TypeView& before, const TypeView& after, const Place& place) {
   const std::optional<bool> was_hidden = old_model_.is_passed_by_reference(before);
   const std::optional<bool> is_hidden = new_model_.is_passed_by_reference(after);
-  if (!was_hidden || !is_hidden || *was_hidden == *is_hidden) return;
+  if (!was_hidden || !is_hidden) return;
+  if (*was_hidden == *is_hidden) {
+    if (!*is_hidden) compare_registers(before, after, place);
+    return;
+  }
   const std::string type = new_.qualified_name(after);
   const char* old_way = *was_hidden ? "by a hidden pointer" : "by value";
   const char* new_way = *is_hidden ? "by a hidden pointer" : "by value";
@@ -107,6 +113,22 @@ void LayoutComparison::compare_passed(const TypeView& before, const TypeView& af
                  .after = new_way,
                  .cure = "keep its destructor and its copy and move constructors as they were, in its members too",
                  .origin = origin_of(before, after)});
+}
+
+// A small record may keep the offset of each member, and still go to other registers: a union of floats that gains an
+// int does.
+void LayoutComparison::compare_registers(const TypeView& before, const TypeView& after, const Place& place) {
+  if (after.shape() != Shape::record || old_model_.size_of(before) != new_model_.size_of(after)) return;
+  const auto olds = old_model_.integer_words_of(before);
+  const auto news = new_model_.integer_words_of(after);
+  if (!olds || !news || *olds == *news) return;
+  report(place, {.what = concat("is now passed in other registers, since ", new_.qualified_name(after),
+                                " has another mix of integers and floats"),
+                 .before = olds->to_string(),
+                 .after = news->to_string(),
+                 .cure = "keep its members as they were, or pass a pointer to it",
+                 .origin = origin_of(before, after),
+                 .is_consequence = true});
 }
 
 LayoutComparison::Place LayoutComparison::place_of(const Pair& pair, const VirtualFunction& function,
@@ -136,12 +158,14 @@ void LayoutComparison::compare_virtuals(const Pair& pair) {
       continue;
     }
     successors.insert(function);
+    if (old.is_destructor() && is_override(new_model_, pair.after, old)) continue;
     if (old.vtable_index != function->vtable_index) {
       report(
           place_of(pair, *function, "()"),
           {concat("moved from entry ", old.vtable_index, " of the vtable to ", function->vtable_index),
            concat(old.vtable_index), concat(function->vtable_index), "add virtual functions at the end", origin, true});
     }
+    if (old.is_destructor()) continue;
     queue_.push_back({old.declaration.type(), function->declaration.type(), place_of(pair, *function, "")});
   }
   if (policy_.host.empty()) return;

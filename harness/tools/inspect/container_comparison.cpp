@@ -29,6 +29,35 @@ bool shows_type(const TypeIndex& index, const TypeView& member, const TypeView& 
          std::ranges::any_of(element.template_arguments(), is_it, &TemplateArgument::type);
 }
 
+std::vector<std::string> argument_names(const TypeIndex& index, const TypeView& type) {
+  std::vector<std::string> names;
+  for (const TemplateArgument& each : type.template_arguments()) {
+    names.push_back(normal_type_name(index.qualified_name(each.type)));
+  }
+  return names;
+}
+
+// libstdc++ keeps the hash in each node if the hash function is slow or may throw. Nothing for another library.
+std::optional<bool> caches_hashes(const TypeView& container) {
+  for (const Slot& slot : container.slots()) {
+    constexpr std::string_view traits = "_Hashtable_traits<";
+    const std::string_view table = slot.type.own_name();
+    const std::size_t start = table.rfind(traits);
+    if (start != std::string_view::npos) return table.substr(start + traits.size()).starts_with("true");
+  }
+  return std::nullopt;
+}
+
+// Whether a record holds an address, itself or in a member.
+bool has_pointer(const ObjectModel& model, const TypeView& type, int depth = 0) {
+  constexpr int depth_searched = 4;
+  const TypeView element = model.defined(element_of(type));
+  if (element.shape() == Shape::pointer || is_among(element.alias.name(), "uintptr_t intptr_t")) return true;
+  if (element.shape() != Shape::record || depth == depth_searched) return false;
+  return std::ranges::any_of(element.slots(),
+                             [&](const Slot& slot) { return has_pointer(model, slot.type, depth + 1); });
+}
+
 }  // namespace
 
 // A container's members do not lead to its elements, and it may be only declared. So it is compared by its arguments.
@@ -50,6 +79,7 @@ bool LayoutComparison::compare_standard(const Pair& pair) {
   const bool is_rust = pair.after.entry.is_rust();
   compare_arguments(pair, kind);
   if (kind.node_header != 0) compare_nodes(pair, kind);
+  if (pair.after.own_name().starts_with("unordered_")) compare_hash_caching(pair);
   const auto lists_all = [](const TypeView& type) {
     return type.template_arguments().size() == count_arguments(type.own_name());
   };
@@ -65,6 +95,8 @@ void LayoutComparison::compare_arguments(const Pair& pair, const StandardTemplat
   const std::size_t new_count = count_arguments(pair.after.own_name());
   const bool may_grow = pair.after.own_name().starts_with("variant<");
   if (new_count < old_count || (new_count > old_count && !may_grow)) return report_other_type(pair);
+  if (may_grow && compare_alternatives(pair)) return;
+  if (pair.after.own_name().starts_with("vector<char,")) note_raw_storage(pair.place);
   for (std::size_t index = 0; index < std::min(olds.size(), news.size()); ++index) {
     if (news[index].is_value) {
       if (olds[index].value != news[index].value) report_other_type(pair);
@@ -80,6 +112,39 @@ void LayoutComparison::compare_arguments(const Pair& pair, const StandardTemplat
       queue_.push_back({olds[index].type, argument, below(pair.place, kind.step), kind.holding});
     }
   }
+}
+
+// A variant stores the position of its type, and two types may well have the same bytes. True if one has moved.
+bool LayoutComparison::compare_alternatives(const Pair& pair) {
+  const std::vector<std::string> olds = argument_names(old_, pair.before);
+  const std::vector<std::string> news = argument_names(new_, pair.after);
+  for (std::size_t index = 0; index < std::min(olds.size(), news.size()); ++index) {
+    const auto moved = std::ranges::find(news, olds[index]);
+    if (olds[index] == news[index] || moved == news.end()) continue;
+    report(pair.place,
+           {.what = concat("had ", olds[index], " as alternative ", index, " and now has it as ", moved - news.begin()),
+            .before = old_.qualified_name(pair.before),
+            .after = new_.qualified_name(pair.after),
+            .cure = "add alternatives at the end",
+            .origin = origin_of(pair.before, pair.after)});
+    return true;
+  }
+  return false;
+}
+
+void LayoutComparison::compare_hash_caching(const Pair& pair) {
+  const std::optional<bool> did_cache = caches_hashes(pair.before);
+  const std::optional<bool> caches = caches_hashes(pair.after);
+  if (did_cache != false || caches != true) return;
+  const std::vector<std::string> olds = argument_names(old_, pair.before);
+  const std::vector<std::string> news = argument_names(new_, pair.after);
+  if (!olds.empty() && !news.empty() && olds.front() != news.front()) return;  // The new key is reported.
+  report(pair.place, {.what = "now expects each node to hold its hash, which the old nodes lack",
+                      .before = "nodes without hashes",
+                      .after = "nodes with hashes",
+                      .cure = "keep its hash function noexcept",
+                      .origin = origin_of(pair.before, pair.after),
+                      .is_consequence = true});
 }
 
 // An alignment moves an object within its node, though neither the object nor the container changes its size.
@@ -112,7 +177,9 @@ bool LayoutComparison::compare_stored_arguments(const Pair& pair) {
   if (!pair.after.own_name().ends_with('>') || !policy_.follows_pointers) return false;
   const std::vector<TemplateArgument> olds = pair.before.template_arguments();
   const std::vector<TemplateArgument> news = pair.after.template_arguments();
-  if (olds.size() != news.size() || !new_model_.has_raw_storage(pair.after)) return false;
+  if (olds.size() != news.size()) return false;
+  const bool has_storage = new_model_.has_raw_storage(pair.after);
+  if (!has_storage && !authors_.library_of(pair.after.entry).empty()) return false;
   const std::vector<Slot> slots = pair.after.slots();
   bool is_container = false;
   for (std::size_t index = 0; index < news.size(); ++index) {
@@ -120,6 +187,11 @@ bool LayoutComparison::compare_stored_arguments(const Pair& pair) {
     const bool has_bytes = argument.entry && argument.shape() != Shape::function && !is_empty_record(argument);
     if (news[index].is_value || !has_bytes) continue;
     if (std::ranges::any_of(slots, [&](const Slot& slot) { return shows_type(new_, slot.type, argument); })) continue;
+    if (!has_storage) {
+      using enum Lead::Kind;
+      note_lead(pair.place, argument, has_pointer(new_model_, pair.after) ? pointer_template : number_template);
+      continue;
+    }
     is_container = true;
     Place place = below(pair.place, "[]");
     if (place.role == Role::storage) place.role = Role::kept;

@@ -23,6 +23,23 @@ bool sounds_like_state(const std::string& name) {
       [&](std::string_view word) { return contains(lower, word); });
 }
 
+// Also differs if a virtual function does.
+std::string signature_with_vtable(const TypeView& type) {
+  std::string text = layout_signature(type);
+  if (type.shape() != Shape::record) return text;
+  for (const VirtualFunction& each : type.virtual_functions()) {
+    text += concat(" ", each.symbol, "@", each.vtable_index, " ", each.declaration.type().inner().spelling());
+  }
+  return text;
+}
+
+// A header has a tag or a link, by which code tells what is around it. A vector of floats has neither.
+bool may_be_header(const TypeView& record) {
+  return std::ranges::any_of(record.slots(), [](const Slot& slot) {
+    return slot.type.shape() != Shape::number || slot.type.encoding() != Encoding::real;
+  });
+}
+
 // Words the blind spots of one comparison.
 class Coverage {
  public:
@@ -46,6 +63,7 @@ class Coverage {
     } else {
       report_untyped();
       report_undefined_heirs();
+      follow_leads();
       report_rest_of_state();
     }
     if (spots_.handles_in_calls.empty()) return;
@@ -60,7 +78,9 @@ class Coverage {
   [[nodiscard]] bool is_misread(const std::string& name, const TypeView& type) const {
     const auto olds = builds_.old_index.named_types().find(name);
     if (olds == builds_.old_index.named_types().end() || builds_.comparison.is_opaque(name)) return false;
-    const auto is_alike = [&](const TypeView& old) { return layout_signature(old) == layout_signature(type); };
+    const auto is_alike = [&](const TypeView& old) {
+      return signature_with_vtable(old) == signature_with_vtable(type);
+    };
     if (olds->second.front().is_only_declared() || std::ranges::any_of(olds->second, is_alike)) return false;
     Review trial("", {});
     LayoutComparison comparison(builds_.old_index, builds_.new_index, builds_.request, builds_.authors, trial);
@@ -124,13 +144,81 @@ class Coverage {
                changed_.empty() ? "" : concat(". These changed, and may be there: ", some_of(changed_))));
   }
 
+  // A pointer to a member may stand for the whole record: in C's way to derive from a struct, and in a list whose links
+  // lie in its items.
+  [[nodiscard]] const Lead* pointer_into(const TypeView& record) const {
+    const TypeIndex& index = builds_.new_index;
+    for (const Slot& slot : record.slots()) {
+      const Lead* lead = lead_to(slot.type, Lead::Kind::pointer);
+      if (lead == nullptr || index.is_standard(slot.type)) continue;
+      const bool is_link = std::ranges::any_of(slot.type.slots(), [&](const Slot& inner) {
+        return inner.type.shape() == Shape::pointer &&
+               index.identity_of(inner.type.inner()) == index.identity_of(slot.type);
+      });
+      if (is_link || (slot.bit_offset == 0 && may_be_header(slot.type))) return lead;
+    }
+    return nullptr;
+  }
+
+  // Reports the changed types that an object of this one has or leads to. They need no further word.
+  void report_changes_in(const std::string& name, const TypeView& type, const Lead& lead) {
+    if (changed_.empty() || builds_.comparison.has_reached(type) || builds_.comparison.is_opaque(name)) return;
+    Review unheard("", {});
+    LayoutComparison walk(builds_.new_index, builds_.new_index, builds_.request, builds_.authors, unheard);
+    walk.compare({}, name, {type}, {type});
+    std::set<std::string> found;
+    for (const std::string& each : changed_) {
+      if (walk.has_reached(own_.at(each))) found.insert(each);
+    }
+    if (found.empty()) return;
+    const std::string text = concat(lead.path, " may lead to ", name, ", and ", some_of(found), " changed");
+    const std::string cure =
+        concat("if it does, pass --behind ", quote(lead.member + "=" + name), ", and otherwise --opaque ", quote(name));
+    if (lead.kind == Lead::Kind::number_template) {
+      review_.warn("unseen/" + name, {.rule = "unseen-state",
+                                      .message = text,
+                                      .name = name,
+                                      .source = own_.at(*found.begin()).entry.declared_at(),
+                                      .cure = cure,
+                                      .cause = "unseen-behind-ids"});
+    } else {
+      review_.unchecked("state/behind/" + name, concat(text, "; ", cure));
+    }
+    for (const std::string& each : found) changed_.erase(each);
+  }
+
+  // By name, so that each run tells the same. The surer signs come first.
+  void follow_leads() {
+    if (changed_.empty()) return;
+    for (const auto& [name, type] : own_) {
+      const Lead* lead = lead_to(type, Lead::Kind::pointer_template);
+      if (lead == nullptr && type.shape() == Shape::record) lead = pointer_into(type);
+      if (lead != nullptr) report_changes_in(name, type, *lead);
+    }
+    for (const auto& [name, type] : own_) {
+      if (const Lead* lead = lead_to(type, Lead::Kind::number_template)) report_changes_in(name, type, *lead);
+    }
+  }
+
+  [[nodiscard]] const Lead* lead_to(const TypeView& type, Lead::Kind kind) const {
+    const auto lead = spots_.leads.find({builds_.new_index.identity_of(type), kind});
+    return lead != spots_.leads.end() ? &lead->second : nullptr;
+  }
+
+  // A library's template can only derive from a class of the user's if it is given that.
+  [[nodiscard]] bool may_be_heir(const std::string& name) const {
+    if (owners_.library_named(name).empty()) return true;
+    return std::ranges::any_of(split(name, "<>,"),
+                               [&](const std::string& each) { return spots_.polymorphic.contains(each); });
+  }
+
   // A declaration does not show its bases, so any may be a class of the objects that the state points to.
   void report_undefined_heirs() {
     if (spots_.polymorphic.empty()) return;
     std::set<std::string> names = owners_.own_declarations();
     std::erase_if(names, [&](const std::string& name) {
       const TypeView& type = builds_.new_index.named_types().at(name).front();
-      return builds_.comparison.is_opaque(name) || builds_.comparison.has_reached(type);
+      return builds_.comparison.is_opaque(name) || builds_.comparison.has_reached(type) || !may_be_heir(name);
     });
     if (names.empty()) return;
     const auto& [base, path] = *spots_.polymorphic.begin();

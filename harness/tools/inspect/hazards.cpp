@@ -12,12 +12,6 @@
 namespace swapgate::harness {
 namespace {
 
-bool is_written_in_rust(const LibraryFile& file) {
-  return std::ranges::any_of(file.facts().sections, [&](const Section& section) {
-    return section.kind == SectionKind::constants && contains(file.bytes_of(section), "library/std/src/");
-  });
-}
-
 // What GCC and Clang wrap the constructors of one source file in.
 bool initializes_variables(std::string_view function) {
   return function.starts_with("_GLOBAL__") || contains(function, "__static_initialization_and_destruction") ||
@@ -28,18 +22,21 @@ bool initializes_variables(std::string_view function) {
 class HazardCheck {
  public:
   explicit HazardCheck(const Inspection& inspection)
-      : module_(inspection.module),
+      : inspection_(inspection),
+        module_(inspection.module),
         authors_(inspection.authors),
         review_(inspection.review),
         code_(module_),
-        is_rust_(is_written_in_rust(module_.file)) {}
+        is_rust_(module_.file.has_constant("library/std/src/")) {}
 
   void check(const Hazard& hazard) {
     review_.checked({hazard.rule});
     const bool is_about_thread_exit = contains(hazard.rule, "destructor");
     // Rust's standard library has these for its own use, in every module.
     const bool is_boilerplate = is_rust_ && (is_about_thread_exit || hazard.calls.front() == "sigaltstack");
+    if (!hazard.undone_by.empty() && module_.file.facts().imports.contains(hazard.undone_by)) return;
     for (const std::string_view call : hazard.calls) {
+      if (hazard.needs_lasting_library && !may_outlast_module(call)) continue;
       const std::vector<Site> sites = code_.own_calls_of(call, is_boilerplate ? 1 : 6);
       for (const Site& site : sites) {
         if (!hazard.needs_static_buffer || uses_static_buffer(site)) report(hazard, site);
@@ -81,6 +78,14 @@ class HazardCheck {
                                                 .cure = std::string(cure),
                                                 .library = authors_.library_of(source.file),
                                                 .cause = concat(rule, "s")});
+  }
+
+  // Whether the library that defines an import may stay loaded.
+  [[nodiscard]] bool may_outlast_module(std::string_view call) const {
+    const auto import = module_.file.facts().imports.find(call);
+    if (import == module_.file.facts().imports.end()) return false;
+    const LinkMap::Library* definer = inspection_.map.definer_of(call, import->second);
+    return inspection_.host == nullptr || (definer != nullptr && definer->is_hosts);
   }
 
   [[nodiscard]] bool uses_static_buffer(const Site& site) const {
@@ -144,6 +149,7 @@ class HazardCheck {
     }
   }
 
+  const Inspection& inspection_;
   const Inspected& module_;
   const Authorship& authors_;
   Review& review_;
@@ -152,6 +158,16 @@ class HazardCheck {
   std::set<const DefinedSymbol*> seen_;
   std::vector<reports::Finding> found_;
 };
+
+Hazard kept_callback(std::vector<std::string_view> calls, std::string_view undone_by = {}) {
+  return {.rule = "process-hook",
+          .calls = std::move(calls),
+          .deed = "gives a library a callback",
+          .risk = "if that library stays loaded, it still calls it after the unload",
+          .cure = "take the callback back before the unload, and set it again after the load",
+          .needs_lasting_library = true,
+          .undone_by = undone_by};
+}
 
 }  // namespace
 
@@ -229,6 +245,18 @@ std::span<const Hazard> hazards() {
        .deed = "creates a timer",
        .risk = "one with a callback still calls it after the unload",
        .cure = "call timer_delete before the unload"},
+      kept_callback({"SetTraceLogCallback",        "SetAudioStreamCallback",   "SetLoadFileDataCallback",
+                     "SetLoadFileTextCallback",    "SetSaveFileDataCallback",  "SetSaveFileTextCallback",
+                     "SDL_LogSetOutputFunction",   "SDL_SetLogOutputFunction", "SDL_SetEventFilter",
+                     "SDL_SetAssertionHandler",    "SDL_SetMemoryFunctions",   "glfwSetErrorCallback",
+                     "glfwSetKeyCallback",         "glfwSetCharCallback",      "glfwSetCursorPosCallback",
+                     "glfwSetMouseButtonCallback", "glfwSetScrollCallback",    "glfwSetFramebufferSizeCallback",
+                     "glfwSetWindowSizeCallback",  "glDebugMessageCallback",   "XSetErrorHandler",
+                     "g_log_set_default_handler"}),
+      kept_callback({"AttachAudioStreamProcessor"}, "DetachAudioStreamProcessor"),
+      kept_callback({"AttachAudioMixedProcessor"}, "DetachAudioMixedProcessor"),
+      kept_callback({"SDL_AddTimer"}, "SDL_RemoveTimer"),
+      kept_callback({"g_log_set_handler"}, "g_log_remove_handler"),
       {.rule = "lasting-registration",
        .calls = {"g_type_register_static", "g_type_register_static_simple", "g_enum_register_static",
                  "g_flags_register_static", "g_boxed_type_register_static"},

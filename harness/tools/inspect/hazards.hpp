@@ -11,7 +11,9 @@ struct Hazard {
   std::string_view deed;
   std::string_view risk;
   std::string_view cure;
-  bool needs_static_buffer = false;  // The call is harmless unless it is given one.
+  bool needs_static_buffer = false;    // The call is harmless unless it is given one.
+  bool needs_lasting_library = false;  // It is harmless if the library that is called goes with the module.
+  std::string_view undone_by;          // A module that imports this too is trusted to call it.
 };
 std::span<const Hazard> hazards();
 

@@ -40,6 +40,10 @@ bool may_hide_objects(const TypeView& number, Holding holding) {
   return holding == Holding::element && (number.entry.name() == "unsigned char" || number.entry.name() == "byte");
 }
 
+bool is_character(const TypeView& type) {
+  return is_among(type.entry.name(), "char wchar_t char8_t char16_t char32_t");
+}
+
 // The value of an enumerator.
 struct StoredValue {
   std::uint64_t bits = 0;  // As an object of its type has them.
@@ -131,6 +135,7 @@ void LayoutComparison::resolve(const Pair& pair) {
     if (pair.holding == Holding::member || pair.holding == Holding::block) compare_size(pair);
     return;
   }
+  warn_of_addresses_in(pair);
   const auto definitions = [](const TypeIndex& index, const TypeView& type) {
     auto found = is_named_kind(type) ? index.definitions_of(type) : std::vector{type};
     // Its name says enough.
@@ -230,6 +235,8 @@ void LayoutComparison::compare_pointers(const Pair& pair) {
   }
   const bool points_to_const = pair.after.entry.is_constant();
   if (after.entry.name() == "char" && !points_to_const) note_raw_storage(pair.place);
+  if (points_to_const && is_character(after)) warn_of_literal(pair.place, concat("a const ", after.entry.name(), "*"));
+  if (after.shape() == Shape::record) note_lead(pair.place, after, Lead::Kind::pointer);
   // A plain pointer may point into an array.
   const Holding holding = pair.after.is_plain_pointer() ? Holding::element : Holding::block;
   Place target = below(pair.place, "->");
@@ -243,8 +250,8 @@ void LayoutComparison::compare_pointers(const Pair& pair) {
 void LayoutComparison::compare_arrays(const Pair& pair) {
   constexpr std::uint64_t longest_text = 1024;
   const bool is_aligned = pair.place.holder && holders_[*pair.place.holder].second.stated_alignment() > 1;
-  if (pair.after.inner().entry.name() == "char" && (is_aligned || pair.after.count() > longest_text))
-    note_raw_storage(pair.place);
+  const bool may_be_long = pair.after.count().value_or(UINT64_MAX) > longest_text;
+  if (pair.after.inner().entry.name() == "char" && (is_aligned || may_be_long)) note_raw_storage(pair.place);
   if (pair.before.count() != pair.after.count()) {
     report(pair.place,
            {concat("changed from ", pair.before.spelling(), " to ", pair.after.spelling()), pair.before.spelling(),

@@ -11,6 +11,19 @@
 
 namespace swapgate::harness {
 
+// A sign that a member of the state leads to objects of more types than the debug info says.
+struct Lead {
+  enum class Kind : std::uint8_t {
+    pointer,           // To the type, which may be the header or the link of a larger object.
+    pointer_template,  // The type is an argument of a template that has a pointer, but none of that type.
+    number_template,   // That template has only numbers, which may be ids or offsets.
+  };
+
+  Kind kind = Kind::pointer;
+  std::string member;
+  std::string path;
+};
+
 // What a comparison of the state could not see into. Each has the path that leads there.
 struct BlindSpots {
   std::map<std::string, std::string> untyped;           // The user's own void* and std::any, by member.
@@ -18,7 +31,8 @@ struct BlindSpots {
   std::map<std::string, std::string> polymorphic;       // The user's classes that a pointer's object may derive from.
   std::map<std::string, std::string> in_libraries;      // Third-party libraries that have void* or handles, by name.
   std::map<std::string, std::string> handles_in_calls;  // The user's types that a signature only declares.
-  bool has_untyped_call = false;                        // A signature passes a void*.
+  std::map<std::pair<const void*, Lead::Kind>, Lead> leads;  // The first for each type.
+  bool has_untyped_call = false;                             // A signature passes a void*.
 };
 
 // Walks two libraries' types side by side, and reports where the new code would misread the old bytes. It works from a
@@ -131,6 +145,8 @@ class LayoutComparison {
   // container_comparison.cpp
   bool compare_standard(const Pair& pair);
   void compare_arguments(const Pair& pair, const StandardTemplate& kind);
+  bool compare_alternatives(const Pair& pair);
+  void compare_hash_caching(const Pair& pair);
   void compare_nodes(const Pair& pair, const StandardTemplate& kind);
   bool compare_stored_arguments(const Pair& pair);
   void compare_erased(const Pair& pair, const TypeView& old_target);
@@ -138,6 +154,7 @@ class LayoutComparison {
   // call_comparison.cpp
   void compare_functions(const Pair& pair);
   void compare_passed(const TypeView& before, const TypeView& after, const Place& place);
+  void compare_registers(const TypeView& before, const TypeView& after, const Place& place);
   void compare_virtuals(const Pair& pair);
   void compare_implementations(const Pair& pair);
   [[nodiscard]] Place place_of(const Pair& pair, const VirtualFunction& function, std::string_view suffix);
@@ -153,6 +170,7 @@ class LayoutComparison {
   [[nodiscard]] bool is_opaque_member(const Place& place) const;
   [[nodiscard]] Place below(const Place& place, std::string_view step);
   [[nodiscard]] std::string path_of(const Place& place) const;
+  [[nodiscard]] std::string short_path_of(const Place& place) const;
   [[nodiscard]] std::string subject_of(const Place& place) const;
   [[nodiscard]] reports::SourceLine own_line_of(const Place& place) const;
   [[nodiscard]] std::string old_side() const { return policy_.host.empty() ? "the old state" : policy_.host; }
@@ -161,10 +179,13 @@ class LayoutComparison {
   void report_other_type(const Pair& pair);
   void note(const Place& place, const std::string& what, const std::string& before, const std::string& after);
   void warn_of_code(const Place& place, std::string_view what);
+  void warn_of_literal(const Place& place, std::string_view what);
+  void warn_of_addresses_in(const Pair& pair);
   void report_undefined(const Pair& pair, const TypeIndex& index, const TypeView& type);
   void report_untyped(const Place& place);
   void add_library_spot(const std::string& library, const Place& place);
   void note_raw_storage(const Place& place);
+  void note_lead(const Place& place, const TypeView& type, Lead::Kind kind);
 
   const TypeIndex& old_;
   const TypeIndex& new_;

@@ -91,11 +91,25 @@ std::string LayoutComparison::path_of(const Place& place) const {
   return concat(steps_.front().text, step != 0 ? " ... " : "", path);
 }
 
+// A long one keeps its first member and its end, as in "World.registry ... position.x".
+std::string LayoutComparison::short_path_of(const Place& place) const {
+  constexpr std::size_t limit = 70;
+  constexpr std::size_t longest_end = 30;
+  if (path_of(place).size() <= limit) return path_of(place);
+  const std::string path = without_any_arguments(path_of(place));
+  if (path.size() <= limit) return path;
+  const std::size_t first_member = path.find_first_of(".-[( ", steps_.front().text.size() + 2);
+  std::size_t end = path.rfind('>');
+  if (end == std::string::npos || path.size() - end > longest_end) end = path.find('.', path.size() - longest_end);
+  if (end == std::string::npos || first_member >= end) return shortened(path);
+  return concat(path.substr(0, first_member), " ... ", path.substr(end + 1));
+}
+
 // As in "World.first->aggro (Enemy::aggro)".
 std::string LayoutComparison::subject_of(const Place& place) const {
   const std::string path = path_of(place);
   const bool adds_type = !place.field.empty() && replace_all(place.field, "::", ".") != replace_all(path, "::", ".");
-  return shortened(path) + (adds_type ? " (" + shortened(place.field) + ")" : "");
+  return short_path_of(place) + (adds_type ? " (" + shortened(place.field) + ")" : "");
 }
 
 // The last declaration on the way here that the user can edit.
@@ -110,7 +124,7 @@ reports::SourceLine LayoutComparison::own_line_of(const Place& place) const {
 
 // Differs for any other change, and for the same change between other layouts of its record.
 std::string LayoutComparison::fingerprint_of(const Place& place, const Change& change) const {
-  std::string text = concat(subject_of(place), " ", change.before, " ", change.after);
+  std::string text = concat(path_of(place), " ", place.field, " ", change.before, " ", change.after);
   if (place.holder) {
     const auto& [before, after] = holders_[*place.holder];
     text += concat("\n", layout_signature(before), "\n", layout_signature(after));
@@ -128,7 +142,7 @@ void LayoutComparison::report(const Place& place, const Change& change, std::opt
   reports::Finding finding{.rule = std::string(policy_.rule),
                            .severity = *severity,
                            .message = concat(subject_of(place), " ", change.what),
-                           .name = path,
+                           .name = short_path_of(place),
                            .before = change.before,
                            .after = change.after,
                            .source = own_line_of(place),
@@ -141,13 +155,12 @@ void LayoutComparison::report(const Place& place, const Change& change, std::opt
     const Retyping& retyping = retypings_[*place.retyping];
     origin = retyping.origin;
     finding.message =
-        concat(subject_of(retyping.place), " ", retyping.what, ", so ", shortened(path), " ", change.what);
+        concat(subject_of(retyping.place), " ", retyping.what, ", so ", short_path_of(place), " ", change.what);
     finding.source = own_line_of(retyping.place);
-    finding.name = path_of(retyping.place);
+    finding.name = short_path_of(retyping.place);
     finding.library = authors_.library_of(retyping.place.declaration);
     finding.cure = "keep the old type, or convert the state";
   }
-  finding.name = shortened(finding.name);
   if (*severity == Severity::note) {
     if (!policy_.host.empty()) return;
     finding.cause = "harmless-changes";
@@ -198,8 +211,9 @@ void LayoutComparison::warn_of_code(const Place& place, std::string_view what) {
   reports::Finding finding{
       .rule = "code-pointer",
       .severity = Severity::warning,
-      .message = concat(shortened(path), " is ", shortened(std::string(what)), ", and so may point into the old image"),
-      .name = shortened(path),
+      .message =
+          concat(short_path_of(place), " is ", shortened(std::string(what)), ", and so may point into the old image"),
+      .name = library.empty() ? short_path_of(place) : shortened(path),
       .source = own_line_of(place),
       .cure = library.empty() ? "set it anew after each reload, or keep an id in its place"
                               : concat("make such objects anew after each reload, or keep the code of ", library,
@@ -207,7 +221,34 @@ void LayoutComparison::warn_of_code(const Place& place, std::string_view what) {
       .library = library,
       .cause = "code-pointers",
       .harm = reports::Harm::death};
-  found_.push_back({"state/" + path, std::move(finding), library.empty() ? 0 : 1});
+  found_.push_back({"state/" + path, std::move(finding), library.empty() ? 0 : 2});
+}
+
+// A library's own are mostly its version and the like, which the user cannot mend.
+void LayoutComparison::warn_of_literal(const Place& place, std::string_view what) {
+  if (place.role == Role::passed || is_opaque_member(place) || !authors_.library_of(place.declaration).empty()) return;
+  if (!said_.insert(concat("literal ", place.field)).second) return;
+  reports::Finding finding{
+      .rule = "literal-pointer",
+      .severity = Severity::warning,
+      .message = concat(short_path_of(place), " is ", what, ", and so may point to a literal in the old image"),
+      .name = short_path_of(place),
+      .source = own_line_of(place),
+      .cure =
+          concat("copy the text into the state, or pass --opaque ", quote(place.field), " if it is never a literal"),
+      .cause = "code-pointers",
+      .harm = reports::Harm::death};
+  found_.push_back({"state/" + path_of(place), std::move(finding), 1});
+}
+
+// The types of the C and C++ libraries that are known to hold an address in an image, whatever their members say.
+void LayoutComparison::warn_of_addresses_in(const Pair& pair) {
+  const std::string_view name = without_arguments(pair.after.own_name());
+  if (is_among(name, "__jmp_buf_tag ucontext_t")) warn_of_code(pair.place, "a saved place in the code");
+  if (!new_.is_standard(pair.after)) return;
+  if (standard_template(name).holds_code || name == "type_info") warn_of_code(pair.place, concat("a std::", name));
+  if (name == "basic_string_view") warn_of_literal(pair.place, "a std::string_view");
+  if (name == "source_location") warn_of_literal(pair.place, "a std::source_location");
 }
 
 // A signature may well pass a handle that the module never looks into, and a library's handles are its own business.
@@ -225,7 +266,7 @@ void LayoutComparison::report_undefined(const Pair& pair, const TypeIndex& index
     return;
   }
   review_.unchecked("type/" + name,
-                    concat(shortened(path_of(pair.place)), " leads to ", shortened(name), ", which the debug info of ",
+                    concat(short_path_of(pair.place), " leads to ", shortened(name), ", which the debug info of ",
                            index.debug().path().filename().native(), " only declares; build with -fstandalone-debug ",
                            "(Clang) or -femit-class-debug-always (GCC), or pass --opaque ", quote(name),
                            " if the module never looks inside it"));
@@ -236,20 +277,27 @@ void LayoutComparison::report_untyped(const Place& place) {
   if (place.role != Role::kept || is_opaque_member(place)) return;
   const std::string& library = authors_.library_of(place.declaration);
   if (library.empty()) {
-    blind_spots_.untyped.emplace(place.field, shortened(path_of(place)));
+    blind_spots_.untyped.emplace(place.field, short_path_of(place));
   } else {
     add_library_spot(library, place);
   }
 }
 
 void LayoutComparison::add_library_spot(const std::string& library, const Place& place) {
-  if (library != standard_library) blind_spots_.in_libraries.emplace(library, shortened(path_of(place)));
+  if (library != standard_library) blind_spots_.in_libraries.emplace(library, short_path_of(place));
 }
 
 // Most bytes are just that, so this only counts if a type has changed that nothing else leads to.
 void LayoutComparison::note_raw_storage(const Place& place) {
   if (place.role != Role::kept || is_opaque_member(place)) return;
-  if (authors_.library_of(place.declaration).empty()) blind_spots_.raw.emplace(place.field, shortened(path_of(place)));
+  if (authors_.library_of(place.declaration).empty()) blind_spots_.raw.emplace(place.field, short_path_of(place));
+}
+
+void LayoutComparison::note_lead(const Place& place, const TypeView& type, Lead::Kind kind) {
+  if (place.role != Role::kept || is_opaque_member(place) || new_.identity_of(type) == nullptr) return;
+  const std::pair key(new_.identity_of(type), kind);
+  if (blind_spots_.leads.contains(key)) return;
+  blind_spots_.leads[key] = {.kind = kind, .member = place.field, .path = short_path_of(place)};
 }
 
 }  // namespace swapgate::harness

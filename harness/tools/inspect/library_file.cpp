@@ -4,8 +4,11 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include <algorithm>
+
 #include "support/invariant.hpp"
 #include "support/os/interception.hpp"
+#include "system/text.hpp"
 #include "system/tool_error.hpp"
 
 namespace swapgate::harness {
@@ -31,6 +34,12 @@ LibraryFile::LibraryFile(const Path& path) : path_(path) {
 std::string_view LibraryFile::bytes_of(const Section& section) const {
   invariant(section.file_offset + section.file_size <= bytes_.size(), "a reader checks the bounds of each section");
   return bytes_.substr(section.file_offset, section.file_size);
+}
+
+bool LibraryFile::has_constant(std::string_view text) const {
+  return std::ranges::any_of(facts().sections, [&](const Section& section) {
+    return section.kind == SectionKind::constants && contains(bytes_of(section), text);
+  });
 }
 
 std::optional<Obstacle> LibraryFile::load_obstacle() const {

@@ -17,6 +17,8 @@ class LibraryFile {
   [[nodiscard]] std::string name() const { return path_.filename(); }
   [[nodiscard]] std::string_view bytes() const { return bytes_; }
   [[nodiscard]] std::string_view bytes_of(const Section& section) const;
+  // Whether these bytes are among its read-only data.
+  [[nodiscard]] bool has_constant(std::string_view text) const;
   // Why it is no whole library or program, or null.
   [[nodiscard]] const Obstacle* flaw() const { return facts_ ? nullptr : &facts_.error(); }
   [[nodiscard]] const ImageFacts& facts() const { return facts_.value(); }

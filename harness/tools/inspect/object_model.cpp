@@ -14,6 +14,10 @@ bool is_byte(const TypeView& type) {
   return type.shape() != Shape::record && type.size() == 1 && type.encoding() != Encoding::truth;
 }
 
+bool is_float(const TypeView& type) {
+  return type.shape() == Shape::number && (type.encoding() == Encoding::real || type.encoding() == Encoding::complex);
+}
+
 }  // namespace
 
 std::uint64_t round_up(std::uint64_t offset, std::uint64_t alignment) {
@@ -86,6 +90,31 @@ std::optional<bool> ObjectModel::is_passed_by_reference(const TypeView& type, in
   }
   passings_[record.entry.key()] = answer;
   return answer;
+}
+
+std::optional<std::bitset<2>> ObjectModel::integer_words_of(const TypeView& type) const {
+  constexpr std::size_t parts_limit = 1000;
+  if (size_of(type) > largest_in_registers) return std::nullopt;
+  std::bitset<2> words;
+  std::vector<std::pair<TypeView, std::uint64_t>> parts{{type, 0}};  // With their offsets.
+  for (std::size_t next = 0; next < parts.size(); ++next) {
+    const TypeView part = defined(parts[next].first);
+    const std::uint64_t offset = parts[next].second;
+    if (part.is_only_declared() || parts.size() > parts_limit) return std::nullopt;
+    if (offset >= largest_in_registers) continue;
+    if (part.shape() == Shape::record) {
+      for (const Slot& slot : part.slots()) parts.emplace_back(slot.type, offset + (slot.bit_offset / 8));
+    } else if (part.shape() == Shape::array) {
+      if (part.stated_alignment() != 0) continue;  // A vector of the processor.
+      const std::uint64_t stride = size_of(part.inner()).value_or(0);
+      const std::uint64_t count = std::min(part.count().value_or(0), largest_in_registers);
+      for (std::uint64_t index = 0; index < count; ++index) parts.emplace_back(part.inner(), offset + (index * stride));
+    } else if (!is_float(part)) {
+      words.set(offset / word_bytes);
+      if (part.size() > word_bytes) words.set();
+    }
+  }
+  return words;
 }
 
 ObjectModel::FixedPart ObjectModel::fixed_part_of(const TypeView& record, int depth) const {

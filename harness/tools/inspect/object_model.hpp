@@ -1,11 +1,14 @@
 // What the x86-64 and Itanium C++ ABIs derive from a type, and the debug info does not state.
 #pragma once
 
+#include <bitset>
 #include <unordered_map>
 
 #include "debug_info/type_index.hpp"
 
 namespace swapgate::harness {
+
+inline constexpr std::uint64_t largest_in_registers = 16;  // In bytes.
 
 // Answers for the types of one library. It gives nothing where that only declares a part of the type.
 class ObjectModel {
@@ -18,6 +21,9 @@ class ObjectModel {
   [[nodiscard]] std::optional<std::uint64_t> alignment_of(const TypeView& type, int depth = 0) const;
   // Whether a caller passes its address, where it would otherwise pass its bytes.
   [[nodiscard]] std::optional<bool> is_passed_by_reference(const TypeView& type, int depth = 0) const;
+  // Which words of a small object are passed in integer registers, and not in those for floats. Nothing for a large
+  // one.
+  [[nodiscard]] std::optional<std::bitset<2>> integer_words_of(const TypeView& type) const;
   // Where a complete object has the first virtual base that takes room. Nothing if it has none.
   [[nodiscard]] std::optional<std::uint64_t> virtual_base_offset(const TypeView& type) const;
   // Whether a record has a void*, or bytes or a pointer to bytes, in which it could keep objects of any type.

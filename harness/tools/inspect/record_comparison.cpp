@@ -40,7 +40,6 @@ void LayoutComparison::compare_records(const Pair& pair) {
   const Key key(pair.before.entry.key(), pair.after.entry.key());
   const bool is_standard = new_.is_standard(pair.after) || old_.is_standard(pair.before);
   const std::string_view name = without_arguments(pair.after.own_name());
-  if (is_standard && standard_template(name).holds_code) warn_of_code(pair.place, concat("a std::", name));
   if (is_standard && name == "any") report_untyped(pair.place);
   if (pair.after.entry.is_rust() && std::ranges::count(pair.after.slots(), "vtable", &Slot::name) > 0) {
     return warn_of_code(pair.place, "a trait object");
@@ -155,8 +154,14 @@ void LayoutComparison::compare_unpaired(const Pair& pair, const SlotMatching& ma
     if (slot.is_variant) {
       report(place, {concat("is gone, but ", old_side(), " may hold it"), slot.name, "",
                      "keep the variant until a restart", origin});
-    } else if (!new_.is_standard(pair.after) && ++shown <= additions_shown) {
+    } else if (new_.is_standard(pair.after) || ++shown > additions_shown) {
+      continue;
+    } else if (policy_.host.empty() || slot.is_alternative) {
       note(place, "is gone", slot.type.spelling(), "");
+    } else {
+      // The host also reads what the module has made or copied.
+      report(place, {concat("is missing, and ", old_side(), " has it at ", offset_of(slot)), slot.type.spelling(), "",
+                     "", origin});
     }
   }
 }

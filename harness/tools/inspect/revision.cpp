@@ -79,7 +79,13 @@ void check_out(const Git& git, const Repository& source, const std::string& comm
     if (!fs::exists(source.common_folder / name)) continue;
     fs::copy(source.common_folder / name, tree / ".git" / name, fs::copy_options::recursive);
   }
-  git.require(tree, {"checkout", "--quiet", "--detach", "--no-recurse-submodules", commit});
+  // Git LFS seldom has the assets of an old revision at hand, and a build can do without them.
+  git.require(tree, {"-c", "lfs.skipDownloadErrors=true", "checkout", "--quiet", "--detach", "--no-recurse-submodules",
+                     commit});
+  if (!git.require(tree, {"ls-files", "--deleted"}).empty()) {
+    throw ToolError("{} lacks files of {}, as a partial clone does; `git diff --stat {}` fetches them",
+                    source.top.native(), commit, commit);
+  }
   // Each is "160000 commit ID\tPATH".
   for (const std::string& entry :
        split(git.require(tree, {"ls-tree", "-r", "-z", commit}), std::string_view("\0", 1))) {

@@ -29,8 +29,9 @@ std::span<const RuleText> inspection_rules() {
       {"thread", "It starts no thread"},
       {"exit-handler", "It registers no exit handler"},
       {"signal-handler", "It installs no signal handler"},
-      {"process-hook", "It gives the C and C++ libraries no pointer that they keep"},
+      {"process-hook", "It gives the C library, or another that stays, no pointer that it keeps"},
       {"lasting-registration", "It registers nothing that a library would refuse the second time"},
+      {"private-runtime", "No copy of libstdc++ is unloaded with it"},
       {"fast-math", "Loading it does not change the host's arithmetic"},
       {"static-constructor", "It runs no code of its own when loaded"},
       {"static-state", "It has no writable statics, which a reload resets"},
@@ -38,6 +39,7 @@ std::span<const RuleText> inspection_rules() {
       {"shared-type", "The types that it shares with the host are the same in both"},
       {"unseen-state", "No type has changed that a library's void* in the state may point to"},
       {"code-pointer", "The state holds no function pointer or vtable"},
+      {"literal-pointer", "The state holds no pointer to constant text"},
       {"layout", "The new code reads the old state's bytes as they were meant"},
       {"signature", "The old exports are still there, with the same types"},
   });

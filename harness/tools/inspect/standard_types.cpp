@@ -32,7 +32,7 @@ StandardTemplate standard_template(std::string_view name) {
   return {.role = container,
           .holding = Holding::element,
           .step = "[]",
-          .holds_code = is_among(name, "function move_only_function any packaged_task")};
+          .holds_code = is_among(name, "function move_only_function any packaged_task coroutine_handle type_index")};
 }
 
 std::string_view without_arguments(std::string_view name) { return name.substr(0, name.find('<')); }

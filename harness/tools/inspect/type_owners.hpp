@@ -12,13 +12,14 @@ class TypeOwners {
 
   // Empty for a type of the user's, and for a library's template that is given one.
   [[nodiscard]] std::string library_of(const TypeView& type) const;
+  // By normal name. A template is its author's, whatever it is given.
+  [[nodiscard]] std::string library_named(const std::string& name) const;
   // The records and enumerations that the user's own files define, by normal name.
   [[nodiscard]] std::map<std::string, TypeView> own_definitions() const;
   // The user's classes that no unit defines.
   [[nodiscard]] std::set<std::string> own_declarations() const;
 
  private:
-  [[nodiscard]] std::string library_named(const std::string& name) const;
   [[nodiscard]] const std::map<std::string, std::string>& clues() const;
 
   const TypeIndex& index_;

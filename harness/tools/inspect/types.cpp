@@ -81,7 +81,7 @@ class TypeCheck {
                                               .follows_pointers = true,
                                               .is_state = true};
         comparison_.compare(policy, qualified, old_types, same->second);
-        review_.checked({"code-pointer"});
+        review_.checked({"code-pointer", "literal-pointer"});
         if (own_old_index_) review_.checked({"layout"});
       }
     }

@@ -14,6 +14,12 @@ bool is_thread_pool(const std::string& library) {
                              [&](std::string_view start) { return library.starts_with(start); });
 }
 
+// By the names of two classes, which a stripped file has too: one of the ABI's runtime, and one that the pool throws.
+bool has_exception_pool(const LibraryFile& file) {
+  return file.has_constant("N10__cxxabiv117__class_type_infoE") &&
+         file.has_constant("N9__gnu_cxx24__concurrence_lock_errorE");
+}
+
 // Reports what would keep the module loaded, and the libraries that stay without it or go from under their threads.
 class UnloadCheck {
  public:
@@ -27,8 +33,9 @@ class UnloadCheck {
   void check() {
     check_module();
     check_keepers();
-    review_.checked({"resident-library", "library-hazard"});
+    review_.checked({"resident-library", "library-hazard", "private-runtime"});
     for (const LinkMap::Library& loaded : map_.libraries()) {
+      if (!loaded.is_hosts) check_runtime(loaded);
       if (!inspection_.is_dependency(loaded)) continue;
       check_residence(loaded);
       check_library_hazards(loaded);
@@ -147,12 +154,29 @@ class UnloadCheck {
     }
   }
 
-  // A library of the system is trusted to clean up, except for threads. With no host, it may well stay loaded.
+  // One that exports its copy is never unloaded, which has a finding of its own.
+  void check_runtime(const LinkMap::Library& loaded) {
+    const bool is_trusted = !has_host_ && inspection_.is_dependency(loaded) && is_system_file(loaded.file->path());
+    if (is_kept(loaded) || is_trusted || !unload_obstacles(loaded.file->facts()).empty()) return;
+    if (!has_exception_pool(*loaded.file)) return;
+    review_.warn(
+        inspection_.is_dependency(loaded) ? "library/" + loaded.file->name() : "file",
+        {.rule = "private-runtime",
+         .message = concat(inspection_.name_of(loaded), " has its own copy of libstdc++, which sets about 70 KB ",
+                           "aside for exceptions at each load and never frees them"),
+         .name = loaded.file->name(),
+         .cure = "link without -static-libstdc++ while you reload",
+         .cause = "private-runtimes"});
+  }
+
+  // A library of the system is trusted to clean up, except for threads and what it cannot take back. With no host, it
+  // may well stay loaded.
   [[nodiscard]] bool applies_to(const Hazard& hazard, const LinkMap::Library& loaded) const {
     const ImageFacts& facts = loaded.file->facts();
-    if (hazard.needs_static_buffer) return false;
+    if (hazard.needs_static_buffer || hazard.needs_lasting_library) return false;
     if (hazard.rule == "key-destructor" && facts.imports.contains("pthread_key_delete")) return false;
     if (!is_system_file(loaded.file->path())) return true;
+    if (hazard.rule == "lasting-registration") return has_host_;
     const bool is_sanitizer = contains(loaded.file->name(), "san.so");
     return hazard.rule == "thread" && !is_sanitizer && (has_host_ || is_thread_pool(loaded.file->name()));
   }
