@@ -125,6 +125,8 @@ TEST_F(Inspect, WhatIsBehindAVoidPointerMustBeNamed) {
              "#include <vector>\nstruct Body { EDIT(int, float) mass; };\n"
              "struct World { std::vector<char> data; }; extern \"C\" void tick(World*) { Body body; }");
   EXPECT_EQ(compare("--state World"), 3);
+  build_both("game.c", "struct Body { EDIT(int, float) mass; }; struct World { int* data; char* file_path; };" + rest);
+  EXPECT_EQ(compare("--state World"), 0) << output;
   build_both("game.c", "struct Body { int mass; }; struct World { unsigned char data[64]; };" + rest);
   EXPECT_EQ(compare("--state World"), 0) << output;
 }

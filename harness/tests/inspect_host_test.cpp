@@ -34,6 +34,13 @@ TEST_F(Inspect, ASharedInterfaceMustBeTheHostsOwn) {
   expect_only("shared-type", "game.so --host host", "Engine.draw()");
   build("game.cpp", source, "-DLEVEL=int -DEXTRA=");
   expect_silence("game.so --host host");
+  const char* caller = "#include \"sdk.h\"\nextern \"C\" void tick(Engine* engine) { engine->log(1); }";
+  build("game.cpp", caller, "-DLEVEL=float -DEXTRA=");
+  expect_only("shared-type", "game.so --host host", "the interface Engine, which its debug info only declares");
+  build("game.cpp", caller, "-DLEVEL=float -DEXTRA= -femit-class-debug-always");
+  expect_only("shared-type", "game.so --host host", "Engine.log(parameter 1)");
+  build("game.cpp", caller, "-DLEVEL=int -DEXTRA= -femit-class-debug-always");
+  expect_silence("game.so --host host");
 }
 
 TEST_F(Inspect, AnotherAbiOfTheStandardLibraryIsNamed) {
@@ -71,9 +78,10 @@ TEST_F(Inspect, StaticsThatOnlyShareANameAreNoDuplicates) {
 TEST_F(Inspect, AnExportThatTheHostNeverNamesMayChange) {
   scratch.write("host.c", "#include <dlfcn.h>\nint main(void) { return !dlsym(0, \"tick\"); }");
   shell("gcc host.c -o host");
-  build_both("game.c", "void helper(EDIT(int, float) a) {} void tick(void) {}");
+  build_both("game.c", "void helper(EDIT(int, float) a) {} EDIT(void gone(void) {}, ) void tick(void) {}");
   EXPECT_EQ(compare(), 1);
-  EXPECT_EQ(compare("--host host"), 0) << output;
+  EXPECT_EQ(compare("--host host"), 0);
+  EXPECT_THAT(output, HasSubstr("0 errors, 1 warnings"));
   build_both("game.c", "void tick(EDIT(int, float) a) {}");
   EXPECT_EQ(compare("--host host"), 1);
 }

@@ -68,7 +68,7 @@ class Coverage {
     }
     if (spots_.handles_in_calls.empty()) return;
     review_.note("unseen", {.rule = "unseen-state",
-                            .message = concat("the exports pass ", some_of(keys_of(spots_.handles_in_calls)),
+                            .message = concat("calls pass ", some_of(keys_of(spots_.handles_in_calls)),
                                               ", which the debug info only declares; to compare it, build with "
                                               "-fstandalone-debug (Clang) or -femit-class-debug-always (GCC)")});
   }

@@ -11,6 +11,9 @@
 
 namespace swapgate::harness {
 
+// All changes of exports that no host is likely to use share one line.
+inline constexpr std::string_view internal_exports_cause = "internal-exports";
+
 // A sign that a member of the state leads to objects of more types than the debug info says.
 struct Lead {
   enum class Kind : std::uint8_t {

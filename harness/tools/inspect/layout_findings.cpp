@@ -29,6 +29,15 @@ std::string shortened(const std::string& text) {
   return concat(plain.substr(0, end_shown), " ... ", plain.substr(plain.size() - end_shown));
 }
 
+// As "Track::file_path" and "Item::m_names" do.
+bool sounds_like_text(const std::string& member) {
+  std::string name = lower_case(member);
+  while (name.ends_with('_') || name.ends_with('s')) name.pop_back();
+  return std::ranges::any_of(split("name path url text title label description string _str"),
+                             [&](const std::string& word) { return name.ends_with(word); }) &&
+         !name.ends_with("context");
+}
+
 // As a baseline can hold it: one word.
 std::string cause_named(const std::string& origin) {
   constexpr std::size_t limit = 60;
@@ -98,7 +107,8 @@ std::string LayoutComparison::short_path_of(const Place& place) const {
   if (path_of(place).size() <= limit) return path_of(place);
   const std::string path = without_any_arguments(path_of(place));
   if (path.size() <= limit) return path;
-  const std::size_t first_member = path.find_first_of(".-[( ", steps_.front().text.size() + 2);
+  const std::size_t root = without_any_arguments(steps_.front().text).size();
+  const std::size_t first_member = std::min(path.find(" ... "), path.find_first_of(".-[(", root + 2));
   std::size_t end = path.rfind('>');
   if (end == std::string::npos || path.size() - end > longest_end) end = path.find('.', path.size() - longest_end);
   if (end == std::string::npos || first_member >= end) return shortened(path);
@@ -166,6 +176,7 @@ void LayoutComparison::report(const Place& place, const Change& change, std::opt
     finding.cause = "harmless-changes";
   } else {
     finding.cause = (policy_.host.empty() ? "changed-" : "differs-") + cause_named(origin);
+    if (policy_.family == "export" && policy_.severity == Severity::warning) finding.cause = internal_exports_cause;
     finding.symptom = fingerprint_of(place, change);
   }
   if (!policy_.host.empty()) {
@@ -262,7 +273,8 @@ void LayoutComparison::report_undefined(const Pair& pair, const TypeIndex& index
     return;
   }
   if (is_passed && (pair.holding != Holding::member || &index == &old_)) {
-    if (policy_.follows_pointers) blind_spots_.handles_in_calls.emplace(name, path_of(pair.place));
+    const bool is_own_call = authors_.library_of(pair.place.declaration).empty();
+    if (policy_.follows_pointers && is_own_call) blind_spots_.handles_in_calls.emplace(name, path_of(pair.place));
     return;
   }
   review_.unchecked("type/" + name,
@@ -289,7 +301,7 @@ void LayoutComparison::add_library_spot(const std::string& library, const Place&
 
 // Most bytes are just that, so this only counts if a type has changed that nothing else leads to.
 void LayoutComparison::note_raw_storage(const Place& place) {
-  if (place.role != Role::kept || is_opaque_member(place)) return;
+  if (place.role != Role::kept || is_opaque_member(place) || sounds_like_text(place.field)) return;
   if (authors_.library_of(place.declaration).empty()) blind_spots_.raw.emplace(place.field, short_path_of(place));
 }
 

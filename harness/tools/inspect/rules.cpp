@@ -37,7 +37,7 @@ std::span<const RuleText> inspection_rules() {
       {"static-state", "It has no writable statics, which a reload resets"},
       {"duplicate-state", "The host has no second copy of one of its statics"},
       {"shared-type", "The types that it shares with the host are the same in both"},
-      {"unseen-state", "No type has changed that a library's void* in the state may point to"},
+      {"unseen-state", "No type has changed that a library's void* or a handle in the state may lead to"},
       {"code-pointer", "The state holds no function pointer or vtable"},
       {"literal-pointer", "The state holds no pointer to constant text"},
       {"layout", "The new code reads the old state's bytes as they were meant"},

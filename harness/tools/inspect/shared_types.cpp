@@ -1,6 +1,7 @@
 // Compares the types that both the module and its host describe. Each reads what the other has written.
 #include <algorithm>
 
+#include "system/text.hpp"
 #include "tools/inspect/layout_comparison.hpp"
 #include "tools/inspect/parts.hpp"
 
@@ -48,6 +49,23 @@ std::unordered_set<std::string_view> entries_of(const Inspection& inspection) {
   return entries;
 }
 
+// A compiler describes a class with virtual functions only beside its vtable. The module still calls through that.
+void warn_of_interface(const Inspection& inspection, const std::string& name, const TypeView& theirs) {
+  if (theirs.is_only_declared() || theirs.shape() != Shape::record || !theirs.has_vtable()) return;
+  if (!inspection.authors.library_of(theirs.entry).empty()) return;
+  inspection.review.warn(
+      "shared/" + name,
+      {.rule = "shared-type",
+       .message = concat("the module is handed the interface ", name,
+                         ", which its debug info only declares, so a changed virtual function would not show"),
+       .name = name,
+       .source = theirs.entry.declared_at(),
+       .cure = concat("build the module with -fstandalone-debug (Clang) or -femit-class-debug-always (GCC), or pass "
+                      "--opaque ",
+                      quote(name), " if it calls none"),
+       .cause = "undescribed-interfaces"});
+}
+
 // Two types of one name are the same if one header defines both, or if a call between the two files leads to them.
 void compare_with(const Inspection& inspection, const TypeIndex& index, const Interface& entries,
                   const DebugInfo& debug, const std::string& host) {
@@ -63,7 +81,12 @@ void compare_with(const Inspection& inspection, const TypeIndex& index, const In
   for (const auto& [name, copies] : index.named_types()) {
     const auto namesakes = other.named_types().find(name);
     const TypeView& ours = copies.front();
-    if (namesakes == other.named_types().end() || ours.is_only_declared() || is_runtime_name(name)) continue;
+    if (namesakes == other.named_types().end() || is_runtime_name(name)) continue;
+    if (ours.is_only_declared()) {
+      if (entries.has(ours) && !comparison.is_opaque(name))
+        warn_of_interface(inspection, name, namesakes->second.front());
+      continue;
+    }
     const std::string file = ours.entry.declared_at().file;
     if (inspection.authors.library_of(file) == standard_library) continue;
     auto theirs = std::ranges::find(namesakes->second, header_of(ours), header_of);

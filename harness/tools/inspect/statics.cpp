@@ -168,6 +168,7 @@ class StaticsCheck {
 bool is_own_static(const Inspected& module, const DefinedSymbol& variable) {
   const bool is_thread_local = variable.kind == SymbolKind::thread_variable;
   if (!is_thread_local && !module.file.facts().stays_writable(variable.address)) return false;
+  if (variable.name.starts_with("_ZG")) return false;  // A guard, also where the demangler is too old for its name.
   const std::string name = readable_name(variable.name);
   return variable.kind != SymbolKind::function && variable.size > 0 && !is_runtime_name(name) &&
          !name.starts_with("completed.") && !name.starts_with("_GLOBAL_") && !name.starts_with('.') &&

@@ -228,7 +228,7 @@ class TypeCheck {
       finding.after = *other;
       finding.message = concat(name, " has become ", finding.after);
     }
-    if (finding.severity != Severity::error) finding.cause = "internal-exports-gone";
+    if (finding.severity != Severity::error) finding.cause = internal_exports_cause;
     finding.symptom = digest_of(finding.message).substr(0, 10);
     review_.add("export/" + name, finding);
   }
