@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <unordered_map>
 #include <unordered_set>
 #include <vector>
@@ -43,18 +44,21 @@ class NameTable {
   void add_inheritance(const Inheritance& inheritance) { inheritances_.push_back(inheritance); }
   [[nodiscard]] bool wants(std::string_view symbol) const { return wanted_symbols_.contains(symbol); }
   void add_symbol(std::string_view symbol, const Entry& definition) { symbols_.emplace(symbol, definition); }
+  void add_declaration(std::string_view symbol, const Entry& declaration) { declared_.emplace(symbol, declaration); }
 
   [[nodiscard]] const std::unordered_map<Key, ScopedName, KeyHash>& names() const { return names_; }
   [[nodiscard]] const std::vector<Inheritance>& inheritances() const { return inheritances_; }
   // Null if it has none.
   [[nodiscard]] const ScopedName* name_of(const Entry& entry) const;
   [[nodiscard]] Entry definition_of(std::string_view symbol) const;
+  [[nodiscard]] const std::map<std::string_view, Entry>& declared_symbols() const { return declared_; }
 
  private:
   std::unordered_set<std::string_view> wanted_symbols_;
   std::unordered_map<Key, ScopedName, KeyHash> names_;
   std::unordered_map<const void*, const ScopedName*> entries_;
   std::unordered_map<std::string_view, Entry> symbols_;
+  std::map<std::string_view, Entry> declared_;
   std::vector<Inheritance> inheritances_;
 };
 

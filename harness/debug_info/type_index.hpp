@@ -31,6 +31,8 @@ class TypeIndex {
   [[nodiscard]] std::map<std::string, TypeView> derived_from(const TypeView& base) const;
   // The function or variable behind one of the wanted symbols, if its types are described.
   [[nodiscard]] Entry definition_of(std::string_view symbol) const;
+  // Those of the wanted symbols that a unit declares with their types.
+  [[nodiscard]] const std::map<std::string_view, Entry>& declared_symbols() const { return table_.declared_symbols(); }
 
  private:
   [[nodiscard]] const ScopedName* name_of(const TypeView& type) const;

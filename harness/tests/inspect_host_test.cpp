@@ -43,6 +43,23 @@ TEST_F(Inspect, ASharedInterfaceMustBeTheHostsOwn) {
   expect_silence("game.so --host host");
 }
 
+TEST_F(Inspect, AnImportMustHaveTheTypeThatTheHostGivesIt) {
+  scratch.write("host.c", "double gravity; int keys[9]; int play(int id, float volume) { return id; } int main() {}");
+  shell("gcc -g -rdynamic host.c -o host");
+  const auto declare = [&](const std::string& declarations, const std::string& arguments) {
+    build("game.c",
+          concat("extern int keys[]; ", declarations, "\nint tick(void) { return gravity + *keys + play(", arguments,
+                 "); }"),
+          "-O1");
+  };
+  declare("extern float gravity; int play(int, float);", "1, 1");
+  expect_only("shared-type", "game.so --host host", "gravity changed from double to float");
+  declare("extern double gravity; int play(int);", "1");
+  expect_only("shared-type", "game.so --host host", "game.c:1: error: compared with the host, play took");
+  declare("extern double gravity; int play(int, float);", "1, 1");
+  expect_silence("game.so --host host");
+}
+
 TEST_F(Inspect, AnotherAbiOfTheStandardLibraryIsNamed) {
   scratch.write("host.cpp", "#include <string>\nvoid engine_log(const std::string&) {} int main() {}");
   shell("g++ -rdynamic host.cpp -o host");
@@ -72,6 +89,9 @@ TEST_F(Inspect, StaticsThatOnlyShareANameAreNoDuplicates) {
   build("game.c", "static int frames; int tick(void) { return ++frames; }");
   expect_only("static-state", "game.so --host host", "frames");
   build("game.c", plain_game, "input.c");
+  expect_only("duplicate-state", "game.so --host host", "mouse");
+  scratch.write("input.c", "int poll_mouse(void) { static int mouse; return ++mouse; }");
+  shell("gcc -g host.c input.c -o host; clang-19 -g -shared -fPIC input.c -o game.so");
   expect_only("duplicate-state", "game.so --host host", "mouse");
 }
 

@@ -129,6 +129,21 @@ TEST_F(Inspect, APointerThatTheRuntimeKeepsIsAHazard) {
   expect_silence("game.so");
 }
 
+TEST_F(Inspect, TheGlobalLocaleKeepsItsFacets) {
+  const auto set_locale = [&](const std::string& arguments) {
+    build("game.cpp",
+          "#include <locale>\nstruct Comma : std::numpunct<char> {};\n"
+          "extern \"C\" void tick() { std::locale::global(std::locale(" +
+              arguments + ")); }",
+          "-Wl,--version-script=exports");
+  };
+  scratch.write("exports", "{ local: *; };");
+  set_locale("std::locale(), new Comma");
+  expect_only("process-hook", "game.so", "game.cpp:3: error: tick sets a global locale");
+  set_locale("\"C\"");
+  expect_silence("game.so");
+}
+
 TEST_F(Inspect, ARegistrationThatCannotBeRepeatedIsAHazard) {
   build("libown.c", "void g_type_register_static(void) {} void g_type_module_register_type(void) {}");
   const char* source = "void REGISTER(void); void tick(void) { REGISTER(); }";

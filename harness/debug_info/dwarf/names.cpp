@@ -9,6 +9,13 @@ namespace {
 
 constexpr int type_nesting_limit = 500;
 
+bool has_parameters(const Die& function) {
+  for (const Die& child : function) {
+    if (child.tag() == DW_TAG_formal_parameter) return true;
+  }
+  return false;
+}
+
 // Descends through namespaces and classes, and enters what it meets.
 class NameCollector {
  public:
@@ -75,9 +82,16 @@ void NameCollector::add_alias(const Die& alias, ScopedName& name) {
 }
 
 void NameCollector::add_symbol(const Die& entry) {
-  if (entry.has(DW_AT_declaration) || !entry.flag(DW_AT_external)) return;
+  if (!entry.flag(DW_AT_external)) return;
   const std::string_view symbol = entry.symbol_name();
   if (!names_.wants(symbol)) return;
+  if (entry.has(DW_AT_declaration)) {
+    // GCC declares its built-in functions with no types, and C's `int f()` says nothing of the parameters.
+    if (entry.tag() == DW_TAG_variable || entry.flag(DW_AT_prototyped) || has_parameters(entry)) {
+      names_.add_declaration(symbol, entry_of(entry));
+    }
+    return;
+  }
   // An optimized copy may lack parameters that the entry which it comes from has.
   const Die origin = entry.own_link(DW_AT_abstract_origin);
   names_.add_symbol(symbol, entry_of(origin ? origin : entry));

@@ -34,7 +34,7 @@ class HazardCheck {
     const bool is_about_thread_exit = contains(hazard.rule, "destructor");
     // Rust's standard library has these for its own use, in every module.
     const bool is_boilerplate = is_rust_ && (is_about_thread_exit || hazard.calls.front() == "sigaltstack");
-    if (!hazard.undone_by.empty() && module_.file.facts().imports.contains(hazard.undone_by)) return;
+    if (!hazard.may_apply_to(module_.file)) return;
     for (const std::string_view call : hazard.calls) {
       if (hazard.needs_lasting_library && !may_outlast_module(call)) continue;
       const std::vector<Site> sites = code_.own_calls_of(call, is_boilerplate ? 1 : 6);
@@ -171,6 +171,11 @@ Hazard kept_callback(std::vector<std::string_view> calls, std::string_view undon
 
 }  // namespace
 
+bool Hazard::may_apply_to(const LibraryFile& file) const {
+  const SymbolTable& imports = file.facts().imports;
+  return (only_with.empty() || imports.contains(only_with)) && (undone_by.empty() || !imports.contains(undone_by));
+}
+
 std::span<const Hazard> hazards() {
   static const std::vector<Hazard> rows{
       {.rule = "thread-local-destructor",
@@ -240,6 +245,12 @@ std::span<const Hazard> hazards() {
        .deed = "redirects a stream with rdbuf",
        .risk = "std::cout and its like keep the buffer after the unload",
        .cure = "restore the earlier buffer before the unload"},
+      {.rule = "process-hook",
+       .calls = {"_ZNSt6locale6globalERKS_"},
+       .deed = "sets a global locale that may have a facet of its own",
+       .risk = "each new stream still calls the facet after the unload",
+       .cure = "restore the earlier locale before the unload",
+       .only_with = "_ZNSt6locale5_Impl16_M_install_facetEPKNS_2idEPKNS_5facetE"},
       {.rule = "process-hook",
        .calls = {"timer_create"},
        .deed = "creates a timer",

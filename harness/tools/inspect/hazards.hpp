@@ -13,7 +13,11 @@ struct Hazard {
   std::string_view cure;
   bool needs_static_buffer = false;    // The call is harmless unless it is given one.
   bool needs_lasting_library = false;  // It is harmless if the library that is called goes with the module.
+  std::string_view only_with;          // It is harmless in a file that does not import this too.
   std::string_view undone_by;          // A module that imports this too is trusted to call it.
+
+  // Whether the file's other imports leave it a risk.
+  [[nodiscard]] bool may_apply_to(const LibraryFile& file) const;
 };
 std::span<const Hazard> hazards();
 

@@ -1,4 +1,4 @@
-// Compares the types that both the module and its host describe. Each reads what the other has written.
+// Compares the types and imports that both the module and its host describe. Each reads what the other has written.
 #include <algorithm>
 
 #include "system/text.hpp"
@@ -66,6 +66,18 @@ void warn_of_interface(const Inspection& inspection, const std::string& name, co
        .cause = "undescribed-interfaces"});
 }
 
+// The symbol of a C function or of a variable does not show its type, so the loader binds it whatever that is.
+void compare_imports(const TypeIndex& index, const TypeIndex& other, const LayoutComparison::Policy& policy,
+                     LayoutComparison& comparison) {
+  for (const auto& [symbol, declaration] : index.declared_symbols()) {
+    const Entry definition = other.definition_of(symbol);
+    if (!definition || comparison.is_opaque(symbol)) continue;
+    // A declaration may leave out the length of an array.
+    comparison.compare(policy, readable_name(symbol), {element_of(definition.type())}, {element_of(declaration.type())},
+                       declaration);
+  }
+}
+
 // Two types of one name are the same if one header defines both, or if a call between the two files leads to them.
 void compare_with(const Inspection& inspection, const TypeIndex& index, const Interface& entries,
                   const DebugInfo& debug, const std::string& host) {
@@ -96,6 +108,7 @@ void compare_with(const Inspection& inspection, const TypeIndex& index, const In
     if (!is_one_header && !entries.has(ours) && !services.has(*theirs)) continue;
     if (!theirs->is_only_declared()) comparison.compare(policy, name, {*theirs}, {ours});
   }
+  compare_imports(index, other, policy, comparison);
   comparison.finish();
   inspection.review.checked({"shared-type"});
 }
@@ -118,7 +131,9 @@ void check_shared_types(const Inspection& inspection) {
       continue;
     }
     if (!index) {
-      index.emplace(debug, entries_of(inspection));
+      std::unordered_set<std::string_view> symbols = entries_of(inspection);
+      symbols.merge(names_of(inspection.module.file.facts().imports));
+      index.emplace(debug, std::move(symbols));
       entries.emplace(inspection, *index, entries_of(inspection));
     }
     compare_with(inspection, *index, *entries, other, is_the_host ? "the host" : neighbour->file->name());

@@ -6,6 +6,7 @@
 #include "system/text.hpp"
 #include "tools/inspect/hazards.hpp"
 #include "tools/inspect/parts.hpp"
+#include "tools/inspect/standard_types.hpp"
 
 namespace swapgate::harness {
 namespace {
@@ -36,7 +37,7 @@ class Neighbour {
     }
     for (const auto* symbols : {&debug_.symbols(), &debug_.thread_variables()}) {
       for (const DefinedSymbol& symbol : *symbols) {
-        if (symbol.kind != SymbolKind::function) variables_.emplace(without_number(symbol.name), &symbol);
+        if (symbol.kind != SymbolKind::function) variables_.emplace(bare_name(symbol.name), &symbol);
         shares_code_ |= own_functions.contains(symbol.name);
       }
     }
@@ -48,7 +49,7 @@ class Neighbour {
   // Two files may well have a static of one name. It is one variable if one file declares both, or both are global.
   [[nodiscard]] bool has_copy_of(const DefinedSymbol& variable, const reports::SourceLine& source,
                                  bool is_exported) const {
-    const auto [first, last] = variables_.equal_range(without_number(variable.name));
+    const auto [first, last] = variables_.equal_range(bare_name(variable.name));
     return std::any_of(first, last, [&](const auto& each) {
       if (each.second->size != variable.size) return false;
       if (each.second->is_global && (is_exported || variable.name.starts_with("_Z"))) return true;
@@ -65,12 +66,14 @@ class Neighbour {
            (name.starts_with('_') && !name.starts_with("_Z"));
   }
 
-  // GCC numbers the statics of functions, and link-time optimisation adds its own ending.
-  static std::string_view without_number(std::string_view name) {
-    const std::size_t dot = name.find('.');
-    const bool is_clangs_local = dot != std::string_view::npos && name.find_first_of("0123456789", dot) != dot + 1 &&
-                                 !name.substr(dot).starts_with(".lto_priv");
-    return is_clangs_local ? name : name.substr(0, dot);
+  // A static of a C function is "total.0" to GCC and "enter.total" to Clang. Link-time optimisation adds its own
+  // ending.
+  static std::string_view bare_name(std::string_view symbol) {
+    const std::string_view first = take_word(symbol, '.');
+    const std::string_view second = take_word(symbol, '.');
+    const bool is_ending =
+        second.empty() || second.find_first_of("0123456789") == 0 || is_among(second, "lto_priv llvm");
+    return is_ending ? first : second;
   }
 
   const LibraryFile& file_;

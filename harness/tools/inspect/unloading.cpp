@@ -173,7 +173,7 @@ class UnloadCheck {
   // may well stay loaded.
   [[nodiscard]] bool applies_to(const Hazard& hazard, const LinkMap::Library& loaded) const {
     const ImageFacts& facts = loaded.file->facts();
-    if (hazard.needs_static_buffer || hazard.needs_lasting_library) return false;
+    if (hazard.needs_static_buffer || hazard.needs_lasting_library || !hazard.may_apply_to(*loaded.file)) return false;
     if (hazard.rule == "key-destructor" && facts.imports.contains("pthread_key_delete")) return false;
     if (!is_system_file(loaded.file->path())) return true;
     if (hazard.rule == "lasting-registration") return has_host_;
