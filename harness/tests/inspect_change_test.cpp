@@ -275,6 +275,17 @@ TEST_F(Inspect, ALibrarysStaticsAndHandlesTakeALineEach) {
   EXPECT_EQ(compare("--third-party absent"), 2);
 }
 
+TEST_F(Inspect, TheHazardsOfLibrariesShareALine) {
+  shell("mkdir -p vendor/audio");
+  scratch.write("vendor/audio/audio.h", R"(#include <pthread.h>
+    #include <signal.h>
+    void mix(pthread_t* thread) { pthread_create(thread, 0, 0, 0); }
+    void beep(void) { signal(SIGINT, SIG_IGN); })");
+  build("game.c", "#include \"vendor/audio/audio.h\"");
+  EXPECT_EQ(run_line("inspect game.so"), 0);
+  EXPECT_THAT(output, AllOf(HasSubstr("also 1 more in audio [signal-handler, thread]"), HasSubstr("1 warnings")));
+}
+
 TEST_F(Inspect, AClassOfASystemLibraryNeedsNoMark) {
   const std::string rest = "struct World { Object* object; }; extern \"C\" void tick(World* world) {}";
   const char* with_fmt = "g++ -g -Wl,--no-as-needed -lfmt";

@@ -71,13 +71,14 @@ class HazardCheck {
  private:
   reports::Finding& warn(std::string_view rule, const std::string& name, const reports::SourceLine& source,
                          std::string message, std::string_view cure) {
+    const std::string& library = authors_.library_of(source.file);
     return found_.emplace_back(reports::Finding{.rule = std::string(rule),
                                                 .message = std::move(message),
                                                 .name = name,
                                                 .source = source,
                                                 .cure = std::string(cure),
-                                                .library = authors_.library_of(source.file),
-                                                .cause = concat(rule, "s")});
+                                                .library = library,
+                                                .cause = library.empty() ? concat(rule, "s") : "library-code"});
   }
 
   // Whether the library that defines an import may stay loaded.

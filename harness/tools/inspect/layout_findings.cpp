@@ -104,8 +104,8 @@ std::string LayoutComparison::path_of(const Place& place) const {
 std::string LayoutComparison::short_path_of(const Place& place) const {
   constexpr std::size_t limit = 70;
   constexpr std::size_t longest_end = 30;
-  if (path_of(place).size() <= limit) return path_of(place);
-  const std::string path = without_any_arguments(path_of(place));
+  std::string path = path_of(place);
+  if (path.size() > limit) path = without_any_arguments(path);
   if (path.size() <= limit) return path;
   const std::size_t root = without_any_arguments(steps_.front().text).size();
   const std::size_t first_member = std::min(path.find(" ... "), path.find_first_of(".-[(", root + 2));
