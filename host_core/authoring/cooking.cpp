@@ -24,6 +24,7 @@ Result<std::string> cook_image(const os::Path& file) {
                 " pixels; the limit is ", CookedAsset::side_limit, " each way");
   }
   image.format = PNG_FORMAT_RGBA;
+  image.flags |= PNG_IMAGE_FLAG_16BIT_sRGB;  // Or libpng takes 16 bits with no stated gamma for linear light.
   const CookedAsset header{.width = image.width, .height = image.height};
   std::string cooked(sizeof header + PNG_IMAGE_SIZE(image), '\0');
   std::memcpy(cooked.data(), &header, sizeof header);

@@ -18,6 +18,7 @@ SupervisorOptions supervisor_options(SupervisorOptions options, const Project& p
   if (!options.host.empty()) build.host_target.clear();
   options.build = std::move(build);
   options.store = project.store;
+  if (project.hang_deadline) options.hang_deadline = *project.hang_deadline;
   options.host_environment.push_back(concat(cooked_folder_variable, "=", os::text_of(cooked_folder_of(project))));
   return options;
 }
@@ -51,15 +52,7 @@ void Editor::OpenProject::activate(const os::Path& artifact, bool restarts, cons
     --activations_;
     if (done) done(outcome);
   };
-  link.request(send, [=, this](const Outcome& outcome) {
-    const bool has_new_host =
-        artifact.empty() && outcome.verdict == Verdict::restart_required && outcome.step == Step::verify;
-    // A restart would end the host under the debugger.
-    if (!has_new_host || restarts || link.supervisor()->is_debugged())
-      return after_activation(outcome, starts_play, finish);
-    tell(Topic::log, outcome.cause);
-    activate({}, true, finish);
-  });
+  link.request(send, [=, this](const Outcome& outcome) { after_activation(outcome, starts_play, finish); });
 }
 
 void Editor::OpenProject::after_activation(const Outcome& outcome, bool starts_play, const Done& done) {

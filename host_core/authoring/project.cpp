@@ -21,7 +21,8 @@ std::string name_in(const Node& node, const std::string& name) {
 }
 
 Project project_in(const Node& root, const os::Path& folder) {
-  root.allow_keys({"format", "module", "host", "preset", "configuration", "tree", "store", "tuning", "images"});
+  root.allow_keys(
+      {"format", "module", "host", "preset", "configuration", "tree", "store", "tuning", "images", "hang_seconds"});
   const auto name = [&](const char* key) {
     const Node* node = root.find(key);
     return node != nullptr ? name_in(*node, node->as_text()) : "";
@@ -39,6 +40,7 @@ Project project_in(const Node& root, const os::Path& folder) {
                             .configuration = name("configuration")},
                   .tuning = path("tuning", "tuning.toml")};
   project.store = path("store", project.build.tree / "swapgate-store");
+  if (const Node* seconds = root.find("hang_seconds")) project.hang_deadline.emplace(seconds->as_number(1, 86400));
   if (const Node* images = root.find("images")) {
     for (const Node& image : images->as_table()) project.images[name_in(image, image.key)] = folder / image.as_text();
   }

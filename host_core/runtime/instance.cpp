@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "support/invariant.hpp"
+#include "support/os/freed_memory.hpp"
 
 namespace swapgate {
 namespace {
@@ -58,7 +59,21 @@ Attempt<> Instance::open(const Loader& load) {
   auto declaration = check_table(table_).and_then([&] { return Declaration::read(table_.schema); });
   if (!declaration) return refuse(Step::load, declaration.error());
   declaration_ = std::move(*declaration);
+  if (auto read = read_shape(); !read) return refuse(Step::load, read.error());
   return go_past(Step::load);
+}
+
+Result<> Instance::read_shape() {
+  if (table_.shape == nullptr) return {};
+  values::DebugTypes debug{.image_begin = code_->range().begin};
+  if (!code_->debug_types().empty())
+    debug.shapes = values::Shapes::decode(std::as_bytes(std::span(code_->debug_types()))).value_or(values::Shapes());
+  auto description = values::Description::read(*table_.shape, debug);
+  if (!description) return pass_on(description);
+  declaration_.value = std::move(*description);
+  services_.describe_value(declaration_.value.get());
+  if (declaration_.value->needs_freed_memory) os::watch_allocations(code_->range());
+  return {};
 }
 
 Attempt<> Instance::judge_staging(Step step, std::string_view call, const CallResult& reply) const {
@@ -80,16 +95,58 @@ Attempt<> Instance::stage(Origin origin, const Checkpoint* state) {
 }
 
 Attempt<> Instance::restore(const Checkpoint& state) {
-  CheckpointReader reader(state);
+  CheckpointReader reader(state, declaration_.value.get());
   const swg_reader reader_table = reader.table();
   const CallResult reply = ask_module(table_.restore, services_.table(), &reader_table, &state_);
   exists_ = static_cast<bool>(reply);
+  if (const auto& restored = reader.restored(); !restored) {
+    const bool needs_restart = restored.error().code == Failure::needs_migration;
+    return needs_restart ? require_restart(Step::migrate, restored.error()) : refuse(Step::stage, restored.error());
+  }
   if (auto judged = judge_staging(Step::stage, "restore", reply); !judged) return judged;
   if (const Type* type = reader.unread_type()) {
     return refuse(Step::stage, Failure::state_unread, "restore left objects of type ", type->name,
                   " unread, which would lose them");
   }
+  return judge_value(state, reader);
+}
+
+// A recovery has no old instance to go back to, so there a pointer that stays null is only reported.
+Attempt<> Instance::judge_value(const Checkpoint& state, CheckpointReader& reader) {
+  if (reader.value() == nullptr) {
+    if (state.value().shapes == nullptr) return {};
+    if (declaration_.value)
+      return refuse(Step::stage, Failure::state_unread, "restore left the value unread, which would lose it");
+    return require_restart(Step::migrate, Failure::needs_migration, "the state has a ", (*state.value().shapes)[0].name,
+                           ", and the module describes no value");
+  }
+  values::Restored& restored = *reader.restored();
+  unset_pointers_ = values::still_null(*declaration_.value, reader.value(), restored.lost);
+  if (!unset_pointers_.empty() && services_.caller().origin != Origin::recovery) {
+    return refuse(Step::stage, Failure::pointer_lost, unset_pointers_.front(),
+                  " pointed to something that the state does not own, and start() did not set it again; set it there, "
+                  "give the object an owner in the state, or make the pointer a swapgate::Transient");
+  }
+  changes_ = std::move(restored.changes);
+  stale_pointers_ = std::move(restored.stale);
+  for (std::string& handle : values::still_null(*declaration_.value, reader.value(), restored.handles))
+    stale_pointers_.push_back(std::move(handle));
   return {};
+}
+
+void Instance::report_state() const noexcept {
+  for (const std::string& change : changes_) context_.notify(Topic::log, Reason::state_changed, generation(), change);
+  report_stale(stale_pointers_, " is null now, since its object no longer exists");
+  report_stale(unset_pointers_, " is null now, since it pointed to something that the state does not own");
+  if (declaration_.value && declaration_.value->flaw && code_->range().end != 0) {
+    context_.notify(Topic::log, Reason::state_stuck, generation(),
+                    "this state can be neither reloaded nor recovered: ", declaration_.value->flaw->message);
+  }
+}
+
+void Instance::report_stale(const std::vector<std::string>& places, const char* what) const noexcept {
+  for (const std::string& place : places)
+    context_.notify(Topic::log, Reason::stale_reference, generation(), place, what);
 }
 
 Attempt<> Instance::validate() {
@@ -133,11 +190,17 @@ Attempt<Checkpoint> Instance::save(std::span<std::byte> buffer, std::uint64_t fr
   std::unique_lock lock(context_.mutex);
   CheckpointWriter writer(buffer, declaration_.schema, frame, context_.resources.recipes(), code_->range());
   lock.unlock();
-  const swg_writer writer_table = writer.table();
+  const swg_writer writer_table = writer.table(declaration_.value.get());
   const CallResult reply = ask_module(table_.save, state_, &writer_table);
   if (!reply && !writer.failed()) return refuse(Step::checkpoint, Failure::module_failed, reply.explain("save"));
-  auto checkpoint = writer.finish();
+  auto checkpoint = writer.finish(CheckpointWriter::StaleReferences::clear);
+  if (!checkpoint && declaration_.value && declaration_.value->flaw)
+    return require_restart(Step::checkpoint, checkpoint.error());
   if (!checkpoint) return refuse(Step::checkpoint, checkpoint.error());
+  if (checkpoint->stale_references() != stale_references_) {
+    stale_references_ = checkpoint->stale_references();
+    report_stale(stale_references_, " is saved as null, since its object no longer exists");
+  }
   return std::move(*checkpoint);
 }
 
@@ -146,10 +209,10 @@ Attempt<> Instance::go_past(Step step) const {
   return {};
 }
 
-void Instance::end() noexcept {
+void Instance::end(bool has_successor) noexcept {
   if (services_.caller().phase == Phase::retired) return;
   const Activity activity(context_.frame_heartbeat(), Step::retire, generation());
-  services_.begin_retiring();
+  services_.begin_retiring(has_successor);
   if (exists_) destroyed_ = ask_module(table_.destroy, state_);
   if (!destroyed_)
     context_.notify(Topic::misuse, Reason::destroy_failed, generation(), "destroy failed: ", destroyed_.text());

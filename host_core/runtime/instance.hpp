@@ -26,7 +26,9 @@ class Instance {
   // Refuses a dry run that was to end here.
   [[nodiscard]] Attempt<> go_past(Step step) const;
   // Destroys the instance, if there is one, and takes back what it held. A second call does nothing.
-  void end() noexcept;
+  void end(bool has_successor = false) noexcept;
+  // Says what became of the state that it was staged with. It is for after the commit.
+  void report_state() const noexcept;
 
   // For an image that stays mapped: its code may call its services until the process ends, and is then denied.
   static void outlive_runtime(Module module) noexcept;
@@ -41,7 +43,10 @@ class Instance {
   ModuleCode* code() { return code_.get(); }
 
  private:
+  Result<> read_shape();
   Attempt<> restore(const Checkpoint& state);
+  Attempt<> judge_value(const Checkpoint& state, CheckpointReader& reader);
+  void report_stale(const std::vector<std::string>& places, const char* what) const noexcept;
   Attempt<> judge_staging(Step step, std::string_view call, const CallResult& reply) const;
 
   RuntimeContext& context_;
@@ -52,6 +57,10 @@ class Instance {
   std::unique_ptr<ModuleCode> code_;
   swg_module table_{};
   Declaration declaration_;
+  std::vector<std::string> changes_;  // These three are of its restore.
+  std::vector<std::string> stale_pointers_;
+  std::vector<std::string> unset_pointers_;
+  std::vector<std::string> stale_references_;  // Of its last save.
   void* state_ = nullptr;
   bool exists_ = false;
   CallResult destroyed_;

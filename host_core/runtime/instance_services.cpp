@@ -74,7 +74,9 @@ InstanceServices::InstanceServices(RuntimeContext& context, GenerationId generat
              serve<&InstanceServices::callback_unregister>,
              serve<&InstanceServices::job_start>,
              serve_job_wait,
-             serve<&InstanceServices::extension>},
+             serve<&InstanceServices::extension>,
+             serve_occasion,
+             serve_dismantle},
       journal_(context, generation),
       arena_(context.active_arena_bytes) {}
 
@@ -89,7 +91,14 @@ void InstanceServices::commit() noexcept {
   }
 }
 
-void InstanceServices::begin_retiring() noexcept { phase_ = Phase::retiring; }
+void InstanceServices::begin_retiring(bool has_successor) noexcept {
+  if (phase_ == Phase::active) {
+    ending_ = has_successor ? SWG_RELOAD : SWG_STOP;
+  } else {
+    ending_ = origin_ == Origin::rehearsal ? SWG_REHEARSAL : SWG_REFUSAL;
+  }
+  phase_ = Phase::retiring;
+}
 
 void InstanceServices::end(bool was_destroyed) noexcept {
   std::unique_lock lock(context_.mutex);
@@ -307,6 +316,31 @@ swg_status InstanceServices::serve_job_wait(void* host, swg_handle job) noexcept
   const swg_status status = serve<&InstanceServices::job_take>(host, job, &taken);
   if (status == SWG_OK) services_of(host).context_.jobs.wait(*taken);
   return status;
+}
+
+swg_occasion InstanceServices::serve_occasion(void* host) noexcept {
+  const InstanceServices& self = services_of(host);
+  if (self.ending_ != 0) return self.ending_;
+  switch (self.origin_) {
+    case Origin::fresh: return SWG_FIRST_START;
+    case Origin::swap: return SWG_RELOAD;
+    case Origin::rehearsal: return SWG_REHEARSAL;
+    case Origin::recovery: return SWG_RECOVERY;
+  }
+  return SWG_FIRST_START;
+}
+
+// Outside the lock, since destructors may call the services.
+swg_status InstanceServices::serve_dismantle(void* host, void* value) noexcept {
+  InstanceServices& self = services_of(host);
+  if (self.reject_if_retired() || self.phase_ == Phase::active) return SWG_DENIED;
+  if (value == nullptr || self.description_ == nullptr) return SWG_INVALID;
+  try {
+    values::dismantle(*self.description_, value);
+    return SWG_OK;
+  } catch (const std::bad_alloc&) {
+    return SWG_NO_MEMORY;
+  }
 }
 
 swg_status InstanceServices::extension(const char* id, std::uint32_t size, const void** table) {

@@ -30,8 +30,10 @@ class InstanceServices {
   }
 
   void begin_staging(Origin origin) { origin_ = origin; }
+  // It outlives the instance.
+  void describe_value(const values::Description* description) { description_ = description; }
   void commit() noexcept;
-  void begin_retiring() noexcept;
+  void begin_retiring(bool has_successor) noexcept;
   // Takes back whatever is left. That is a leak only if the instance had its chance to let go.
   void end(bool was_destroyed) noexcept;
   // From now on calls are denied without touching the engine, which may be gone.
@@ -61,6 +63,8 @@ class InstanceServices {
   static void* serve_allocate(void* host, std::size_t size) noexcept;
   static void serve_release(void* host, void* block) noexcept;
   static swg_status serve_job_wait(void* host, swg_handle job) noexcept;
+  static swg_occasion serve_occasion(void* host) noexcept;
+  static swg_status serve_dismantle(void* host, void* value) noexcept;
 
   swg_status allocate(std::size_t size, void** block);
   swg_status release(void* block);
@@ -87,6 +91,8 @@ class InstanceServices {
   const GenerationId generation_;
   const std::uint32_t instance_;
   Origin origin_ = Origin::fresh;
+  const values::Description* description_ = nullptr;
+  std::atomic<swg_occasion> ending_ = 0;  // Once it retires.
   std::atomic<Phase> phase_ = Phase::staging;
   std::atomic<const char*> violation_ = nullptr;
   std::atomic<bool> late_call_reported_ = false;

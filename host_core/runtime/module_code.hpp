@@ -34,6 +34,8 @@ class ModuleCode {
   [[nodiscard]] virtual ModuleEntry entry() const = 0;
   // The addresses that an unload would free. Empty for code that never goes.
   [[nodiscard]] virtual os::AddressRange range() const = 0;
+  // What its debug info says of its state's types, as encoded shapes. It may be empty.
+  [[nodiscard]] virtual std::string_view debug_types() const { return {}; }
   // True if the code is gone.
   virtual bool unload() noexcept = 0;
   // Leaves it where it is until the process ends.

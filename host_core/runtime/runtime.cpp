@@ -1,6 +1,7 @@
 #include "runtime/runtime.hpp"
 
 #include "instance.hpp"
+#include "runtime/live_editing/messages.hpp"
 #include "support/invariant.hpp"
 #include "unloader.hpp"
 
@@ -19,7 +20,7 @@ class Quiesced {
                            deadline.count(), " ms");
   }
 
-  void retire() noexcept { instance_.release()->end(); }
+  void retire() noexcept { instance_.release()->end(true); }
 
  private:
   struct Resume {
@@ -77,7 +78,11 @@ void note_migrations(Instance& candidate, std::uint32_t old_version) {
 Attempt<> rehearse_checkpoint(RuntimeContext& context, Instance& candidate) {
   auto quiesced = Quiesced::enter(context, candidate);
   if (!quiesced) return pass_on(quiesced);
-  if (auto saved = candidate.save(context.blackboard.spare_slot(), 0); !saved) return pass_on(saved);
+  // A flawed type is a matter for the first swap: until then there is no state to lose, and the game may play.
+  const auto& value = candidate.declaration().value;
+  if (!value || !value->flaw) {
+    if (auto saved = candidate.save(context.blackboard.spare_slot(), 0); !saved) return pass_on(saved);
+  }
   quiesced->retire();
   if (!candidate.destroyed())
     return refuse(Step::retire, Failure::module_failed, candidate.destroyed().explain("destroy"));
@@ -115,6 +120,7 @@ Handover Runtime::start(Module candidate, Origin origin, std::span<const std::by
   } else if (origin != Origin::rehearsal) {
     commit(candidate);
     active_->services().share_arena_size();
+    active_->report_state();
   }
   return {std::move(outcome), std::move(candidate)};
 }
@@ -140,6 +146,7 @@ Attempt<> Runtime::try_start(Instance& candidate, Origin origin, std::span<const
 Handover Runtime::swap(Module candidate) {
   Outcome outcome = outcome_of(Step::stage, [&] { return try_swap(candidate); });
   if (!outcome.ok()) candidate->end();
+  if (outcome.ok()) active_->report_state();
   if (active_) active_->leftovers().forget_ended();
   return {std::move(outcome), std::move(candidate)};
 }
@@ -256,6 +263,10 @@ Outcome Runtime::ask(std::string_view id, std::string_view request) {
     quiet.emplace(std::move(*quiesced));
   }
   auto reply = extension->reply(request);
+  if (reply && reply->size() > message_limit_bytes) {
+    return refusal(Step::edit, Failure::over_limit, "the reply of ", id, " has ", reply->size(),
+                   " bytes; the limit is ", message_limit_bytes);
+  }
   return reply ? Outcome{.cause = std::move(*reply)} : refusal(Step::edit, reply.error());
 }
 

@@ -1,4 +1,4 @@
-// State as tagged fields: declaring, writing, reading and migrating it.
+// State as numbered objects and one described value: declaring, writing, reading and migrating it.
 #pragma once
 
 #include <cstddef>
@@ -9,18 +9,12 @@
 #include <string>
 #include <vector>
 
+#include "state/values/values.hpp"
 #include "support/attempt.hpp"
 #include "support/os/memory.hpp"
 #include "swapgate/schema.h"
 
 namespace swapgate {
-
-struct Enumerator {
-  std::string name;
-  std::int64_t value = 0;
-
-  bool operator==(const Enumerator&) const = default;
-};
 
 struct Field {
   std::uint32_t id = 0;
@@ -62,6 +56,7 @@ struct Schema {
 struct Declaration {
   Schema schema;
   const swg_schema* source = nullptr;
+  std::shared_ptr<const values::Description> value;  // Null if it has no shape.
 
   static Result<Declaration> read(const swg_schema* source);
 };
@@ -83,6 +78,10 @@ class Checkpoint {
   [[nodiscard]] std::uint64_t frame() const { return frame_; }
   [[nodiscard]] const Schema& schema() const { return *schema_; }
   [[nodiscard]] std::span<const ResourceRecipe> resources() const { return resources_; }
+  // Its bytes are checked as they are read.
+  [[nodiscard]] values::Saved value() const { return {shapes_.get(), value_}; }
+  // The fields in which the writer found a reference to an object that is gone, and wrote 0.
+  [[nodiscard]] const std::vector<std::string>& stale_references() const { return stale_references_; }
   // `type` is a position in the schema.
   [[nodiscard]] std::size_t count(std::size_t type) const { return places_[type].count; }
   // Fills one value per field, and returns the object's id.
@@ -112,13 +111,19 @@ class Checkpoint {
     [[nodiscard]] const Run& run_of(std::size_t index) const;
   };
 
-  [[nodiscard]] Result<> check_objects() const;
+  // With `mended`, which is the checkpoint's own bytes, a stale reference is set to 0 there and is no failure.
+  [[nodiscard]] Result<> check_objects(std::span<std::byte> mended = {});
+  void clear_reference(std::span<std::byte> mended, std::size_t type, std::size_t index, std::size_t field);
 
   std::span<const std::byte> bytes_;
   std::uint64_t frame_ = 0;
   std::shared_ptr<const Schema> schema_;
   std::vector<ResourceRecipe> resources_;
   std::vector<Places> places_;
+  std::shared_ptr<const values::Shapes> shapes_;
+  std::span<const std::byte> encoded_shapes_;
+  std::span<const std::byte> value_;
+  std::vector<std::string> stale_references_;
 };
 
 class CheckpointWriter {
@@ -131,10 +136,16 @@ class CheckpointWriter {
   // The first failure is kept for finish.
   swg_status write(std::uint32_t type_id, std::uint64_t id, const swg_value* values) noexcept;
   swg_status write_array(const swg_array& array, const std::byte* objects) noexcept;
-  // For a module's save.
-  swg_writer table();
+  // The description must outlive the checkpoint.
+  swg_status write_value(const values::Description& description, const void* value) noexcept;
+  // With its own shapes. The old checkpoint must outlive the new one.
+  void copy_value(const Checkpoint& old) noexcept;
+  // For a module's save. It may write a value only with a description.
+  swg_writer table(const values::Description* description = nullptr);
   [[nodiscard]] bool failed() const { return problem_ != Problem::none; }
-  Result<Checkpoint> finish();
+  // A game may keep a reference to an object that it has deleted; a migration may not make one.
+  enum class StaleReferences : bool { refuse, clear };
+  Result<Checkpoint> finish(StaleReferences stale = StaleReferences::refuse);
 
  private:
   enum class Problem : std::uint8_t {
@@ -144,7 +155,8 @@ class CheckpointWriter {
     null_data,
     image_address,
     bytes_in_array,
-    no_memory
+    no_memory,
+    bad_value
   };
 
   // Enough to see that ids and references are sound, if a type's ids are consecutive.
@@ -173,21 +185,27 @@ class CheckpointWriter {
   Checkpoint made_;
   std::vector<Ids> ids_;
   bool needs_full_check_ = false;
+  const values::Description* description_ = nullptr;
+  Error value_error_;
 };
 
 // Serves a module's restore, and remembers which objects it has read.
 class CheckpointReader {
  public:
-  explicit CheckpointReader(const Checkpoint& state);
+  explicit CheckpointReader(const Checkpoint& state, const values::Description* description = nullptr);
 
-  swg_reader table() { return {this, count, read, read_array}; }
+  swg_reader table() { return {this, count, read, read_array, read_value}; }
   [[nodiscard]] const Type* unread_type() const;
+  // Where the module had its value read to, and how that went. Null if it did not.
+  [[nodiscard]] const void* value() const { return value_; }
+  [[nodiscard]] Result<values::Restored>& restored() { return restored_; }
 
  private:
   static std::uint64_t count(void* self, std::uint32_t type_id) noexcept;
   static swg_status read(void* self, std::uint32_t type_id, std::uint64_t index, std::uint64_t* id,
                          swg_value* values) noexcept;
   static swg_status read_array(void* self, const swg_array* array, void* objects) noexcept;
+  static swg_status read_value(void* self, void* value) noexcept;
 
   struct Unread {
     std::vector<bool> was_read;
@@ -196,6 +214,9 @@ class CheckpointReader {
 
   const Checkpoint& state_;
   std::vector<Unread> unread_;
+  const values::Description* description_;
+  const void* value_ = nullptr;
+  Result<values::Restored> restored_;
 };
 
 // Rewrites a checkpoint in a module's schema, into `buffer`. Whatever the declaration does not account for requires

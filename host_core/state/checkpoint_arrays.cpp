@@ -85,10 +85,14 @@ const Field* checkpoint_format::field_of_bytes(const Type& type) {
   return found != type.fields.end() ? &*found : nullptr;
 }
 
-std::uint64_t checkpoint_format::columns_bytes(const Type& type, std::uint64_t count) {
+std::uint64_t checkpoint_format::column_offset(const Type& type, std::uint64_t count, std::size_t field) {
   std::uint64_t size = count * word_bytes;
-  for (const Field& field : type.fields) size += padded(count * cell_of(field.kind).width);
+  for (const Field& before : std::span(type.fields).first(field)) size += padded(count * cell_of(before.kind).width);
   return size;
+}
+
+std::uint64_t checkpoint_format::columns_bytes(const Type& type, std::uint64_t count) {
+  return column_offset(type, count, type.fields.size());
 }
 
 void checkpoint_format::read_columns(const Type& type, const std::byte* ids, std::size_t count, std::size_t index,

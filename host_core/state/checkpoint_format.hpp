@@ -4,7 +4,9 @@
 //   schema:    version, type count, {id, name, field count, {id, kind, name, target, count, {name, value}}}
 //   resources: count, {id, size, recipe}
 //   objects:   {position of the type, id, one word or blob per field}, or for an array
-//              {position with the columns mark, count, the ids, one column per field}; then the end mark
+//              {position with the columns mark, count, the ids, one column per field}
+//   value:     perhaps the value mark, its shapes as a blob, and itself as a blob; values/stream.hpp has that format
+//   the end mark
 //
 // A column has each object's value in the C type of its kind, and is padded to a whole word.
 #pragma once
@@ -23,6 +25,7 @@ namespace swapgate::checkpoint_format {
 
 inline constexpr std::uint64_t magic = 0x0000'0001'4347'5753;  // "SWGC", format 1.
 inline constexpr std::uint64_t end_mark = UINT64_MAX;
+inline constexpr std::uint64_t value_mark = UINT64_MAX - 1;
 inline constexpr std::uint64_t columns_mark = std::uint64_t{1} << 62U;
 inline constexpr std::size_t word_bytes = 8;
 
@@ -37,10 +40,13 @@ constexpr std::uint64_t padded(std::uint64_t size) { return (size + word_bytes -
 const Field* field_of_bytes(const Type& type);
 // Of the ids and the columns of that many objects.
 std::uint64_t columns_bytes(const Type& type, std::uint64_t count);
+// From the first id to that field's column.
+std::uint64_t column_offset(const Type& type, std::uint64_t count, std::size_t field);
 // Fills one value per field from the columns of `count` objects.
 void read_columns(const Type& type, const std::byte* ids, std::size_t count, std::size_t index, swg_value* values);
 
-std::string_view kind_name(swg_kind kind);
+// Empty for a kind that no numbered field has.
+inline std::string_view kind_name(swg_kind kind) { return kind <= SWG_BYTES ? facts_of(kind).name : ""; }
 // Whether a field can hold the value. References and resources are checked apart.
 inline bool fits(const Field& field, const swg_value& value) {
   switch (field.kind) {

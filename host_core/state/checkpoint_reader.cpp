@@ -1,66 +1,12 @@
 #include <algorithm>
-#include <cstring>
 
-#include "checkpoint_format.hpp"
+#include "cursor.hpp"
 
 namespace swapgate {
 
 using namespace checkpoint_format;
 
 namespace {
-
-// After any overrun it yields zeros, so that callers need to check only once.
-class Cursor {
- public:
-  Cursor(std::span<const std::byte> bytes, std::size_t offset) : bytes_(bytes), offset_(offset) {}
-
-  bool claim(std::uint64_t size) {
-    if (size > bytes_.size() - offset_) broken_ = true;
-    if (!broken_) offset_ += size;
-    return !broken_;
-  }
-  std::uint64_t word() {
-    std::uint64_t value = 0;
-    if (claim(word_bytes)) std::memcpy(&value, bytes_.data() + offset_ - word_bytes, word_bytes);
-    return value;
-  }
-  std::uint32_t at_most(std::uint64_t limit) {
-    const std::uint64_t value = word();
-    if (value > limit) broken_ = true;
-    return broken_ ? 0 : static_cast<std::uint32_t>(value);
-  }
-  std::uint32_t small() { return at_most(UINT32_MAX); }
-  std::span<const std::byte> blob() {
-    const std::uint64_t size = word();
-    const std::size_t start = offset_;
-    if (size > bytes_.size()) broken_ = true;
-    return claim(padded(size)) ? bytes_.subspan(start, size) : std::span<const std::byte>();
-  }
-  std::string text() {
-    const auto bytes = blob();
-    return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-  }
-  swg_value value(swg_kind kind) {
-    if (kind != SWG_BYTES) return {{.natural = word()}, nullptr};
-    const auto bytes = blob();
-    return {{.size = bytes.size()}, bytes.data()};
-  }
-
-  [[nodiscard]] bool broken() const { return broken_; }
-  [[nodiscard]] std::size_t offset() const { return offset_; }
-
- private:
-  std::span<const std::byte> bytes_;
-  std::size_t offset_;
-  bool broken_ = false;
-};
-
-template <class Read>
-auto read_list(Cursor& cursor, std::uint64_t limit, Read read) {
-  std::vector<decltype(read())> items;
-  for (std::uint32_t left = cursor.at_most(limit); left > 0 && !cursor.broken(); --left) items.push_back(read());
-  return items;
-}
 
 // Braces evaluate their elements in order.
 Schema read_schema(Cursor& in) {
@@ -97,6 +43,10 @@ class IdSet {
 struct KnownIds {
   std::vector<IdSet> objects;
   IdSet resources;
+
+  [[nodiscard]] bool is_stale(const Schema& schema, const Field& field, const swg_value& value) const {
+    return field.kind == SWG_REFERENCE && !objects[schema.find(field.target).value_or(0)].resolves(value.natural);
+  }
 };
 
 Result<> check_object(const Schema& schema, const Type& type, const KnownIds& known, std::uint64_t id,
@@ -110,7 +60,7 @@ Result<> check_object(const Schema& schema, const Type& type, const KnownIds& kn
       return wrong("is ", field.kind == SWG_F32 ? concat(value.real) : concat(value.integer),
                    ", which is out of range for its ", kind_name(field.kind));
     }
-    if (field.kind == SWG_REFERENCE && !known.objects[schema.find(field.target).value_or(0)].resolves(value.natural)) {
+    if (known.is_stale(schema, field, value)) {
       return wrong("refers to object ", value.natural, ", which does not exist");
     }
     if (field.kind == SWG_RESOURCE && !known.resources.resolves(value.natural)) {
@@ -136,6 +86,14 @@ Result<Checkpoint> Checkpoint::parse(std::span<const std::byte> bytes) {
   const std::vector<Type>& types = checkpoint.schema_->types;
   checkpoint.places_.resize(types.size());
   for (std::uint64_t head = in.word(); head != end_mark; head = in.word()) {
+    if (head == value_mark && !checkpoint.shapes_) {
+      checkpoint.encoded_shapes_ = in.blob();
+      checkpoint.value_ = in.blob();
+      auto shapes = values::Shapes::decode(checkpoint.encoded_shapes_);
+      if (!shapes) return damaged();
+      checkpoint.shapes_ = std::make_shared<const values::Shapes>(std::move(*shapes));
+      continue;
+    }
     const std::uint64_t type = head & ~columns_mark;
     if (in.broken() || type >= types.size()) return damaged();
     if (head == type) {
@@ -159,7 +117,23 @@ const Checkpoint::Places::Run& Checkpoint::Places::run_of(std::size_t index) con
   return *std::prev(std::ranges::upper_bound(runs, index, {}, &Run::first_index));
 }
 
-Result<> Checkpoint::check_objects() const {
+void Checkpoint::clear_reference(std::span<std::byte> mended, std::size_t type, std::size_t index, std::size_t field) {
+  const Type& declared = schema_->types[type];
+  const Places::Run& run = places_[type].run_of(index);
+  std::size_t offset = run.offset_of(index);
+  if (run.column_length != 0) {
+    offset += column_offset(declared, run.column_length, field);
+  } else {
+    Cursor cursor(bytes_, offset + word_bytes);
+    for (const Field& before : std::span(declared.fields).first(field)) cursor.value(before.kind);
+    offset = cursor.offset();
+  }
+  std::ranges::fill(mended.subspan(offset, word_bytes), std::byte{});
+  const std::string name = concat(declared.name, ".", declared.fields[field].name);
+  if (std::ranges::count(stale_references_, name) == 0) stale_references_.push_back(name);
+}
+
+Result<> Checkpoint::check_objects(std::span<std::byte> mended) {
   std::vector<std::uint64_t> resource_ids;
   for (const ResourceRecipe& resource : resources_) {
     if (resource.start.size() > resource.size)
@@ -182,6 +156,11 @@ Result<> Checkpoint::check_objects() const {
     std::vector<swg_value> values(schema_->types[type].fields.size());
     for (std::size_t index = 0; index < count(type); ++index) {
       const std::uint64_t id = read(type, index, values.data());
+      for (std::size_t field = 0; field < values.size() && !mended.empty(); ++field) {
+        if (!known.is_stale(*schema_, schema_->types[type].fields[field], values[field])) continue;
+        clear_reference(mended, type, index, field);
+        values[field] = {};
+      }
       if (auto checked = check_object(*schema_, schema_->types[type], known, id, values.data()); !checked)
         return checked;
     }

@@ -5,7 +5,8 @@
 
 namespace swapgate {
 
-swg_writer CheckpointWriter::table() {
+swg_writer CheckpointWriter::table(const values::Description* description) {
+  description_ = description;
   return {this,
           [](void* self, std::uint32_t type, std::uint64_t id, const swg_value* values) {
             return static_cast<CheckpointWriter*>(self)->write(type, id, values);
@@ -14,10 +15,16 @@ swg_writer CheckpointWriter::table() {
             auto& writer = *static_cast<CheckpointWriter*>(self);
             return array != nullptr ? writer.write_array(*array, static_cast<const std::byte*>(objects))
                                     : writer.reject(Problem::unknown_type);
+          },
+          [](void* self, const void* value) {
+            auto& writer = *static_cast<CheckpointWriter*>(self);
+            return writer.description_ != nullptr ? writer.write_value(*writer.description_, value)
+                                                  : writer.reject(Problem::unknown_type);
           }};
 }
 
-CheckpointReader::CheckpointReader(const Checkpoint& state) : state_(state) {
+CheckpointReader::CheckpointReader(const Checkpoint& state, const values::Description* description)
+    : state_(state), description_(description) {
   for (std::size_t type = 0; type < state.schema().types.size(); ++type)
     unread_.push_back({std::vector<bool>(state.count(type)), state.count(type)});
 }
@@ -55,6 +62,18 @@ swg_status CheckpointReader::read_array(void* self, const swg_array* array, void
   if (!reader.state_.read_array(*type, *array, static_cast<std::byte*>(objects))) return SWG_INVALID;
   reader.unread_[*type].count = 0;
   return SWG_OK;
+}
+
+swg_status CheckpointReader::read_value(void* self, void* value) noexcept {
+  auto& reader = *static_cast<CheckpointReader*>(self);
+  if (value == nullptr || reader.description_ == nullptr || reader.value_ != nullptr) return SWG_INVALID;
+  reader.value_ = value;
+  try {
+    reader.restored_ = values::restore(reader.state_.value(), *reader.description_, value);
+  } catch (const std::bad_alloc&) {
+    reader.restored_ = fail(Failure::out_of_memory, "out of memory");
+  }
+  return reader.restored_ ? SWG_OK : SWG_FAILED;
 }
 
 }  // namespace swapgate

@@ -144,12 +144,50 @@ swg_status CheckpointWriter::write(std::uint32_t type_id, std::uint64_t id, cons
   return failed() ? SWG_INVALID : SWG_OK;
 }
 
-Result<Checkpoint> CheckpointWriter::finish() {
+swg_status CheckpointWriter::write_value(const values::Description& description, const void* value) noexcept {
+  if (value == nullptr || made_.shapes_) return reject(Problem::null_data, "the value", "itself");
+  if (description.is_vacant && !description.flaw) return failed() ? SWG_INVALID : SWG_OK;
+  put(value_mark);
+  put(description.encoded_shapes.data(), description.encoded_shapes.size());
+  put(0);
+  if (failed()) return SWG_INVALID;
+  const std::span room = buffer_.subspan(size_, (buffer_.size() - size_) / word_bytes * word_bytes);
+  try {
+    auto size = values::save(description, value, room, image_);
+    if (!size) {
+      value_error_ = std::move(size.error());
+      return reject(value_error_.message.empty() ? Problem::too_large : Problem::bad_value);
+    }
+    const std::uint64_t word = *size;
+    std::memcpy(room.data() - word_bytes, &word, word_bytes);
+    std::memset(room.data() + word, 0, padded(word) - word);
+    size_ += padded(word);
+    made_.value_ = room.first(word);
+  } catch (const std::bad_alloc&) {
+    return reject(Problem::no_memory);
+  }
+  made_.shapes_ = {std::shared_ptr<void>(), &description.shapes};
+  made_.encoded_shapes_ = description.encoded_shapes;
+  return SWG_OK;
+}
+
+void CheckpointWriter::copy_value(const Checkpoint& old) noexcept {
+  if (!old.shapes_) return;
+  put(value_mark);
+  put(old.encoded_shapes_.data(), old.encoded_shapes_.size());
+  put(old.value_.data(), old.value_.size());
+  made_.shapes_ = old.shapes_;
+  made_.encoded_shapes_ = old.encoded_shapes_;
+  made_.value_ = old.value_;
+}
+
+Result<Checkpoint> CheckpointWriter::finish(StaleReferences stale) {
   put(end_mark);
   switch (problem_) {
     case Problem::none: break;
     case Problem::too_large:
       return fail(Failure::over_limit, "the checkpoint exceeds the limit of ", buffer_.size(), " bytes");
+    case Problem::bad_value: return tl::unexpected(value_error_);
     case Problem::no_memory: return fail(Failure::out_of_memory, "out of memory");
     case Problem::unknown_type: return fail(Failure::bad_state, "an object of an undeclared type was written");
     case Problem::null_data:
@@ -162,7 +200,8 @@ Result<Checkpoint> CheckpointWriter::finish() {
                   " holds an address inside the module, which the swap will unload; store an id instead");
   }
   made_.bytes_ = buffer_.first(size_);
-  if (auto checked = is_plainly_sound() ? Result<>() : made_.check_objects(); !checked) return pass_on(checked);
+  const auto mended = stale == StaleReferences::clear ? buffer_ : std::span<std::byte>();
+  if (auto checked = is_plainly_sound() ? Result<>() : made_.check_objects(mended); !checked) return pass_on(checked);
   return std::move(made_);
 }
 

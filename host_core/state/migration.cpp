@@ -1,6 +1,7 @@
 // Plans how each type gets from the checkpoint's schema to the module's, from the two declarations alone, and then
 // carries every object across.
 #include <algorithm>
+#include <cmath>
 #include <deque>
 
 #include "checkpoint_format.hpp"
@@ -15,6 +16,7 @@ using checkpoint_format::kind_name;
 struct Column {
   Field field;
   bool converted = false;
+  bool is_up_to_date = false;  // The last step converts it, or it has been of another kind.
 };
 
 struct Conversion {
@@ -24,7 +26,7 @@ struct Conversion {
 
 // The conversions of one version step all see the record as it was before that step.
 struct VersionStep {
-  std::size_t columns_before = 0;
+  std::vector<swg_kind> kinds_before;  // Of each column.
   std::vector<Conversion> conversions;
 };
 
@@ -68,13 +70,16 @@ Result<> check_versions(std::uint32_t old_version, const swg_schema& schema) {
 
 void plan_steps(TypePlan& plan, std::uint32_t type, std::uint32_t old_version, const swg_schema& schema) {
   for (std::uint32_t version = old_version; version < schema.version; ++version) {
-    VersionStep step{plan.columns.size(), {}};
+    VersionStep step;
+    for (const Column& column : plan.columns) step.kinds_before.push_back(column.field.kind);
     for (const swg_migration& migration : migrations_of(schema)) {
       if (migration.from_version != version || migration.type != type || migration.convert == nullptr) continue;
       const std::size_t column = find_column(plan.columns, migration.field);
       if (column == plan.columns.size()) {
         plan.columns.push_back({{migration.field, 0, concat("field ", migration.field), 0, {}}});
       }
+      plan.columns[column].is_up_to_date |=
+          version + 1 == schema.version || plan.columns[column].field.kind != migration.kind;
       plan.columns[column].field.kind = migration.kind;
       plan.columns[column].converted = true;
       step.conversions.push_back({&migration, column});
@@ -89,7 +94,7 @@ Result<> check_unchanged(const std::string& path, const Column& column, const Fi
     return fail(Failure::needs_migration, path, " changed from ", kind_name(old.kind), " to ", kind_name(field.kind),
                 " with no migration");
   }
-  if (column.converted) return {};
+  if (column.is_up_to_date) return {};  // Otherwise a later step may be the one that changed these.
   if (old.target != field.target)
     return fail(Failure::needs_migration, path, " holds or refers to another type, with no migration");
   for (const Enumerator& enumerator : old.enumerators) {
@@ -163,16 +168,26 @@ Result<TypePlan> plan_type(const Type& old_type, std::uint32_t old_version, cons
   return plan;
 }
 
+// A small integer that is read or written as the union's other member becomes one of these.
+bool is_mistaken_for_real(swg_kind kind, const swg_value& value) {
+  return (kind == SWG_F32 || kind == SWG_F64) && std::fpclassify(value.real) == FP_SUBNORMAL;
+}
+
 Result<> apply(const VersionStep& step, swg_record record, std::vector<swg_value>& values,
                std::deque<std::string>& kept_bytes) {
   const std::vector<swg_value> before = values;
-  record.field_count = static_cast<std::uint32_t>(step.columns_before);
+  record.kinds = step.kinds_before.data();
+  record.field_count = static_cast<std::uint32_t>(step.kinds_before.size());
   record.values = before.data();
   for (const auto& [migration, column] : step.conversions) {
     swg_value& value = values[column] = {};
     if (const CallResult reply = ask_module(migration->convert, &record, &value); !reply) {
       return fail(Failure::migration_failed,
                   reply.explain(concat("the migration from version ", migration->from_version)));
+    }
+    if (is_mistaken_for_real(migration->kind, value)) {
+      return fail(Failure::migration_failed, "the migration from version ", migration->from_version,
+                  " gave the bits of an integer as a real number; read the old value with swg_record_number");
     }
     if (migration->kind == SWG_BYTES && value.data != nullptr) {
       value.data = kept_bytes.emplace_back(static_cast<const char*>(value.data), value.size).data();
@@ -192,7 +207,7 @@ Result<> carry_objects(const Checkpoint& old, std::size_t position, const TypePl
   for (std::size_t index = 0; index < old.count(position) && !writer.failed(); ++index) {
     const std::uint64_t id = old.read(position, index, values.data());
     for (const VersionStep& step : plan.steps) {
-      if (auto applied = apply(step, {id, 0, ids.data(), nullptr}, values, kept_bytes); !applied) {
+      if (auto applied = apply(step, {id, 0, ids.data(), nullptr, nullptr}, values, kept_bytes); !applied) {
         return fail(Failure::migration_failed, type.name, " ", id, ": ", applied.error().message);
       }
     }
@@ -219,6 +234,7 @@ Result<Checkpoint> carry(const Checkpoint& old, const Declaration& declaration, 
     if (!plan) return pass_on(plan);
     if (auto carried = carry_objects(old, old_position, *plan, writer); !carried) return pass_on(carried);
   }
+  writer.copy_value(old);
   return writer.finish();
 }
 

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 #include <set>
 #include <utility>
 
@@ -8,12 +7,6 @@
 namespace swapgate {
 
 using namespace checkpoint_format;
-
-std::string_view checkpoint_format::kind_name(swg_kind kind) {
-  constexpr std::array names{"bool", "i8",  "i16", "i32",  "i64",       "u8",       "u16",  "u32",
-                             "u64",  "f32", "f64", "enum", "reference", "resource", "bytes"};
-  return kind - SWG_BOOL < names.size() ? names[kind - SWG_BOOL] : "";
-}
 
 namespace {
 
@@ -63,6 +56,18 @@ Result<Type> read_type(const swg_type& source) {
   return type;
 }
 
+// One that names no type would count as its version's step, and never run.
+Result<> check_migrations(const swg_schema& source, const Schema& schema) {
+  const std::span dropped(source.dropped, source.dropped_count);
+  for (const swg_migration& migration : std::span(source.migrations, source.migration_count)) {
+    const auto drops_it = [&](const swg_dropped& drop) { return drop.type == migration.type && drop.field == 0; };
+    if (migration.convert == nullptr || schema.find(migration.type) || std::ranges::any_of(dropped, drops_it)) continue;
+    return fail(Failure::bad_schema, "the migration from version ", migration.from_version, " is for type ",
+                migration.type, ", which is neither declared nor dropped");
+  }
+  return {};
+}
+
 }  // namespace
 
 Result<> Schema::check() const {
@@ -103,6 +108,7 @@ Result<Declaration> Declaration::read(const swg_schema* source) {
     declaration.schema.types.push_back(std::move(*type));
   }
   if (auto checked = declaration.schema.check(); !checked) return pass_on(checked);
+  if (auto checked = check_migrations(*source, declaration.schema); !checked) return pass_on(checked);
   return declaration;
 }
 

@@ -2,7 +2,7 @@
 // root/last-id/N           the newest id ever given
 // root/leases/N.TOKEN      locked by its holder
 // root/incoming/N/         on its way in or out
-// root/generations/N/      module, symbols and manifest
+// root/generations/N/      module, symbols, companions and manifest
 #include "store/store.hpp"
 
 #define XXH_INLINE_ALL
@@ -12,6 +12,9 @@
 #include <atomic>
 #include <charconv>
 
+#include "store/debug_types.hpp"
+#include "store/own_libraries.hpp"
+#include "support/companions.hpp"
 #include "support/os/process.hpp"
 
 namespace swapgate {
@@ -70,7 +73,50 @@ Result<> copy_symbols(const os::Path& artifact, const os::Path& name, const os::
   return {};
 }
 
+Result<> add_companion(Generation& generation, const os::Path& folder, std::string_view name,
+                       const std::string& bytes) {
+  if (bytes.empty()) return {};
+  generation.companions.emplace(name, digest_of(bytes));
+  return os::write_new_file(folder / name, bytes);
+}
+
+Result<> copy_libraries(const os::Path& artifact, Generation& generation, const os::Path& folder) {
+  auto libraries = find_own_libraries(artifact, generation.image);
+  if (!libraries) return pass_on(libraries);
+  std::string names;
+  for (const OwnLibrary& library : *libraries) {
+    const std::string name = os::text_of(library.path.filename());
+    auto bytes = copy_steady(library.path, folder / name);
+    if (!bytes) return pass_on(bytes);
+    generation.libraries[name] = generation.companions[name] = digest_of(*bytes);
+    if (name == library.name) names += name + "\n";  // One that is asked for by its path is loaded from there.
+  }
+  return add_companion(generation, folder, companions::libraries, names);
+}
+
+Result<> add_debug_types(const os::Path& module, Generation& generation) {
+  const os::Path folder = module.parent_path();
+  std::string types = read_debug_types(module);
+  if (types.empty() && !generation.image.debug_link.empty())
+    types = read_debug_types(folder / os::path_of(generation.image.debug_link).filename());
+  return add_companion(generation, folder, companions::debug_types, types);
+}
+
+Result<> verify_file(const os::Path& file, const std::string& digest) {
+  auto bytes = os::read_file(file, Store::file_limit_bytes);
+  if (!bytes) return pass_on(bytes);
+  if (digest_of(*bytes) != digest)
+    return fail(Failure::damaged, os::text_of(file), " has changed since it was published");
+  return {};
+}
+
 }  // namespace
+
+std::string Generation::code_digest() const {
+  std::string all = digest;
+  for (const auto& [name, library] : libraries) all += concat(" ", library);
+  return all;
+}
 
 Result<Store> Store::open(const os::Path& root) {
   auto names = os::make_folders(root).and_then([&] { return os::list_folder(root); });
@@ -136,14 +182,15 @@ Result<GenerationRef> Store::publish(const os::Path& artifact, const ImageFacts&
   if (auto fit = check_module(*image, host); !fit) return pass_on(fit);
 
   const os::Path path = published / artifact.filename();
-  auto generation =
-      std::make_shared<const Generation>(Generation{.id = reserved->id,
-                                                    .path = path,
-                                                    .digest = digest_of(*bytes),
-                                                    .manifest = manifest_of(reserved->id, path, *bytes, *image),
-                                                    .image = *image,
-                                                    .lease = std::move(reserved->lease)});
+  auto generation = std::make_shared<Generation>(Generation{.id = reserved->id,
+                                                            .path = path,
+                                                            .digest = digest_of(*bytes),
+                                                            .manifest = manifest_of(reserved->id, path, *bytes, *image),
+                                                            .image = *image,
+                                                            .lease = std::move(reserved->lease)});
   auto placed = copy_symbols(artifact, image->debug_link, incoming)
+                    .and_then([&] { return copy_libraries(artifact, *generation, incoming); })
+                    .and_then([&] { return add_debug_types(incoming / artifact.filename(), *generation); })
                     .and_then([&] { return os::write_new_file(incoming / manifest_name, generation->manifest); })
                     .and_then([&] { return os::rename(incoming, published); });
   if (!placed) return pass_on(placed);
@@ -152,10 +199,10 @@ Result<GenerationRef> Store::publish(const os::Path& artifact, const ImageFacts&
 
 Result<> Store::verify(const Generation& generation) {
   const os::Path& module = generation.path;
-  auto bytes = os::read_file(module, file_limit_bytes);
-  if (!bytes) return pass_on(bytes);
-  if (digest_of(*bytes) != generation.digest)
-    return fail(Failure::damaged, os::text_of(module), " has changed since it was published");
+  if (auto intact = verify_file(module, generation.digest); !intact) return intact;
+  for (const auto& [name, digest] : generation.companions) {
+    if (auto intact = verify_file(module.parent_path() / name, digest); !intact) return intact;
+  }
   auto manifest = os::read_file(module.parent_path() / manifest_name, file_limit_bytes);
   if (!manifest) return pass_on(manifest);
   if (*manifest != generation.manifest)

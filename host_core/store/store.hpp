@@ -20,6 +20,11 @@ struct Generation {
   std::string manifest;
   ImageFacts image;
   Lease lease;
+  std::map<std::string, std::string> companions;  // The digest of each other file that its host reads.
+  std::map<std::string, std::string> libraries;   // The same, for its own shared libraries alone.
+
+  // Equal only for the same code.
+  [[nodiscard]] std::string code_digest() const;
 };
 using GenerationRef = std::shared_ptr<const Generation>;
 
@@ -31,9 +36,10 @@ class Store {
   // Creates it if need be. Refuses a folder that holds anything else.
   static Result<Store> open(const os::Path& root);
 
-  // Copies a module and its separate symbols, checks the copy against the host, and renames it into place.
+  // Copies a module, its separate symbols and its own libraries, checks the copy against the host, and renames it into
+  // place.
   [[nodiscard]] Result<GenerationRef> publish(const os::Path& artifact, const ImageFacts& host) const;
-  // Fails if a generation's module or manifest is no longer what was published.
+  // Fails if a generation's module, manifest or companion is no longer what was published.
   [[nodiscard]] static Result<> verify(const Generation& generation);
   // For a debugger or another tool. Fails if the generation is gone.
   [[nodiscard]] Result<Lease> lease(GenerationId id) const;

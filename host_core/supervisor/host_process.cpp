@@ -66,12 +66,20 @@ HostProcess::HostProcess(const SupervisorOptions& options, Blackboard blackboard
 
 void HostProcess::send(Kind kind, const GenerationRef& generation, Step last_step) {
   arriving_ = generation;
+  libraries_.insert(generation->libraries.begin(), generation->libraries.end());
   send({.kind = kind,
         .generation = generation->id,
         .step = last_step,
         .may_start_threads = generation->image.may_start_threads(),
         .may_create_thread_keys = generation->image.may_create_thread_keys(),
         .text = os::text_of(generation->path)});
+}
+
+std::optional<std::string> HostProcess::other_build_of_library(const Generation& generation) const {
+  for (const auto& [name, digest] : generation.libraries) {
+    if (const auto loaded = libraries_.find(name); loaded != libraries_.end() && loaded->second != digest) return name;
+  }
+  return std::nullopt;
 }
 
 void HostProcess::send(const Message& request) {

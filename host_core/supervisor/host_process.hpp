@@ -45,6 +45,8 @@ class HostProcess {
   [[nodiscard]] const ImageFacts& image() const { return *image_; }
   [[nodiscard]] bool is_debugged() const { return child_.is_debugged(); }
   [[nodiscard]] int id() const { return child_.id(); }
+  // The name of one of the generation's own libraries that this process may have loaded with other bytes.
+  [[nodiscard]] std::optional<std::string> other_build_of_library(const Generation& generation) const;
 
  private:
   void note(const control::Message& message);
@@ -56,6 +58,7 @@ class HostProcess {
   ImageRef image_;
   GenerationRef active_;
   GenerationRef arriving_;
+  std::map<std::string, std::string> libraries_;  // Their digests.
   std::vector<GenerationRef> residents_;
   Blackboard blackboard_;
   os::OwnedHandle channel_;

@@ -39,9 +39,13 @@ Result<std::unique_ptr<HostProcess>> LiveHost::spawn(Kind kind, const Generation
 Result<> LiveHost::check_fits(const Generation& candidate) {
   if (options_.build && !options_.build->host_target.empty() &&
       binary_.facts().value_or(nullptr).get() != &host_->image()) {
-    return fail(Failure::host_rebuilt, "its engine or SDK has changed");
+    return fail(Failure::host_rebuilt, "the host was built again");
   }
-  return check_module(candidate.image, host_->image());
+  if (const auto library = host_->other_build_of_library(candidate))
+    return fail(Failure::host_rebuilt, "the library ", *library, " was built again");
+  return check_module(candidate.image, host_->image()).map_error([](const Error& error) {
+    return Error{"the host was built again: " + error.message, Failure::host_rebuilt};
+  });
 }
 
 void LiveHost::request(const Message& message) {
@@ -51,7 +55,7 @@ void LiveHost::request(const Message& message) {
 }
 
 void LiveHost::send_backlog() {
-  if (recovery_ || stopping_) return;
+  if (recovery_ || stopping_ || is_held_) return;
   for (; !backlog_.empty() && unanswered_.size() < unanswered_limit; backlog_.pop_front()) {
     unanswered_.push_back(backlog_.front());
     if (host_) {
@@ -73,6 +77,17 @@ void LiveHost::answer_unanswered(const Outcome& outcome) {
 void LiveHost::request_checkpoint() {
   host_->blackboard().page().checkpoint_wanted = 1;
   host_->send({.kind = Kind::checkpoint});
+}
+
+void LiveHost::hold() {
+  is_held_ = true;
+  host_->send({.kind = Kind::pause, .ticket = unanswered_ticket});
+}
+
+void LiveHost::release() {
+  if (!std::exchange(is_held_, false)) return;
+  if (host_ && playing_ && !recovery_ && !stopping_) host_->send({.kind = Kind::resume, .ticket = unanswered_ticket});
+  send_backlog();
 }
 
 void LiveHost::request_swap(GenerationRef candidate, Step last_step) {
@@ -230,8 +245,10 @@ Outcome LiveHost::end_stop() {
   candidate_.reset();
   recovery_.reset();
   stopping_ = false;
-  unanswered_.insert(unanswered_.end(), backlog_.begin(), backlog_.end());
-  backlog_.clear();
+  if (!is_held_) {  // Otherwise they are for the host that takes over.
+    unanswered_.insert(unanswered_.end(), backlog_.begin(), backlog_.end());
+    backlog_.clear();
+  }
   const Outcome stopped = cancellation(Step::commit, "play was stopped");
   answer_unanswered(stopped);
   return stopped;

@@ -16,7 +16,7 @@ class LiveHost {
   [[nodiscard]] bool is_recovering() const { return recovery_.has_value(); }
   [[nodiscard]] const RecoveryPoints& recovery_points() const { return recovery_points_; }
   [[nodiscard]] std::optional<int> host_process() const;
-  // Fails if the running host is of an older build than the one that the candidate fits.
+  // Fails if the running host, or a library in it, is of an older build than the one that the candidate fits.
   [[nodiscard]] Result<> check_fits(const Generation& candidate);
   [[nodiscard]] bool is_debugged() const { return host_ && host_->is_debugged(); }
   // Each host marks its handles differently.
@@ -26,6 +26,13 @@ class LiveHost {
   // A step, pause, resume, checkpoint or ask; its answer becomes an event.
   void request(const control::Message& message);
   void request_checkpoint();
+  // Between these two no frame runs and requests wait, so that the next checkpoint is all that another host needs.
+  void hold();
+  void release();
+  // Of resources that another host could not make again as they are.
+  [[nodiscard]] std::uint64_t changed_resource_count() const {
+    return host_ ? host_->blackboard().page().changed_resource_count.load() : 0;
+  }
   void request_swap(GenerationRef candidate, Step last_step);
   void request_stop();
   // Takes over a host that has started. There must be none.
@@ -71,6 +78,7 @@ class LiveHost {
   std::deque<control::Message> unanswered_;
   bool playing_;
   bool stopping_ = false;
+  bool is_held_ = false;
   int fruitless_kills_ = 0;
   std::uint64_t first_frame_ = 0;
 };

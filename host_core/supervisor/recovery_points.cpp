@@ -13,7 +13,7 @@ GenerationId id_of(const RecoveryPoints::Point& point) { return point.generation
 }  // namespace
 
 void RecoveryPoints::commit(GenerationRef generation) {
-  banned_digests_.erase(generation->digest);
+  banned_digests_.erase(generation->code_digest());
   points_.push_back({std::move(generation), last_state_});
   if (points_.size() > points_kept) points_.pop_front();
 }

@@ -32,8 +32,10 @@ class RecoveryPoints {
   // The newest point could not be started. The cause may pass, so it is dropped only after several tries.
   void note_failed_start();
   void note_recovery() { last_state_ = points_.back().state; }
-  void ban(const Generation& generation) { banned_digests_.insert(generation.digest); }
-  [[nodiscard]] bool is_banned(const Generation& candidate) const { return banned_digests_.contains(candidate.digest); }
+  void ban(const Generation& generation) { banned_digests_.insert(generation.code_digest()); }
+  [[nodiscard]] bool is_banned(const Generation& candidate) const {
+    return banned_digests_.contains(candidate.code_digest());
+  }
 
   // Null once none is left.
   [[nodiscard]] const Point* newest() const { return points_.empty() ? nullptr : &points_.back(); }

@@ -26,8 +26,11 @@ std::optional<Outcome> Reload::begin() {
   }
   if (is_restart_ || !live_.has_host()) return start_trial(Stage::rehearsing);
   if (auto fits = live_.check_fits(*candidate_); !fits) {
-    return Outcome{Verdict::restart_required, Step::verify,
-                   "the host was built again since it started: " + fits.error().message, Failure::host_rebuilt};
+    // A move would end the host under its debugger.
+    if (live_.is_debugged() || last_step_ != Step::none)
+      return Outcome{Verdict::restart_required, Step::verify, fits.error().message, Failure::host_rebuilt};
+    move_cause_ = fits.error().message;
+    live_.hold();
   }
   stage_ = Stage::checkpointing;
   live_.request_checkpoint();
@@ -56,6 +59,13 @@ std::optional<Outcome> Reload::poll_trial() {
                      message->code};
     }
     if (stage_ == Stage::rehearsing) return after_rehearsal();
+    if (!move_cause_.empty()) {
+      const std::uint64_t lost = live_.changed_resource_count();
+      live_.pass_on_notice({.generation = candidate_->id,
+                            .reason = Reason::host_replaced,
+                            .text = concat(move_cause_, ", so the state goes on in a new host",
+                                           lost > 0 ? concat("; the content of ", lost, " resources is lost") : "")});
+    }
     stage_ = Stage::replacing;
     live_.request_stop();
     return take_over();
@@ -70,7 +80,7 @@ std::optional<Outcome> Reload::after_rehearsal() {
   constexpr std::array live_steps{Step::load, Step::quiesce, Step::checkpoint, Step::stage, Step::validate};
   const bool goes_live = std::ranges::count(live_steps, last_step_) > 0;
   if (last_step_ != Step::none && (!goes_live || !live_.has_host())) return end_of_dry_run(Step::rehearse);
-  if (is_restart_ || !live_.has_host()) return start_trial(Stage::starting);
+  if (needs_new_host()) return start_trial(Stage::starting);
   if (auto intact = Store::verify(*candidate_); !intact) {
     return refusal(Step::verify, intact.error());
   }

@@ -14,6 +14,10 @@ class Reload {
         is_restart_(is_restart),
         last_step_(last_step) {}
 
+  Reload(const Reload&) = delete;
+  Reload& operator=(const Reload&) = delete;
+  ~Reload() { live_.release(); }
+
   // `live` is what LiveHost::advance returned. Returns the outcome, once there is one.
   std::optional<Outcome> advance(const std::optional<Outcome>& live);
   // Once the live host has the candidate, only it can say whether the commit came before a stop.
@@ -29,6 +33,7 @@ class Reload {
   std::optional<Outcome> poll_trial();
   std::optional<Outcome> after_rehearsal();
   std::optional<Outcome> take_over();
+  [[nodiscard]] bool needs_new_host() const { return is_restart_ || !live_.has_host() || !move_cause_.empty(); }
   [[nodiscard]] Step trial_step() const { return stage_ == Stage::rehearsing ? Step::rehearse : Step::stage; }
 
   LiveHost& live_;
@@ -37,6 +42,7 @@ class Reload {
   bool is_restart_;
   Step last_step_;  // Of a dry run.
   Stage stage_ = Stage::queued;
+  std::string move_cause_;  // Why the state moves to a new host, if it does.
   std::int64_t trial_begin_ns_ = 0;
   std::unique_ptr<HostProcess> trial_;  // The rehearsal, or a new host that is not live yet.
 };

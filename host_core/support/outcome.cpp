@@ -40,6 +40,9 @@ std::string_view name_of(Failure code) {
     case Failure::bad_value: return "bad-value";
     case Failure::conflict: return "conflict";
     case Failure::unsaved_draft: return "unsaved-draft";
+    case Failure::cannot_cross: return "cannot-cross";
+    case Failure::needs_debug_info: return "needs-debug-info";
+    case Failure::pointer_lost: return "pointer-lost";
   }
   return "";
 }
@@ -115,6 +118,10 @@ std::string_view name_of(Reason reason) {
     case Reason::job_call: return "job-call";
     case Reason::migration: return "migration";
     case Reason::unnoted_extension: return "unnoted-extension";
+    case Reason::state_changed: return "state-changed";
+    case Reason::stale_reference: return "stale-reference";
+    case Reason::state_stuck: return "state-stuck";
+    case Reason::host_replaced: return "host-replaced";
   }
   return "";
 }
@@ -136,7 +143,11 @@ std::string_view explain_residence(Reason reason) {
     case Reason::frame_call:
     case Reason::job_call:
     case Reason::migration:
-    case Reason::unnoted_extension: break;
+    case Reason::unnoted_extension:
+    case Reason::state_changed:
+    case Reason::stale_reference:
+    case Reason::state_stuck:
+    case Reason::host_replaced: break;
   }
   return "";
 }

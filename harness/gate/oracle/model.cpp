@@ -23,6 +23,7 @@ bool fits(double value, const std::string& kind) {
 struct Passage {
   std::map<int, std::string> kinds;
   std::set<int> converted;
+  std::set<int> up_to_date;  // Converted by the last step, or from another kind.
 };
 
 Result<> apply(const MigrationPlan& migration, const SchemaPlan& from, GameState& state, Passage& passage) {
@@ -48,6 +49,9 @@ Result<> migrate(const SchemaPlan& from, const SchemaPlan& to, GameState& state,
       return fail("version ", version, " has no migration");
     for (const MigrationPlan& migration : to.migrations) {
       if (migration.from != version) continue;
+      const auto kind = passage.kinds.find(migration.field);
+      if (version + 1 == to.version || (kind != passage.kinds.end() && kind->second != migration.becomes))
+        passage.up_to_date.insert(migration.field);
       if (auto applied = apply(migration, from, state, passage); !applied) return applied;
     }
   }
@@ -66,7 +70,7 @@ Result<> receive(const FieldPlan& field, const SchemaPlan& from, const SchemaPla
   for (auto& actor : state.actors) {
     if (!fits(actor[field.id], field.kind)) return fail(field.name, " is out of range");
   }
-  if (passage.converted.contains(field.id)) return {};
+  if (passage.up_to_date.contains(field.id)) return {};
   if (field.kind == "mood" && from.moods != to.moods) return fail("the moods were renumbered with no migration");
   return {};
 }

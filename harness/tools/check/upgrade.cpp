@@ -1,6 +1,7 @@
 // The new module takes over from the old one: what becomes of each field, and does it play on?
 #include <algorithm>
 
+#include "system/text.hpp"
 #include "tools/check/parts.hpp"
 
 namespace swapgate::harness {
@@ -43,6 +44,33 @@ class Upgrade {
     }
   }
 
+  // The described value goes by names, and the host says what it changed. All else must be as it was.
+  void compare_values(const std::string& old_dump, const std::string& new_dump, const std::vector<std::string>& changes,
+                      std::uint64_t frame) {
+    std::vector<std::string> changed_members;
+    for (const std::string& change : changes) {
+      std::string_view rest = change;
+      const std::string fate(take_word(rest));
+      const std::string name(take_word(rest, ':'));
+      fates_[fate == "added" ? "defaulted" : fate].insert(name);
+      if (fate == "converted" || fate == "migrated") changed_members.push_back(name.substr(name.rfind('.') + 1));
+    }
+    const Fields new_values = fields_of(parse_checkpoint(new_dump));
+    for (const auto& [key, old] : fields_of(parse_checkpoint(old_dump))) {
+      if (key != value_key(old.name)) continue;
+      const std::vector<std::string> steps = split(old.name, ".[]");
+      if (std::ranges::find_first_of(steps, changed_members) != steps.end()) continue;
+      const auto now = new_values.find(key);
+      // A change moves paths, and with them the text of pointers.
+      const bool may_differ =
+          !changes.empty() && (now == new_values.end() || old.value.starts_with('&') || is_renamed(now->second.value));
+      if (may_differ) continue;
+      fates_["carried"].insert(old.field);
+      if (now == new_values.end() || now->second.value != old.value)
+        report(difference_of(&old, now != new_values.end() ? &now->second : nullptr), frame);
+    }
+  }
+
   void conclude() {
     review_.checked({"upgrades"});
     for (const auto& [fate, names] : fates_) {
@@ -54,6 +82,11 @@ class Upgrade {
   }
 
  private:
+  [[nodiscard]] bool is_renamed(const std::string& name) const {
+    const auto renamed = fates_.find("renamed");
+    return renamed != fates_.end() && renamed->second.contains(name);
+  }
+
   // Returns the ids of those that must keep their values; 0 stands for the object itself.
   std::vector<std::uint32_t> sort_fields(const Type& old_type, const Type& type,
                                          const std::vector<std::string>& migrations) {
@@ -117,7 +150,9 @@ void check_upgrade(const SupervisorOptions& options, const Path& old_module, con
                              .cure = "give a new field a default, declare a dropped one, and migrate a changed one"});
       }
       if (!outcome.ok()) throw GameFailed(game->explain(outcome));
-      upgrade.compare(before, game->dump(), game->journal(Reason::migration), frame);
+      const std::string after = game->dump();
+      upgrade.compare(before, after, game->journal(Reason::migration), frame);
+      upgrade.compare_values(before, after, game->journal(Reason::state_changed), frame);
       game->step(std::max(frames - frame, least_frames_after));
     } catch (const GameFailed& failure) {
       throw GameFailed(concat("with an upgrade after frame ", frame, ", ", failure.what()));

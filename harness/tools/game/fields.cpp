@@ -43,6 +43,8 @@ std::string field_key(std::uint32_t type, std::uint64_t object, std::uint32_t fi
   return fmt::format("{:08x}{:016x}{:08x}", type, object, field);
 }
 
+std::string value_key(const std::string& path) { return "path " + path; }
+
 Fields fields_of(const Checkpoint& checkpoint) {
   Fields fields;
   for (std::size_t position = 0; position < checkpoint.schema().types.size(); ++position) {
@@ -59,6 +61,8 @@ Fields fields_of(const Checkpoint& checkpoint) {
       }
     }
   }
+  for (values::Leaf& leaf : must(values::list(checkpoint.value())))
+    fields[value_key(leaf.path)] = {leaf.path, std::move(leaf.place), std::move(leaf.text), leaf.is_bytes};
   for (const ResourceRecipe& each : checkpoint.resources()) {
     const std::string_view recipe(reinterpret_cast<const char*>(each.start.data()), each.start.size());
     fields[concat("resource ", each.id)] = {concat("resource ", each.id), "resource",

@@ -17,6 +17,8 @@ struct Difference {
 
 Checkpoint parse_checkpoint(const std::string& bytes);
 std::string field_key(std::uint32_t type, std::uint64_t object, std::uint32_t field);
+// Of a part of the described value.
+std::string value_key(const std::string& path);
 Fields fields_of(const Checkpoint& checkpoint);
 // From lines "NAME VALUE" or "NAME=VALUE".
 Fields fields_of_lines(const std::string& text);

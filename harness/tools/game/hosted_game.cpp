@@ -51,7 +51,8 @@ std::vector<std::string> HostedGame::take_calls() {
 std::vector<std::string> HostedGame::journal(Reason reason) const {
   std::vector<std::string> lines;
   for (const Notice& notice : notices_) {
-    if (notice.topic == Topic::journal && notice.reason == reason) lines.push_back(notice.text);
+    if (notice.reason == reason && (notice.topic == Topic::journal || notice.topic == Topic::log))
+      lines.push_back(notice.text);
   }
   return lines;
 }
@@ -61,7 +62,7 @@ void HostedGame::take(const Notice& notice) {
     calls_.push_back(notice.text);
   } else if (notice.reason == Reason::job_call) {
     job_calls_.push_back(notice.text);
-  } else if (notice.topic != Topic::log) {
+  } else if (notice.topic != Topic::log || notice.reason == Reason::state_changed) {
     notices_.push_back(notice);
   }
 }

@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 #define SWG_ABI_MAJOR 1 /* Must equal the host's. */
-#define SWG_ABI_MINOR 1 /* May differ; then the table sizes decide. */
+#define SWG_ABI_MINOR 2 /* May differ; then the table sizes decide. */
 
 typedef struct swg_identity {
   uint32_t abi_major;

@@ -39,13 +39,16 @@ typedef struct swg_module {
   /* Called once. After a failure the module stays loaded, and further swaps need a restart. */
   swg_status (*destroy)(void* instance, swg_reason* reason);
 
-  /* The rest belongs to minor version 1. Each may be null or cut off. */
+  /* These belong to minor version 1. Each may be null or cut off. */
 
   /* The last chance to refuse a staged instance. */
   swg_status (*validate)(void* instance, swg_reason* reason);
   /* Tells long jobs to finish, before a checkpoint. Success is followed by resume or by destroy. */
   swg_status (*quiesce)(void* instance, swg_reason* reason);
   void (*resume)(void* instance);
+
+  /* From minor version 2: the type of the value that save writes, or null. Valid while the module is loaded. */
+  const swg_shape* shape;
 } swg_module;
 
 #define SWG_MODULE_REQUIRED_SIZE offsetof(swg_module, validate)

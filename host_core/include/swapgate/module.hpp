@@ -1,5 +1,5 @@
-// A header-only C++ layer over module.h. A module declares each field once; saving and restoring follow from that.
-// docs/module-abi.md has a whole example.
+// A header-only C++ layer over module.h. A game's state is ordinary C++, which it describes to the host.
+// docs/state.md has the rules.
 #pragma once
 
 #include <new>
@@ -17,12 +17,28 @@ const Table* extension(const swg_services& services, const char* id) {
   return static_cast<const Table*>(table);
 }
 
-// A game is a default-constructible class with
-//   static constexpr auto schema() { return swapgate::type(id, name, fields...); }
+// Why start or finish runs. services.h says what each means.
+enum class Occasion : std::uint8_t {
+  first_start = SWG_FIRST_START,
+  reload = SWG_RELOAD,
+  recovery = SWG_RECOVERY,
+  rehearsal = SWG_REHEARSAL,
+  refusal = SWG_REFUSAL,
+  stop = SWG_STOP,
+};
+
+// A game is a default-constructible class, whose members are its state. It has
 //   void frame(const swg_services&, const swg_frame&);
 // and, if it likes,
-//   swg_status start(const swg_services&, swg_reason*);   after create and restore: take handles here
-//   void finish(const swg_services&);                     before destroy
+//   swg_status start(const swg_services&, Occasion, swg_reason*);   after create and restore: take handles here
+//   void before_save();                                             before each checkpoint
+//   void finish(const swg_services&, Occasion);                     before destroy
+// Both may leave the occasion out. A game whose finish does is not told of a rehearsal, so there it is neither
+// finished nor destroyed.
+//
+// A game with numbered fields also has
+//   static constexpr auto schema() { return swapgate::type(id, name, fields...); }
+// and, if it likes,
 //   static constexpr std::uint32_t version;               1 if absent
 //   static constexpr std::array<swg_dropped, N> dropped;
 //   static constexpr std::array<swg_migration, N> migrations;
@@ -31,38 +47,67 @@ class ModuleOf {
  public:
   static swg_status enter(swg_module* table) {
     static const Description description;
-    const swg_module own{
-        sizeof(swg_module), &description.schema, create, restore, frame, save, destroy, nullptr, nullptr, nullptr};
+    const swg_module own{.size = sizeof(swg_module),
+                         .schema = &description.schema,
+                         .create = create,
+                         .restore = restore,
+                         .frame = frame,
+                         .save = save,
+                         .destroy = destroy,
+                         .validate = nullptr,
+                         .quiesce = nullptr,
+                         .resume = nullptr,
+                         .shape = description.shape};
     return swg_fill(table, &own);
   }
 
  private:
+  static constexpr bool is_numbered = requires { Game::schema().parts; };
+
   struct Instance {
     const swg_services* services;
     Game game;
   };
   static_assert(alignof(Instance) <= 16, "the host aligns blocks to 16 bytes");
 
-  struct Description {
-    Description() {
+  struct PlainDescription {
+    detail::Catalogue catalogue;
+    const swg_shape* shape = nullptr;
+    swg_schema schema{1, 0, nullptr, 0, nullptr, 0, nullptr};
+  };
+
+  struct ValueDescription : PlainDescription {
+    ValueDescription() { this->shape = detail::describe<Game>(this->catalogue); }
+  };
+
+  struct NumberedDescription : PlainDescription {
+    NumberedDescription() {
+      this->shape = fields::describe_the_rest<Game, false>(this->catalogue);
       fields::describe<Game>(types);
       for (const fields::DescribedType& type : types) table.push_back(type.table());
-      schema = {1, static_cast<std::uint32_t>(table.size()), table.data(), 0, nullptr, 0, nullptr};
-      if constexpr (requires { Game::version; }) schema.version = Game::version;
+      swg_schema& own = this->schema;
+      own.type_count = static_cast<std::uint32_t>(table.size());
+      own.types = table.data();
+      if constexpr (requires { Game::version; }) own.version = Game::version;
       if constexpr (requires { Game::dropped; }) {
-        schema.dropped_count = Game::dropped.size();
-        schema.dropped = Game::dropped.data();
+        own.dropped_count = Game::dropped.size();
+        own.dropped = Game::dropped.data();
       }
       if constexpr (requires { Game::migrations; }) {
-        schema.migration_count = Game::migrations.size();
-        schema.migrations = Game::migrations.data();
+        own.migration_count = Game::migrations.size();
+        own.migrations = Game::migrations.data();
       }
     }
 
     std::deque<fields::DescribedType> types;
     std::vector<swg_type> table;
-    swg_schema schema{};
   };
+
+  using Description = std::conditional_t<is_numbered, NumberedDescription, ValueDescription>;
+
+  static Occasion occasion_of(const swg_services& services) {
+    return static_cast<Occasion>(services.occasion(services.host));
+  }
 
   static swg_status create(const swg_services* services, void** made, swg_reason* reason) noexcept {
     return restore(services, nullptr, made, reason);
@@ -73,13 +118,29 @@ class ModuleOf {
     void* memory = services->allocate(services->host, sizeof(Instance));
     if (memory == nullptr) return swg_fail(reason, "out of memory");
     auto* instance = new (memory) Instance{services, {}};
-    swg_status status = reader != nullptr ? fields::load_root(*reader, instance->game) : SWG_OK;
-    if constexpr (requires { &Game::start; }) {
-      if (status == SWG_OK) status = instance->game.start(*services, reason);
-    }
-    if (status != SWG_OK) instance->~Instance();
+    swg_status status = reader != nullptr ? load(*reader, instance->game) : SWG_OK;
+    if (status == SWG_OK) status = start(instance->game, *services, reason);
+    if (status != SWG_OK) end(*instance);
     *made = instance;
     return status;
+  }
+
+  static swg_status load(const swg_reader& reader, Game& game) {
+    if constexpr (is_numbered) {
+      return fields::load_root(reader, game);
+    } else {
+      return reader.read_value(reader.self, &game);
+    }
+  }
+
+  static swg_status start(Game& game, const swg_services& services, [[maybe_unused]] swg_reason* reason) {
+    if constexpr (requires { game.start(services, Occasion{}, reason); }) {
+      return game.start(services, occasion_of(services), reason);
+    } else if constexpr (requires { &Game::start; }) {
+      return game.start(services, reason);
+    } else {
+      return SWG_OK;
+    }
   }
 
   static swg_status frame(void* state, const swg_frame* time, swg_reason*) noexcept {
@@ -89,16 +150,30 @@ class ModuleOf {
   }
 
   static swg_status save(void* state, const swg_writer* writer, swg_reason*) noexcept {
-    return fields::save(*writer, 1, static_cast<Instance*>(state)->game);
+    Game& game = static_cast<Instance*>(state)->game;
+    if constexpr (requires { &Game::before_save; }) game.before_save();
+    if constexpr (is_numbered) fields::save(*writer, 1, game);
+    return writer->write_value(writer->self, &game);
   }
 
   static swg_status destroy(void* state, swg_reason*) noexcept {
     auto* instance = static_cast<Instance*>(state);
     const swg_services& services = *instance->services;
-    if constexpr (requires { &Game::finish; }) instance->game.finish(services);
-    instance->~Instance();
+    if constexpr (requires { instance->game.finish(services, Occasion{}); }) {
+      instance->game.finish(services, occasion_of(services));
+    } else if constexpr (requires { &Game::finish; }) {
+      // Its destructor may count on finish, as for a thread. The rehearsal's process is thrown away.
+      if (occasion_of(services) == Occasion::rehearsal) return SWG_OK;
+      instance->game.finish(services);
+    }
+    end(*instance);
     services.release(services.host, instance);
     return SWG_OK;
+  }
+
+  static void end(Instance& instance) {
+    instance.services->dismantle(instance.services->host, &instance.game);
+    instance.~Instance();
   }
 };
 

@@ -61,6 +61,11 @@ enum class Failure : std::uint8_t {
   bad_value,
   conflict,  // A property or a file has changed since it was read.
   unsaved_draft,
+
+  // Of its state, too.
+  cannot_cross,      // A member can be neither carried nor left out.
+  needs_debug_info,  // Only debug info shows the members or enumerators of a type.
+  pointer_lost,      // It pointed outside the state, and was not set again.
 };
 
 struct Error {
@@ -186,6 +191,11 @@ enum class Reason : std::uint8_t {
   job_call,
   migration,          // "TYPE FIELD"
   unnoted_extension,  // The id of an extension that does not note its calls.
+  // Of the log.
+  state_changed,    // "WHAT NAME", and perhaps ": HOW". WHAT is added, dropped, converted, renamed and so on.
+  stale_reference,  // A pointer, a reference or a handle came back null.
+  state_stuck,      // The running generation's state cannot be saved.
+  host_replaced,    // The state goes on in a new host.
 };
 
 // Something that nobody asked for.

@@ -4,7 +4,6 @@
 
 #include <map>
 
-
 #include "swapgate/live_editing.hpp"
 #include "swapgate/supervisor.hpp"
 
@@ -16,6 +15,7 @@ struct Project {
   Path store;
   Path tuning;
   std::map<std::string, Path> images;
+  std::optional<std::chrono::seconds> hang_deadline;  // If it is set, it replaces the supervisor's own.
 };
 
 // From its file, or from the folder that has its swapgate.toml.

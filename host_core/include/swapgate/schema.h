@@ -1,30 +1,13 @@
-/* How a module declares its state, and how that state is written to and read from a checkpoint. */
+/* How a module declares its state, and how that state is written to and read from a checkpoint. It may be
+ * one value that a swg_shape describes, or objects with the numbered fields below, or both. */
 #ifndef SWAPGATE_SCHEMA_H
 #define SWAPGATE_SCHEMA_H
 
 #include <stddef.h>
 #include <stdint.h>
 
+#include "swapgate/detail/shape.h"
 #include "swapgate/status.h"
-
-typedef uint32_t swg_kind;
-enum {
-  SWG_BOOL = 1, /* integer */
-  SWG_I8,
-  SWG_I16,
-  SWG_I32,
-  SWG_I64,
-  SWG_U8, /* natural */
-  SWG_U16,
-  SWG_U32,
-  SWG_U64,
-  SWG_F32, /* real */
-  SWG_F64,
-  SWG_ENUM,      /* integer: one of the field's enumerators */
-  SWG_REFERENCE, /* natural: the id of an object of the field's target type, or 0 */
-  SWG_RESOURCE,  /* natural: the stable id of a resource, or 0 */
-  SWG_BYTES      /* size and data */
-};
 
 typedef struct swg_value {
   union {
@@ -35,11 +18,6 @@ typedef struct swg_value {
   };
   const void* data;
 } swg_value;
-
-typedef struct swg_enumerator {
-  const char* name;
-  int64_t value;
-} swg_enumerator;
 
 typedef struct swg_field {
   uint32_t id; /* Not 0, and stable: the name and the position may change. */
@@ -70,6 +48,7 @@ typedef struct swg_record {
   uint32_t field_count;
   const uint32_t* field_ids;
   const swg_value* values;
+  const swg_kind* kinds; /* From minor version 2. */
 } swg_record;
 
 /* Null if the record has no such field. */
@@ -78,6 +57,16 @@ static inline const swg_value* swg_record_field(const swg_record* record, uint32
     if (record->field_ids[index] == field) return &record->values[index];
   }
   return NULL;
+}
+
+/* Reads a number of any kind. Fails if the record has no such field, or if it is no number. */
+static inline swg_status swg_record_number(const swg_record* record, uint32_t field, double* number) {
+  const swg_value* value = swg_record_field(record, field);
+  if (value == NULL) return SWG_NOT_FOUND;
+  const swg_kind kind = record->kinds[value - record->values];
+  if (kind > SWG_F64) return SWG_INVALID;
+  *number = kind >= SWG_F32 ? value->real : kind >= SWG_U8 ? (double)value->natural : (double)value->integer;
+  return SWG_OK;
 }
 
 /* Computes one field of version `from_version + 1`, for each object of a type. Every version step needs at least one
@@ -117,6 +106,8 @@ typedef struct swg_writer {
   void* self;
   swg_status (*write)(void* self, uint32_t type, uint64_t id, const swg_value* values);
   swg_status (*write_array)(void* self, const swg_array* array, const void* objects);
+  /* From minor version 2. Writes the value that the module's shape describes, once. */
+  swg_status (*write_value)(void* self, const void* value);
 } swg_writer;
 
 /* Valid during restore, as are the bytes that it returns. Objects arrive in the order written and in the module's own
@@ -127,6 +118,9 @@ typedef struct swg_reader {
   swg_status (*read)(void* self, uint32_t type, uint64_t index, uint64_t* id, swg_value* values);
   /* All objects of the type, however they were written; `array->count` must be their count. */
   swg_status (*read_array)(void* self, const swg_array* array, void* objects);
+  /* From minor version 2. Reads the saved value over a fresh one, which must then stay where it is. After a failure
+   * that value may only be destroyed. */
+  swg_status (*read_value)(void* self, void* value);
 } swg_reader;
 
 #endif

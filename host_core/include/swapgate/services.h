@@ -20,6 +20,17 @@ typedef struct swg_handle {
 
 typedef void (*swg_task)(void* user);
 
+/* Why an instance is being made or destroyed. */
+typedef uint32_t swg_occasion;
+enum {
+  SWG_FIRST_START = 1, /* It is made with fresh state. */
+  SWG_RELOAD,          /* It takes over from another generation, or hands over to one. */
+  SWG_RECOVERY,        /* It is made from a checkpoint, in a new host. */
+  SWG_REHEARSAL,       /* It is made or destroyed in a trial, and never plays. */
+  SWG_REFUSAL,         /* It is destroyed without having played. */
+  SWG_STOP             /* It is destroyed because its host ends. */
+};
+
 typedef struct swg_services {
   uint32_t size;
   void* host; /* The first argument of every service, and of every function in an extension table. */
@@ -55,6 +66,13 @@ typedef struct swg_services {
 
   /* An engine's own table of at least `size` bytes. Staging: denied unless the engine gave it a staging rule. */
   swg_status (*extension)(void* host, const char* id, uint32_t size, const void** table);
+
+  /* The rest belongs to minor version 2. */
+
+  swg_occasion (*occasion)(void* host);
+  /* Cuts the long chains of owners in the module's value, so that destroying it needs little stack. Denied while the
+   * instance is active. */
+  swg_status (*dismantle)(void* host, void* value);
 } swg_services;
 
 #endif

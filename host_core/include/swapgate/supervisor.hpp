@@ -42,7 +42,7 @@ struct SupervisorOptions {
   PlaySettings settings;
   std::size_t checkpoint_limit_bytes = std::size_t{256} << 20U;
   // How long a host may make no progress. One that is being debugged has for ever.
-  std::chrono::milliseconds hang_deadline = std::chrono::seconds(5);
+  std::chrono::milliseconds hang_deadline = std::chrono::seconds(30);
   bool start_paused = false;
   bool keeps_timeline = false;  // For take_timings.
   Path host_log;  // The hosts' output is appended to it. If it is empty, they write where this process does.
@@ -102,7 +102,8 @@ class Supervisor {
   ~Supervisor();
 
   // Publishes a copy of a module and swaps it in, or starts play with it. The caller may change the file as soon as
-  // this returns. It is answered busy during another reload.
+  // this returns. It is answered busy during another reload. If the host or one of the module's own libraries was built
+  // again, the state goes on in a new host.
   Ticket reload(const Path& artifact);
   // A reload that is refused after `last_step`: rehearse, load, quiesce, checkpoint, stage or validate.
   Ticket dry_run(const Path& artifact, Step last_step);

@@ -12,6 +12,8 @@ class Library {
  public:
   // Binds every import at once, and runs the library's constructors.
   static Result<Library> open(const Path& path);
+  // Whether a library that asked for this name would get one that is loaded.
+  static bool is_loaded(const std::string& name);
 
   [[nodiscard]] void* symbol(const char* name) const;
   [[nodiscard]] AddressRange range() const { return range_; }

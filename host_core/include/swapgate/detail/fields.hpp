@@ -1,8 +1,7 @@
-// Declares the members of C++ classes as checkpoint fields. Included by module.hpp.
+// Declares members of C++ classes as numbered fields, in schema(). Included by module.hpp.
 #pragma once
 
 #include <array>
-#include <bit>
 #include <cstdint>
 #include <cstring>
 #include <deque>
@@ -12,11 +11,11 @@
 #include <type_traits>
 #include <vector>
 
-#include "swapgate/schema.h"
+#include "swapgate/detail/describe.hpp"
 
 namespace swapgate {
 
-// The id of an object of a declared type, or 0. The host checks that the object exists.
+// The id of an object of a declared type, or 0. In a numbered field, one whose object is gone comes back as 0.
 template <class Object>
 struct Ref {
   using Target = Object;
@@ -39,11 +38,14 @@ struct Member {
 
   // A checkpoint that lacks the field gives it the value that its class starts with.
   [[nodiscard]] constexpr Member or_default() const { return {id, name, pointer, enumerators, true}; }
+  [[nodiscard]] constexpr const char* label() const { return name; }
 };
 
 template <class Owner, class Object>
 struct Objects {
   std::vector<Object> Owner::* pointer;
+
+  [[nodiscard]] constexpr const char* label() const { return Object::schema().name; }
 };
 
 template <class... Parts>
@@ -88,16 +90,10 @@ concept Sequence =
 
 template <class Value>
 constexpr swg_kind kind_of() {
-  if constexpr (std::is_same_v<Value, bool>)
-    return SWG_BOOL;
+  if constexpr (std::is_arithmetic_v<Value>)
+    return detail::number_kind<Value>();
   else if constexpr (std::is_enum_v<Value>)
     return SWG_ENUM;
-  else if constexpr (std::is_integral_v<Value>)
-    return (std::is_signed_v<Value> ? SWG_I8 : SWG_U8) + static_cast<swg_kind>(std::countr_zero(sizeof(Value)));
-  else if constexpr (std::is_same_v<Value, float>)
-    return SWG_F32;
-  else if constexpr (std::is_same_v<Value, double>)
-    return SWG_F64;
   else if constexpr (std::is_same_v<Value, ResourceId>)
     return SWG_RESOURCE;
   else if constexpr (requires { typename Value::Target; })
@@ -171,6 +167,8 @@ struct DescribedType {
   std::vector<swg_field> fields;
   std::deque<swg_value> defaults;
   std::deque<std::string> default_bytes;
+  std::deque<std::vector<swg_enumerator>> enumerators;
+  detail::Catalogue names;
 
   [[nodiscard]] swg_type table() const { return {id, static_cast<std::uint32_t>(fields.size()), name, fields.data()}; }
 
@@ -182,17 +180,71 @@ struct DescribedType {
   }
 };
 
+// The compiler's enumerators follow those of the table, which may have been left as it was when the enum changed.
+template <class Value, std::int64_t Near>
+std::span<const swg_enumerator> all_enumerators(DescribedType& type, std::span<const swg_enumerator> table) {
+  swg_shape found{};
+  detail::add_near_enumerators<Value, Near>(type.names, found);
+  std::vector<swg_enumerator>& all = type.enumerators.emplace_back(table.begin(), table.end());
+  for (const swg_enumerator& each : std::span(found.enumerators, found.enumerator_count)) {
+    const std::string name = std::string("::") + each.name;
+    all.push_back({type.names.keep({name.data(), name.size()}), each.value});
+  }
+  return all;
+}
+
+template <class Object>
+void describe(std::deque<DescribedType>& types);
+
+template <class Object, std::size_t Index>
+void describe_part(std::deque<DescribedType>& types, DescribedType& type) {
+  constexpr auto part = std::get<Index>(Object::schema().parts);
+  using Value = std::remove_cvref_t<decltype(std::declval<Object>().*part.pointer)>;
+  if constexpr (requires { part.id; }) {
+    std::span<const swg_enumerator> enumerators = part.enumerators;
+    if constexpr (std::is_enum_v<Value> && !part.enumerators.empty())
+      enumerators = all_enumerators<Value, part.enumerators.front().value>(type, enumerators);
+    const swg_value* fallback = part.has_default ? type.keep_default(to_value(Object{}.*part.pointer)) : nullptr;
+    type.fields.push_back({part.id, kind_of<Value>(), part.name, fallback, target_of<Value>(),
+                           static_cast<std::uint32_t>(enumerators.size()), enumerators.data()});
+  } else {
+    describe<typename Value::value_type>(types);
+  }
+}
+
 template <class Object>
 void describe(std::deque<DescribedType>& types) {
-  DescribedType& type = types.emplace_back(DescribedType{Object::schema().id, Object::schema().name, {}, {}, {}});
-  for_each_part<Object>(
-      [&]<class Owner, class Value>(const Member<Owner, Value>& member) {
-        const swg_value* fallback =
-            member.has_default ? type.keep_default(to_value(Object{}.*member.pointer)) : nullptr;
-        type.fields.push_back({member.id, kind_of<Value>(), member.name, fallback, target_of<Value>(),
-                               static_cast<std::uint32_t>(member.enumerators.size()), member.enumerators.data()});
-      },
-      [&]<class Owner, class Child>(const Objects<Owner, Child>&) { describe<Child>(types); });
+  DescribedType& type = types.emplace_back();
+  type.id = Object::schema().id;
+  type.name = Object::schema().name;
+  [&]<std::size_t... Index>(std::index_sequence<Index...>) {
+    (describe_part<Object, Index>(types, type), ...);
+  }(std::make_index_sequence<std::tuple_size_v<decltype(Object::schema().parts)>>{});
+}
+
+// The shape of all that schema() does not list, so that a member which it forgot crosses too.
+template <class Object, bool HasId>
+SWG_UNCHECKED const swg_shape* describe_the_rest(detail::Catalogue& catalogue) {
+  swg_shape& shape = catalogue.copy(*detail::describe<Object>(catalogue));
+  shape.name = Object::schema().name;
+  shape.flags |= SWG_NUMBERED;
+  const detail::Zeros zeros(sizeof(Object), alignof(Object));
+  const Object& object = *static_cast<const Object*>(zeros.start());
+  const auto omit = [&]<class Value>(const Value& member) {
+    swg_shape& omitted = catalogue.shape(nullptr, sizeof member, detail::spell_type<Value>());
+    omitted.kind = SWG_OMITTED;
+    catalogue.replace_member(shape, zeros.offset_of(&member), omitted);
+  };
+  if constexpr (HasId) omit(object.id);
+  for_each_part<Object>([&](const auto& member) { omit(object.*member.pointer); },
+                        [&]<class Owner, class Child>(const Objects<Owner, Child>& list) {
+                          swg_shape& children = catalogue.copy(*detail::describe<std::vector<Child>>(catalogue));
+                          children.flags = SWG_NUMBERED;
+                          children.count = Child::schema().id;
+                          children.element = describe_the_rest<Child, true>(catalogue);
+                          catalogue.replace_member(shape, zeros.offset_of(&(object.*list.pointer)), children);
+                        });
+  return &shape;
 }
 
 template <class Owner, class Value>
@@ -246,7 +298,7 @@ swg_status load(const swg_reader& reader, std::uint64_t index, std::uint64_t& id
   for_each_part<Object>([&](const auto& member) { from_value(values[next++], object.*member.pointer); },
                         [&]<class Owner, class Child>(const Objects<Owner, Child>& list) {
                           std::vector<Child>& children = object.*list.pointer;
-                          children = std::vector<Child>(reader.count(reader.self, Child::schema().id));
+                          children.resize(reader.count(reader.self, Child::schema().id));
                           if constexpr (FitsAnArray<Child>) {
                             if (status == SWG_OK)
                               status =
@@ -260,10 +312,13 @@ swg_status load(const swg_reader& reader, std::uint64_t index, std::uint64_t& id
   return status;
 }
 
+// The rest comes first, since pointers in it need the objects to stay where they then are.
 template <class Game>
 swg_status load_root(const swg_reader& reader, Game& game) {
+  for_each_part<Game>([](const auto&) {}, [&](const auto& list) { (game.*list.pointer).clear(); });
+  const swg_status status = reader.read_value(reader.self, &game);
   std::uint64_t id = 0;
-  return load(reader, 0, id, game);
+  return status == SWG_OK ? load(reader, 0, id, game) : status;
 }
 
 }  // namespace fields

@@ -78,6 +78,10 @@ Result<Library> Library::open(const Path& path) {
   return library;
 }
 
+bool Library::is_loaded(const std::string& name) {
+  return std::unique_ptr<void, Closer>(open_library(name.c_str(), RTLD_NOLOAD)) != nullptr;
+}
+
 void* Library::symbol(const char* name) const { return ::dlsym(handle_.get(), name); }
 
 bool Library::close() noexcept {

@@ -1,0 +1,16 @@
+// Remembers which memory the modules have deleted and not got again, so that a pointer to a deleted object can be told
+// from one to a live object of somebody else's. No allocator can say that, since the host soon uses such memory too.
+#pragma once
+
+#include "support/os/memory.hpp"
+
+namespace swapgate::os {
+
+// Puts itself between a loaded library and the allocation functions that it imports, for as long as that is loaded.
+// Where it cannot, that library's memory never counts as freed.
+void watch_allocations(AddressRange library) noexcept;
+
+// From any thread.
+bool was_freed(const void* address) noexcept;
+
+}  // namespace swapgate::os
