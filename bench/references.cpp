@@ -88,4 +88,54 @@ double ByHand::save_and_load() {
   return time;
 }
 
+void EntitiesByHand::save() {
+  char* next = buffer_.data();
+  const auto put_bytes = [&](const void* bytes, std::size_t size) {
+    std::memcpy(std::exchange(next, next + size), bytes, size);
+  };
+  const auto put = [&](auto number) { put_bytes(&number, sizeof number); };
+  for (const Entity& entity : entities_) {
+    put(static_cast<std::uint32_t>(entity.name.size()));
+    put_bytes(entity.name.data(), entity.name.size());
+    put(static_cast<std::uint32_t>(entity.items.size()));
+    put_bytes(entity.items.data(), entity.items.size() * sizeof(std::int32_t));
+    put(static_cast<std::uint32_t>(entity.target != nullptr ? entity.target - entities_.data() + 1 : 0));
+    put(entity.x);
+    put(entity.y);
+  }
+}
+
+std::vector<Entity> EntitiesByHand::load() const {
+  const char* next = buffer_.data();
+  const auto get_bytes = [&](void* bytes, std::size_t size) {
+    std::memcpy(bytes, std::exchange(next, next + size), size);
+  };
+  const auto get_word = [&] {
+    std::uint32_t word = 0;
+    get_bytes(&word, sizeof word);
+    return word;
+  };
+  std::vector<Entity> loaded(entities_.size());
+  for (Entity& entity : loaded) {
+    const std::uint32_t length = get_word();
+    entity.name.assign(std::exchange(next, next + length), length);
+    entity.items.resize(get_word());
+    get_bytes(entity.items.data(), entity.items.size() * sizeof(std::int32_t));
+    const std::uint32_t target = get_word();
+    entity.target = target != 0 ? &loaded[target - 1] : nullptr;
+    get_bytes(&entity.x, sizeof entity.x);
+    get_bytes(&entity.y, sizeof entity.y);
+  }
+  return loaded;
+}
+
+double EntitiesByHand::save_and_load() {
+  const double time = time_after_a_frame([&] {
+    save();
+    entities_ = load();
+  });
+  if (!Entity::is_whole(entities_)) throw ToolError("an entity is wrong");
+  return time;
+}
+
 }  // namespace swapgate::bench

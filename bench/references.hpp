@@ -1,6 +1,7 @@
 // What a swap is compared with. Each is timed once per swap, after a frame's sleep, and checks its own result.
 #pragma once
 
+#include "entity.hpp"
 #include "plain_api.h"
 #include "system/files.hpp"
 #include "unit.hpp"
@@ -49,6 +50,20 @@ class ByHand {
 
  private:
   std::vector<Unit> units_;
+  std::vector<char> buffer_;
+};
+
+// The same for entities: a pointer is saved as an index, and the old entities are destroyed, as in a swap.
+class EntitiesByHand {
+ public:
+  explicit EntitiesByHand(std::size_t count) : entities_(Entity::crowd(count)), buffer_(count * sizeof(Entity) * 2) {}
+  double save_and_load();
+
+ private:
+  void save();
+  [[nodiscard]] std::vector<Entity> load() const;
+
+  std::vector<Entity> entities_;
   std::vector<char> buffer_;
 };
 

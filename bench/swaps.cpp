@@ -83,6 +83,18 @@ void objects(benchmark::State& state, std::size_t count) {
   meter.add_steps(samples, concat("objects/", count));
 }
 
+// The module checks its own entities.
+void entities(benchmark::State& state, std::size_t count) {
+  const TemporaryFolder folder;
+  SwapMeter meter(options_in(folder, {concat("BENCH_OBJECTS=", count)}), ENTITIES_MODULE);
+  EntitiesByHand by_hand(count);
+  for ([[maybe_unused]] auto each : state) {
+    samples[concat("stall/entities/", count, "/swapgate")].push_back(note(state, meter.swap()));
+    samples[concat("stall/entities/", count, "/baseline")].push_back(by_hand.save_and_load());
+  }
+  meter.add_steps(samples, concat("entities/", count));
+}
+
 // The baseline is the same swap in a host with no resource.
 void resources(benchmark::State& state) {
   const TemporaryFolder folder;
@@ -184,6 +196,7 @@ void register_all(std::int64_t swaps) {
       add_in_rounds(concat("stall/", kind, "/", size), bulk, concat(kind, "/", size), Path(module), bytes);
   }
   for (const std::size_t count : {10'000U, 100'000U}) add_in_rounds(concat("stall/objects/", count), objects, count);
+  add_in_rounds("stall/entities/100000", entities, std::size_t{100'000});
   add_in_rounds("resources", resources);
   for (const auto& [size, bytes] : sizes)
     add(concat("recovery/", size), 30, recovery_and_checkpoints, std::string(size), bytes);
