@@ -41,6 +41,7 @@ set_target_properties(swapgate_specimen PROPERTIES UNITY_BUILD OFF)
 target_include_directories(swapgate_specimen PRIVATE specimen)
 target_compile_definitions(swapgate_specimen PRIVATE _GNU_SOURCE)
 target_link_libraries(swapgate_specimen PRIVATE swapgate::module swapgate_adapter)
+set_property(SOURCE subjects/host-core/dialect.c PROPERTY COMPILE_DEFINITIONS SPECIMEN_TRAIT_LEDGER)
 
 # `swapgate play` builds the sample in a tree of its own. This is for the warnings, the linter and the tests.
 if(SWAPGATE_BUILD_TESTS)

@@ -30,6 +30,7 @@ std::vector<std::byte> rewrite(const Checkpoint& checkpoint) {
     ++position;
   }
   REQUIRE(std::ranges::includes(objects, referred_to));
+  writer.copy_value(checkpoint);
   const auto written = writer.finish();
   REQUIRE(written && written->schema() == schema);
   buffer.resize(written->bytes().size());

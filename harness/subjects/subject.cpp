@@ -133,9 +133,9 @@ class SubjectReader {
 }  // namespace
 
 std::vector<std::string> features() {
-  return {"entry",      "create",           "restore",  "migrate",   "validate",   "quiesce",  "checkpoint",
-          "destroy",    "errors",           "identity", "services",  "settings",   "manifest", "trials",
-          "background", "background-build", "recovery", "authoring", "large-state"};
+  return {"entry",      "create",           "restore",  "migrate",   "validate",    "quiesce",        "checkpoint",
+          "destroy",    "errors",           "identity", "services",  "settings",    "manifest",       "trials",
+          "background", "background-build", "recovery", "authoring", "large-state", "described-state"};
 }
 
 std::vector<std::string> built_in_subjects(const Installation& installation) {

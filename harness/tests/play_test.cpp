@@ -144,6 +144,7 @@ TEST_F(Play, ABreakpointHitsInThreeGenerationsAndTheWatchdogLeavesItAlone) {
   std::string script =
       concat("break pond.cpp:", std::ranges::count(source.substr(0, source.find("title.resize(")), '\n') + 1, "\n");
   // Each stop is in the swap itself. The second lasts longer than the hang deadline.
+  edit("swapgate.toml", "format = 1", "format = 1\nhang_seconds = 5");
   for (const char* step : {"", "shell sleep 6\n", ""})
     script += concat("shell echo '// edit' >>pond/pond.cpp\ncontinue\ninfo symbol $pc\n", step);
   scratch.write("script", script + "detach\n");
@@ -180,14 +181,14 @@ TEST_F(Play, TheConsoleTunesAndTheShippedGamePlaysTheSameFrames) {
   EXPECT_EQ(run_line("check pond/build/pond.so --host pond/build/pond_host --frames 3 --strict"), 0) << output;
 }
 
-TEST_F(Play, WithoutSdlItPlaysHeadlessAndAChangedSdkRestartsTheHost) {
+TEST_F(Play, WithoutSdlItPlaysHeadlessAndAChangedSdkMovesTheStateToANewHost) {
   edit("CMakeLists.txt", "find_package(SDL2 QUIET)", "");
   start("--watch");
   await("started");
   ask("set size 20");
   edit("sdk.h", "int is_down;", "int is_down; int wheel;");
-  EXPECT_THAT(await("\nstarted"), AllOf(HasSubstr("its engine or SDK has changed"), Not(HasSubstr("swapped"))));
-  EXPECT_THAT(ask("get size"), HasSubstr("size = 11"));
+  EXPECT_THAT(await("\nswapped"), AllOf(HasSubstr("goes on in a new host"), Not(HasSubstr("started"))));
+  EXPECT_THAT(ask("get size"), HasSubstr("size = 20"));
 }
 
 }  // namespace

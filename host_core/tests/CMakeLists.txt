@@ -11,6 +11,19 @@ add_test_module(counter_by_1 counter_module.cpp POINTS_PER_FRAME=1)
 add_test_module(counter_by_10 counter_module.cpp POINTS_PER_FRAME=10)
 add_test_module(failing_live failing_live_module.cpp)
 add_test_module(entryless entryless_module.c)
+foreach(damage 1 10)
+  add_library(hunter_rules_${damage} SHARED hunter_rules.cpp)
+  target_compile_definitions(hunter_rules_${damage} PRIVATE DAMAGE=${damage})
+  set_target_properties(hunter_rules_${damage} PROPERTIES OUTPUT_NAME hunter_rules LIBRARY_OUTPUT_DIRECTORY rules_${damage})
+endforeach()
+add_test_module(hunter hunter_module.cpp)
+add_test_module(hunter_plain_finish hunter_module.cpp PLAIN_FINISH)
+foreach(module hunter hunter_plain_finish)
+  target_link_libraries(${module} PRIVATE hunter_rules_1)
+  set_target_properties(${module} PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
+endforeach()
+add_test(NAME Value.AMemberThatCannotCrossGivesOneError
+         COMMAND ${CMAKE_COMMAND} -DCOMPILER=${CMAKE_CXX_COMPILER} -P ${CMAKE_CURRENT_SOURCE_DIR}/cannot_cross.cmake)
 add_custom_command(TARGET counter_by_1 POST_BUILD VERBATIM
   COMMAND ${CMAKE_OBJCOPY} --only-keep-debug $<TARGET_FILE:counter_by_1> counter.debug
   COMMAND ${CMAKE_OBJCOPY} --strip-all --add-gnu-debuglink=counter.debug $<TARGET_FILE:counter_by_1> stripped.so)
@@ -41,14 +54,22 @@ target_compile_definitions(puppet PUBLIC
   PUPPET_MODULE="$<TARGET_FILE:puppet_module>" ENTRYLESS_MODULE="$<TARGET_FILE:entryless>"
   COUNTER_BY_1="$<TARGET_FILE:counter_by_1>" COUNTER_BY_10="$<TARGET_FILE:counter_by_10>"
   COUNTER_FAILING_LIVE="$<TARGET_FILE:failing_live>" COUNTER_STRIPPED="${CMAKE_CURRENT_BINARY_DIR}/stripped.so"
+  HUNTER="$<TARGET_FILE:hunter>" HUNTER_PLAIN_FINISH="$<TARGET_FILE:hunter_plain_finish>"
+  HUNTER_RULES_1="$<TARGET_FILE:hunter_rules_1>" HUNTER_RULES_10="$<TARGET_FILE:hunter_rules_10>"
   TEST_HOST="$<TARGET_FILE:test_host>")
 add_custom_target(host_core_fixtures)
-add_dependencies(host_core_fixtures puppet_module entryless counter_by_1 counter_by_10 failing_live test_host)
+add_dependencies(host_core_fixtures puppet_module entryless counter_by_1 counter_by_10 failing_live test_host hunter
+                 hunter_plain_finish hunter_rules_10)
 add_dependencies(puppet host_core_fixtures)
 
 add_unit_tests(host_core_test LIBRARIES puppet rapidcheck swapgate::authoring
-               SOURCES array_test.cpp checkpoint_test.cpp project_test.cpp runtime_test.cpp services_test.cpp
-                       shipped_game_test.cpp supervisor_test.cpp)
+               SOURCES array_test.cpp checkpoint_test.cpp hunter_test.cpp project_test.cpp runtime_test.cpp
+                       services_test.cpp shipped_game_test.cpp supervisor_test.cpp)
 add_unit_tests(sweep_test SOURCES sweep_test.cpp LIBRARIES puppet injector)
+add_unit_tests(value_test LIBRARIES swapgate::supervisor
+               SOURCES random_type.cpp value_edit_test.cpp value_property_test.cpp value_test.cpp)
+# They read their own debug info.
+set_source_files_properties(value_edit_test.cpp value_test.cpp PROPERTIES COMPILE_OPTIONS -g2)
+use_layers(value_test store)
 use_layers(host_core_test authoring)
 use_layers(sweep_test supervisor)

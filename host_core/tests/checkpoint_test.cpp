@@ -66,6 +66,28 @@ TEST(Checkpoint, ReferencesAndResourcesMustExist) {
   EXPECT_THAT(problem_with(resource, integer(0), Recipes{{1, 1, start}}), HasSubstr("too long"));
 }
 
+TEST(Checkpoint, AStaleReferenceOfASaveIsClearedAndNamed) {
+  const Schema schema{1, {{1, "thing", {{1, SWG_I8, "small"}, {2, SWG_REFERENCE, "next", 1}}}}};
+  struct Thing {
+    std::uint64_t id, next;
+    std::int8_t small;
+  };
+  const std::array<Thing, 3> things{{{1, 2, 7}, {2, 9, 7}, {3, 1, 7}}};
+  const std::array<std::uint64_t, 3> offsets{0, 16, 8};
+  Buffer buffer(1024);
+  CheckpointWriter writer(buffer, schema, 0, {});
+  writer.write_array({1, things.size(), sizeof(Thing), offsets.data()}, std::as_bytes(std::span(things)).data());
+  writer.write(1, 4, std::array{integer(7), integer(8)}.data());
+  const Checkpoint written = writer.finish(CheckpointWriter::StaleReferences::clear).value();
+  EXPECT_THAT(written.stale_references(), ::testing::ElementsAre("thing.next"));
+  const Checkpoint parsed = Checkpoint::parse(written.bytes()).value();
+  for (std::size_t index = 0; const std::uint64_t next : {2U, 0U, 1U, 0U}) {
+    std::array<swg_value, 2> values{};
+    parsed.read(0, index++, values.data());
+    EXPECT_EQ(std::pair(values[0].integer, values[1].natural), std::pair(std::int64_t{7}, next));
+  }
+}
+
 TEST(Checkpoint, TheWriterRefusesWhatItCannotKeep) {
   EXPECT_THAT(problem_with({1, SWG_I64, "pointer"}, integer(5000)), HasSubstr("address inside the module"));
   EXPECT_EQ(problem_with({1, SWG_U64, "pointer"}, integer(6000)), "");
@@ -256,6 +278,31 @@ TEST(Migration, BytesOfAnotherLayoutOrALostEnumeratorNeedOne) {
   EXPECT_EQ(migrate(checkpoint, declaration, room).error().code, Failure::needs_migration);
 }
 
+TEST(Migration, OneForNoTypeIsRefusedAndOneThatMistakesTheKindFails) {
+  Declared declared;
+  declared.schema.version = 2;
+  declared.migrations = {{1, 6, 1, SWG_I64, triple}};
+  EXPECT_EQ(declared.read().error().code, Failure::bad_schema);
+  declared.fields[0].kind = SWG_F64;
+  declared.migrations = {{1, 5, 1, SWG_F64, triple}};
+  EXPECT_EQ(declared.receive({{1, {98, "x"}}}).error().code, Failure::migration_failed);
+  declared.migrations[0].convert = [](const swg_record* old, swg_value* result, swg_reason*) {
+    return swg_record_number(old, 2, &result->real) == SWG_INVALID ? swg_record_number(old, 1, &result->real)
+                                                                   : SWG_FAILED;
+  };
+  EXPECT_EQ(declared.receive({{1, {98, "x"}}}).value().at(1).first, real(98).integer);
+}
+
+TEST(Migration, AnEarlierStepDoesNotVouchForALaterOne) {
+  Declared declared;
+  declared.fields[1].target = 9;
+  declared.schema.version = 3;
+  declared.migrations = {{1, 5, 2, SWG_BYTES, spell_number}, {2}};
+  EXPECT_EQ(declared.receive({}).error().code, Failure::needs_migration);
+  declared.migrations = {{1}, {2, 5, 2, SWG_BYTES, spell_number}};
+  EXPECT_TRUE(declared.receive({}));
+}
+
 TEST(Migration, RenumberedTypesNeedARestartButARenamedOneDoesNot) {
   Buffer buffer(1024);
   Buffer room(1024);
@@ -320,7 +367,9 @@ TEST(CppLayer, EveryKindOfMemberRoundTrips) {
   CheckpointWriter writer(buffer, declaration.schema, 0, {});
   fields::save(writer.table(), 1, saved);
   const Checkpoint checkpoint = writer.finish().value();
-  CheckpointReader reader(checkpoint);
+  const swg_shape nothing_else{.struct_size = sizeof(swg_shape), .kind = SWG_RECORD, .size = 1};
+  const auto description = values::Description::read(nothing_else, {}).value();
+  CheckpointReader reader(checkpoint, description.get());
   Everything loaded;
   ASSERT_EQ(fields::load_root(reader.table(), loaded), SWG_OK);
   const auto members = [](const Everything& it) {

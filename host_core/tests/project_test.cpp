@@ -47,6 +47,38 @@ TEST(TuningDocument, ARevisionKeepsCommentsLineEndsAndUnknownValues) {
   EXPECT_THAT(read_tuning(file).error().message, HasSubstr("tuning.toml:4: 'b' has the id of 'a'"));
 }
 
+TEST(TuningDocument, AnyFormOfItKeepsItsComments) {
+  const Tuning values{{2, {"speed", std::string("#}")}}};
+  const auto revised = [&](const std::string& text) { return revise_tuning({.text = text}, values); };
+  EXPECT_EQ(revised("format = 1\n[properties]\nspeed = { id = 2, value = 1 } # {1..2}\n"),
+            "format = 1\n[properties]\nspeed = { id = 2, value = \"#}\" } # {1..2}\n");
+  EXPECT_EQ(revised("format = 1\n[properties.speed] # a\nid = 2\nvalue = '#' # b\n"),
+            "format = 1\n[properties.speed] # a\nid = 2\nvalue = \"#}\" # b\n");
+  EXPECT_THAT(revised("\xEF\xBB\xBF# a\nformat = 1\nproperties.old.id = 3 # b\nproperties.old.value = 1 # c\n"),
+              ::testing::StartsWith("# a\n# b\n# c\nformat = 1\n"));
+}
+
+TEST(ProjectFile, SetsTheHangDeadline) {
+  const testing::Scratch scratch;
+  const auto read = [&](const char* line) {
+    return read_project(scratch.write("a.toml", concat("format = 1\nmodule = 'a'\n", line)));
+  };
+  EXPECT_EQ(read("").value().hang_deadline, std::nullopt);
+  EXPECT_EQ(read("hang_seconds = 90").value().hang_deadline, std::chrono::seconds(90));
+  EXPECT_EQ(read("hang_seconds = 0").error().code, Failure::bad_document);
+}
+
+TEST(CookedImage, SixteenBitsAreAsBrightAsEight) {
+  using namespace std::string_view_literals;
+  const auto one_grey_pixel =
+      "\x89\x50\x4e\x47\x0d\x0a\x1a\x0a\x00\x00\x00\x0d\x49\x48\x44\x52\x00\x00\x00\x01\x00\x00\x00\x01\x10\x00"
+      "\x00\x00\x00\x6a\xee\x47\x16\x00\x00\x00\x0b\x49\x44\x41\x54\x78\x9c\x63\x70\x70\x00\x00\x00\xc3\x00\x81"
+      "\xdf\xdf\x82\xe6\x00\x00\x00\x00\x49\x45\x4e\x44\xae\x42\x60\x82"sv;
+  const testing::Scratch scratch;
+  EXPECT_THAT(cook_image(scratch.write("a.png", std::string(one_grey_pixel))).value(),
+              ::testing::EndsWith("\x40\x40\x40\xff"));
+}
+
 TEST(TuningDocument, IsReplacedThroughALinkWithItsPermissions) {
   namespace fs = std::filesystem;
   const testing::Scratch scratch;

@@ -173,7 +173,7 @@ TEST_F(SupervisorTest, ARestartOutlastsTheOldHostAndAPauseEndsSteps) {
   EXPECT_EQ(client.next_frame(), "score 10");
 }
 
-TEST_F(SupervisorTest, AHostThatIsBuiltAgainIsCheckedAgain) {
+TEST_F(SupervisorTest, AHostThatIsBuiltAgainTakesOverTheState) {
   const auto with_another_sdk = [&](const char* file, const char* name) {
     std::string bytes = os::read_file(file, SIZE_MAX).value();
     bytes[bytes.find("tests", bytes.find(std::string_view(SWG_NOTE_OWNER "\0\1", 5)))] = 'b';
@@ -185,9 +185,16 @@ TEST_F(SupervisorTest, AHostThatIsBuiltAgainIsCheckedAgain) {
   ASSERT_TRUE(client.await(client.supervisor.reload(COUNTER_BY_1)).ok());
   with_another_sdk(TEST_HOST, "host");
   const os::Path module = with_another_sdk(COUNTER_BY_10, "module.so");
-  EXPECT_EQ(client.await(client.supervisor.reload(module)).verdict, Verdict::restart_required);
+  EXPECT_EQ(client.next_frame(), "score 1");
+  const auto old_host = client.supervisor.host_process();
+  EXPECT_EQ(client.await(client.supervisor.dry_run(module, Step::stage)).code, Failure::host_rebuilt);
+  const Ticket reload = client.supervisor.reload(module);
+  client.supervisor.wait({});
+  EXPECT_EQ(client.next_frame(), "score 11");  // It waits for the new host.
+  EXPECT_TRUE(client.await(reload).ok());
+  EXPECT_NE(client.supervisor.host_process(), old_host);
   client.kill_host();
-  EXPECT_EQ(client.next_frame(), "");
+  EXPECT_EQ(client.next_frame(), "score 11");
   EXPECT_TRUE(client.await(client.supervisor.restart(module)).ok());
   EXPECT_EQ(client.next_frame(), "score 10");
 }

@@ -44,6 +44,9 @@ static swg_status create(const swg_services* services, void** made, swg_reason* 
   if (self == NULL) return swg_fail(reason, "no memory");
   specimen_reset(&self->world);
   self->editable.values = first_tunables;
+#ifdef SPECIMEN_TRAIT_LEDGER
+  fill_ledger(&self->accounts, 0);
+#endif
   if (services->resource_create(services->host, RESOURCE_ID, 2 * sizeof resource_recipe, &resource_recipe,
                                 sizeof resource_recipe, &self->resource) != SWG_OK) {
     return swg_fail(reason, "no resource");
@@ -57,6 +60,7 @@ static swg_status restore(const swg_services* services, const swg_reader* reader
   uint64_t resource_id = 0;
   if (read_world(reader, &self->world, &self->editable.values, &resource_id) != SWG_OK)
     return swg_fail(reason, "unreadable state");
+  if (restore_ledger(reader, &self->accounts) != SWG_OK) return swg_fail(reason, "unreadable ledger");
   if (services->resource_acquire(services->host, resource_id, &self->resource) != SWG_OK) {
     return swg_fail(reason, "no resource");
   }
@@ -78,6 +82,11 @@ static swg_status frame(void* state, const swg_frame* time, swg_reason* reason) 
     specimen_breach(self->world.instance, "state-carried", "the host's frame number is not the game's");
   }
   misbehave_in_frame(self, fault);
+#ifdef SPECIMEN_TRAIT_LEDGER
+  const char* wrong = wrong_in_ledger(&self->accounts, self->world.frame);
+  if (wrong != NULL) specimen_breach(self->world.instance, "state-carried", wrong);
+  fill_ledger(&self->accounts, time->number);
+#endif
 
   swg_handle job;
   if (services->job_start(services->host, on_job, self, &job) == SWG_OK) services->job_wait(services->host, job);
@@ -98,6 +107,9 @@ static swg_status save(void* state, const swg_writer* writer, swg_reason* reason
   const char* fault = specimen_reach("checkpoint");
   if (self->jobs_running > 0) specimen_breach(self->world.instance, "state-carried", "it was saved while a job ran");
   write_world(writer, &self->world, &self->editable.values, RESOURCE_ID, extras_for(&self->world, fault));
+#ifdef SPECIMEN_TRAIT_LEDGER
+  writer->write_value(writer->self, &self->accounts);
+#endif
   if (specimen_commits(fault, "duplicate-id")) write_actor(writer, &self->world, 0);
   return answer(fault, reason);
 }
@@ -127,7 +139,8 @@ static swg_status quiesce(void* state, swg_reason* reason) {
 static void resume(void* state) { ((game*)state)->quiesced = 0; }
 
 SWG_EXPORT swg_status ENTRY(swg_module* table, swg_reason* reason) {
-  swg_module own = {TABLE_SIZE, &schema, create, restore, frame, save, destroy, validate, quiesce, resume};
+  swg_module own = {TABLE_SIZE, &schema,  create,  restore, frame,        save,
+                    destroy,    validate, quiesce, resume,  &ledger_shape};
 #ifdef SPECIMEN_TRAIT_NULL_CALLBACK
   own.save = NULL;
 #endif

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "dialect_ledger.h"
 #include "dialect_live.h"
 #include "dialect_schema.h"
 
@@ -17,6 +18,7 @@ typedef struct game {
   swg_handle resource;
   swg_handle callback;
   live editable;
+  ledger accounts;
   _Atomic int quiesced;
   int handle_shared;
   _Atomic int jobs_running;

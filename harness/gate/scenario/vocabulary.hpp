@@ -55,6 +55,7 @@ struct Trait {
   bool needs_cpp = false;
   std::vector<std::string> link_flags;
   bool without_version_script = false;
+  bool needs_restart = false;  // No state crosses into it.
 };
 
 std::span<const Place> places();

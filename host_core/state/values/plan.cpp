@@ -78,13 +78,14 @@ const Plan& Planner::plan() {
   return whole;
 }
 
-// A plan is made once, but one that reports a change of its member is made for each.
+// One for a number or a container is made for each member, since it may report a change under that name.
 const Plan& Planner::plan_for(ShapeIndex from, const Layout* to, Place place, bool ignores_name) {
-  const std::tuple key(from, to, ignores_name);
-  const bool is_converted =
-      to != nullptr && facts_of(saved_[from].kind).width != 0 && saved_[from].kind != to->shape->kind;
-  if (const auto made = made_.find(key); made != made_.end() && !is_converted) return *made->second;
-  Plan& plan = plans_.emplace_back(Plan{.from = &saved_[from], .to = to});
+  const Shape& saved = saved_[from];
+  const bool has_own_name = saved.kind == SWG_ENUM || (saved.kind == SWG_RECORD && !goes_by_position(saved));
+  const bool is_same_number = to != nullptr && facts_of(saved.kind).width != 0 && saved.kind == to->shape->kind;
+  const std::tuple key(from, to, ignores_name, to == nullptr || has_own_name || is_same_number ? nullptr : place);
+  if (const auto made = made_.find(key); made != made_.end()) return *made->second;
+  Plan& plan = plans_.emplace_back(Plan{.from = &saved, .to = to});
   made_[key] = &plan;
   plan_own(plan, place, ignores_name);
   if (plan.from->is_padded && plan.way != Plan::Way::refusal) plan.moves = {{.kind = Move::Kind::skip, .count = 1}};
@@ -178,16 +179,19 @@ void Planner::plan_enum(Plan& plan) {
     const auto now = is_in_place ? to.enumerators.begin() + static_cast<std::ptrdiff_t>(position)
                                  : std::ranges::find(to.enumerators, old.name, &Enumerator::name);
     ++position;
-    has_lost_one |= now == to.enumerators.end();
-    if (now == to.enumerators.end()) continue;
+    if (now == to.enumerators.end()) {
+      has_lost_one = true;
+      plan.lost_bits |= old.value;
+      continue;
+    }
     is_renumbered |= now->value != old.value;
     plan.enumerators.emplace(old.value, now->value);
   }
   if (is_renumbered)
     changes.push_back(
         concat("renumbered ", to.name, ": its values keep their names, and arrays that it indexes their order"));
-  plan.keeps_numbers = !is_renumbered && !has_lost_one && !from.has(SWG_PARTIAL) && !to.has(SWG_PARTIAL);
-  if (plan.keeps_numbers && number_kind(saved_, from) == number_kind(description_.shapes, to)) {
+  plan.keeps_numbers = !is_renumbered && !from.has(SWG_PARTIAL) && !to.has(SWG_PARTIAL);
+  if (plan.keeps_numbers && !has_lost_one && number_kind(saved_, from) == number_kind(description_.shapes, to)) {
     append_move(plan, {.kind = Move::Kind::copy, .count = from.least_bytes});
   } else {
     go_own_way(plan, Plan::Way::enumerator);

@@ -47,6 +47,7 @@ struct Plan {
   std::vector<std::uint32_t> positions;  // Of each saved alternative in the new type, from 1; 0 if it has none.
   std::map<std::int64_t, std::int64_t> enumerators;
   bool keeps_numbers = false;  // Of an enum: one that is no enumerator may cross.
+  std::int64_t lost_bits = 0;  // Unless it has one of these, which were enumerators.
   Error refusal;               // If it starts with a space, it follows the name of the member.
 };
 
@@ -90,7 +91,7 @@ class Planner {
   const Shapes& saved_;
   const Description& description_;
   std::deque<Plan> plans_;
-  std::map<std::tuple<ShapeIndex, const Layout*, bool>, const Plan*> made_;
+  std::map<std::tuple<ShapeIndex, const Layout*, bool, Place>, const Plan*> made_;
   std::vector<Pending> pending_;  // Containers, whose parts are planned later so that no cycle is followed.
 };
 

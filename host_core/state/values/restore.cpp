@@ -148,10 +148,11 @@ class Restorer {
     const swg_kind old_kind = number_kind(saved_, *plan.from);
     const std::int64_t value = load_integer(old_kind, bytes);
     if (const auto now = plan.enumerators.find(value); now != plan.enumerators.end())
-      return copy_bytes(spot.value, &now->second, plan.to->shape->least_bytes);
+      return void(std::memcpy(spot.value, &now->second, plan.to->shape->least_bytes));
     const swg_kind kind = number_kind(description_.shapes, *plan.to->shape);
-    if (plan.keeps_numbers && store_number(kind, load_number(old_kind, bytes), spot.value)) return;
     const auto old = std::ranges::find(plan.from->enumerators, value, &Enumerator::value);
+    const bool may_cross = plan.keeps_numbers && old == plan.from->enumerators.end() && (value & plan.lost_bits) == 0;
+    if (may_cross && store_number(kind, load_number(old_kind, bytes), spot.value)) return;
     if (old != plan.from->enumerators.end() && !plan.to->shape->has(SWG_PARTIAL)) {
       ask_for_migration(spot, " is ", old->name, ", which ", plan.to->shape->name, " no longer has");
     } else if (plan.from->has(SWG_PARTIAL) || plan.to->shape->has(SWG_PARTIAL)) {

@@ -86,7 +86,7 @@ class Saver {
     copy_bytes(next_, bytes, size);
     next_ += size;
   }
-  void overflow() { reject(Failure::over_limit); }
+  void overflow() { reject(Failure::over_limit, ""); }
   void put_word(std::uint64_t word) {
     const auto narrow = static_cast<std::uint32_t>(word);
     put(&narrow, sizeof narrow);
@@ -122,7 +122,7 @@ class Saver {
       case Part::Kind::bits: {
         const Shape& shape = *part.layout->shape;
         const std::int64_t number = load_bits(number_kind(description_.shapes, shape), *part.member, value);
-        return put(&number, shape.least_bytes);
+        return put(&number, std::min(shape.least_bytes, sizeof number));
       }
     }
   }

@@ -132,6 +132,8 @@ class AttemptCheck {
   // A subject that does not migrate may ask for a restart whenever the schema differs.
   [[nodiscard]] bool state_may_not_cross() const {
     if (!before().last_frame || attempt_.verb == Verb::restart) return false;
+    const auto needs_restart = [](const std::string& trait) { return row_named(traits(), trait).needs_restart; };
+    if (std::ranges::any_of(plan_.traits, needs_restart)) return true;
     const auto differs = [&](const GenerationPlan& other) { return other.schema != plan_.schema; };
     if (!before().is_state_shown) return std::ranges::any_of(evidence_.scenario.generations, differs);
     const Seen<event::Frame> frame = play_.frame_at(*before().last_frame);

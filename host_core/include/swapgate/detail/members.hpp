@@ -92,27 +92,37 @@ struct Arity;
   SWG_ARITY(e, 0) SWG_ARITY(e, 1) SWG_ARITY(e, 2) SWG_ARITY(e, 3) SWG_ARITY(e, 4) SWG_ARITY(e, 5) SWG_ARITY(e, 6) SWG_ARITY(e, 7)
 SWG_ARITIES(0) SWG_ARITIES(1) SWG_ARITIES(2) SWG_ARITIES(3) SWG_ARITIES(4) SWG_ARITIES(5) SWG_ARITIES(6) SWG_ARITIES(7)
 SWG_ARITIES(8) SWG_ARITIES(9) SWG_ARITIES(10) SWG_ARITIES(11) SWG_ARITIES(12) SWG_ARITIES(13) SWG_ARITIES(14) SWG_ARITIES(15)
-    // clang-format on
+static_assert(sizeof(Arity<member_limit>) > 0);
+// clang-format on
 
-    struct Anything {
+// By value only where it must be, since Clang would then try to copy a vector of unique_ptr.
+struct Anything {
   template <class Member>
+    requires std::is_move_constructible_v<Member>
   operator Member&&() const;
+  template <class Member>
+    requires(!std::is_move_constructible_v<Member>)
+  operator Member() const;
 };
 
-// Converts to nothing that keeps a structured binding from taking `T` apart.
+// A base or an anonymous union keeps a structured binding from taking `T` apart.
+template <class Member, class T>
+concept InTheWay = std::is_base_of_v<Member, T> || (std::is_union_v<Member> && is_unnamed(spell_type<Member>()));
+
+// Its conversion to those is private. If it were deleted, Clang would go on to their members.
 template <class T>
-struct Bindable {
+class Bindable {
+ public:
   template <class Member>
-  static constexpr bool is_in_the_way() {
-    if constexpr (std::is_union_v<Member>) return is_unnamed(spell_type<Member>());
-    return std::is_base_of_v<Member, T>;
-  }
-  template <class Member>
-    requires(!is_in_the_way<Member>())
+    requires(!InTheWay<Member, T> && std::is_move_constructible_v<Member>)
   operator Member&&() const;
   template <class Member>
-    requires(is_in_the_way<Member>())
-  operator Member&&() const = delete;
+    requires(!InTheWay<Member, T> && !std::is_move_constructible_v<Member>)
+  operator Member() const;
+
+ private:
+  template <InTheWay<T> Member>
+  operator Member&&() const;
 };
 
 template <class Argument, std::size_t>

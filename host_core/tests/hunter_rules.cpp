@@ -1,0 +1,1 @@
+int hunter_damage() { return DAMAGE; }
