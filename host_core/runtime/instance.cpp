@@ -213,6 +213,7 @@ void Instance::end(bool has_successor) noexcept {
   if (services_.caller().phase == Phase::retired) return;
   const Activity activity(context_.frame_heartbeat(), Step::retire, generation());
   services_.begin_retiring(has_successor);
+  const os::IgnoredFrees ignored;
   if (exists_) destroyed_ = ask_module(table_.destroy, state_);
   if (!destroyed_)
     context_.notify(Topic::misuse, Reason::destroy_failed, generation(), "destroy failed: ", destroyed_.text());

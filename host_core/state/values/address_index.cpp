@@ -59,9 +59,7 @@ void AddressIndex::sort(std::vector<Run>& runs) {
 std::uint32_t AddressIndex::find(const std::vector<Run>& runs, std::uintptr_t address) {
   auto run = std::ranges::upper_bound(runs, address, {}, &Run::begin);
   while (run != runs.begin() && (--run)->reach > address) {
-    const std::uint64_t distance = address - run->begin;
-    if (address < run->end && distance % run->stride == 0)
-      return run->first_number + static_cast<std::uint32_t>(distance / run->stride);
+    if (const std::uint32_t number = run->number_at(address)) return number;
   }
   return 0;
 }

@@ -17,6 +17,11 @@ class AddressIndex {
   // After the last of those two.
   void seal();
 
+  // Before it is sealed: the number of the object, if that is in the newest run of its type, and otherwise 0.
+  [[nodiscard]] std::uint32_t number_in_newest_run(TargetIndex target, const void* pointer) const {
+    const std::vector<Run>& runs = tables_[target].runs;
+    return runs.empty() ? 0 : runs.back().number_at(reinterpret_cast<std::uintptr_t>(pointer));
+  }
   // The word that stands for the pointer in a checkpoint.
   [[nodiscard]] std::uint32_t word_for(TargetIndex target, const void* pointer) const;
   [[nodiscard]] std::uint64_t count() const { return count_; }
@@ -33,6 +38,13 @@ class AddressIndex {
     std::uint64_t stride = 1;
     std::uint32_t first_number = 0;
     std::uintptr_t reach = 0;
+
+    [[nodiscard]] std::uint32_t number_at(std::uintptr_t address) const {
+      const std::uint64_t distance = address - begin;
+      return distance < end - begin && distance % stride == 0
+                 ? first_number + static_cast<std::uint32_t>(distance / stride)
+                 : 0;
+    }
   };
   struct Table {
     std::vector<Single> singles;  // Once it is sealed, a hash table.

@@ -26,6 +26,9 @@ struct Part {
     values,  // `count` of `layout`.
     bits,    // The bit-field `member` of the record at the offset.
     own,     // What the kind of `layout` calls for.
+    // These two are cases of `own` that are worth a short way.
+    pointer,
+    dense_sequence,  // Of elements that are just their `count` bytes.
   };
 
   Kind kind = Kind::bytes;

@@ -58,6 +58,16 @@ void Description::lay_out() {
   }
   std::vector<bool> is_done(layouts.size());
   for (Layout& layout : layouts) lay_out(layout, is_done);
+  for (Layout& layout : layouts) {
+    for (Part& part : layout.parts) {
+      const Shape* shape = part.kind == Part::Kind::own ? part.layout->shape : nullptr;
+      if (shape == nullptr || shape->kind != SWG_SEQUENCE || shape->has(scattered_flag)) continue;
+      const Layout& element = layouts[shape->element];
+      if (!element.is_dense || element.holds_target || !element.wide_integers.empty()) continue;
+      part.kind = Part::Kind::dense_sequence;
+      part.count = element.shape->size;
+    }
+  }
 }
 
 void Description::lay_out(Layout& layout, std::vector<bool>& is_done) {
@@ -81,7 +91,7 @@ void Description::lay_out(Layout& layout, std::vector<bool>& is_done) {
   } else if (shape.kind == SWG_BYTES || facts_of(number_kind(shapes, shape)).width != 0) {
     append_part(layout, {.kind = Part::Kind::bytes, .count = shape.least_bytes});
   } else {
-    append_part(layout, {.kind = Part::Kind::own, .layout = &layout});
+    append_part(layout, {.kind = shape.kind == SWG_POINTER ? Part::Kind::pointer : Part::Kind::own, .layout = &layout});
   }
   if (shape.is_padded) layout.parts = {{.kind = Part::Kind::own, .layout = &layout}};
   layout.is_dense =

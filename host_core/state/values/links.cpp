@@ -8,6 +8,10 @@
 namespace swapgate::values {
 namespace {
 
+void point(std::byte* pointer, const void* address) {
+  std::memcpy(pointer, static_cast<const void*>(&address), sizeof address);
+}
+
 tl::unexpected<Error> points_at_another_type(const std::string& place, const Layout& object) {
   return fail(Failure::needs_migration, place, " can no longer point at its object, which is now a ",
               object.shape->name);
@@ -23,24 +27,28 @@ Links::~Links() {
 }
 
 void Links::add_targets(const Layout* layout, const Spot& first, std::uint64_t count) {
-  const auto run = static_cast<std::uint32_t>(targets_.size());
-  targets_.push_back({first.value, layout, static_cast<std::uint32_t>(run_of_.size() + 1), first.is_in_copy});
-  if (count == 1) return run_of_.push_back(run);
-  run_of_.resize(run_of_.size() + count, run);
+  const Targets run{first.value, layout, target_count_ + 1, static_cast<std::uint32_t>(count), first.is_in_copy};
+  targets_.push_back(run);
+  target_count_ += run.count;
+  if (run.count > longest_run_.count && layout != nullptr && !run.is_in_copy) longest_run_ = run;
 }
 
 void Links::add_pointer(const Layout& layout, const Spot& spot, std::uint32_t word) {
   const bool is_watcher = layout.shape->kind == SWG_WEAK;
+  const std::uint32_t position = word - longest_run_.first_number;
+  const auto offset =
+      position < longest_run_.count && !is_watcher ? longest_run_.layout->offset_of(layout.target) : std::nullopt;
+  if (offset) return point(spot.value, longest_run_.first + (position * longest_run_.layout->shape->size) + *offset);
   if (is_watcher) {
     layout.access.make(spot.value, 0, 0);
   } else {
-    std::memset(spot.value, 0, sizeof(void*));
+    point(spot.value, nullptr);
   }
   if (word == 0) return;
   if (word == gone) return note_stale(*spot.place);
   if (word == outside) return restored.lost.push_back({spot.is_in_copy ? nullptr : spot.value, spot.place});
   if (is_watcher) return watchers_.push_back({&layout, spot, word});
-  pointers_.push_back({spot.value, spot.place, word, layout.target & INT32_MAX, spot.is_in_copy});
+  pointers_.push_back({spot.value, spot.place, word, layout.target, spot.is_in_copy});
 }
 
 std::vector<const void*> Links::stage(const Layout& layout, const Spot& spot, std::uint64_t count,
@@ -66,9 +74,19 @@ Result<> Links::share(const SharedObject& object, const Layout& layout, const Sp
   return {};
 }
 
-Result<> Links::set(const Pointer& pointer) {
-  if (pointer.word > run_of_.size()) return fail(Failure::damaged, "the checkpoint is damaged");
-  const Targets& run = targets_[run_of_[pointer.word - 1]];
+Result<> Links::set_pointers() {
+  if (pointers_.empty()) return {};
+  std::vector<std::uint32_t> run_of;  // By number, less one.
+  run_of.reserve(target_count_);
+  for (std::uint32_t position = 0; const Targets& run : targets_) run_of.insert(run_of.end(), run.count, position++);
+  for (const Pointer& pointer : pointers_) {
+    if (pointer.word > run_of.size()) return fail(Failure::damaged, "the checkpoint is damaged");
+    if (auto done = set(pointer, targets_[run_of[pointer.word - 1]]); !done) return done;
+  }
+  return {};
+}
+
+Result<> Links::set(const Pointer& pointer, const Targets& run) {
   if (run.layout == nullptr) {
     note_stale(*pointer.place);
     return {};
@@ -77,8 +95,7 @@ Result<> Links::set(const Pointer& pointer) {
     return fail(Failure::needs_migration, *pointer.place, " points into a member that a migration or a codec replaces");
   const auto offset = run.layout->offset_of(pointer.target);
   if (!offset) return points_at_another_type(*pointer.place, *run.layout);
-  const std::byte* address = run.first + ((pointer.word - run.first_number) * run.layout->shape->size) + *offset;
-  std::memcpy(pointer.value, static_cast<const void*>(&address), sizeof address);
+  point(pointer.value, run.first + ((pointer.word - run.first_number) * run.layout->shape->size) + *offset);
   return {};
 }
 
@@ -88,9 +105,7 @@ void Links::note_stale(const std::string& place) {
 
 // What was staged last lies in what was staged before, so it goes in first.
 Result<> Links::finish() {
-  for (const Pointer& pointer : pointers_) {
-    if (auto done = set(pointer); !done) return done;
-  }
+  if (auto done = set_pointers(); !done) return done;
   for (const Watcher& watcher : watchers_) {
     const SharedObject* object = shared(watcher.word);
     if (object == nullptr) return fail(Failure::damaged, "the checkpoint is damaged");

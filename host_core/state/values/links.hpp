@@ -2,8 +2,6 @@
 // or codecs may need them.
 #pragma once
 
-#include <deque>
-
 #include "plan.hpp"
 #include "values.hpp"
 
@@ -42,7 +40,7 @@ class Links {
   }
   [[nodiscard]] std::uint32_t shared_count() const { return static_cast<std::uint32_t>(shared_.size()); }
 
-  // Of a pointer or a watcher, which is null until `finish`.
+  // Of a pointer or a watcher, which may be null until `finish`.
   void add_pointer(const Layout& layout, const Spot& spot, std::uint32_t word);
   // Returns the addresses of the parts.
   std::vector<const void*> stage(const Layout& layout, const Spot& spot, std::uint64_t count, std::uint64_t capacity);
@@ -60,14 +58,15 @@ class Links {
     std::byte* first;
     const Layout* layout;
     std::uint32_t first_number;
+    std::uint32_t count;
     bool is_in_copy;
   };
   struct Pointer {
     std::byte* value;
     const std::string* place;
     std::uint32_t word;
-    TargetIndex target : 31;
-    bool is_in_copy : 1;
+    TargetIndex target;
+    bool is_in_copy;
   };
   struct Watcher {
     const Layout* layout;
@@ -81,13 +80,15 @@ class Links {
     void* entries;
   };
 
-  Result<> set(const Pointer& pointer);
+  Result<> set_pointers();
+  Result<> set(const Pointer& pointer, const Targets& run);
   void note_stale(const std::string& place);
 
   std::vector<Targets> targets_;
-  std::vector<std::uint32_t> run_of_;  // By number, less one.
+  Targets longest_run_{};  // Most pointers lead there, and are set at once.
+  std::uint32_t target_count_ = 0;
   std::vector<SharedObject> shared_;
-  std::deque<Pointer> pointers_;
+  std::vector<Pointer> pointers_;
   std::vector<Watcher> watchers_;
   std::vector<Staged> staged_;
   std::vector<std::pair<const Layout*, std::vector<void*>>> spare_owners_;

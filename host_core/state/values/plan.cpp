@@ -50,6 +50,17 @@ void plan_refusal(Plan& plan, const Parts&... parts) {
   plan.refusal = {concat(parts...), Failure::needs_migration};
 }
 
+void shorten(Move& move) {
+  const Plan* own = move.kind == Move::Kind::own ? move.plan : nullptr;
+  if (own == nullptr || own->to == nullptr || own->way != Plan::Way::by_kind) return;
+  if (own->from->kind == SWG_POINTER) move.kind = Move::Kind::pointer;
+  if (own->from->kind != SWG_SEQUENCE || own->from->has(scattered_flag)) return;
+  const Plan& element = *own->parts[0];
+  if (!element.is_dense || element.from->has(target_flag)) return;
+  move.kind = Move::Kind::dense_sequence;
+  move.count = element.moves[0].count;
+}
+
 bool had_name(const Layout& layout, const std::string& name) {
   return layout.shape->name == name || std::ranges::any_of(layout.changes, [&](const Change& change) {
            return change.what == SWG_WAS_NAMED && plain_type_name(change.old_name) == name;
@@ -73,6 +84,7 @@ const Plan& Planner::plan() {
     pending_.pop_back();
     plan_parts(*next.plan, next.place);
   }
+  for (Plan& plan : plans_) std::ranges::for_each(plan.moves, shorten);
   std::ranges::sort(changes);
   changes.erase(std::unique(changes.begin(), changes.end()), changes.end());
   return whole;

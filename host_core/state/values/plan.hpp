@@ -18,6 +18,9 @@ struct Move {
     values,  // `count` by `plan`.
     bits,    // One by `plan`, into the bit-field `member` of the record at the offset.
     own,     // What the kinds of `plan` call for.
+    // These two are cases of `own` that are worth a short way.
+    pointer,
+    dense_sequence,  // Of elements that are just their `count` bytes.
   };
 
   Kind kind = Kind::copy;

@@ -68,28 +68,38 @@ class Restorer {
     if (plan.is_dense) return copy(spot.value, count * plan.moves[0].count);
     const std::uint64_t size = plan.to != nullptr ? plan.to->shape->size : 0;
     for (; count > 0 && !in_.is_spoilt(); --count, spot.value += size) {
-      for (const Move& move : plan.moves) {
-        if (move.kind == Move::Kind::copy) {
-          copy(spot.value + move.offset, move.count);
-        } else {
-          read_move(move, {spot.value + move.offset, move.place != nullptr ? move.place : spot.place, spot.is_in_copy});
-        }
-      }
+      for (const Move& move : plan.moves) read_move(move, spot);
     }
   }
 
-  void copy(std::byte* to, std::uint64_t size) {
+  [[gnu::always_inline]] void copy(std::byte* to, std::uint64_t size) {
     if (const std::byte* bytes = in_.take(size)) copy_bytes(to, bytes, size);
   }
 
-  void read_move(const Move& move, const Spot& spot) {
+  [[gnu::always_inline]] void read_move(const Move& move, const Spot& outer) {
+    std::byte* value = outer.value + move.offset;
+    const auto spot = [&] { return Spot{value, move.place != nullptr ? move.place : outer.place, outer.is_in_copy}; };
     switch (move.kind) {
-      case Move::Kind::copy: return copy(spot.value, move.count);
+      case Move::Kind::copy: return copy(value, move.count);
       case Move::Kind::skip: return void(in_.take(move.count));
-      case Move::Kind::values: return read_values(*move.plan, spot, move.count);
-      case Move::Kind::bits: return read_bits(move, spot);
-      case Move::Kind::own: return read_own(*move.plan, spot);
+      case Move::Kind::values: return read_values(*move.plan, spot(), move.count);
+      case Move::Kind::bits: return read_bits(move, spot());
+      case Move::Kind::own: return read_own(*move.plan, spot());
+      case Move::Kind::pointer: return links_.add_pointer(*move.plan->to, spot(), in_.word());
+      case Move::Kind::dense_sequence:
+        return depth_ < depth_limit ? read_dense_sequence(move, value) : read_own(*move.plan, spot());
     }
+  }
+
+  void read_dense_sequence(const Move& move, std::byte* value) {
+    const std::uint64_t count = in_.count(move.count);
+    const std::uint64_t capacity = read_capacity(count, move.count);
+    copy(writable(move.plan->to->access.make(value, count, capacity)), count * move.count);
+  }
+
+  std::uint64_t read_capacity(std::uint64_t count, std::uint64_t element_size) {
+    const std::uint64_t capacity = in_.word();
+    return capacity > count && (capacity - count) * element_size > spare_bytes_limit ? count : capacity;
   }
 
   void read_bits(const Move& move, const Spot& spot) {
@@ -188,10 +198,9 @@ class Restorer {
     const Plan& first = *plan.parts.front();
     const std::uint64_t count =
         in_.count(first.from->least_bytes + (plan.parts.size() > 1 ? plan.parts[1]->from->least_bytes : 0));
-    std::uint64_t capacity = in_.word();
+    const std::uint64_t capacity =
+        read_capacity(count, kind == SWG_KEYED || plan.to == nullptr ? sizeof(void*) : first.to->shape->size);
     if (plan.to == nullptr) return pass_over_entries(plan, spot, count);
-    const std::uint64_t size = kind == SWG_KEYED ? sizeof(void*) : first.to->shape->size;
-    if (capacity > count && (capacity - count) * size > spare_bytes_limit) capacity = count;
     if (kind == SWG_KEYED) return read_entries(plan, spot, links_.stage(*plan.to, spot, count, capacity));
     const swg_access& access = plan.to->access;
     void* data = access.make(spot.value, count, capacity);

@@ -1,7 +1,7 @@
 #include <cxxabi.h>
 
 #include <algorithm>
-#include <array>
+
 #include <cstdlib>
 #include <deque>
 #include <unordered_map>
@@ -56,8 +56,8 @@ class Saver {
   // Its word is written once all objects have been met.
   struct Pointer {
     const void* address;
-    std::uint64_t position : 40;
-    std::uint64_t target : 24;
+    std::byte* word;
+    TargetIndex target;
   };
   struct Watcher {
     swg_view view;
@@ -80,13 +80,13 @@ class Saver {
     end_ = next_;
   }
 
-  void put(const void* bytes, std::uint64_t size) {
+  [[gnu::always_inline]] void put(const void* bytes, std::uint64_t size) {
     if (size > static_cast<std::uint64_t>(end_ - next_)) [[unlikely]]
       return overflow();
     copy_bytes(next_, bytes, size);
     next_ += size;
   }
-  void overflow() { reject(Failure::over_limit, ""); }
+  [[gnu::noinline]] void overflow() { reject(Failure::over_limit, ""); }
   void put_word(std::uint64_t word) {
     const auto narrow = static_cast<std::uint32_t>(word);
     put(&narrow, sizeof narrow);
@@ -101,8 +101,7 @@ class Saver {
     for (; count > 0 && !error_; --count, value += size) {
       for (const WideInteger& integer : layout.wide_integers)
         check_integer(value + integer.offset, integer.place, place);
-      for (const Part& part : layout.parts)
-        put_part(part, value + part.offset, part.place != nullptr ? part.place : place);
+      for (const Part& part : layout.parts) put_part(part, value + part.offset, place);
     }
   }
 
@@ -114,8 +113,13 @@ class Saver {
            " holds an address inside the module, which the swap will unload; store an id instead");
   }
 
-  void put_part(const Part& part, const std::byte* value, Place place) {
+  [[gnu::always_inline]] void put_part(const Part& part, const std::byte* value, Place outer_place) {
+    const Place place = part.place != nullptr ? part.place : outer_place;
     switch (part.kind) {
+      case Part::Kind::pointer: return put_pointer(*part.layout, value);
+      case Part::Kind::dense_sequence:
+        return depth_ < depth_limit ? put_dense_sequence(*part.layout, value, part.count)
+                                    : put_own(*part.layout, value, place);
       case Part::Kind::bytes: return put(value, part.count);
       case Part::Kind::values: return put_values(*part.layout, value, part.count, place);
       case Part::Kind::own: return put_own(*part.layout, value, place);
@@ -131,7 +135,6 @@ class Saver {
     const Shape& shape = *layout.shape;
     if (shape.is_padded) return put("", 1);
     switch (shape.kind) {
-      case SWG_POINTER: return put_pointer(layout, value);
       case SWG_WEAK: return put_watcher(layout, value);
       case SWG_CODED: return put_copy(layout, value, place);
       case SWG_HANDLE:
@@ -149,11 +152,9 @@ class Saver {
   void put_pointer(const Layout& layout, const std::byte* value) {
     const void* address = nullptr;
     std::memcpy(static_cast<void*>(&address), value, sizeof address);
-    constexpr std::uint64_t position_mask = (std::uint64_t{1} << 40U) - 1;
-    if (address != nullptr)
-      pointers_.push_back(
-          {address, static_cast<std::uint64_t>(next_ - buffer_.data()) & position_mask, layout.target & 0xff'ffffU});
-    put_word(0);
+    const std::uint32_t number = index_.number_in_newest_run(layout.target, address);
+    if (number == 0 && address != nullptr) pointers_.push_back({address, next_, layout.target});
+    put_word(number);
   }
 
   void put_watcher(const Layout& layout, const std::byte* value) {
@@ -171,6 +172,19 @@ class Saver {
     put_values(description_.layouts[layout.shape->element], copy, 1, place);
   }
 
+  void put_counts(const swg_view& view) {
+    const std::uint64_t both = view.count | (std::min<std::uint64_t>(view.capacity, UINT32_MAX) << 32U);
+    put(&both, sizeof both);
+  }
+
+  void put_dense_sequence(const Layout& layout, const std::byte* value, std::uint64_t element_size) {
+    swg_view view{};
+    layout.access.view(value, &view);
+    if (view.count > UINT32_MAX) return overflow();
+    put_counts(view);
+    put(view.data, view.count * element_size);
+  }
+
   void put_container(const Layout& layout, const std::byte* value, Place place) {
     swg_view view{};
     layout.access.view(value, &view);
@@ -180,10 +194,7 @@ class Saver {
         description_.layouts[kind == SWG_KEYED ? layout.shape->members[0].shape : layout.shape->element];
     if (view.count > (element.parts.empty() ? empty_elements_limit : UINT32_MAX))
       return reject(Failure::over_limit, *place, " has too many elements");
-    const std::array<std::uint32_t, 2> head{
-        static_cast<std::uint32_t>(view.count),
-        static_cast<std::uint32_t>(std::min<std::uint64_t>(view.capacity, UINT32_MAX))};
-    put(head.data(), sizeof head);
+    put_counts(view);
     if (layout.access.list != nullptr) return put_listed(layout, value, view.count, place);
     put_values(element, view.data, view.count, place);
     if (element.holds_target && view.capacity > view.count) {
@@ -242,7 +253,7 @@ class Saver {
     owned.seal();
     for (const Pointer& pointer : doubtful) {
       const std::uint32_t word = owned.word_for(pointer.target, pointer.address);
-      std::memcpy(&buffer_[pointer.position], &word, sizeof word);
+      std::memcpy(pointer.word, &word, sizeof word);
     }
   }
 
@@ -251,7 +262,7 @@ class Saver {
     if (!pointers_.empty()) index_.seal();
     for (const Pointer& pointer : pointers_) {
       const std::uint32_t word = index_.word_for(pointer.target, pointer.address);
-      std::memcpy(&buffer_[pointer.position], &word, sizeof word);
+      std::memcpy(pointer.word, &word, sizeof word);
       if (word == outside && description_.targets[pointer.target].can_be_gone) doubtful.push_back(pointer);
     }
     if (!doubtful.empty()) settle_doubtful(value, doubtful);
@@ -276,7 +287,7 @@ class Saver {
   std::optional<Error> error_;
   AddressIndex index_;
   std::deque<Deferred> deferred_;
-  std::deque<Pointer> pointers_;
+  std::vector<Pointer> pointers_;
   std::vector<Watcher> watchers_;
   std::unordered_map<const void*, SharedObject> shared_;
   std::vector<std::unique_ptr<void, Discard>> copies_;

@@ -65,7 +65,7 @@ class Input {
 };
 
 // Most runs are one or two numbers, for which a call costs more than the copy.
-inline void copy_bytes(void* to, const void* from, std::size_t size) {
+[[gnu::always_inline]] inline void copy_bytes(void* to, const void* from, std::size_t size) {
   const auto copy_ends = [&]<std::size_t Width>() {
     std::memcpy(to, from, Width);
     std::memcpy(static_cast<char*>(to) + size - Width, static_cast<const char*>(from) + size - Width, Width);

@@ -46,7 +46,7 @@ class Survey {
       for (const Part& part : layout.parts) {
         const Place inner = part.place != nullptr ? part.place : place;
         if (part.kind == Part::Kind::values) visit_values(*part.layout, value + part.offset, part.count, inner);
-        if (part.kind == Part::Kind::own) visit_own({part.layout, value + part.offset, inner});
+        if (part.kind >= Part::Kind::own) visit_own({part.layout, value + part.offset, inner});
       }
     }
   }

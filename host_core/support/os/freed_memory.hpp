@@ -10,6 +10,16 @@ namespace swapgate::os {
 // Where it cannot, that library's memory never counts as freed.
 void watch_allocations(AddressRange library) noexcept;
 
+// While it lives, what this thread frees is not remembered. It is for an instance's end, after which nothing of it is
+// pointed at.
+class IgnoredFrees {
+ public:
+  IgnoredFrees() noexcept;
+  IgnoredFrees(const IgnoredFrees&) = delete;
+  IgnoredFrees& operator=(const IgnoredFrees&) = delete;
+  ~IgnoredFrees();
+};
+
 // From any thread.
 bool was_freed(const void* address) noexcept;
 

@@ -21,6 +21,7 @@ constexpr std::size_t marks_in_region = std::size_t{1} << (region_bits - granule
 
 using Region = std::atomic<std::uint8_t*>;
 std::atomic<Region*> freed_regions;
+thread_local bool ignores_frees = false;
 
 void* map_zeros(std::size_t size) {
   void* memory = ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -28,7 +29,7 @@ void* map_zeros(std::size_t size) {
 }
 
 template <class Item>
-Item* map_once(std::atomic<Item*>& slot, std::size_t count) {
+[[gnu::noinline]] Item* map_once(std::atomic<Item*>& slot, std::size_t count) {
   Item* present = nullptr;
   auto* made = static_cast<Item*>(map_zeros(count * sizeof(Item)));
   if (made == nullptr || slot.compare_exchange_strong(present, made)) return made;
@@ -37,7 +38,7 @@ Item* map_once(std::atomic<Item*>& slot, std::size_t count) {
 }
 
 // Null if there are none.
-std::uint8_t* marks_at(std::uintptr_t address, bool makes_them) {
+[[gnu::always_inline]] inline std::uint8_t* marks_at(std::uintptr_t address, bool makes_them) {
   Region* regions = freed_regions.load(std::memory_order_acquire);
   if (regions == nullptr || address >> address_bits != 0) return nullptr;
   Region& region = regions[address >> region_bits];
@@ -46,17 +47,19 @@ std::uint8_t* marks_at(std::uintptr_t address, bool makes_them) {
   return marks != nullptr ? marks + ((address >> granule_bits) % marks_in_region) : nullptr;
 }
 
-// The allocator orders the threads that have one block in turn. A mark that is right already is not written, so that
-// memory which is never freed touches no page.
+// The allocator orders the threads that have one block in turn.
 __attribute__((no_sanitize("thread"))) void mark_block(const void* block, std::size_t size, std::uint8_t is_freed) {
   const auto address = reinterpret_cast<std::uintptr_t>(block);
   std::uint8_t* marks = address != 0 ? marks_at(address, is_freed != 0) : nullptr;
   if (marks == nullptr) return;
   const std::size_t room = marks_in_region - ((address >> granule_bits) % marks_in_region);
   const std::size_t count = (size + (1U << granule_bits) - 1) >> granule_bits;
-  for (std::uint8_t& mark : std::span(marks, std::min(count, room))) {
-    if (mark != is_freed) mark = is_freed;
+  if (count - 1 < 3 && count <= room) {  // Most blocks are that small.
+    if (is_freed != 0 || (marks[0] | marks[count / 2] | marks[count - 1]) != 0)
+      marks[0] = marks[count / 2] = marks[count - 1] = is_freed;
+    return;
   }
+  std::memset(marks, is_freed, std::min(count, room));
   if (count > room)
     mark_block(static_cast<const char*>(block) + (room << granule_bits), size - (room << granule_bits), is_freed);
 }
@@ -87,14 +90,14 @@ void* watched_calloc(std::size_t count, std::size_t size) {
 
 template <int Number, class... More>
 void watched_sized_delete(void* block, std::size_t size, More... more) {
-  mark_block(block, size, 1);
+  if (!ignores_frees) mark_block(block, size, 1);
   reinterpret_cast<void (*)(void*, std::size_t, More...)>(original_import<Number>.load())(block, size, more...);
 }
 
 // With no size, only a pointer to the start of the block is known to be stale.
 template <int Number, class... More>
 void watched_delete(void* block, More... more) {
-  mark_block(block, 1, 1);
+  if (!ignores_frees) mark_block(block, 1, 1);
   reinterpret_cast<void (*)(void*, More...)>(original_import<Number>.load())(block, more...);
 }
 
@@ -179,6 +182,9 @@ class BoundImports {
 };
 
 }  // namespace
+
+IgnoredFrees::IgnoredFrees() noexcept { ignores_frees = true; }
+IgnoredFrees::~IgnoredFrees() { ignores_frees = false; }
 
 void watch_allocations(AddressRange library) noexcept {
   if (library.begin == library.end) return;
