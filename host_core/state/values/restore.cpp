@@ -68,6 +68,7 @@ class Restorer {
     if (plan.is_dense) return copy(spot.value, count * plan.moves[0].count);
     const std::uint64_t size = plan.to != nullptr ? plan.to->shape->size : 0;
     for (; count > 0 && !in_.is_spoilt(); --count, spot.value += size) {
+      prefetch_after(spot.value);
       for (const Move& move : plan.moves) read_move(move, spot);
     }
   }
@@ -94,7 +95,9 @@ class Restorer {
   void read_dense_sequence(const Move& move, std::byte* value) {
     const std::uint64_t count = in_.count(move.count);
     const std::uint64_t capacity = read_capacity(count, move.count);
-    copy(writable(move.plan->to->access.make(value, count, capacity)), count * move.count);
+    std::byte* elements = writable(move.plan->to->access.make(value, count, capacity));
+    prefetch_after(elements);
+    copy(elements, count * move.count);
   }
 
   std::uint64_t read_capacity(std::uint64_t count, std::uint64_t element_size) {

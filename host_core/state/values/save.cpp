@@ -99,6 +99,8 @@ class Saver {
     if (layout.shape->has(target_flag)) index_.add(layout, value, count);
     if (layout.is_dense && layout.wide_integers.empty()) return put(value, count * size);
     for (; count > 0 && !error_; --count, value += size) {
+      prefetch_after(value);
+      prefetch_after(next_);
       for (const WideInteger& integer : layout.wide_integers)
         check_integer(value + integer.offset, integer.place, place);
       for (const Part& part : layout.parts) put_part(part, value + part.offset, place);
@@ -182,6 +184,7 @@ class Saver {
     layout.access.view(value, &view);
     if (view.count > UINT32_MAX) return overflow();
     put_counts(view);
+    prefetch_after(view.data);  // Blocks that were made in turn mostly lie in turn.
     put(view.data, view.count * element_size);
   }
 

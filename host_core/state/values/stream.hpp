@@ -64,18 +64,25 @@ class Input {
   bool is_spoilt_ = false;
 };
 
+// So that memory works on what comes later while this is copied.
+inline void prefetch_after(const void* address) {
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(address) + 1024), 1);
+}
+
+template <std::size_t Width>
+[[gnu::always_inline]] inline void copy_ends(void* to, const void* from, std::size_t size) {
+  std::memcpy(to, from, Width);
+  std::memcpy(static_cast<char*>(to) + size - Width, static_cast<const char*>(from) + size - Width, Width);
+}
+
 // Most runs are one or two numbers, for which a call costs more than the copy.
 [[gnu::always_inline]] inline void copy_bytes(void* to, const void* from, std::size_t size) {
-  const auto copy_ends = [&]<std::size_t Width>() {
-    std::memcpy(to, from, Width);
-    std::memcpy(static_cast<char*>(to) + size - Width, static_cast<const char*>(from) + size - Width, Width);
-  };
   if (size - 8 <= 8) {
-    copy_ends.operator()<8>();
+    copy_ends<8>(to, from, size);
   } else if (size - 4 <= 4) {
-    copy_ends.operator()<4>();
+    copy_ends<4>(to, from, size);
   } else if (size - 16 <= 16) {
-    copy_ends.operator()<16>();
+    copy_ends<16>(to, from, size);
   } else if (size > 0) {
     std::memcpy(to, from, size);
   }
