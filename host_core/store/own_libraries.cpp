@@ -1,6 +1,7 @@
 #include "store/own_libraries.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "store/store.hpp"
 #include "support/text.hpp"
@@ -25,14 +26,17 @@ std::vector<os::Path> folders_of(const os::Path& file, const std::string& list) 
 
 class LibraryFinder {
  public:
-  // An RPATH serves the libraries further down too, and a RUNPATH does not.
+  // In the loader's order. An RPATH serves the libraries further down too, and a RUNPATH does not.
   Result<> add_needs(const os::Path& file, const ImageFacts& image, std::vector<os::Path> inherited) {
-    std::vector<os::Path> folders = folders_of(file, image.gnu.runpath);
-    if (folders.empty()) {
+    std::vector<os::Path> folders;
+    if (image.gnu.runpath.empty()) {
       const std::vector<os::Path> own = folders_of(file, image.gnu.rpath);
       inherited.insert(inherited.begin(), own.begin(), own.end());
       folders = inherited;
     }
+    const char* from_environment = std::getenv("LD_LIBRARY_PATH");
+    const std::string later = concat(from_environment != nullptr ? from_environment : "", ":", image.gnu.runpath);
+    std::ranges::copy(folders_of(file, later), std::back_inserter(folders));
     for (const std::string& name : image.needed) {
       const auto holds_it = [&](const os::Path& folder) { return os::exists(folder / name).value_or(false); };
       const auto folder = std::ranges::find_if(folders, holds_it);

@@ -9,6 +9,7 @@
 #include "swapgate/module.hpp"
 
 int hunter_damage();
+void* hunter_memory(std::size_t size);
 
 namespace {
 
@@ -27,13 +28,14 @@ void write_diary(const char* call, swapgate::Occasion occasion) {
 struct Hunter {
   std::unique_ptr<Prey> prey;
   Prey* quarry = nullptr;
-  std::vector<int> tracks;
+  alignas(64) std::vector<int> tracks;
   swapgate::Transient<std::unique_ptr<Prey>> stray;
   swapgate::Transient<int> score;
   int saved_score = 0;
 
   swg_status start(const swg_services&, swapgate::Occasion occasion, swg_reason*) {
     write_diary("start", occasion);
+    if (reinterpret_cast<std::uintptr_t>(this) % alignof(Hunter) != 0) return SWG_INVALID;
     *score = saved_score;
     return SWG_OK;
   }
@@ -58,6 +60,7 @@ struct Hunter {
     prey.reset();
     if (how == "reused") tracks.resize(sizeof(Prey) / sizeof(int));
     if (how == "stray") quarry = (*stray = std::make_unique<Prey>()).get();
+    if (how == "lent") stray->reset(quarry = new (hunter_memory(sizeof(Prey))) Prey);
   }
 };
 

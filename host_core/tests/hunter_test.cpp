@@ -57,6 +57,11 @@ TEST_F(HunterTest, APointerToALiveObjectOutsideTheStateStopsASwapButNoRecovery) 
   EXPECT_THAT(client->log, HasSubstr("Hunter.quarry is null now"));
 }
 
+TEST_F(HunterTest, FreedMemoryThatItsLibraryGetsAgainIsLive) {
+  start("lent");
+  EXPECT_EQ(reload().code, Failure::pointer_lost);
+}
+
 TEST_F(HunterTest, StartAndFinishAreToldWhyTheyRun) {
   start("kept");
   ASSERT_TRUE(reload().ok());

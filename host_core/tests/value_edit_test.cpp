@@ -158,6 +158,37 @@ TEST(ValueEdit, AnObjectOutlivesTheDroppedOwnerThatItWasSavedUnder) {
   EXPECT_EQ(std::tuple(now.yours->spots, now.yours.use_count(), now.spots), std::tuple(3, 1, &now.yours->spots));
 }
 
+TEST(ValueEdit, ANewPointerMayNotStartAtWhatTheRestoreReplaces) {
+  struct Before {
+    std::unique_ptr<int> owned = std::make_unique<int>(1);
+    int* carried = owned.get();
+  };
+  struct Dangling {
+    std::unique_ptr<int> owned = std::make_unique<int>(2);
+    int* carried = owned.get();
+    int* added = owned.get();
+  } dangling;
+  EXPECT_THAT(cross(Before(), dangling).message(), HasSubstr("Dangling.added is new"));
+  EXPECT_EQ(dangling.added, nullptr);
+  struct Sound {
+    std::unique_ptr<int> owned = std::make_unique<int>(2);
+    int* carried = owned.get();
+    int number = 3;
+    int* added = &number;
+  } sound;
+  ASSERT_EQ(cross(Before(), sound).message(), "");
+  EXPECT_EQ(std::pair(*sound.carried, *sound.added), std::pair(1, 3));
+}
+
+TEST(ValueEdit, OfTwoNamesForAValueABoundDoesNotCount) {
+  enum class Before : std::uint8_t { first_weapon, sword = first_weapon, bow, sling = bow };
+  enum class After : std::uint8_t { first_weapon, dagger = first_weapon, sword, bow, sling };
+  After now{};
+  EXPECT_EQ(cross_held(Before::sword, with_debug_info, &now).message(), "");
+  EXPECT_EQ(now, After::sword);
+  EXPECT_THAT(cross_held<After>(Before::sling, with_debug_info).message(), HasSubstr("also has another name"));
+}
+
 TEST(DebugInfo, ShowsFarEnumeratorsAndIsAskedForOnlyWhereItIsNeeded) {
   after::Far now{};
   EXPECT_EQ(cross_held(before::Far::far, with_debug_info, &now).message(), "");

@@ -212,6 +212,27 @@ TEST(Value, ASharedPointerToAPartIsRefused) {
   EXPECT_EQ(cross(old, now).failure(), Failure::cannot_cross);
 }
 
+template <class>
+struct Part {
+  int number = 0;
+};
+struct WholePart : Part<int> {
+  int more = 0;
+};
+
+TEST(Value, ASharedPointerThatWouldLoseItsDeleterOrASubclassIsRefused) {
+  struct Holder {
+    std::shared_ptr<Part<int>> part;
+  } now;
+  EXPECT_EQ(cross(Holder{std::make_shared<Part<int>>()}, now).message(), "");
+  EXPECT_EQ(cross(Holder{std::make_unique<Part<int>>()}, now).message(), "");
+  EXPECT_THAT(cross(Holder{std::make_shared<WholePart>()}, now).message(),
+              ::testing::HasSubstr("Holder.part points at only a part of a WholePart;"));
+  Part<int> pooled;
+  EXPECT_THAT(cross(Holder{{&pooled, [](Part<int>*) {}}}, now).message(),
+              ::testing::HasSubstr("Holder.part has a deleter of its own"));
+}
+
 struct Link {
   int number = 0;
   std::unique_ptr<Link> next;

@@ -27,6 +27,15 @@ enum class Occasion : std::uint8_t {
   stop = SWG_STOP,
 };
 
+namespace detail {
+
+// A race may have data that is called start or finish.
+template <class Pointer>
+inline constexpr bool is_function =
+    std::is_member_function_pointer_v<Pointer> || std::is_function_v<std::remove_pointer_t<Pointer>>;
+
+}  // namespace detail
+
 // A game is a default-constructible class, whose members are its state. It has
 //   void frame(const swg_services&, const swg_frame&);
 // and, if it likes,
@@ -66,9 +75,10 @@ class ModuleOf {
 
   struct Instance {
     const swg_services* services;
+    void* block;  // That it lies in.
     Game game;
   };
-  static_assert(alignof(Instance) <= 16, "the host aligns blocks to 16 bytes");
+  static constexpr std::size_t alignment_slack = alignof(Instance) > 16 ? alignof(Instance) : 0;  // The host's is 16.
 
   struct PlainDescription {
     detail::Catalogue catalogue;
@@ -115,9 +125,10 @@ class ModuleOf {
 
   static swg_status restore(const swg_services* services, const swg_reader* reader, void** made,
                             swg_reason* reason) noexcept {
-    void* memory = services->allocate(services->host, sizeof(Instance));
-    if (memory == nullptr) return swg_fail(reason, "out of memory");
-    auto* instance = new (memory) Instance{services, {}};
+    void* block = services->allocate(services->host, sizeof(Instance) + alignment_slack);
+    if (block == nullptr) return swg_fail(reason, "out of memory");
+    void* memory = static_cast<char*>(block) + (-reinterpret_cast<std::uintptr_t>(block) % alignof(Instance));
+    auto* instance = new (memory) Instance{services, block, {}};
     swg_status status = reader != nullptr ? load(*reader, instance->game) : SWG_OK;
     if (status == SWG_OK) status = start(instance->game, *services, reason);
     if (status != SWG_OK) end(*instance);
@@ -136,7 +147,7 @@ class ModuleOf {
   static swg_status start(Game& game, const swg_services& services, [[maybe_unused]] swg_reason* reason) {
     if constexpr (requires { game.start(services, Occasion{}, reason); }) {
       return game.start(services, occasion_of(services), reason);
-    } else if constexpr (requires { &Game::start; }) {
+    } else if constexpr (requires { requires detail::is_function<decltype(&Game::start)>; }) {
       return game.start(services, reason);
     } else {
       return SWG_OK;
@@ -161,13 +172,14 @@ class ModuleOf {
     const swg_services& services = *instance->services;
     if constexpr (requires { instance->game.finish(services, Occasion{}); }) {
       instance->game.finish(services, occasion_of(services));
-    } else if constexpr (requires { &Game::finish; }) {
+    } else if constexpr (requires { requires detail::is_function<decltype(&Game::finish)>; }) {
       // Its destructor may count on finish, as for a thread. The rehearsal's process is thrown away.
       if (occasion_of(services) == Occasion::rehearsal) return SWG_OK;
       instance->game.finish(services);
     }
+    void* block = instance->block;
     end(*instance);
-    services.release(services.host, instance);
+    services.release(services.host, block);
     return SWG_OK;
   }
 

@@ -1,8 +1,11 @@
 #include "plan.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cctype>
 
 #include "numbers.hpp"
+#include "support/text.hpp"
 
 namespace swapgate::values {
 namespace {
@@ -70,6 +73,19 @@ bool had_name(const Layout& layout, const std::string& name) {
 std::size_t position_of(const Shape& shape, const std::string& name) {
   const auto found = std::ranges::find(shape.members, name, &Member::name);
   return found != shape.members.end() ? static_cast<std::size_t>(found - shape.members.begin()) : no_position;
+}
+
+// As in `first = sword` or `kLastWeapon = bow`, where a value means the other name.
+bool is_a_bound(const std::string& enumerator) {
+  constexpr std::array bounds{"first", "last", "begin", "end", "min", "max", "default"};
+  std::string words = "_";
+  for (char before = '_'; const char letter : enumerator) {
+    if (std::isupper(static_cast<unsigned char>(letter)) != 0 && std::islower(static_cast<unsigned char>(before)) != 0)
+      words += '_';
+    words += before = letter;
+  }
+  words = lower_case(words) + '_';
+  return std::ranges::any_of(bounds, [&](const char* bound) { return contains(words, concat("_", bound, "_")); });
 }
 
 bool goes_by_position(const Shape& shape) { return shape.name == "pair" || shape.name == "tuple"; }
@@ -186,6 +202,7 @@ void Planner::plan_enum(Plan& plan) {
   const Shape& to = *plan.to->shape;
   bool is_renumbered = false;
   bool has_lost_one = false;
+  std::map<std::int64_t, std::int64_t> bounds;
   for (std::size_t position = 0; const Enumerator& old : from.enumerators) {
     const bool is_in_place = position < to.enumerators.size() && to.enumerators[position].name == old.name;
     const auto now = is_in_place ? to.enumerators.begin() + static_cast<std::ptrdiff_t>(position)
@@ -197,8 +214,17 @@ void Planner::plan_enum(Plan& plan) {
       continue;
     }
     is_renumbered |= now->value != old.value;
-    plan.enumerators.emplace(old.value, now->value);
+    if (is_a_bound(old.name)) {
+      bounds.emplace(old.value, now->value);
+    } else if (plan.enumerators.emplace(old.value, now->value).first->second != now->value) {
+      plan.parted_values.insert(old.value);
+    }
   }
+  for (const Enumerator& old : from.enumerators) {
+    if (!is_a_bound(old.name)) bounds.erase(old.value);
+  }
+  plan.enumerators.merge(bounds);
+  for (const std::int64_t value : plan.parted_values) plan.enumerators.erase(value);
   if (is_renumbered)
     changes.push_back(
         concat("renumbered ", to.name, ": its values keep their names, and arrays that it indexes their order"));

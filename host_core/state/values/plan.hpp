@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <map>
+#include <set>
 
 #include "description.hpp"
 
@@ -49,9 +50,10 @@ struct Plan {
   std::vector<const Plan*> parts;        // For the element, or for each saved member of a container.
   std::vector<std::uint32_t> positions;  // Of each saved alternative in the new type, from 1; 0 if it has none.
   std::map<std::int64_t, std::int64_t> enumerators;
-  bool keeps_numbers = false;  // Of an enum: one that is no enumerator may cross.
-  std::int64_t lost_bits = 0;  // Unless it has one of these, which were enumerators.
-  Error refusal;               // If it starts with a space, it follows the name of the member.
+  std::set<std::int64_t> parted_values;  // Each had two names, which now have two values.
+  bool keeps_numbers = false;            // Of an enum: one that is no enumerator may cross.
+  std::int64_t lost_bits = 0;            // Unless it has one of these, which were enumerators.
+  Error refusal;                         // If it starts with a space, it follows the name of the member.
 };
 
 class Planner {

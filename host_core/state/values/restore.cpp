@@ -166,7 +166,10 @@ class Restorer {
     const auto old = std::ranges::find(plan.from->enumerators, value, &Enumerator::value);
     const bool may_cross = plan.keeps_numbers && old == plan.from->enumerators.end() && (value & plan.lost_bits) == 0;
     if (may_cross && store_number(kind, load_number(old_kind, bytes), spot.value)) return;
-    if (old != plan.from->enumerators.end() && !plan.to->shape->has(SWG_PARTIAL)) {
+    if (plan.parted_values.contains(value)) {
+      ask_for_migration(spot, " is ", old->name, " and also has another name in ", plan.to->shape->name,
+                        ", which now has another value");
+    } else if (old != plan.from->enumerators.end() && !plan.to->shape->has(SWG_PARTIAL)) {
       ask_for_migration(spot, " is ", old->name, ", which ", plan.to->shape->name, " no longer has");
     } else if (plan.from->has(SWG_PARTIAL) || plan.to->shape->has(SWG_PARTIAL)) {
       reject({concat(*spot.place, " is ", old != plan.from->enumerators.end() ? old->name : concat(value),
@@ -296,6 +299,16 @@ Restored all_added(const Description& description) {
   return restored;
 }
 
+Result<Restored> read_in_passes(const Saved& saved, const Description& description, const Plan& plan, void* value) {
+  Rescues rescues;
+  for (int pass = 0; pass < passes_limit; ++pass) {
+    Restorer restorer(saved, description, rescues);
+    auto restored = restorer.restore(plan, value);
+    if (!restored || !restorer.needs_another_pass) return restored;
+  }
+  return fail(Failure::needs_migration, "too many shared objects lie in each other in the members that are dropped");
+}
+
 }  // namespace
 
 Result<Restored> restore(const Saved& saved, const Description& description, void* value) {
@@ -303,15 +316,18 @@ Result<Restored> restore(const Saved& saved, const Description& description, voi
   if (saved.shapes == nullptr) return all_added(description);
   Planner planner(*saved.shapes, description);
   const Plan& plan = planner.plan();
-  Rescues rescues;
-  for (int pass = 0; pass < passes_limit; ++pass) {
-    Restorer restorer(saved, description, rescues);
-    auto restored = restorer.restore(plan, value);
-    if (restored && restorer.needs_another_pass) continue;
-    if (restored) restored->changes = std::move(planner.changes);
-    return restored;
+  const auto is_addition = [](const std::string& change) { return change.starts_with("added "); };
+  const bool has_marks = std::ranges::any_of(planner.changes, is_addition) && mark_inner_pointers(description, value);
+  auto restored = read_in_passes(saved, description, plan, value);
+  const std::string* dangling = has_marks ? clear_marked_pointers(description, value) : nullptr;
+  if (!restored) return restored;
+  if (dangling != nullptr) {
+    return fail(Failure::needs_migration, *dangling,
+                " is new, and starts as a pointer to an object that the saved state may replace; let it start as "
+                "null, and set it in start()");
   }
-  return fail(Failure::needs_migration, "too many shared objects lie in each other in the members that are dropped");
+  restored->changes = std::move(planner.changes);
+  return restored;
 }
 
 }  // namespace swapgate::values

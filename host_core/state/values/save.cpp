@@ -1,7 +1,6 @@
 #include <cxxabi.h>
 
 #include <algorithm>
-
 #include <cstdlib>
 #include <deque>
 #include <unordered_map>
@@ -9,6 +8,7 @@
 #include "address_index.hpp"
 #include "numbers.hpp"
 #include "stream.hpp"
+#include "support/text.hpp"
 #include "values.hpp"
 
 namespace swapgate::values {
@@ -19,6 +19,17 @@ std::string spell_unlisted(const char* mangled) {
   const char* start = *mangled == '*' ? mangled + 1 : mangled;
   const std::unique_ptr<char, void (*)(void*)> name(abi::__cxa_demangle(start, nullptr, nullptr, nullptr), std::free);
   return concat("a ", plain_type_name(name ? name.get() : start));
+}
+
+// The type is that of the object, or that of the block which counts a shared_ptr's owners.
+std::string why_unlisted(const char* mangled) {
+  const std::string type = spell_unlisted(mangled);
+  if (!type.starts_with("a _Sp_counted_")) return concat(" holds ", type, ", which no SWG_SUBTYPES lists");
+  if (type.starts_with("a _Sp_counted_deleter") && !contains(type, "default_delete"))
+    return " has a deleter of its own, which cannot cross; make it a swapgate::Transient, or give it a swapgate::Codec";
+  const std::size_t start = type.find('<') + 1;
+  return concat(" points at only a part of a ", type.substr(start, type.find_first_of("<,*", start) - start),
+                "; point it at the whole object, or give the base a virtual destructor and SWG_SUBTYPES");
 }
 
 class Saver {
@@ -220,10 +231,7 @@ class Saver {
 
   void put_held(const Layout& layout, const std::byte* value, const swg_view& view, Place place) {
     const std::vector<Member>& members = layout.shape->members;
-    if (view.count > members.size()) {
-      return reject(Failure::cannot_cross, *place, " holds ", spell_unlisted(view.unlisted_type),
-                    ", which no SWG_SUBTYPES lists");
-    }
+    if (view.count > members.size()) return reject(Failure::cannot_cross, *place, why_unlisted(view.unlisted_type));
     const auto holds_target = [&](const Member& member) { return description_.layouts[member.shape].holds_target; };
     if (layout.shape->kind == SWG_CHOICE && std::ranges::any_of(members, holds_target))
       index_.add_vacancy(value, layout.shape->size);

@@ -35,6 +35,8 @@ class Survey {
 
   // Is told of each pointer, watcher and handle.
   std::function<void(const void* address, Place place, bool is_null)> on_pointer;
+  // Is told of each plain pointer, in place of `on_pointer`.
+  std::function<void(const void*& pointer, Place place)> on_plain_pointer;
   // Is told of the memory of each container's elements.
   std::function<void(const Layout& element, const void* first, std::uint64_t count)> on_block;
   std::vector<Deep> deep;  // Each comes after those that it lies in.
@@ -53,6 +55,12 @@ class Survey {
 
   void visit_own(const Deep& own) {
     const Shape& shape = *own.layout->shape;
+    if (on_plain_pointer && shape.kind == SWG_POINTER) {
+      const void* pointer = nullptr;
+      std::memcpy(static_cast<void*>(&pointer), own.value, sizeof pointer);
+      on_plain_pointer(pointer, own.place);
+      return void(std::memcpy(const_cast<std::byte*>(own.value), static_cast<void*>(&pointer), sizeof pointer));
+    }
     if (on_pointer && (shape.kind == SWG_POINTER || shape.kind == SWG_HANDLE))
       return on_pointer(own.value, own.place, is_all_zero(own.value, shape.size));
     if (on_pointer && shape.kind == SWG_WEAK) return on_pointer(own.value, own.place, view_of(own).count == 0);
@@ -96,6 +104,8 @@ class Survey {
   int depth_ = 0;
   std::unordered_set<const void*> met_;
 };
+
+constexpr char inner_pointer_mark = 0;
 
 void cut(const Survey::Deep& container) {
   const swg_access& access = container.layout->access;
@@ -143,6 +153,39 @@ std::vector<os::AddressRange> plain_blocks(const Description& description, const
   };
   survey.walk(value);
   return blocks;
+}
+
+bool mark_inner_pointers(const Description& description, void* fresh) {
+  std::map<std::uintptr_t, std::uintptr_t> begin_by_end;
+  Survey blocks(description, true);
+  blocks.on_block = [&](const Layout& element, const void* first, std::uint64_t count) {
+    const auto begin = reinterpret_cast<std::uintptr_t>(first);
+    if (count > 0) begin_by_end.emplace(begin + (count * element.shape->size), begin);
+  };
+  blocks.walk(fresh);
+  bool has_marked = false;
+  Survey pointers(description, true);
+  pointers.on_plain_pointer = [&](const void*& pointer, Survey::Place) {
+    const auto address = reinterpret_cast<std::uintptr_t>(pointer);
+    const auto block = begin_by_end.upper_bound(address);
+    if (block == begin_by_end.end() || address < block->second) return;
+    pointer = &inner_pointer_mark;
+    has_marked = true;
+  };
+  pointers.walk(fresh);
+  return has_marked;
+}
+
+const std::string* clear_marked_pointers(const Description& description, void* value) {
+  Survey::Place marked = nullptr;
+  Survey survey(description, true);
+  survey.on_plain_pointer = [&](const void*& pointer, Survey::Place place) {
+    if (pointer != &inner_pointer_mark) return;
+    pointer = nullptr;
+    marked = place;
+  };
+  survey.walk(value);
+  return marked;
 }
 
 void dismantle(const Description& description, void* value) {

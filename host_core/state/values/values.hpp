@@ -43,6 +43,12 @@ std::vector<std::string> still_null(const Description& description, const void* 
 // The blocks on the heap that the value owns, as far as each object in them that can be pointed at has a number.
 std::vector<os::AddressRange> plain_blocks(const Description& description, const void* value);
 
+// A restore replaces what a fresh value owns on the heap, so a pointer to that which it does not set would dangle.
+// The first marks such pointers beforehand, and says whether there are any. The second makes those null that are still
+// marked, and returns the place of one, or null.
+bool mark_inner_pointers(const Description& description, void* fresh);
+const std::string* clear_marked_pointers(const Description& description, void* value);
+
 // Empties the containers deep in the value, innermost first.
 void dismantle(const Description& description, void* value);
 

@@ -7,7 +7,8 @@
 namespace swapgate::os {
 
 // Puts itself between a loaded library and the allocation functions that it imports, for as long as that is loaded.
-// Where it cannot, that library's memory never counts as freed.
+// Where it cannot, that library's memory never counts as freed. It does the same for the libraries from that one's
+// folder, which must all be bound already.
 void watch_allocations(AddressRange library) noexcept;
 
 // While it lives, what this thread frees is not remembered. It is for an instance's end, after which nothing of it is

@@ -210,6 +210,26 @@ const void* owners_of(const T& pointer) {
   return words[1];
 }
 
+// The mangled type of the block that counts the owners, if that shows that a new `Held` would not stand in for the
+// object: it has a deleter of its own, or it is a base or a member of another class. Otherwise null.
+template <class Held>
+const char* unusual_owners([[maybe_unused]] const void* owners) {
+#if defined __cpp_rtti && defined __GLIBCXX__
+  if (owners == nullptr) return nullptr;
+  const std::type_info* const* table = nullptr;  // The Itanium ABI puts the type before the virtual functions.
+  std::memcpy(static_cast<void*>(&table), owners, sizeof(void*));
+  if (table[-1] == nullptr) return nullptr;
+  const char* block = table[-1]->name();
+  if (std::strstr(block, "_Sp_counted_deleter") != nullptr && std::strstr(block, "default_delete") == nullptr)
+    return block;
+  if constexpr (std::is_class_v<Held> && !std::is_polymorphic_v<Held> && standard_name(spell_type<Held>()).size == 0) {
+    constexpr MangledName own(spell_type<Held>());
+    if (std::strstr(block, own.text) == nullptr) return block;
+  }
+#endif
+  return nullptr;
+}
+
 // `Shared` is the shared_ptr that goes with `T`, a shared_ptr or a weak_ptr.
 template <class T, class Shared>
 void borrow(void* value, void* words, void* target) {
@@ -232,7 +252,15 @@ struct OwnerAccess<T, List<Held...>> {
     if (!owner) return;
     const Base* base = owner.get();
     if (((++view->count, is_exactly<Held>(*base) && (view->data = static_cast<const Held*>(base)) != nullptr) || ...)) {
-      if constexpr (is_shared) view->owners = owners_of(owner);
+      if constexpr (is_shared) {
+        view->owners = owners_of(owner);
+        const char* block = nullptr;
+        uint64_t position = 0;
+        ((++position == view->count ? void(block = unusual_owners<Held>(view->owners)) : void()), ...);
+        if (block == nullptr) return;
+        view->count = SWG_UNLISTED;
+        view->unlisted_type = block;
+      }
       return;
     }
     view->count = SWG_UNLISTED;

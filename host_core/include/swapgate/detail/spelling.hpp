@@ -100,6 +100,26 @@ constexpr bool is_unnamed(const char* spelling) {
   return name.begin[name.size - 1] == ')' || after(spelling, " union>]") != nullptr;
 }
 
+// A class's own name as a mangled name has it, such as "4Ship". It is empty where the spelling does not show it.
+struct MangledName {
+  char text[104]{};
+
+  constexpr explicit MangledName(const char* spelling) {
+    const Text whole = type_name(spelling);
+    const char* end = whole.begin + whole.size;
+    for (int depth = 0; end[-1] == '>' || depth > 0; --end) {
+      if (end == whole.begin) return;
+      depth += end[-1] == '>' ? 1 : end[-1] == '<' ? -1 : 0;
+    }
+    const Text name = last_word(whole.begin, end);
+    if (name.size == 0 || name.size > 99) return;
+    char* next = text;
+    if (name.size > 9) *next++ = static_cast<char>('0' + (name.size / 10));
+    *next++ = static_cast<char>('0' + (name.size % 10));
+    for (std::size_t index = 0; index < name.size; ++index) *next++ = name.begin[index];
+  }
+};
+
 // A name as a template argument, which an error then shows.
 template <std::size_t Size>
 struct Named {

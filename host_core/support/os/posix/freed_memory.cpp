@@ -8,6 +8,7 @@
 #include <array>
 #include <atomic>
 #include <cstring>
+#include <string_view>
 
 namespace swapgate::os {
 namespace {
@@ -181,6 +182,20 @@ class BoundImports {
   AddressRange sealed_;
 };
 
+template <class Visit>
+void for_each_image(Visit visit) {
+  const auto call = [](dl_phdr_info* image, std::size_t, void* visitor) {
+    (*static_cast<Visit*>(visitor))(*image);
+    return 0;
+  };
+  ::dl_iterate_phdr(call, &visit);
+}
+
+std::string_view folder_of(const dl_phdr_info& image) {
+  const std::string_view path = image.dlpi_name;
+  return path.substr(0, path.rfind('/') + 1);
+}
+
 }  // namespace
 
 IgnoredFrees::IgnoredFrees() noexcept { ignores_frees = true; }
@@ -189,13 +204,13 @@ IgnoredFrees::~IgnoredFrees() { ignores_frees = false; }
 void watch_allocations(AddressRange library) noexcept {
   if (library.begin == library.end) return;
   if (freed_regions == nullptr) map_once(freed_regions, std::size_t{1} << (address_bits - region_bits));
-  ::dl_iterate_phdr(
-      [](dl_phdr_info* image, std::size_t, void* wanted) {
-        if (!static_cast<AddressRange*>(wanted)->contains(image->dlpi_addr)) return 0;
-        BoundImports(*image).redirect();
-        return 1;
-      },
-      &library);
+  std::string_view folder;
+  for_each_image([&](const dl_phdr_info& image) {
+    if (library.contains(image.dlpi_addr)) folder = folder_of(image);
+  });
+  for_each_image([&](const dl_phdr_info& image) {
+    if (!folder.empty() && folder_of(image) == folder) BoundImports(image).redirect();
+  });
 }
 
 __attribute__((no_sanitize("thread"))) bool was_freed(const void* address) noexcept {
