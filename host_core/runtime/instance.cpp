@@ -194,9 +194,13 @@ Attempt<Checkpoint> Instance::save(std::span<std::byte> buffer, std::uint64_t fr
   const CallResult reply = ask_module(table_.save, state_, &writer_table);
   if (!reply && !writer.failed()) return refuse(Step::checkpoint, Failure::module_failed, reply.explain("save"));
   auto checkpoint = writer.finish(CheckpointWriter::StaleReferences::clear);
-  if (!checkpoint && declaration_.value && declaration_.value->flaw)
-    return require_restart(Step::checkpoint, checkpoint.error());
-  if (!checkpoint) return refuse(Step::checkpoint, checkpoint.error());
+  if (!checkpoint) {
+    // What the running code cannot describe, no later build can mend.
+    const bool is_flawed = declaration_.value && declaration_.value->flaw;
+    const bool is_stuck = checkpoint.error().code == Failure::cannot_cross && services_.caller().phase == Phase::active;
+    if (is_flawed || is_stuck) return require_restart(Step::checkpoint, checkpoint.error());
+    return refuse(Step::checkpoint, checkpoint.error());
+  }
   if (checkpoint->stale_references() != stale_references_) {
     stale_references_ = checkpoint->stale_references();
     report_stale(stale_references_, " is saved as null, since its object no longer exists");

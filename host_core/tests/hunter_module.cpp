@@ -28,6 +28,7 @@ void write_diary(const char* call, swapgate::Occasion occasion) {
 struct Hunter {
   std::unique_ptr<Prey> prey;
   Prey* quarry = nullptr;
+  std::shared_ptr<int> charm;
   alignas(64) std::vector<int> tracks;
   swapgate::Transient<std::unique_ptr<Prey>> stray;
   swapgate::Transient<int> score;
@@ -56,7 +57,8 @@ struct Hunter {
   void lose_the_quarry(std::string_view how) {
     prey = std::make_unique<Prey>();
     quarry = prey.get();
-    if (how == "kept") return;
+    if (how == "charmed") charm.reset(&prey->health, [](int*) {});
+    if (how == "kept" || how == "charmed") return;
     prey.reset();
     if (how == "reused") tracks.resize(sizeof(Prey) / sizeof(int));
     if (how == "stray") quarry = (*stray = std::make_unique<Prey>()).get();

@@ -62,6 +62,14 @@ TEST_F(HunterTest, FreedMemoryThatItsLibraryGetsAgainIsLive) {
   EXPECT_EQ(reload().code, Failure::pointer_lost);
 }
 
+TEST_F(HunterTest, WhatTheRunningCodeCannotSaveRequiresARestart) {
+  start("charmed");
+  const Outcome outcome = reload();
+  EXPECT_EQ(outcome.verdict, Verdict::restart_required);
+  EXPECT_THAT(outcome.cause, HasSubstr("Hunter.charm"));
+  EXPECT_EQ(client->next_frame(), "2 on a trail");
+}
+
 TEST_F(HunterTest, StartAndFinishAreToldWhyTheyRun) {
   start("kept");
   ASSERT_TRUE(reload().ok());

@@ -136,6 +136,8 @@ TEST(ValueEdit, WhatIsAmbiguousShowsItsLine) {
   const Crossing renamed = cross(after::Game(), old);
   EXPECT_EQ(renamed.failure(), Failure::needs_migration);
   EXPECT_THAT(renamed.message(), HasSubstr("SWG_CHANGES(swapgate::renamed(\"money\", &Game::hitpoints));"));
+  EXPECT_THAT(renamed.message(),
+              HasSubstr("SWG_CHANGES(swapgate::dropped(\"money\"), swapgate::dropped(\"vitality\"), "));
   before::Bag bag;
   const Crossing changed = cross(after::Bag(), bag);
   EXPECT_EQ(changed.failure(), Failure::needs_migration);

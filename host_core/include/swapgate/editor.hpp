@@ -36,7 +36,7 @@ class Editor {
   // Stops play, and answers every request.
   Result<> close(Unsaved unsaved = Unsaved::refuse);
 
-  // Builds, and swaps or starts. If the build changes the host, it restarts instead.
+  // Builds, and swaps or starts. If the build changes the host, the state moves into a new one.
   Ticket reload();
   // With fresh state: the running generation, or a new build if none runs or the last reload required a restart.
   Ticket restart();

@@ -320,6 +320,7 @@ bool Planner::account_for_members(Plan& plan, const std::vector<Destination>& de
   std::vector<bool> is_filled(to.shape->members.size());
   std::vector<std::string> said;
   const Member* unexplained = nullptr;
+  std::string drops;
   for (std::size_t position = 0; const Member& member : plan.from->members) {
     const Destination& destination = destinations[position++];
     if (destination.position != no_position) {
@@ -332,7 +333,9 @@ bool Planner::account_for_members(Plan& plan, const std::vector<Destination>& de
       const auto consents = [&](const Change& change) {
         return change.what == SWG_DROPPED && change.old_name == member.name;
       };
-      if (unexplained == nullptr && std::ranges::none_of(to.changes, consents)) unexplained = &member;
+      if (std::ranges::any_of(to.changes, consents)) continue;
+      if (unexplained == nullptr) unexplained = &member;
+      drops += concat(drops.empty() ? "" : ", ", "swapgate::dropped(\"", member.name, "\")");
     }
   }
   for (std::size_t position = 0; position < is_filled.size(); ++position) {
@@ -342,8 +345,7 @@ bool Planner::account_for_members(Plan& plan, const std::vector<Destination>& de
     if (unexplained == nullptr) continue;
     plan_refusal(plan, type, " lost ", unexplained->name, " and gained ", added.name,
                  ", which may be a rename. If so, add to it\n  SWG_CHANGES(swapgate::renamed(\"", unexplained->name,
-                 "\", &", type, "::", added.name, "));\nand if not\n  SWG_CHANGES(swapgate::dropped(\"",
-                 unexplained->name, "\"));");
+                 "\", &", type, "::", added.name, "));\nand if not\n  SWG_CHANGES(", drops, ");");
     return false;
   }
   changes.insert(changes.end(), said.begin(), said.end());
