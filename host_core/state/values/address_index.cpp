@@ -57,8 +57,8 @@ void AddressIndex::sort(std::vector<Run>& runs) {
 }
 
 std::uint32_t AddressIndex::find(const std::vector<Run>& runs, std::uintptr_t address) {
-  auto run = std::ranges::upper_bound(runs, address, {}, &Run::begin);
-  while (run != runs.begin() && (--run)->reach > address) {
+  const auto after = std::ranges::upper_bound(runs, address, {}, &Run::begin);
+  for (auto run = std::make_reverse_iterator(after); run != runs.rend() && run->reach > address; ++run) {
     if (const std::uint32_t number = run->number_at(address)) return number;
   }
   return 0;

@@ -88,6 +88,14 @@ bool is_a_bound(const std::string& enumerator) {
   return std::ranges::any_of(bounds, [&](const char* bound) { return contains(words, concat("_", bound, "_")); });
 }
 
+std::string ask_about_rename(const std::string& type, const std::vector<std::string>& lost, const std::string& gained) {
+  std::string drops;
+  for (const std::string& name : lost) drops += concat(drops.empty() ? "" : ", ", "swapgate::dropped(\"", name, "\")");
+  return concat(type, " lost ", lost.front(), " and gained ", gained,
+                ", which may be a rename. If so, add to it\n  SWG_CHANGES(swapgate::renamed(\"", lost.front(), "\", &",
+                type, "::", gained, "));\nand if not\n  SWG_CHANGES(", drops, ");");
+}
+
 bool goes_by_position(const Shape& shape) { return shape.name == "pair" || shape.name == "tuple"; }
 
 }  // namespace
@@ -238,6 +246,7 @@ void Planner::plan_enum(Plan& plan) {
 
 void Planner::plan_record(Plan& plan, Place place) {
   std::vector<Destination> destinations;
+  destinations.reserve(plan.from->members.size());
   if (plan.to != nullptr && plan.from->name != plan.to->shape->name && had_name(*plan.to, plan.from->name))
     changes.push_back(concat("renamed ", plan.to->shape->name, ": from ", plan.from->name));
   for (const Member& member : plan.from->members)
@@ -319,8 +328,7 @@ bool Planner::account_for_members(Plan& plan, const std::vector<Destination>& de
   const std::string& type = to.shape->name;
   std::vector<bool> is_filled(to.shape->members.size());
   std::vector<std::string> said;
-  const Member* unexplained = nullptr;
-  std::string drops;
+  std::vector<std::string> unexplained;
   for (std::size_t position = 0; const Member& member : plan.from->members) {
     const Destination& destination = destinations[position++];
     if (destination.position != no_position) {
@@ -333,19 +341,15 @@ bool Planner::account_for_members(Plan& plan, const std::vector<Destination>& de
       const auto consents = [&](const Change& change) {
         return change.what == SWG_DROPPED && change.old_name == member.name;
       };
-      if (std::ranges::any_of(to.changes, consents)) continue;
-      if (unexplained == nullptr) unexplained = &member;
-      drops += concat(drops.empty() ? "" : ", ", "swapgate::dropped(\"", member.name, "\")");
+      if (std::ranges::none_of(to.changes, consents)) unexplained.push_back(member.name);
     }
   }
   for (std::size_t position = 0; position < is_filled.size(); ++position) {
     const Member& added = to.shape->members[position];
     if (is_filled[position] || is_numbered_list(description_.shapes, added)) continue;
     said.push_back(concat("added ", to.places[position]));
-    if (unexplained == nullptr) continue;
-    plan_refusal(plan, type, " lost ", unexplained->name, " and gained ", added.name,
-                 ", which may be a rename. If so, add to it\n  SWG_CHANGES(swapgate::renamed(\"", unexplained->name,
-                 "\", &", type, "::", added.name, "));\nand if not\n  SWG_CHANGES(", drops, ");");
+    if (unexplained.empty()) continue;
+    plan_refusal(plan, ask_about_rename(type, unexplained, added.name));
     return false;
   }
   changes.insert(changes.end(), said.begin(), said.end());
