@@ -43,7 +43,7 @@ void store(void* at, T value) {
 template <class Visit>
 auto with_number_type(swg_kind kind, Visit visit) {
   switch (kind) {
-    case SWG_I8: return visit(std::int8_t());
+    case SWG_I8: return visit(std::int8_t());  // NOLINT(bugprone-branch-clone): the types differ.
     case SWG_U16: return visit(std::uint16_t());
     case SWG_I64: return visit(std::int64_t());
     case SWG_F32: return visit(float());
