@@ -14,6 +14,10 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-missing-field-initializers)
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wunused-const-variable=1>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  # Clang 19 blames the caller of stable_sort for a deprecated function that libstdc++ 12 uses inside it.
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-deprecated-declarations>)
+endif()
 include(sanitizer_presets/flags.cmake)
 
 if(SWAPGATE_BUILD_TESTS)
