@@ -79,7 +79,8 @@ function(add_agent preloaded auditor folder)
   endforeach()
 endfunction()
 add_agent(swapgate-trace swapgate-audit tools/trace/agent
-          PRELOADED calls.c events.c faults.c heap.c originals.c AUDITOR audit.c events.c)
+          PRELOADED calls.c children.c events.c faults.c handlers.c handles.c heap.c ledger.c originals.c system_calls.c
+          AUDITOR audit.c events.c)
 add_agent(swapgate-engine swapgate-engine-audit subjects/engine/agent PRELOADED images.c posts.c AUDITOR audit.c)
 target_link_options(swapgate-engine PRIVATE LINKER:--entry=take_loader_news)
 # They live in other people's processes.

@@ -21,6 +21,8 @@ class Observer {
   // The processes wait until they are served.
   virtual void watch_in(os::WaitSet& waits) const = 0;
   virtual void serve() = 0;
+  // Removes its files. A forked copy of this process calls it once the original has been killed.
+  virtual void tidy_up() = 0;
   // Throws if it could not watch.
   [[nodiscard]] virtual std::vector<reports::Finding> findings() const = 0;
 };

@@ -7,7 +7,8 @@ add_unit_tests(harness_test LIBRARIES swapgate_harness SOURCES
 if(SWAPGATE_SANITIZER STREQUAL "none" AND NOT SWAPGATE_COVERAGE)
   find_package(nlohmann_json REQUIRED)
   add_unit_tests(product_test LABEL product LIBRARIES swapgate_harness nlohmann_json::nlohmann_json SOURCES
-    baseline_test.cpp latency_test.cpp machine_test.cpp merge_test.cpp play_test.cpp trace_test.cpp verdict_test.cpp)
+    baseline_test.cpp latency_test.cpp machine_test.cpp merge_test.cpp play_test.cpp trace_test.cpp
+    trace_surroundings_test.cpp verdict_test.cpp)
   list(APPEND test_programs product_test)
 
   add_executable(broken_subject broken_subject.c)
@@ -20,14 +21,16 @@ if(SWAPGATE_SANITIZER STREQUAL "none" AND NOT SWAPGATE_COVERAGE)
   add_executable(traced_engine fixtures/traced_engine.cpp)
   set_target_properties(traced_engine PROPERTIES BUILD_RPATH $ORIGIN)
   foreach(generation 1 2)
-    add_library(traced_game${generation} MODULE fixtures/traced_game.cpp)
+    add_library(traced_game${generation} MODULE fixtures/traced_game.cpp fixtures/traced_habits.cpp)
     target_compile_definitions(traced_game${generation} PRIVATE GENERATION=${generation})
   endforeach()
-  foreach(target traced_engine traced_game1 traced_game2)
+  add_executable(without_call fixtures/without_call.c)
+  foreach(target without_call traced_engine traced_game1 traced_game2)
     target_compile_options(${target} PRIVATE -O0 -g)
     add_dependencies(product_test ${target})
   endforeach()
   target_compile_definitions(product_test PRIVATE TRACED_ENGINE="$<TARGET_FILE:traced_engine>"
+                                                  WITHOUT_CALL="$<TARGET_FILE:without_call>"
                                                   TRACED_GAMES="${CMAKE_CURRENT_BINARY_DIR}/libtraced_game")
 
 

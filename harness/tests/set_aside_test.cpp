@@ -84,6 +84,19 @@ TEST_F(LibraryInPlace, AnInterruptedCommandHasPutItBackWhenItEnds) {
   }
 }
 
+TEST_F(LibraryInPlace, AKilledTraceLeavesNoFile) {
+  shell("mkdir temporary");
+  environment = {"TMPDIR=" + (scratch / "temporary").native()};
+  os::Child gate = start("trace --reloads 1000");
+  const int engine = await_steps(7);
+  const std::vector<int> children = descendants_of(gate.id());
+  ::kill(gate.id(), SIGKILL);
+  gate.wait();
+  for (const int child : children) EXPECT_TRUE(wait_for_end(child, std::chrono::minutes(1)));
+  expect_all_as_it_was(engine);
+  EXPECT_TRUE(fs::is_empty(scratch / "temporary"));
+}
+
 TEST_F(LibraryInPlace, ASecondRunIsRefused) {
   os::Child gate = start("explore --runs 100000");
   const int engine = await_steps(1);

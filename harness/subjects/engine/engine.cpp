@@ -62,6 +62,7 @@ os::Command Engine::deliver_first_and_make_command() {
 
 void Engine::tidy_up(const Path& folder) {
   copies_.remove_all();
+  if (watching_.observer != nullptr) watching_.observer->tidy_up();
   std::error_code still_in_use;
   fs::remove_all(folder, still_in_use);
   fs::remove(folder.parent_path(), still_in_use);

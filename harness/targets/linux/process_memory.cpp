@@ -1,9 +1,12 @@
 #include "targets/linux/process_memory.hpp"
 
+#include <fcntl.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
 #include <algorithm>
 
+#include "support/os/posix/descriptor.hpp"
 #include "system/text.hpp"
 
 namespace swapgate::harness {
@@ -41,7 +44,12 @@ std::vector<MappedFile> files_in(const std::vector<Region>& regions) {
 std::size_t read_memory(int process, std::uint64_t address, std::span<std::byte> bytes) {
   const iovec here{bytes.data(), bytes.size()};
   const iovec there{reinterpret_cast<void*>(address), bytes.size()};
-  return static_cast<std::size_t>(std::max<ssize_t>(::process_vm_readv(process, &here, 1, &there, 1, 0), 0));
+  ssize_t size = ::process_vm_readv(process, &here, 1, &there, 1, 0);
+  if (size < 0 && errno != EFAULT && errno != ESRCH) {  // Containers deny that call, and may allow the file.
+    const os::OwnedHandle file = os::own(::open(concat("/proc/", process, "/mem").c_str(), O_RDONLY | O_CLOEXEC));
+    size = ::pread(os::descriptor_of(file), bytes.data(), bytes.size(), static_cast<off_t>(address));
+  }
+  return static_cast<std::size_t>(std::max<ssize_t>(size, 0));
 }
 
 std::string read_memory(int process, std::uint64_t address, std::size_t size) {

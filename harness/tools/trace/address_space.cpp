@@ -7,8 +7,10 @@
 #include <sys/wait.h>
 
 #include <algorithm>
+#include <climits>
 
 #include "system/text.hpp"
+#include "targets/linux/processes.hpp"
 
 namespace swapgate::harness {
 namespace {
@@ -95,6 +97,12 @@ class StoppedThread {
 
 }  // namespace
 
+std::string read_text(int process, std::uint64_t address) {
+  std::string text = read_memory(process, address, page_bytes - (address % page_bytes));  // The next may not be there.
+  if (text.find('\0') == std::string::npos) text += read_memory(process, address + text.size(), PATH_MAX);
+  return text.substr(0, text.find('\0'));
+}
+
 os::AddressRange extent_of(const LibraryFile& file) {
   const os::AddressRange bytes = file.facts().extent;
   return {.begin = bytes.begin / page_bytes * page_bytes,
@@ -108,7 +116,7 @@ AddressSpace::AddressSpace(const TracedProcess& process, FileCache& files)
   for (const MappedFile& mapped : files_in(regions_)) {
     if (spot(mapped.base).image.file) continue;
     auto& file = files[concat(mapped.inode, mapped.path)];
-    if (!file) file = std::make_shared<const ImageFile>(mapped.path, mapped.path, ImageFile::Keeping::in_place);
+    if (!file) file = std::make_shared<const ImageFile>(mapped.path, mapped.path);
     if (file->library() == nullptr) continue;
     const os::AddressRange extent = extent_of(*file->library());
     images_.push_back({file,
@@ -121,6 +129,17 @@ AddressSpace::AddressSpace(const TracedProcess& process, FileCache& files)
 Spot AddressSpace::spot(std::uint64_t address) const {
   const auto found = std::ranges::find_if(images_, [&](const Mapped& image) { return image.range.contains(address); });
   return {found != images_.end() ? *found : Mapped{}, address};
+}
+
+std::uint64_t AddressSpace::word_at(std::uint64_t address) const {
+  const std::vector<std::uint64_t> words = read_words(process_, address, 1);
+  return words.empty() ? 0 : words.front();
+}
+
+std::vector<int> AddressSpace::threads() const {
+  std::vector<int> ids;
+  for (const std::string& name : list_proc(process_, "task")) ids.push_back(std::stoi(name));
+  return ids;
 }
 
 // Opening every image would be slow with many, so each pass adds the one at which the last has ended.
@@ -147,18 +166,29 @@ Stack AddressSpace::unwind(const Registers& registers) const {
   return stack;
 }
 
+std::vector<std::uint64_t> AddressSpace::sleep_of(int thread) const {
+  const auto words = split(read_proc(process_, concat("task/", thread, "/syscall")), " \n");
+  if (words.size() < 3) return {};
+  std::vector<std::uint64_t> numbers;
+  numbers.reserve(words.size());
+  for (const std::string& word : words)
+    numbers.push_back(parse_number<std::uint64_t>(replace_all(word, "0x", ""), 16).value_or(0));
+  return numbers;
+}
+
+std::uint64_t AddressSpace::address_awaited_by(int thread) const {
+  const std::vector<std::uint64_t> sleep = sleep_of(thread);
+  return sleep.size() > 3 ? sleep[1] : 0;
+}
+
 // A thread that sleeps shows its stack pointer without being stopped, which would start its timeout anew.
 bool AddressSpace::may_be_inside(int thread, os::AddressRange range) const {
-  const auto words =
-      split(os::read_file(concat("/proc/", process_, "/task/", thread, "/syscall"), SIZE_MAX).value_or(""), " \n");
-  if (words.size() < 3) return true;
-  const auto number = [](const std::string& word) {
-    return parse_number<std::uint64_t>(word.substr(2), 16).value_or(0);
-  };
-  const std::uint64_t top = number(words[words.size() - 2]) / 8 * 8;
+  const std::vector<std::uint64_t> sleep = sleep_of(thread);
+  if (sleep.empty()) return true;
+  const std::uint64_t top = sleep[sleep.size() - 2] / 8 * 8;
   const auto stack = std::ranges::find_if(regions_, [&](const Region& region) { return region.range.contains(top); });
   if (stack == regions_.end()) return false;  // It has ended.
-  return range.contains(number(words.back())) || stack->range.end - top > (64U << 20U) ||
+  return range.contains(sleep.back()) || stack->range.end - top > (64U << 20U) ||
          std::ranges::any_of(read_words(process_, top, (stack->range.end - top) / 8),
                              [&](std::uint64_t word) { return range.contains(word); });
 }
@@ -173,8 +203,7 @@ std::optional<Stack> AddressSpace::stack_if_inside(int thread, os::AddressRange 
     return contains(status, "VmSize") ? std::nullopt : std::optional(Stack());
   }
   Stack stack = unwind(*registers);
-  const bool is_inside = std::ranges::any_of(stack, [&](const Spot& each) { return range.contains(each.address); });
-  return is_inside ? stack : Stack();
+  return frame_in(stack, range) != nullptr ? stack : Stack();
 }
 
 }  // namespace swapgate::harness

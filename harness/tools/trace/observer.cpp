@@ -10,7 +10,9 @@ std::vector<reports::Finding> TraceObserver::findings() const {
   const reports::RunResults results = review_.results();
   for (const reports::CaseResult& result : results.cases) {
     if (result.is_required) throw ToolError("the subject cannot be traced: {}", result.reason);
-    std::ranges::copy(result.findings, std::back_inserter(findings));
+    // Scenarios plant such crashes, and judge them themselves.
+    std::ranges::copy_if(result.findings, std::back_inserter(findings),
+                         [](const reports::Finding& each) { return each.rule != "crash-at-reload"; });
   }
   return findings;
 }

@@ -15,17 +15,15 @@ class TraceObserver final : public Observer {
   [[nodiscard]] std::vector<std::string> environment() const override { return monitor_.environment(); }
   void watch_in(os::WaitSet& waits) const override { monitor_.watch_in(waits); }
   void serve() override { monitor_.serve(); }
+  void tidy_up() override { [[maybe_unused]] const auto removed = os::remove_tree(monitor_.folder()); }
   [[nodiscard]] std::vector<reports::Finding> findings() const override;
 
-  [[nodiscard]] const Monitor& monitor() const { return monitor_; }
+  Monitor& monitor() { return monitor_; }
   Review& review() { return review_; }
 
  private:
   Review review_;
   Monitor monitor_{Installation::of_this_program().programs, review_};
 };
-
-// Adds what was checked, and what could not be, once the traced processes have ended.
-void conclude_trace(const Monitor& monitor, Review& review);
 
 }  // namespace swapgate::harness

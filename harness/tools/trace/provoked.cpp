@@ -29,13 +29,14 @@ Review trace_engine(const EngineOptions& options, std::uint64_t reloads) {
   const DeferredInterrupt interrupt;
   EngineSetup setup(options);
   TraceObserver observer(options.command.front());
+  observer.monitor().look_for_holdups();
   {
     Engine engine(setup, {.streams = EngineStreams::Use::shown, .observer = &observer});
     const std::string obstacle = provoke_reloads(engine, reloads);
-    if (!obstacle.empty()) observer.review().unchecked("reloads", obstacle);
+    if (!obstacle.empty()) observer.review().unchecked("reloads", obstacle + observer.monitor().mishaps());
   }
   setup.finish();
-  conclude_trace(observer.monitor(), observer.review());
+  observer.monitor().conclude();
   return observer.review();
 }
 

@@ -1,82 +1,79 @@
 #include "tools/trace/trace.hpp"
 
+#include <sys/signalfd.h>
+#include <unistd.h>
+
 #include <csignal>
 
-#include "support/os/process.hpp"
+#include "support/os/interception.hpp"
 #include "system/installation.hpp"
 #include "system/text.hpp"
 #include "system/tool_error.hpp"
-#include "tools/trace/observer.hpp"
+#include "tools/trace/kept_command.hpp"
+#include "tools/trace/monitor.hpp"
+#include "tools/trace/rules.hpp"
 
 namespace swapgate::harness {
 namespace {
 
-volatile std::sig_atomic_t traced_process = 0;
+constexpr std::chrono::seconds time_to_obey(5);
 
-// The terminal sends its own signals to the command too. One that is ignored stays so, and is inherited.
-void pass_on_signals() {
-  struct sigaction action{};
-  action.sa_flags = SA_SIGINFO | SA_RESTART;
-  action.sa_sigaction = [](int signal, siginfo_t* info, void*) {
-    if (info->si_code != SI_KERNEL && traced_process != 0) ::kill(traced_process, signal);
-  };
+// Takes the signals that ask a program to end, for the rest of this process's life. One that is ignored stays so.
+os::OwnedHandle take_interrupts() {
+  sigset_t signals;
+  ::sigemptyset(&signals);
   for (const int signal : {SIGINT, SIGQUIT, SIGTERM, SIGHUP}) {
     struct sigaction inherited{};
     ::sigaction(signal, nullptr, &inherited);
-    if (inherited.sa_handler != SIG_IGN) ::sigaction(signal, &action, nullptr);
+    if (inherited.sa_handler != SIG_IGN) ::sigaddset(&signals, signal);
   }
+  os::OwnedHandle interrupts = os::own(::signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK));
+  if (!interrupts) must<void>(os::failure("watch", "signals"));
+  ::sigprocmask(SIG_BLOCK, &signals, nullptr);
+  return interrupts;
 }
 
-os::Exit serve_until_end(Monitor& monitor, os::Child& process) {
-  traced_process = process.id();
-  while (!process.poll()) {
-    os::WaitSet waits{process.handle()};
+struct CommandEnding {
+  os::Exit exit;
+  bool was_interrupted = false;
+};
+
+// The terminal sends its own signals to the command too. A program may take those, and SIGHUP, as it likes.
+CommandEnding serve_until_end(Monitor& monitor, KeptCommand& command) {
+  using Steady = std::chrono::steady_clock;
+  const os::OwnedHandle interrupts = take_interrupts();
+  std::optional<Steady::time_point> deadline;
+  bool was_interrupted = false;
+  for (;;) {
+    os::WaitSet waits{command.handle(), interrupts.get()};
     monitor.watch_in(waits);
-    waits.wait(std::chrono::hours(1));
+    waits.wait(std::chrono::seconds(1));
     monitor.serve();
+    for (signalfd_siginfo info{}; ::read(os::descriptor_of(interrupts), &info, sizeof info) == sizeof info;) {
+      was_interrupted = true;
+      monitor.note_holdups();
+      if (info.ssi_code == SI_KERNEL) continue;
+      command.send_signal(static_cast<int>(info.ssi_signo));
+      if (info.ssi_signo != SIGHUP && !deadline) deadline = Steady::now() + time_to_obey;
+    }
+    if (const std::optional<os::Exit> exit = command.poll()) return {*exit, was_interrupted};
+    if (deadline && Steady::now() > *deadline) command.send_signal(SIGKILL);
   }
-  traced_process = 0;
-  return process.wait();
 }
 
 }  // namespace
 
-void conclude_trace(const Monitor& monitor, Review& review) {
-  if (monitor.unloads() > 0)
-    review.checked({"use-after-unload", "thread-in-image", "handler-in-image", "stale-pointer"});
-  if (monitor.unloads() + monitor.reopens() > 0) {
-    review.checked({"stale-reopen", "overwritten", "stays-mapped", "growth"});
-    review.note("trace/summary",
-                {.rule = "stale-reopen",
-                 .message = concat(monitor.unloads(), " closes and ", monitor.reopens(), " reopens were seen",
-                                   monitor.unloads() > 0 ? "; closed: " : "", some_of(monitor.closed_names()))});
-  } else if (!review.has_gap("reloads")) {
-    review.unchecked("reloads", monitor.has_seen_a_process()
-                                    ? "nothing was unloaded or opened again"
-                                    : "the command is linked statically or changes its user, so it cannot be traced");
-  }
-  if (monitor.unguarded() > 0) {
-    review.warn(
-        "trace/unguarded",
-        {.rule = "use-after-unload",
-         .message = concat(
-             monitor.unguarded(),
-             " images could not be guarded: another thread took the range first, or the file could not be read")});
-  }
-  if (const std::size_t left = monitor.count_running()) {
-    review.unchecked("children", concat(left, " processes that load libraries run on; make the command wait for them"));
-  }
-}
-
-Review trace(const std::vector<std::string>& command) {
-  Review review(command.front(), trace_rules());
+Review trace(const std::vector<std::string>& words) {
+  Review review(words.front(), trace_rules());
   Monitor monitor(Installation::of_this_program().programs, review);
-  pass_on_signals();
-  os::Child process =
-      must(os::Child::spawn({.arguments = command, .environment = monitor.environment(), .inherits_everything = true}));
-  const os::Exit exit = serve_until_end(monitor, process);
-  conclude_trace(monitor, review);
-  if (!exit.succeeded()) review.unchecked("command", "the command ended with " + exit.describe());
+  monitor.look_for_holdups();
+  KeptCommand command({.arguments = words, .environment = monitor.environment(), .inherits_everything = true},
+                      monitor.folder());
+  const CommandEnding ending = serve_until_end(monitor, command);
+  if (!ending.exit.succeeded())
+    review.unchecked("command", concat("the command ended with ", ending.exit.describe(), monitor.mishaps()));
+  monitor.conclude();
+  if (!ending.was_interrupted) command.release();
   return review;
 }
 

@@ -7,7 +7,7 @@
 
 namespace swapgate::harness {
 
-Review trace(const std::vector<std::string>& command);
+Review trace(const std::vector<std::string>& words);
 
 // Delivers that many generations to an engine, and then ends it.
 Review trace_engine(const EngineOptions& options, std::uint64_t reloads);

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <stddef.h>
+#include <unistd.h>
 
 /* The definitions that the process would have without the agent. */
 static struct hooked_functions {
@@ -12,9 +13,9 @@ static struct hooked_functions {
   __typeof__(&sigprocmask) sigprocmask;
 } hooked;
 
-static struct sigaction programs_segv_action;
-static struct sigaction programs_bus_action;
+static struct sigaction programs_actions[NSIG];
 static int is_watching;
+static crash_observer* observe_crash;
 
 void find_hooked_functions(void) {
   *(void**)&hooked.dlopen = dlsym(RTLD_NEXT, "dlopen");
@@ -34,28 +35,28 @@ __attribute__((used)) static void* before_dlopen(const char* path, int flags) {
   return (void*)real()->dlopen;
 }
 
-/* It ends in a jump, since the loader picks the folders to search by dlopen's return address. */
-__asm__(
-    ".pushsection .text\n.globl dlopen\n.type dlopen, @function\ndlopen: .cfi_startproc\nendbr64\n"
-    "push %rdi; push %rsi; push %rsi\n.cfi_adjust_cfa_offset 24\ncall before_dlopen\n"
-    "pop %rsi; pop %rsi; pop %rdi\n.cfi_adjust_cfa_offset -24\njmp *%rax\n"
-    ".cfi_endproc\n.size dlopen, . - dlopen\n.popsection");
+/* The loader picks the folders to search by dlopen's return address. */
+JUMPING_WRAPPER(dlopen, before_dlopen);
+
+static int is_fault(int number) { return number == SIGSEGV || number == SIGBUS; }
 
 /* Null for a signal that the agent does not stand in for. */
 static struct sigaction* programs_action_for(int number) {
-  if (!is_watching) return NULL;
-  if (number == SIGSEGV) return &programs_segv_action;
-  return number == SIGBUS ? &programs_bus_action : NULL;
+  const int is_other_crash = number == SIGABRT || number == SIGILL || number == SIGFPE;
+  const int is_watched = (is_watching && is_fault(number)) || (observe_crash != NULL && is_other_crash);
+  return is_watched ? &programs_actions[number] : NULL;
 }
 
 static void on_fault(int number, siginfo_t* info, void* context) {
   const int was_sent = info->si_code <= 0;
-  const enum fault_answer answer = was_sent ? FAULT_IS_THE_PROGRAMS : take_fault(info, context);
+  const enum fault_answer answer = was_sent || !is_fault(number) ? FAULT_IS_THE_PROGRAMS : take_fault(info, context);
   if (answer == FAULT_IS_MENDED) return;
 
   const struct sigaction action = *programs_action_for(number);
   if (action.sa_handler == SIG_IGN && was_sent) return;
-  if (answer == FAULT_ENDS_PROCESS || action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) {
+  const int is_fatal = answer == FAULT_ENDS_PROCESS || action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN;
+  if (observe_crash != NULL && (!was_sent || info->si_pid == getpid())) observe_crash(number, context, is_fatal);
+  if (is_fatal) {
     real()->sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     if (was_sent) raise(number);
     return;
@@ -124,6 +125,13 @@ void watch_faults(void) {
   is_watching = 1;
   take_over(SIGSEGV);
   take_over(SIGBUS);
+}
+
+void watch_crashes(crash_observer* observer) {
+  observe_crash = observer;
+  take_over(SIGABRT);
+  take_over(SIGILL);
+  take_over(SIGFPE);
 }
 
 static const sigset_t* without_segv(int how, const sigset_t* set, sigset_t* copy) {

@@ -25,8 +25,11 @@ unsigned la_version(unsigned version) {
 unsigned la_objopen(struct link_map* image, Lmid_t name_space, uintptr_t* cookie) {
   (void)name_space;
   *cookie = has_started ? image->l_addr : 0;
-  if (has_started) tell(TRACE_LOADED, image->l_addr, (uint64_t)image->l_name, 0);
-  if (!has_started && *image->l_name != '\0') make_room_for_tls(image->l_addr, program_arguments, program_environment);
+  if (!has_started) {
+    if (*image->l_name != '\0') make_room_for_tls(image->l_addr, program_arguments, program_environment);
+    return 0;
+  }
+  tell(TRACE_LOADED, image->l_addr, (uint64_t)image->l_name, (uint64_t)image);
   return 0;
 }
 

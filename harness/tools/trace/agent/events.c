@@ -1,26 +1,37 @@
 #include "events.h"
 
+#include <linux/limits.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
 static struct sockaddr_un monitor_address = {AF_UNIX, ""};
+static char receipt[PATH_MAX]; /* A copy, since servers write their title over their environment. */
 
 void find_monitor(char** environment) {
+  const char* folder = variable_in(environment, TRACE_RECEIPT_VARIABLE "=");
+  for (unsigned size = 0; folder[size] != '\0' && size + 1 < sizeof receipt; ++size) receipt[size] = folder[size];
   const char* name = variable_in(environment, TRACE_SOCKET_VARIABLE "=");
   for (unsigned size = 0; name[size] != '\0' && size < 100; ++size) monitor_address.sun_path[1 + size] = name[size];
+}
+
+static int exchange(const trace_event* event, trace_reply* reply) {
+  const long channel = system_call(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, 0, 0);
+  if (channel < 0) return 0;
+  const int is_answered =
+      system_call(SYS_connect, channel, (long)&monitor_address, sizeof monitor_address, 0, 0) == 0 &&
+      system_call(SYS_sendto, channel, (long)event, sizeof *event, MSG_NOSIGNAL, 0) > 0 &&
+      system_call(SYS_read, channel, (long)reply, sizeof *reply, 0, 0) > 0;
+  system_call(SYS_close, channel, 0, 0, 0, 0);
+  return is_answered;
 }
 
 trace_reply send_event(trace_event* event) {
   trace_reply reply = {0, 0};
   event->thread = (uint64_t)system_call(SYS_gettid, 0, 0, 0, 0, 0);
-  const long channel = system_call(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, 0, 0);
-  if (channel < 0) return reply;
-  if (system_call(SYS_connect, channel, (long)&monitor_address, sizeof monitor_address, 0, 0) == 0) {
-    system_call(SYS_sendto, channel, (long)event, sizeof *event, MSG_NOSIGNAL, 0);
-    system_call(SYS_read, channel, (long)&reply, sizeof reply, 0, 0);
-  }
-  system_call(SYS_close, channel, 0, 0, 0, 0);
+  const int is_about_an_image =
+      event->kind == TRACE_LOADED || event->kind == TRACE_CLOSING || event->kind == TRACE_FAULT;
+  if (!exchange(event, &reply) && is_about_an_image) system_call(SYS_rmdir, (long)receipt, 0, 0, 0, 0);
   return reply;
 }
 
