@@ -1,8 +1,6 @@
 #pragma once
 
-#include <functional>
-
-#include "support/os/process.hpp"
+#include "targets/linux/kept_command.hpp"
 
 namespace swapgate::harness {
 
@@ -13,21 +11,17 @@ class EngineProcesses {
   EngineProcesses(const os::Command& command, const std::function<void()>& tidy_up);
   EngineProcesses(const EngineProcesses&) = delete;
   EngineProcesses& operator=(const EngineProcesses&) = delete;
-  ~EngineProcesses();
+  ~EngineProcesses() { command_.end(); }
 
   [[nodiscard]] std::vector<int> all() const;
   // How the command's own process has ended, if it has.
-  std::optional<os::Exit> exit();
+  std::optional<os::Exit> exit() { return command_.poll(); }
   // The engine as its user thinks of it: the topmost process above the host that is no shell or launcher.
   [[nodiscard]] int engine_above(int host) const;
   void signal(int process, int signal) const;
 
  private:
-  EngineProcesses(const os::Command& command, const std::function<void()>& tidy_up, os::Ends channel);
-
-  os::Child keeper_;
-  os::OwnedHandle channel_;
-  std::optional<os::Exit> exit_;
+  KeptCommand command_;
 };
 
 }  // namespace swapgate::harness

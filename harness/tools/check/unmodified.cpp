@@ -120,13 +120,13 @@ class Runner {
 };
 
 // The first thing in which two runs differ.
-struct Difference {
+struct Divergence {
   std::string where;
   std::string expected;
   std::string actual;
 };
 
-std::optional<Difference> first_difference(const Run& expected, const Run& actual) {
+std::optional<Divergence> first_divergence(const Run& expected, const Run& actual) {
   const auto [one, other] = std::ranges::mismatch(expected.lines, actual.lines);
   const auto shown = [](const Run& run, auto line) {
     if (line != run.lines.end()) return concat("'", reports::clipped(*line, 300), "'");
@@ -134,13 +134,13 @@ std::optional<Difference> first_difference(const Run& expected, const Run& actua
   };
   if (one == expected.lines.end() && other == actual.lines.end() && expected.ending == actual.ending)
     return std::nullopt;
-  return Difference{.where = concat("line ", one - expected.lines.begin() + 1),
+  return Divergence{.where = concat("line ", one - expected.lines.begin() + 1),
                     .expected = shown(expected, one),
                     .actual = shown(actual, other)};
 }
 
 bool repeats_itself(const Run& first, const Run& again, Review& review) {
-  const auto difference = first_difference(first, again);
+  const auto difference = first_divergence(first, again);
   if (!difference) return true;
   review.unchecked("transparency",
                    concat("two runs without a reload differ at ", difference->where, ": ", difference->expected,
@@ -149,7 +149,7 @@ bool repeats_itself(const Run& first, const Run& again, Review& review) {
 }
 
 void report_difference(const Run& plain, const Run& reloaded, const Inspected& module, Review& review) {
-  const Difference difference = first_difference(plain, reloaded).value();
+  const Divergence difference = first_divergence(plain, reloaded).value();
   reports::Finding finding{
       .rule = "transparent",
       .message = concat("with ", reloaded.reloads, " reloads of the same code, ", difference.where,
@@ -177,7 +177,7 @@ void compare_runs(Runner& runner, const Inspected& module, Review& review) {
   if (!repeats_itself(plain, runner.plainly(), review)) return;
 
   const Run reloaded = runner.with_reloads(plain);
-  const bool differs = first_difference(plain, reloaded).has_value();
+  const bool differs = first_divergence(plain, reloaded).has_value();
   if (differs && !repeats_itself(plain, runner.plainly(), review)) return;
   if (differs) return report_difference(plain, reloaded, module, review);
   if (reloaded.reloads == 0) {

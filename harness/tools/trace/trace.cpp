@@ -9,7 +9,7 @@
 #include "system/installation.hpp"
 #include "system/text.hpp"
 #include "system/tool_error.hpp"
-#include "tools/trace/kept_command.hpp"
+#include "targets/linux/kept_command.hpp"
 #include "tools/trace/monitor.hpp"
 #include "tools/trace/rules.hpp"
 
@@ -67,8 +67,9 @@ Review trace(const std::vector<std::string>& words) {
   Review review(words.front(), trace_rules());
   Monitor monitor(Installation::of_this_program().programs, review);
   monitor.look_for_holdups();
+  const auto remove_folder = [&] { [[maybe_unused]] const auto removed = os::remove_tree(monitor.folder()); };
   KeptCommand command({.arguments = words, .environment = monitor.environment(), .inherits_everything = true},
-                      monitor.folder());
+                      {.tidy_up = remove_folder});
   const CommandEnding ending = serve_until_end(monitor, command);
   if (!ending.exit.succeeded())
     review.unchecked("command", concat("the command ended with ", ending.exit.describe(), monitor.mishaps()));

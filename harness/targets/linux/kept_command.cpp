@@ -1,4 +1,4 @@
-#include "tools/trace/kept_command.hpp"
+#include "targets/linux/kept_command.hpp"
 
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -14,9 +14,10 @@
 namespace swapgate::harness {
 namespace {
 
-// The keeper says "started" or why it has not, and then "CAUSE CODE". It is told a signal's number, or "release".
+// The keeper says "started" or why it has not, and then "CAUSE CODE". It is told a signal's number, "release" or "end".
 constexpr std::string_view started_word = "started";
 constexpr std::string_view release_word = "release";
+constexpr std::string_view end_word = "end";
 
 // Empty once the other side has gone, and nothing if no message is there yet.
 std::optional<std::string> next_packet(os::Handle channel, os::Blocking blocking) {
@@ -40,8 +41,8 @@ void reap_orphans(int command) {
   }
 }
 
-// True if it was released, and false if the other side has gone.
-bool serve_as_keeper(os::Child& child, os::Handle channel) {
+// Returns the last order, which is empty if the other side has gone.
+std::string serve_as_keeper(os::Child& child, os::Handle channel) {
   for (bool has_ended = false;;) {
     os::WaitSet{channel, has_ended ? os::Handle::none : child.handle()}.wait(std::chrono::milliseconds(100));
     if (const std::optional<os::Exit> exit = has_ended ? std::nullopt : child.poll()) {
@@ -52,13 +53,14 @@ bool serve_as_keeper(os::Child& child, os::Handle channel) {
     const std::optional<std::string> order = next_packet(channel, os::Blocking::no);
     if (!order) continue;
     const std::optional<int> signal = parse_number<int>(*order);
-    if (!signal) return *order == release_word;
+    if (!signal) return *order;
     if (!has_ended) ::kill(child.id(), *signal);
   }
 }
 
-[[noreturn]] void run_keeper(const os::Command& command, const os::Path& folder, os::Handle channel) {
+[[noreturn]] void run_keeper(const os::Command& command, const KeptCommand::Duties& duties, os::Handle channel) {
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+  duties.prepare();
   auto child = os::Child::spawn(command);
   // The command has inherited the mask and the group. Signals to the group are not for the keeper.
   sigset_t signals;
@@ -66,22 +68,21 @@ bool serve_as_keeper(os::Child& child, os::Handle channel) {
   ::sigprocmask(SIG_SETMASK, &signals, nullptr);
   ::setpgid(0, 0);
   send_packet(channel, child ? started_word : child.error().message);
-  if (child && !serve_as_keeper(*child, channel)) {
-    os::end_descendants();
-    [[maybe_unused]] const auto removed = os::remove_tree(folder);
-  }
+  const std::string order = child ? serve_as_keeper(*child, channel) : std::string(release_word);
+  if (order != release_word) os::end_descendants();
+  if (order.empty()) duties.tidy_up();
   os::exit_now(0);
 }
 
 }  // namespace
 
-KeptCommand::KeptCommand(const os::Command& command, const os::Path& folder) {
+KeptCommand::KeptCommand(const os::Command& command, const Duties& duties) {
   os::Ends ends = must(os::packet_channel());
   keeper_ = ::fork();
   if (keeper_ < 0) must<void>(os::failure("start", command.arguments.front()));
   if (keeper_ == 0) {
     ends.ours = {};
-    run_keeper(command, folder, ends.theirs.get());
+    run_keeper(command, duties, ends.theirs.get());
   }
   ends.theirs = {};
   channel_ = std::move(ends.ours);
@@ -109,5 +110,7 @@ std::optional<os::Exit> KeptCommand::poll() {
 void KeptCommand::send_signal(int signal) { send_packet(channel_.get(), concat(signal)); }
 
 void KeptCommand::release() { send_packet(channel_.get(), release_word); }
+
+void KeptCommand::end() { send_packet(channel_.get(), end_word); }
 
 }  // namespace swapgate::harness
