@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "reload.hpp"
 
 namespace swapgate {

@@ -51,6 +51,13 @@ void EventChecks::on_crash(const TracedProcess& process, int signal, bool is_fat
   const bool is_reported = last_fault_ == std::pair(process.id, caller.registers);
   if (process.loads == 0 || is_reported || (!may_be_in_loader && (!is_fatal || signal == 0))) return;
 
+  // A thread that waits on an image's data can die of the unload before the loader has told of it.
+  const auto was_its_home = [&](const TracedImage& each) {
+    return each.is_closing && each.threads_inside.contains(caller.thread);
+  };
+  const auto home = std::ranges::find_if(process.loaded, was_its_home);
+  if (is_fatal && home != process.loaded.end()) return report_thread(*home, home->threads_inside.at(caller.thread));
+
   const Stack stack = AddressSpace(process, files_).unwind(caller.registers);
   const std::optional<LoaderFrame> called = frame_called_by_loader(process, stack);
   if (!called && (!is_fatal || signal == 0)) return;
