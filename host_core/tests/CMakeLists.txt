@@ -22,6 +22,8 @@ foreach(module hunter hunter_plain_finish)
   target_link_libraries(${module} PRIVATE hunter_rules_1)
   set_target_properties(${module} PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
 endforeach()
+add_library(mended_member OBJECT cannot_cross.cpp)
+target_link_libraries(mended_member PRIVATE swapgate::module)
 add_test(NAME Value.AMemberThatCannotCrossGivesOneError
          COMMAND ${CMAKE_COMMAND} -DCOMPILER=${CMAKE_CXX_COMPILER} -P ${CMAKE_CURRENT_SOURCE_DIR}/cannot_cross.cmake)
 add_custom_command(TARGET counter_by_1 POST_BUILD VERBATIM

@@ -1,11 +1,15 @@
-// It must not compile, and the one error must name the member and the ways out.
+// With UNMENDED it must not compile, and the one error must name the member and the ways out.
 #include <functional>
 
 #include "swapgate/module.hpp"
 
 struct Trap {
   int damage = 0;
+#ifdef UNMENDED
   std::vector<std::function<void()>> on_trigger;
+#else
+  swapgate::Transient<std::vector<std::function<void()>>> on_trigger;
+#endif
 };
 
 struct Game {

@@ -241,6 +241,8 @@ class Driver {
   // Whatever happened, a good generation must load, and everything must go.
   void close() {
     run_.witness().release_all();
+    const auto has_hold_point = [](const GenerationPlan& plan) { return plan.hold_point.has_value(); };
+    if (std::ranges::any_of(scenario_.generations, has_hold_point)) run_.processes().give_orphans_time_again();
     for (std::size_t play = run_.sessions().size(); play-- > 0;) {
       Session& session = run_.session(play);
       requester_.await_all(session);

@@ -17,6 +17,8 @@ class ProcessCensus {
   Inventory lasting(const Session& session);
   [[nodiscard]] std::size_t lasting_zombies(const Session& session) const;
   void wait_for_orphans(const Session& session) const;
+  // An orphan that the scenario had held may end now.
+  void give_orphans_time_again() { orphans_.clear(); }
 
   // The first process holds the lease; the others are its children.
   void note_holders(const std::string& entry, const std::vector<int>& processes);
