@@ -16,7 +16,7 @@ add_layer(gate USES subjects image
           FOLDERS gate/scenario gate/generator gate/evidence gate/driver gate/oracle gate/explore gate/runner)
 add_layer(gate_plugins FOLDERS gate/plugins USES gate)
 add_layer(debug_info USES system image)
-add_layer(tools USES subjects debug_info runtime EXCEPT stock_host.cpp)
+add_layer(tools USES subjects debug_info supervisor EXCEPT stock_host.cpp)
 add_layer(cli USES gate tools)
 
 set(library_layers system targets results subjects gate gate_plugins debug_info tools)

@@ -1,21 +1,12 @@
 #include "cli/scenario_batch.hpp"
 
 #include <fnmatch.h>
-#include <sched.h>
 
 #include "cli/rule_book.hpp"
 #include "system/text.hpp"
 #include "tools/trace/trace.hpp"
 
 namespace swapgate::harness {
-namespace {
-
-unsigned usable_cores() {
-  cpu_set_t cores;
-  return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? static_cast<unsigned>(CPU_COUNT(&cores)) : 1;
-}
-
-}  // namespace
 
 ScenarioBatch::ScenarioBatch(const BatchArguments& arguments)
     : output_(arguments.output.out),

@@ -2,9 +2,11 @@
 #include "swapgate/host.hpp"
 
 #include <cstdio>
+#include <iostream>
 
 #include "reloader/control.hpp"
 #include "reloader/reloader.hpp"
+#include "reloader/session.hpp"
 #include "support/os/process.hpp"
 #include "support/text.hpp"
 
@@ -18,6 +20,7 @@ class Host::Connection {
   Connection(HostOptions options, os::OwnedHandle channel, Blackboard blackboard)
       : channel_(std::move(channel)),
         blackboard_(std::move(blackboard)),
+        session_(blackboard_.page()),
         reloader_({.extensions = std::move(options.extensions),
                    .frame_seconds = options.frame_seconds,
                    .on_notice = [this](const Notice& notice) { tell(notice); }},
@@ -44,6 +47,7 @@ class Host::Connection {
   Reloader& reloader() { return reloader_; }
 
   void frame() {
+    session_.begin_frame();
     const Outcome outcome = reloader_.frame();
     if (outcome.ok()) return;
     send({.kind = Kind::failing, .step = outcome.step, .code = outcome.code, .text = outcome.cause});
@@ -107,6 +111,10 @@ class Host::Connection {
   }
 
   void answer(std::uint64_t ticket, const Outcome& outcome) {
+    if (blackboard_.page().settings.keeps_journal != 0) {  // A tool compares what was printed up to here.
+      std::cout.flush();
+      std::fflush(stdout);
+    }
     send({.ticket = ticket,
           .verdict = outcome.verdict,
           .step = outcome.step,
@@ -133,6 +141,7 @@ class Host::Connection {
 
   os::OwnedHandle channel_;
   Blackboard blackboard_;
+  Session session_;
   os::SignalStack signal_stack_;
   std::atomic<bool> closing_ = false;
   std::atomic<std::uint64_t> logs_dropped_ = 0;

@@ -92,6 +92,12 @@ void Blackboard::publish(std::size_t size, std::uint64_t frame, GenerationId aut
   ++page().checkpoints_published;
 }
 
+std::span<const std::byte> Blackboard::newest() const {
+  const std::size_t index = page().checkpoints_published % 2;
+  const auto room = slots_[index].bytes();
+  return room.first(std::min<std::uint64_t>(page().slots[index].size, room.size()));
+}
+
 Result<Snapshot> Blackboard::copy_newest() const {
   const std::uint64_t published = page().checkpoints_published;
   if (published == 0) return Snapshot{};

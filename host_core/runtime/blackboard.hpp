@@ -80,6 +80,8 @@ class Blackboard {
     std::array<Slot, 2> slots;
     std::atomic<std::uint64_t> changed_resource_count;
     std::array<std::atomic<std::uint64_t>, 64> changed_resources;  // Written to, or newer than the checkpoint.
+    std::atomic<std::uint64_t> saved_instance;                     // The address that the module's save was last given.
+    std::atomic<std::uint64_t> replies_replayed, replies_lacking;  // Of a session.
     os::CrashRecord crash;
   };
 
@@ -97,6 +99,8 @@ class Blackboard {
   void warm(std::size_t size) const noexcept;
   // Makes the spare slot the newest checkpoint.
   void publish(std::size_t size, std::uint64_t frame, GenerationId author) const noexcept;
+  // Unchecked, and good only until the next but one is written.
+  [[nodiscard]] std::span<const std::byte> newest() const;
   // Empty bytes if none was published. Fails if it is damaged.
   [[nodiscard]] Result<Snapshot> copy_newest() const;
 

@@ -190,6 +190,7 @@ Attempt<Checkpoint> Instance::save(std::span<std::byte> buffer, std::uint64_t fr
   std::unique_lock lock(context_.mutex);
   CheckpointWriter writer(buffer, declaration_.schema, frame, context_.resources.recipes(), code_->range());
   lock.unlock();
+  context_.blackboard.page().saved_instance = reinterpret_cast<std::uintptr_t>(state_);
   const swg_writer writer_table = writer.table(declaration_.value.get());
   const CallResult reply = ask_module(table_.save, state_, &writer_table);
   if (!reply && !writer.failed()) return refuse(Step::checkpoint, Failure::module_failed, reply.explain("save"));

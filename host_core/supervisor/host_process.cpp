@@ -41,10 +41,13 @@ Result<std::unique_ptr<HostProcess>> HostProcess::start(const SupervisorOptions&
   if (!channel) return pass_on(channel);
   auto log = options.host_log.empty() ? os::OwnedHandle() : os::open_for_append(options.host_log);
   if (!log) return pass_on(log);
+  auto output = options.host_output.empty() ? os::OwnedHandle() : os::open_for_append(options.host_output);
+  if (!output) return pass_on(output);
   os::Command command{.arguments = options.host_arguments,
                       .environment = options.host_environment,
-                      .output = log->get(),
-                      .passed = {channel->theirs.get()}};
+                      .output = *output ? output->get() : log->get(),
+                      .passed = {channel->theirs.get()},
+                      .errors = log->get()};
   command.arguments.insert(command.arguments.begin(), os::text_of(options.host));
   for (const os::OwnedHandle& part : *memory) command.passed.push_back(part.get());
   auto child = os::Child::spawn(command);

@@ -6,6 +6,8 @@
 #include <cmath>
 #include <cstdio>
 
+#include "swapgate/session.hpp"
+
 namespace {
 
 // Each octal digit is a row of three dots, from the top.
@@ -50,7 +52,8 @@ constexpr pond_canvas table{[](void* host, std::uint32_t top, std::uint32_t bott
                             },
                             [](void* host) {
                               const Canvas* canvas = canvas_for(host, "input");
-                              return canvas != nullptr ? canvas->input : pond_input{};
+                              return canvas != nullptr ? swapgate::recorded(host, "input", canvas->input)
+                                                       : pond_input{};
                             }};
 
 }  // namespace

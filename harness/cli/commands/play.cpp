@@ -12,6 +12,7 @@ void add_play(Command& program) {
       play);
   command.text("PROJECT", "PATH", request.project, "A swapgate.toml, or the folder that has it").required();
   command.text("--host", "EXE", request.host, "A host in place of the one that the project builds");
+  command.text("--record", "FILE", request.record, "Keep the game's input, for `check --session`").refuse_empty();
   command.flag("--watch", request.watch, "Reload when a source or an image is saved");
   command.flag("--headless", request.headless, "Open no window");
   command.flag("--paused", request.paused, "Run no frame until resume or step");

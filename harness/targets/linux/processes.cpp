@@ -1,11 +1,13 @@
 #include "targets/linux/processes.hpp"
 
+#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <csignal>
 
 #include "system/text.hpp"
@@ -14,14 +16,21 @@
 namespace swapgate::harness {
 namespace {
 
-volatile std::sig_atomic_t deferring_process = 0;  // A forked worker does not defer.
-volatile std::sig_atomic_t deferred_signal = 0;
+std::atomic<int> deferring_process = 0;  // A forked worker does not defer.
+std::atomic<int> deferred_signal = 0;
+std::atomic<std::chrono::steady_clock::time_point> deferred_time;
+
+// `timeout` sends its signal twice, to its child and to the group, and that is one request.
+bool is_first_request(int signal) {
+  const auto now = std::chrono::steady_clock::now();
+  std::chrono::steady_clock::time_point first;
+  if (!deferred_time.compare_exchange_strong(first, now)) return now - first < std::chrono::milliseconds(200);
+  deferred_signal = signal;
+  return true;
+}
 
 void on_interrupt(int signal) {
-  if (deferring_process == ::getpid() && deferred_signal == 0 && signal != SIGPIPE) {
-    deferred_signal = signal;
-    return;
-  }
+  if (deferring_process == ::getpid() && signal != SIGPIPE && is_first_request(signal)) return;
   os::end_descendants();
   std::signal(signal, SIG_DFL);
   std::raise(signal);
@@ -98,6 +107,11 @@ void kill_descendant(int process) {
 }
 
 bool wait_for_end(int process, std::chrono::milliseconds timeout) { return has_ended(handle_of(process), timeout); }
+
+unsigned usable_cores() {
+  cpu_set_t cores;
+  return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? static_cast<unsigned>(CPU_COUNT(&cores)) : 1;
+}
 
 std::string extended(const char* variable, const std::string& value) {
   const char* earlier = std::getenv(variable);

@@ -39,6 +39,8 @@ void kill_descendant(int process);
 bool try_to_kill_descendant(int process);
 bool wait_for_end(int process, std::chrono::milliseconds timeout);
 
+unsigned usable_cores();
+
 // "VARIABLE=what it has now:value"
 std::string extended(const char* variable, const std::string& value);
 // The variables that make a program start with this library.

@@ -2,9 +2,11 @@
 #include <algorithm>
 #include <array>
 
+#include "support/attempt.hpp"
 #include "system/text.hpp"
 #include "targets/linux/processes.hpp"
 #include "tools/check/parts.hpp"
+#include "tools/game/supervised_game.hpp"
 #include "tools/inspect/code_map.hpp"
 #include "tools/inspect/hazards.hpp"
 
@@ -12,6 +14,7 @@ namespace swapgate::harness {
 namespace {
 
 constexpr int generations_played = 4;
+constexpr std::uint64_t least_frames_each = 120;
 
 // The rule of `inspect` that knows the calls and the cure. Empty if there is none.
 std::string_view hazard_behind(Reason reason) {
@@ -127,7 +130,10 @@ class LeftoverReporter {
 
 }  // namespace
 
-void check_cleanup(SupervisorOptions options, const Inspected& module, std::uint64_t frames, Review& review) {
+// The generations share a long run between them.
+void check_cleanup(const Playing& playing, SupervisorOptions options, const Inspected& module, Review& review) {
+  const std::uint64_t share = (playing.frames + generations_played - 1) / generations_played;
+  const std::uint64_t frames = std::max(share, std::min(playing.frames, least_frames_each));
   const TemporaryFolder folder;
   const Path heap_log = folder.path() / "heap";
   if (!module.file.facts().is_sanitized()) {
@@ -135,24 +141,31 @@ void check_cleanup(SupervisorOptions options, const Inspected& module, std::uint
                       std::back_inserter(options.host_environment));
     options.host_environment.push_back("SWAPGATE_HEAP_LOG=" + heap_log.native());
   }
-  HostedGame game(std::move(options), module.file.path());
+  SupervisedGame game(std::move(options), module.file.path());
   const int host = game.processes().front();
-  for (int generation = 1; generation <= generations_played; ++generation) {
-    game.step(frames);
-    if (generation < generations_played) game.swap_for_itself();
-  }
-  game.stop();
+  playing.workers.play("leaks", 1, [&](std::size_t) {
+    for (int generation = 1; generation <= generations_played; ++generation) {
+      game.step(frames);
+      game.take_calls();
+      playing.workers.note_frames(frames);
+      if (generation < generations_played) game.swap_for_itself();
+    }
+    game.stop();
+  });
   review.checked({"leak", "resident-image"});
   LeftoverReporter reporter(module, review);
   reporter.report_unreturned(game.journal(Reason::not_given_back));
   for (const Notice& notice : game.notices()) reporter.report_notice(notice);
   if (std::ranges::count(game.notices(), Topic::resident, &Notice::topic) > 0) return;  // Then its statics live on.
-  if (const auto log = os::read_file(concat(heap_log.native(), ".", host), SIZE_MAX)) return reporter.report_heap(*log);
+  const auto log = os::read_file(concat(heap_log.native(), ".", host), SIZE_MAX);
+  if (log) reporter.report_heap(*log);
+  if (log && !log->starts_with("own new")) return;
   review.warn("cleanup/heap",
               {.rule = "leak",
-               .message = "leaks from malloc and new are not checked: the host has a sanitizer or a malloc of "
-                          "its own, or does not end through exit",
-               .cure = "check a build without those too"});
+               .message = log ? "leaks through new may be missed: the host's own file defines operator new"
+                              : "leaks from malloc and new are not checked: the host has a sanitizer or a malloc in "
+                                "its own file, or does not end through exit",
+               .cure = "check a build without that too; an allocator in a shared library is watched"});
 }
 
 }  // namespace swapgate::harness

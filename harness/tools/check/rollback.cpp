@@ -1,68 +1,67 @@
 // An attempt that is refused must leave no trace. It stops the running instance, saves it, and makes a second one.
-#include <algorithm>
-
 #include "tools/check/parts.hpp"
+#include "tools/game/supervised_game.hpp"
 
 namespace swapgate::harness {
 namespace {
 
-void report(Review& review, const std::string& cause, std::uint64_t frame, const Difference& difference,
-            std::string cure) {
-  review.error("rollback/" + difference.name, {.rule = "rolls-back",
-                                               .message = concat(cause, ", by frame ", frame, " ", difference.text),
-                                               .name = difference.name,
-                                               .before = difference.expected,
-                                               .after = difference.actual,
-                                               .cure = std::move(cure)});
+constexpr std::array refusal_steps{Step::rehearse,   Step::load,  Step::quiesce,
+                                   Step::checkpoint, Step::stage, Step::validate};
+
+void report(Review& review, const std::string& cause, const Divergence& found, std::string cure) {
+  const Difference& difference = found.difference;
+  review.error("rollback/" + difference.name,
+               {.rule = "rolls-back",
+                .message = concat(cause, ", by frame ", found.frame, " ", difference.text),
+                .name = difference.name,
+                .before = difference.expected,
+                .after = difference.actual,
+                .cure = std::move(cure)});
 }
 
 // The reference takes a checkpoint at every frame, which would hide what a checkpoint itself does.
-bool check_checkpoints(const Reference& reference, Review& review) {
-  const auto after = [&](std::uint64_t frames) {
-    const std::unique_ptr<Game> game = reference.start();
-    game->step(frames);
-    return reference.compare_unwatched(*game, frames);
-  };
-  std::uint64_t last_equal = 0;
-  std::uint64_t first_unequal = reference.frames();
-  std::optional<Difference> difference = after(first_unequal);
-  if (!difference) return true;
-  while (first_unequal - last_equal > 1) {
-    const std::uint64_t middle = (last_equal + first_unequal) / 2;
-    const auto found = after(middle);
-    if (found) {
-      first_unequal = middle;
-      difference = found;
-    } else {
-      last_equal = middle;
-    }
-  }
-  report(review, "taking checkpoints changes the run: with none", first_unequal, *difference,
+void report_checkpoints(const Reference& reference, Review& review) {
+  Divergence first{reference.frames(), {.name = "run", .text = "it differed once, but not again"}};
+  first_failing(0, reference.frames() + 1, [&](std::uint64_t frame) {
+    const auto difference = reference.compare_unwatched(frame);
+    if (difference) first = {frame, *difference};
+    return difference.has_value();
+  });
+  report(review, "taking checkpoints changes the run: with none", first,
          "make save change nothing, make resume undo quiesce, and wait for each job whose result a frame uses");
-  return false;
+}
+
+std::optional<Divergence> play_with_refusals(const Reference& reference, const SupervisorOptions& options,
+                                             const Path& module, Step step) {
+  SupervisedGame game(options, module);
+  const auto attempt = [&](std::uint64_t frame) {
+    const Outcome outcome = game.dry_run(step);
+    if (outcome.code == Failure::dry_run_ended) return;
+    throw GameFailed(
+        concat("an attempt after frame ", frame, " did not get past ", name_of(step), ": ", game.explain(outcome)));
+  };
+  return reference.compare(game, {some_frames(reference.frames()), attempt, reference.frames()});
 }
 
 }  // namespace
 
 void check_rollback(const Reference& reference, const SupervisorOptions& options, const Path& module, Review& review) {
-  if (!check_checkpoints(reference, review)) return;
-  for (const Step step : {Step::rehearse, Step::load, Step::quiesce, Step::checkpoint, Step::stage, Step::validate}) {
-    const std::vector<std::uint64_t> frames = some_frames(reference.frames());
-    HostedGame game(options, module);
-    const auto found = reference.compare(game, [&](std::uint64_t frame) {
-      if (std::ranges::count(frames, frame) == 0) return false;
-      const Outcome outcome = game.dry_run(step);
-      if (outcome.code == Failure::dry_run_ended) return true;
-      throw GameFailed(
-          concat("an attempt after frame ", frame, " did not get past ", name_of(step), ": ", game.explain(outcome)));
-    });
-    if (!found) continue;
-    return report(review, concat("with swaps that are refused after ", name_of(step)), found->frame, found->difference,
+  Workers& workers = reference.playing().workers;
+  if (reference.is_changed_by_dumps())
+    return workers.play("checkpoints", 1, [&](std::size_t) { report_checkpoints(reference, review); });
+  std::array<std::optional<Divergence>, refusal_steps.size()> found;
+  workers.play("refused swaps", found.size(), [&](std::size_t run) {
+    found[run] = play_with_refusals(reference, options, module, refusal_steps[run]);
+  });
+  for (std::size_t run = 0; run < found.size(); ++run) {
+    if (!found[run]) continue;
+    const Step step = refusal_steps[run];
+    return report(review, concat("with swaps that are refused after ", name_of(step)), *found[run],
                   step != Step::stage && step != Step::validate
                       ? "make loading, quiesce and save change nothing that a frame uses"
                       : "make restore, validate and destroy touch only their own instance");
   }
-  review.checked({"rolls-back"});
+  if (!reference.stands_still()) review.checked({"rolls-back"});
 }
 
 }  // namespace swapgate::harness

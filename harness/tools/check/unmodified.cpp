@@ -1,11 +1,10 @@
 // `check --module`: a run of the user's that repeats itself must print the same while its code is reloaded.
-#include <regex>
-
 #include "subjects/engine/engine.hpp"
 #include "swapgate/reports/text.hpp"
 #include "system/text.hpp"
 #include "targets/linux/processes.hpp"
 #include "tools/check/check.hpp"
+#include "tools/check/line_filter.hpp"
 #include "tools/check/rules.hpp"
 #include "tools/check/statics_probe.hpp"
 
@@ -18,7 +17,6 @@ using Ending = Engine::Ending;
 
 constexpr auto plain_run_limit = 1h;
 constexpr auto time_between_samples = 20ms;
-constexpr std::size_t matched_bytes = 2000;  // std::regex recurses for each byte.
 
 // One run of the command, from its start to its end.
 struct Run {
@@ -36,15 +34,7 @@ struct Run {
 class Runner {
  public:
   Runner(EngineSetup& setup, const Inspected& module, const std::vector<std::string>& ignored_lines)
-      : setup_(setup), module_(module) {
-    for (const std::string& pattern : ignored_lines) {
-      try {
-        ignored_.emplace_back(pattern);
-      } catch (const std::regex_error& error) {
-        throw ToolError("--ignore-lines {} is no regular expression: {}", quote(pattern), error.what());
-      }
-    }
-  }
+      : setup_(setup), module_(module), ignores_(make_line_filter(ignored_lines)) {}
 
   Run plainly() {
     return play(plain_run_limit, [&](Engine& engine, Run& run) {
@@ -106,27 +96,25 @@ class Runner {
     std::vector<std::string> lines;
     while (!output.empty()) {
       const std::string_view line = take_word(output, '\n');
-      const std::string start(line.substr(0, std::min(line.size() - (line.ends_with('\r') ? 1 : 0), matched_bytes)));
-      const auto matches = [&](const std::regex& pattern) { return std::regex_search(start, pattern); };
-      if (std::ranges::none_of(ignored_, matches)) lines.emplace_back(line);
+      if (!ignores_(line)) lines.emplace_back(line);
     }
     return lines;
   }
 
   EngineSetup& setup_;
   const Inspected& module_;
-  std::vector<std::regex> ignored_;
+  LineFilter ignores_;
   Clock::time_point deadline_;
 };
 
 // The first thing in which two runs differ.
-struct Divergence {
+struct RunDifference {
   std::string where;
   std::string expected;
   std::string actual;
 };
 
-std::optional<Divergence> first_divergence(const Run& expected, const Run& actual) {
+std::optional<RunDifference> first_run_difference(const Run& expected, const Run& actual) {
   const auto [one, other] = std::ranges::mismatch(expected.lines, actual.lines);
   const auto shown = [](const Run& run, auto line) {
     if (line != run.lines.end()) return concat("'", reports::clipped(*line, 300), "'");
@@ -134,13 +122,13 @@ std::optional<Divergence> first_divergence(const Run& expected, const Run& actua
   };
   if (one == expected.lines.end() && other == actual.lines.end() && expected.ending == actual.ending)
     return std::nullopt;
-  return Divergence{.where = concat("line ", one - expected.lines.begin() + 1),
-                    .expected = shown(expected, one),
-                    .actual = shown(actual, other)};
+  return RunDifference{.where = concat("line ", one - expected.lines.begin() + 1),
+                       .expected = shown(expected, one),
+                       .actual = shown(actual, other)};
 }
 
 bool repeats_itself(const Run& first, const Run& again, Review& review) {
-  const auto difference = first_divergence(first, again);
+  const auto difference = first_run_difference(first, again);
   if (!difference) return true;
   review.unchecked("transparency",
                    concat("two runs without a reload differ at ", difference->where, ": ", difference->expected,
@@ -149,7 +137,7 @@ bool repeats_itself(const Run& first, const Run& again, Review& review) {
 }
 
 void report_difference(const Run& plain, const Run& reloaded, const Inspected& module, Review& review) {
-  const Divergence difference = first_divergence(plain, reloaded).value();
+  const RunDifference difference = first_run_difference(plain, reloaded).value();
   reports::Finding finding{
       .rule = "transparent",
       .message = concat("with ", reloaded.reloads, " reloads of the same code, ", difference.where,
@@ -177,7 +165,7 @@ void compare_runs(Runner& runner, const Inspected& module, Review& review) {
   if (!repeats_itself(plain, runner.plainly(), review)) return;
 
   const Run reloaded = runner.with_reloads(plain);
-  const bool differs = first_divergence(plain, reloaded).has_value();
+  const bool differs = first_run_difference(plain, reloaded).has_value();
   if (differs && !repeats_itself(plain, runner.plainly(), review)) return;
   if (differs) return report_difference(plain, reloaded, module, review);
   if (reloaded.reloads == 0) {

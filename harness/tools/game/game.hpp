@@ -1,12 +1,12 @@
 // One play of a user's module, which stands still between requests.
 #pragma once
 
-#include <map>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
-#include "system/files.hpp"
+#include "tools/game/difference.hpp"
+#include "tools/game/game_output.hpp"
 
 namespace swapgate::harness {
 
@@ -15,18 +15,13 @@ struct GameFailed : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// Adds the log's first sanitizer report, or else its end.
-std::string with_output(const std::string& failure, const Path& log);
-
-struct FieldValue {
-  std::string name;   // As in "ship[3].x".
-  std::string field;  // As in "ship.x".
-  std::string value;
-  bool is_bytes = false;
+// Ctrl-C or SIGTERM has come.
+struct Interrupted : std::runtime_error {
+  Interrupted() : std::runtime_error("the check was interrupted") {}
 };
-// By a key that no renaming or reordering changes.
-using Fields = std::map<std::string, FieldValue>;
+void throw_if_interrupted();
 
+// One thread at a time may use it. Each request may throw either of the above.
 class Game {
  public:
   Game() = default;
@@ -36,13 +31,23 @@ class Game {
 
   virtual void step(std::uint64_t frames) = 0;
   virtual void swap_for_itself() = 0;
-  // Whether the code that runs now is from another load than before the swap.
+  // Whether the code that runs now is from another load than before the last swap.
   [[nodiscard]] virtual bool has_swapped() = 0;
-  [[nodiscard]] virtual std::string dump() = 0;
-  [[nodiscard]] virtual Fields fields_in(const std::string& dump) const = 0;
+  // The state. The view is good until the next request.
+  virtual std::string_view dump() = 0;
+  // Equal for equal states, whatever their frame. Unequal ones may still differ only in their order.
+  [[nodiscard]] virtual std::uint64_t digest_of_dump(std::string_view dump) const = 0;
+  [[nodiscard]] virtual std::optional<Difference> compare_dumps(std::string_view expected, std::string_view actual,
+                                                                const Tolerance& tolerance) const = 0;
   // Those to the host since the last time, with the jobs' calls sorted at the end.
   virtual std::vector<std::string> take_calls() { return {}; }
+  // The lines on stdout from the last time to the last dump.
+  virtual std::vector<std::string> take_output() = 0;
+  // Then only a dump tells which frame a call belongs to.
+  [[nodiscard]] virtual bool has_run_jobs() const { return false; }
   [[nodiscard]] virtual std::vector<int> processes() const = 0;
+  // Where the instance was at the last dump. 0 if that is not known.
+  [[nodiscard]] virtual std::uint64_t instance_address() const { return 0; }
 };
 
 }  // namespace swapgate::harness

@@ -2,50 +2,39 @@
 
 #include <algorithm>
 
+#include "state/checkpoint_format.hpp"
+#include "support/digest.hpp"
 #include "system/text.hpp"
-#include "system/tool_error.hpp"
-#include "targets/linux/processes.hpp"
-#include "tools/game/fields.hpp"
+#include "tools/game/checkpoints.hpp"
 
 namespace swapgate::harness {
 
-namespace {
-
-// The game is played hundreds of times, so its output is shown only with a failure. A sanitizer's report must be one.
-Supervisor quiet_supervisor(SupervisorOptions options, const Path& log) {
-  options.host_log = log;
-  write_bytes(log, "");
-  for (const char* variable : {"UBSAN_OPTIONS", "TSAN_OPTIONS"})
-    options.host_environment.push_back(extended(variable, "halt_on_error=1"));
-  return must(Supervisor::create(std::move(options)));
+SupervisorOptions HostedGame::with_own_output(SupervisorOptions options) const {
+  options.host_log = output_.errors_file();
+  options.host_output = output_.output_file();
+  std::ranges::move(halting_sanitizers(), std::back_inserter(options.host_environment));
+  return options;
 }
 
-}  // namespace
-
-HostedGame::HostedGame(SupervisorOptions options, Path module)
-    : supervisor_(quiet_supervisor(std::move(options), log_file())), module_(std::move(module)) {
-  require(supervisor_.reload(module_), "the start");
+std::uint64_t HostedGame::digest_of_dump(std::string_view dump) const {
+  const std::string_view after_frame = dump.substr(2 * checkpoint_format::word_bytes);
+  return swapgate::digest_of(after_frame.data(), after_frame.size());
 }
 
-void HostedGame::step(std::uint64_t frames) { require(supervisor_.step(frames), "a frame"); }
-
-void HostedGame::swap_for_itself() {
-  require(supervisor_.reload(module_), "the swap");
-  has_swapped_ = true;
+std::optional<Difference> HostedGame::compare_dumps(std::string_view expected, std::string_view actual,
+                                                    const Tolerance& tolerance) const {
+  return compare_checkpoints(expected, actual, tolerance);
 }
-
-std::string HostedGame::dump() {
-  require(supervisor_.checkpoint(), "a checkpoint");
-  const auto snapshot = supervisor_.last_checkpoint();
-  return {reinterpret_cast<const char*>(snapshot->bytes.data()), snapshot->bytes.size()};
-}
-
-Fields HostedGame::fields_in(const std::string& dump) const { return fields_of(parse_checkpoint(dump)); }
 
 std::vector<std::string> HostedGame::take_calls() {
   std::ranges::sort(job_calls_);
   std::ranges::move(std::exchange(job_calls_, {}), std::back_inserter(calls_));
   return std::exchange(calls_, {});
+}
+
+std::vector<std::string> HostedGame::take_output() {
+  output_.look_for_reports();
+  return split(output_.take_output(), "\r\n");
 }
 
 std::vector<std::string> HostedGame::journal(Reason reason) const {
@@ -58,37 +47,35 @@ std::vector<std::string> HostedGame::journal(Reason reason) const {
 }
 
 void HostedGame::take(const Notice& notice) {
+  if (notice.topic == Topic::crash || notice.topic == Topic::quit) {
+    throw_if_interrupted();  // Ctrl-C reaches the host too.
+    throw GameFailed(output_.explain(notice.text));
+  }
   if (notice.reason == Reason::frame_call) {
     calls_.push_back(notice.text);
+    has_run_jobs_ |= notice.text == "job_start";
   } else if (notice.reason == Reason::job_call) {
     job_calls_.push_back(notice.text);
+    has_run_jobs_ = true;
   } else if (notice.topic != Topic::log || notice.reason == Reason::state_changed) {
-    notices_.push_back(notice);
+    const auto is_same = [&](const Notice& each) { return each.reason == notice.reason && each.text == notice.text; };
+    if (notice.topic == Topic::resident || std::ranges::none_of(notices_, is_same)) notices_.push_back(notice);
   }
 }
 
-// The supervisor's watchdog sees to it that every request is answered.
-Outcome HostedGame::await(Ticket ticket) {
-  for (std::optional<Outcome> outcome;;) {
-    for (const Event& event : supervisor_.wait(std::chrono::hours(1))) {
-      if (const auto* notice = std::get_if<Notice>(&event)) take(*notice);
-      if (const auto* answer = std::get_if<Answer>(&event); answer != nullptr && answer->ticket == ticket) {
-        outcome = answer->outcome;
-      }
-    }
-    const auto crash = std::ranges::find(notices_, Topic::crash, &Notice::topic);
-    if (crash != notices_.end()) throw GameFailed(with_output(crash->text, log_file()));
-
-    if (outcome) return *outcome;
-  }
+void HostedGame::require(const Outcome& outcome, std::string_view what) {
+  if (outcome.ok()) return;
+  throw_if_interrupted();
+  throw GameFailed(concat(what, " failed: ", explain(outcome)));
 }
 
-void HostedGame::require(Ticket ticket, std::string_view what) {
-  if (const Outcome outcome = await(ticket); !outcome.ok())
-    throw GameFailed(concat(what, " failed: ", explain(outcome)));
+void HostedGame::conclude_swap(const Outcome& outcome) {
+  has_swapped_ = outcome.ok();
+  const bool is_full = outcome.code == Failure::host_spoilt && contains(outcome.cause, "too many");
+  if (!is_full) require(outcome, "the swap");
 }
 
-std::string HostedGame::explain(const Outcome& failure) const { return with_output(describe(failure), log_file()); }
+std::string HostedGame::explain(const Outcome& failure) const { return output_.explain(describe(failure)); }
 
 std::string describe(const Outcome& outcome) {
   return concat(name_of(outcome.verdict), " at ", name_of(outcome.step), ": ", outcome.cause);

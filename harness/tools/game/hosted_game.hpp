@@ -1,4 +1,3 @@
-// A module of the host core's ABI, under a supervisor.
 #pragma once
 
 #include "swapgate/supervisor.hpp"
@@ -6,21 +5,17 @@
 
 namespace swapgate::harness {
 
+// A module of the host core's ABI in a host: what it says there, however that host is driven.
 class HostedGame : public Game {
  public:
-  HostedGame(SupervisorOptions options, Path module);
-
-  void step(std::uint64_t frames) override;
-  void swap_for_itself() override;
   [[nodiscard]] bool has_swapped() override { return has_swapped_; }
-  [[nodiscard]] std::string dump() override;
-  [[nodiscard]] Fields fields_in(const std::string& dump) const override;
+  [[nodiscard]] std::uint64_t digest_of_dump(std::string_view dump) const override;
+  [[nodiscard]] std::optional<Difference> compare_dumps(std::string_view expected, std::string_view actual,
+                                                        const Tolerance& tolerance) const override;
   std::vector<std::string> take_calls() override;
-  [[nodiscard]] std::vector<int> processes() const override { return {supervisor_.host_process().value_or(0)}; }
+  std::vector<std::string> take_output() override;
+  [[nodiscard]] bool has_run_jobs() const override { return has_run_jobs_; }
 
-  Outcome reload(const Path& module) { return await(supervisor_.reload(module)); }
-  Outcome dry_run(Step last_step) { return await(supervisor_.dry_run(module_, last_step)); }
-  void stop() { require(supervisor_.stop(), "stop"); }
   // With what the game printed.
   [[nodiscard]] std::string explain(const Outcome& failure) const;
   // All but logs and calls.
@@ -28,17 +23,19 @@ class HostedGame : public Game {
   // The texts of its entries with this reason.
   [[nodiscard]] std::vector<std::string> journal(Reason reason) const;
 
- private:
-  Outcome await(Ticket ticket);
-  void require(Ticket ticket, std::string_view what);
+ protected:
+  // So that the host writes to this game's files.
+  [[nodiscard]] SupervisorOptions with_own_output(SupervisorOptions options) const;
+  // Throws if it tells of a crash.
   void take(const Notice& notice);
+  void require(const Outcome& outcome, std::string_view what);
+  // A host that holds too many images takes no further one, which is another rule's finding.
+  void conclude_swap(const Outcome& outcome);
 
-  [[nodiscard]] Path log_file() const { return folder_.path() / "host.log"; }
-
-  TemporaryFolder folder_;
-  Supervisor supervisor_;
-  Path module_;
+ private:
+  GameOutput output_;
   bool has_swapped_ = false;
+  bool has_run_jobs_ = false;
   std::vector<std::string> calls_;
   std::vector<std::string> job_calls_;
   std::vector<Notice> notices_;

@@ -2,31 +2,28 @@
 
 #include <algorithm>
 
+#include "support/digest.hpp"
 #include "system/clock.hpp"
 #include "system/text.hpp"
 #include "system/tool_error.hpp"
 #include "targets/linux/activity.hpp"
 #include "targets/linux/process_memory.hpp"
 #include "targets/linux/processes.hpp"
-#include "tools/game/fields.hpp"
 
 namespace swapgate::harness {
 namespace {
 
 constexpr std::chrono::seconds silence_limit(60);
 
-std::set<std::string> images_in(const std::vector<int>& processes) {
-  std::set<std::string> images;
-  for (const int process : processes) {
-    for (const MappedFile& file : files_in(regions_of(process)))
-      images.insert(concat(process, " ", file.inode, " ", file.path));
-  }
-  return images;
-}
-
-Adapter start_adapter(const Subject& subject, const Path& folder) {
-  const os::OwnedHandle log = must(os::open_for_append(folder / "subject.log"));
-  return Adapter({.arguments = subject.command, .folder = folder, .output = log.get(), .own_group = true});
+Adapter start_adapter(const Subject& subject, const GameOutput& files) {
+  const os::OwnedHandle output = must(os::open_for_append(files.output_file()));
+  const os::OwnedHandle errors = must(os::open_for_append(files.errors_file()));
+  return Adapter({.arguments = subject.command,
+                  .environment = halting_sanitizers(),
+                  .folder = files.folder(),
+                  .output = output.get(),
+                  .own_group = true,
+                  .errors = errors.get()});
 }
 
 }  // namespace
@@ -34,8 +31,8 @@ Adapter start_adapter(const Subject& subject, const Path& folder) {
 SubjectGame::SubjectGame(const Subject& subject, const Artifact& module, const std::string& needed_verb)
     : subject_(subject),
       module_(module),
-      deliverer_(subject, folder_.path() / "delivery"),
-      adapter_(start_adapter(subject, folder_.path())) {
+      deliverer_(subject, output_.folder() / "delivery"),
+      adapter_(start_adapter(subject, output_)) {
   try {
     wait_until([&] { return adapter_.verbs().has_value(); });
   } catch (const GameFailed& failure) {
@@ -43,7 +40,8 @@ SubjectGame::SubjectGame(const Subject& subject, const Artifact& module, const s
   }
   if (!needed_verb.empty() && !adapter_.offers(needed_verb))
     throw ToolError("{} cannot do this: its hello lacks the verb {}", subject.name, needed_verb);
-  ask("load", deliverer_.deliver(module_));
+  delivered_ = deliverer_.deliver(module_);
+  ask("load", delivered_);
 }
 
 SubjectGame::~SubjectGame() {
@@ -51,10 +49,9 @@ SubjectGame::~SubjectGame() {
 }
 
 void SubjectGame::wait_until(const std::function<bool()>& is_over) {
-  const auto fail_with = [&](const std::string& failure) {
-    throw GameFailed(with_output(failure, folder_.path() / "subject.log"));
-  };
+  const auto fail_with = [&](const std::string& failure) { throw GameFailed(output_.explain(failure)); };
   const auto has_come = [&] {
+    throw_if_interrupted();
     for (const SubjectLine& line : adapter_.receive()) {
       if (const auto* answer = std::get_if<Answered>(&line)) answers_[answer->tag] = *answer;
     }
@@ -84,8 +81,7 @@ void SubjectGame::await(std::string_view verb, std::uint64_t tag) {
 }
 
 double SubjectGame::time_swap(const std::function<void()>& meanwhile) {
-  images_before_swap_ = images_in(processes());
-  const Path file = deliverer_.deliver(module_);
+  const Path file = deliver(module_);
   if (subject_.watches) return 0;
   if (!meanwhile) return time_of([&] { ask("reload", file); });
   const std::uint64_t tag = send("reload", file);
@@ -94,17 +90,63 @@ double SubjectGame::time_swap(const std::function<void()>& meanwhile) {
   return 0;
 }
 
-// A loader that only says so would pass by doing nothing.
-bool SubjectGame::has_swapped() { return !std::ranges::includes(images_before_swap_, images_in(processes())); }
-
-std::string SubjectGame::dump() {
-  const Path file = folder_.path() / "dump";
-  fs::remove(file);
-  ask("dump", file);
-  return read_bytes(file);
+void SubjectGame::reload(const Artifact& module) {
+  const Path file = deliver(module);
+  if (!subject_.watches) ask("reload", file);
 }
 
-Fields SubjectGame::fields_in(const std::string& dump) const { return fields_of_lines(dump); }
+Path SubjectGame::deliver(const Artifact& module) {
+  images_before_swap_ = mapped_images();
+  return delivered_ = deliverer_.deliver(module);
+}
+
+// A loader's own copy may get the name and the inode of the one that it has just deleted, so its time counts too.
+SubjectGame::Images SubjectGame::mapped_images() const {
+  Images images;
+  for (const int process : processes()) {
+    for (const MappedFile& file : files_in(regions_of(process))) {
+      const os::FileStatus status = os::status_of(file.path).value_or(os::FileStatus());
+      const bool is_own_copy = file.path != delivered_ && status.inode == file.inode;
+      images[concat(process, " ", file.inode, " ", file.path)] = is_own_copy ? status.modified_ns : 0;
+    }
+  }
+  return images;
+}
+
+// A loader that only says so would pass by doing nothing.
+bool SubjectGame::has_swapped() {
+  return std::ranges::any_of(mapped_images(), [&](const auto& image) {
+    const auto earlier = images_before_swap_.find(image.first);
+    if (earlier == images_before_swap_.end()) return true;
+    return earlier->second != 0 && image.second != 0 && earlier->second != image.second;
+  });
+}
+
+std::string_view SubjectGame::dump() {
+  const Path file = output_.folder() / "dump";
+  fs::remove(file);
+  ask("dump", file);
+  output_.look_for_reports();
+  return dump_ = read_bytes(file);
+}
+
+std::uint64_t SubjectGame::digest_of_dump(std::string_view dump) const {
+  return swapgate::digest_of(dump.data(), dump.size());
+}
+
+std::optional<Difference> SubjectGame::compare_dumps(std::string_view expected, std::string_view actual,
+                                                     const Tolerance& tolerance) const {
+  return compare_dumped_lines(expected, actual, tolerance);
+}
+
+// The output of an adapter that does not flush comes in whole buffers, which belong to no frame. One that watches its
+// file announces a reload in the midst of a frame.
+std::vector<std::string> SubjectGame::take_output() {
+  constexpr std::size_t buffer_bytes = 4096;
+  const std::string text = output_.take_output();
+  if (!text.empty() && !flushes_) flushes_ = text.size() % buffer_bytes != 0;
+  return flushes_.value_or(false) && !subject_.watches ? split(text, "\r\n") : std::vector<std::string>();
+}
 
 std::vector<int> SubjectGame::processes() const { return family_of(adapter_.process_id()); }
 

@@ -4,6 +4,7 @@
 
 #include <csignal>
 
+#include "reloader/session_file.hpp"
 #include "swapgate/reports/writers.hpp"
 #include "system/installation.hpp"
 #include "system/tool_error.hpp"
@@ -22,6 +23,7 @@ EditorOptions options_for(const PlayRequest& request) {
   SupervisorOptions supervisor{.host = request.host, .start_paused = request.paused};
   supervisor.build = {.configure_arguments = {"--no-warn-unused-cli", "-Dswapgate_DIR=" + package.native()}};
   if (request.headless) supervisor.host_environment = {"SWAPGATE_HEADLESS=1"};
+  if (!request.record.empty()) supervisor.host_environment.push_back(must(begin_recording(request.record)));
   return {.supervisor = std::move(supervisor), .shows_status = true};
 }
 

@@ -10,7 +10,8 @@ namespace swapgate::harness {
 // The arguments of `swapgate play`.
 struct PlayRequest {
   std::string project;
-  std::string host;  // Optional.
+  std::string host;    // Optional.
+  std::string record;  // Optional.
   bool watch = false;
   bool headless = false;
   bool paused = false;

@@ -45,7 +45,8 @@ struct SupervisorOptions {
   std::chrono::milliseconds hang_deadline = std::chrono::seconds(30);
   bool start_paused = false;
   bool keeps_timeline = false;  // For take_timings.
-  Path host_log;  // The hosts' output is appended to it. If it is empty, they write where this process does.
+  Path host_log;     // The hosts' output is appended to it. If it is empty, they write where this process does.
+  Path host_output;  // Optional: gets their stdout, in place of the log.
 };
 
 // Names a request. Its one answer has the same.

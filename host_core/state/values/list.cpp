@@ -5,18 +5,21 @@
 
 #include "numbers.hpp"
 #include "stream.hpp"
+#include "support/digest.hpp"
 #include "values.hpp"
 
 namespace swapgate::values {
 namespace {
 
 constexpr std::uint64_t listed_numbers_limit = 256;  // More that follow each other are one leaf of bytes.
+constexpr std::uint64_t folded_elements = 256;  // In one leaf. As many at the start of a sequence are never folded.
 constexpr std::size_t nodes_limit = std::size_t{1} << 24U;
 constexpr std::size_t no_node = SIZE_MAX;
 
 class Lister {
  public:
-  explicit Lister(const Saved& saved) : shapes_(*saved.shapes), in_(saved.bytes) {}
+  Lister(const Saved& saved, const std::function<bool(const std::string&)>& stays_folded)
+      : shapes_(*saved.shapes), bytes_(saved.bytes), in_(saved.bytes), stays_folded_(stays_folded) {}
 
   Result<std::vector<Leaf>> list() {
     read_value(0, add_node(no_node, "", &shapes_[0].name));
@@ -30,7 +33,7 @@ class Lister {
     for (std::size_t index = 0; index < nodes_.size(); ++index) {
       const Node& node = nodes_[index];
       if (node.is_leaf && !is_in_key(index))
-        leaves.push_back({path_of(index), *node.place, text_of(node), node.is_bytes});
+        leaves.push_back({path_of(index), *node.place, text_of(node), node.is_bytes, node.is_folded, node.kind});
     }
     return leaves;
   }
@@ -46,6 +49,8 @@ class Lister {
     bool is_leaf = false;
     bool is_bytes = false;
     bool is_key = false;
+    bool is_folded = false;
+    swg_kind kind = 0;
     swg_kind link = 0;  // If it is not 0, `word` is of a pointer or of a shared object.
     std::uint32_t word = 0;
   };
@@ -62,6 +67,7 @@ class Lister {
   };
 
   std::size_t add_node(std::size_t parent, std::string label, Place place = nullptr) {
+    if (is_folding_ && parent != no_node) return parent;
     if (nodes_.size() > nodes_limit) in_.spoil();
     nodes_.push_back({parent, std::move(label), place != nullptr ? place : nodes_[parent].place});
     return nodes_.size() - 1;
@@ -86,7 +92,7 @@ class Lister {
 
   void add_targets(const Shape& shape, std::size_t node, std::uint64_t count, bool has_positions) {
     if (!shape.has(target_flag) || count == 0) return;
-    targets_.push_back({target_count_ + 1, node, has_positions});
+    if (!is_folding_) targets_.push_back({target_count_ + 1, node, has_positions});
     target_count_ += count;
   }
 
@@ -117,8 +123,9 @@ class Lister {
 
   void read_number(const Shape& shape, std::size_t node) {
     const std::byte* bytes = in_.take(shape.least_bytes);
-    if (bytes == nullptr) return;
+    if (bytes == nullptr || is_folding_) return;
     const swg_kind kind = number_kind(shapes_, shape);
+    nodes_[node].kind = kind;
     const auto named = std::ranges::find(shape.enumerators, load_integer(kind, bytes), &Enumerator::value);
     set_text(node, named != shape.enumerators.end() ? named->name : spell_number(kind, bytes));
   }
@@ -126,6 +133,10 @@ class Lister {
   void read_record(const Shape& shape, std::size_t node) {
     for (const Member& member : shape.members) {
       if (shapes_[member.shape].least_bytes == 0) continue;
+      if (is_folding_) {
+        read_value(member.shape, node);
+        continue;
+      }
       const Place place = &places_.try_emplace(&member, concat(shape.name, ".", member.name)).first->second;
       read_value(member.shape, add_node(node, "." + member.name, place));
     }
@@ -137,10 +148,36 @@ class Lister {
     if (shape.least_bytes == 0) return;
     if (count > in_.left()) return void(in_.spoil());
     if (is_run) add_targets(shape, node, count, true);
-    if (is_run && facts_of(shape.kind).width != 0 && (shape.kind == SWG_I8 || count > listed_numbers_limit))
+    if (is_run && facts_of(shape.kind).width != 0 && (shape.kind == SWG_I8 || count > listed_numbers_limit)) {
+      nodes_[node].kind = shape.kind;
       return set_bytes(node, count * shape.least_bytes);
-    for (std::uint64_t position = 0; position < count && !in_.is_spoilt(); ++position)
-      read_value(index, add_node(node, concat("[", position, "]")), is_run);
+    }
+    for (std::uint64_t first = 0; first < count && !in_.is_spoilt(); first += folded_elements) {
+      const std::uint64_t end = std::min(count, first + folded_elements);
+      const std::string label = first > 0 && may_fold() ? concat("[from ", first, "]") : "";
+      if (!label.empty() && stays_folded_(path_of(node) + label)) {
+        fold_elements(index, end - first, add_node(node, label), is_run);
+        continue;
+      }
+      for (std::uint64_t position = first; position < end && !in_.is_spoilt(); ++position)
+        read_value(index, add_node(node, concat("[", position, "]")), is_run);
+    }
+  }
+
+  // An entry of a map gets its path only at the end.
+  [[nodiscard]] bool may_fold() const { return stays_folded_ && !is_folding_ && keyed_depth_ == 0; }
+
+  // They are read as ever, but all into one node.
+  void fold_elements(ShapeIndex index, std::uint64_t count, std::size_t node, bool is_run) {
+    const Node blank = nodes_[node];
+    const auto bytes = bytes_.last(in_.left());
+    targets_.push_back({target_count_ + 1, node, true});
+    is_folding_ = true;
+    for (; count > 0 && !in_.is_spoilt(); --count) read_value(index, node, is_run);
+    is_folding_ = false;
+    nodes_[node] = blank;
+    nodes_[node].is_folded = true;
+    set_text(node, std::to_string(digest_of(bytes.data(), bytes.size() - in_.left())));
   }
 
   void read_container(const Shape& shape, std::size_t node) {
@@ -153,15 +190,20 @@ class Lister {
     in_.word();
     if (shape.name != "basic_string") set_text(add_node(node, ".size()"), std::to_string(count));
     if (shape.kind == SWG_SEQUENCE) return read_elements(shape.element, count, node, !shape.has(scattered_flag));
-    for (std::uint32_t position = 0; each > 0 && position < count && !in_.is_spoilt(); ++position) {
-      const std::size_t entry = add_node(node, concat("[#", position, "]"));
-      const std::size_t key = add_node(entry, "");
-      nodes_[key].is_key = true;
-      read_value(shape.members[0].shape, key);
-      entries_.push_back({entry, nodes_.size()});
-      if (shape.members.size() > 1) read_value(shape.members[1].shape, entry);
-      if (nodes_.size() == entries_.back().key_end && !nodes_[entry].is_leaf) set_text(entry, "there");
-    }
+    ++keyed_depth_;
+    for (std::uint32_t position = 0; each > 0 && position < count && !in_.is_spoilt(); ++position)
+      read_entry(shape, add_node(node, concat("[#", position, "]")));
+    --keyed_depth_;
+  }
+
+  void read_entry(const Shape& shape, std::size_t entry) {
+    const std::size_t key = add_node(entry, "");
+    nodes_[key].is_key = true;
+    read_value(shape.members[0].shape, key);
+    const std::size_t key_end = nodes_.size();
+    if (!is_folding_) entries_.push_back({entry, key_end});
+    if (shape.members.size() > 1) read_value(shape.members[1].shape, entry);
+    if (nodes_.size() == key_end && !nodes_[entry].is_leaf) set_text(entry, "there");
   }
 
   void read_held(const Shape& shape, std::size_t node) {
@@ -216,7 +258,11 @@ class Lister {
   }
 
   const Shapes& shapes_;
+  std::span<const std::byte> bytes_;
   Input in_;
+  const std::function<bool(const std::string&)>& stays_folded_;
+  bool is_folding_ = false;
+  int keyed_depth_ = 0;
   int depth_ = 0;
   std::size_t deep_count_ = 0;
   std::deque<std::pair<ShapeIndex, std::size_t>> deferred_;
@@ -230,9 +276,9 @@ class Lister {
 
 }  // namespace
 
-Result<std::vector<Leaf>> list(const Saved& saved) {
+Result<std::vector<Leaf>> list(const Saved& saved, const std::function<bool(const std::string&)>& stays_folded) {
   if (saved.shapes == nullptr) return std::vector<Leaf>();
-  return Lister(saved).list();
+  return Lister(saved, stays_folded).list();
 }
 
 }  // namespace swapgate::values

@@ -58,8 +58,11 @@ struct Leaf {
   std::string place;  // As in "Chase.prey".
   std::string text;   // Of a pointer, the path of its target.
   bool is_bytes = false;
+  bool is_folded = false;  // It stands for many elements of a long sequence, and the text is their digest.
+  swg_kind kind = 0;       // Of a number, or of the numbers that its bytes hold.
 };
 
-Result<std::vector<Leaf>> list(const Saved& saved);
+// With `stays_folded`, which gets the path of each leaf that could be folded, a large value needs little memory.
+Result<std::vector<Leaf>> list(const Saved& saved, const std::function<bool(const std::string&)>& stays_folded = {});
 
 }  // namespace swapgate::values
