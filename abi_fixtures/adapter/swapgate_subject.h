@@ -55,7 +55,7 @@ static inline void swg_notice(const char* topic, const char* text) { swg_say("*"
 
 static inline void swg_answer(const char* tag, const char* verb, const char* failure) {
   char refusal[80];
-  if (strcmp(verb, "dump") == 0) fflush(stdout); /* `swapgate check` compares what was printed up to here. */
+  fflush(stdout); /* `swapgate check` compares what was printed up to here. */
   snprintf(refusal, sizeof refusal, "refused %.64s", verb);
   if (failure == NULL || failure == SWG_UNTOLD) {
     swg_say(tag, failure == NULL ? "ok" : "done", "");

@@ -1,4 +1,5 @@
 add_unit_tests(harness_test LIBRARIES swapgate_harness SOURCES
+  check_subject_test.cpp difference_test.cpp
   check_test.cpp inspect_test.cpp layout_test.cpp lenient_oracle_test.cpp oracle_test.cpp
   inspect_change_test.cpp inspect_host_test.cpp inspect_loader_test.cpp inspect_revision_test.cpp
   program_test.cpp scenario_test.cpp subject_test.cpp)
@@ -7,6 +8,7 @@ add_unit_tests(harness_test LIBRARIES swapgate_harness SOURCES
 if(SWAPGATE_SANITIZER STREQUAL "none" AND NOT SWAPGATE_COVERAGE)
   find_package(nlohmann_json REQUIRED)
   add_unit_tests(product_test LABEL product LIBRARIES swapgate_harness nlohmann_json::nlohmann_json SOURCES
+    check_play_test.cpp check_session_test.cpp
     baseline_test.cpp latency_test.cpp machine_test.cpp merge_test.cpp play_test.cpp trace_test.cpp
     trace_surroundings_test.cpp verdict_test.cpp)
   list(APPEND test_programs product_test)
@@ -55,7 +57,7 @@ foreach(program harness_test ${test_programs})
 endforeach()
 
 # The tests compile these themselves. This is for the warnings and the linter.
-add_library(harness_fixtures OBJECT fixtures/flawed_game.c fixtures/layouts.cpp)
+add_library(harness_fixtures OBJECT fixtures/flawed_game.c fixtures/scripted_game.c fixtures/layouts.cpp)
 target_link_libraries(harness_fixtures PRIVATE swapgate::module)
 
 add_executable(sloppy_subject sloppy_loader.c ${PROJECT_SOURCE_DIR}/abi_fixtures/subjects/close-then-open/main.c)

@@ -35,7 +35,8 @@ INSTANTIATE_TEST_SUITE_P(
     , CheckFlaw,
     ::testing::Values(Flaw{"static-seed", "after frame 1, in frame 2 game.score is .*reset the static seed"},
                       Flaw{"glyph-cache", "in frame 2 call 1 to the host is `log rasterizing a glyph`.*has_glyph"},
-                      Flaw{"unsaved-member", "after frame 1, in frame 2 game.score"},
+                      Flaw{"unsaved-member",
+                           "after frame 1, in frame 2 game.score.*lost the member game::combo [^,]*transparent"},
                       Flaw{"mixed-up-restore", "at once game.lives is 0, expected 3"},
                       Flaw{"lost-timer", "in frame 4 game.score"}, Flaw{"late-crash", "after frame 5, .*SIGILL"},
                       Flaw{"save-writes", "checkpoints changes the run: with none, by frame 2 game.score"},
@@ -51,9 +52,10 @@ TEST_F(Check, TheMendedGamePassesAndItsUpgradeIsExplained) {
   build_game("old.so", "none");
   build_game("new.so", "none", "-DVERSION=2 -O2");
   EXPECT_EQ(run_line("check old.so new.so --frames 8 --strict"), 0) << output;
-  EXPECT_THAT(output, AllOf(HasSubstr("8 runs"), HasSubstr("migrated: game.score"), HasSubstr("defaulted: game.armour"),
-                            HasSubstr("dropped: game.hats"), HasSubstr("renamed: lives to game.hearts"),
-                            HasSubstr("carried: game.combo"), HasSubstr("6 of 6 rules")));
+  EXPECT_THAT(output, AllOf(HasSubstr("each of 8 frames"), HasSubstr("migrated: game.score"),
+                            HasSubstr("defaulted: game.armour"), HasSubstr("dropped: game.hats"),
+                            HasSubstr("renamed: lives to game.hearts"), HasSubstr("carried: game.combo"),
+                            HasSubstr("6 of 6 rules")));
   build_game("new.so", "no-default", "-DVERSION=2");
   EXPECT_EQ(run_line("check old.so new.so --frames 2"), 1);
   EXPECT_THAT(output, HasSubstr("a restart is required: migrate: game.armour is new and has no default"));
@@ -89,33 +91,6 @@ TEST_F(Check, WhatCannotBeComparedIsNoPass) {
   EXPECT_EQ(run_line("check other.so"), 3);
   EXPECT_EQ(run_line("check game.so --host other.so"), 2);
   EXPECT_EQ(run_line("check absent.so game.so"), 2);
-}
-
-TEST_F(Check, ASubjectThatDumpsItsStateServesItsOwnAbi) {
-  scratch.write("adapter.c", R"(
-    #include <dlfcn.h>
-    #include "swapgate_subject.h"
-    static void* library;
-    static int state[2];
-    static const char* load(const char* path) {
-      if (library && getenv("LAZY")) return NULL;
-      if (library) dlclose(library);
-      return (library = dlopen(path, RTLD_NOW)) ? NULL : dlerror();
-    }
-    static const char* step(void) { return ((void (*)(int*))dlsym(library, "tick"))(state), NULL; }
-    static void stop(void) {}
-    static void dump(FILE* file) { fprintf(file, "score %d\nseed=%d\n", state[0], state[1]); }
-    int main(void) { return swg_serve(&(swg_subject){load, load, step, stop, .dump = dump}); })");
-  scratch.write("subject.toml",
-                "format = 1\nprepare = ['cc', '-I{share}/adapter', 'adapter.c']\ncommand = ['./a.out']");
-  build("good.c", "void tick(int* state) { state[0] += ++state[1]; }");
-  build("bad.c", "\nstatic int seed;\nvoid tick(int* state) { state[0] += ++seed; }");
-  EXPECT_EQ(run_line("check good.so --subject subject.toml --frames 4"), 0) << output;
-  EXPECT_EQ(run_line("check bad.so --subject subject.toml --frames 4"), 1);
-  EXPECT_THAT(output, HasSubstr("bad.c:2: error: with a swap after frame 1, in frame 2 score is 2, expected 3"));
-  environment = {"LAZY=1"};
-  EXPECT_EQ(run_line("check bad.so --subject subject.toml --frames 4"), 3);
-  EXPECT_EQ(run_line("check good.so --subject close-then-open"), 2);
 }
 
 }  // namespace

@@ -25,6 +25,17 @@ std::string_view hazard_behind(Reason reason) {
   return rules.contains(reason) ? rules.at(reason) : "";
 }
 
+// It goes first, so that it also watches an allocator that the user preloads.
+std::vector<std::string> preloading_heap_watch() {
+  std::vector<std::string> settings =
+      preloading(Installation::of_this_program().programs / "libswapgate-heap-watch.so");
+  std::string& list = settings.front();
+  const std::size_t first = list.find('=') + 1;
+  if (const std::size_t colon = list.rfind(':'); colon != std::string::npos)
+    list = concat(list.substr(0, first), list.substr(colon + 1), ":", list.substr(first, colon - first));
+  return settings;
+}
+
 // Reports what the generations left behind, at the lines that made it.
 class LeftoverReporter {
  public:
@@ -137,8 +148,7 @@ void check_cleanup(const Playing& playing, SupervisorOptions options, const Insp
   const TemporaryFolder folder;
   const Path heap_log = folder.path() / "heap";
   if (!module.file.facts().is_sanitized()) {
-    std::ranges::move(preloading(Installation::of_this_program().programs / "libswapgate-heap-watch.so"),
-                      std::back_inserter(options.host_environment));
+    std::ranges::move(preloading_heap_watch(), std::back_inserter(options.host_environment));
     options.host_environment.push_back("SWAPGATE_HEAP_LOG=" + heap_log.native());
   }
   SupervisedGame game(std::move(options), module.file.path());

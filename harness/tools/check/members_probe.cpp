@@ -112,6 +112,8 @@ class MemberReader {
       if (is_users && !slot.is_base && !place.is_transient) {
         inner.name = concat(name, "::", slot.name);
         inner.declaration = slot.declaration;
+      } else if (!inner.is_transient && !slot.is_base) {
+        inner.name += "." + slot.name;
       }
       if (slot.bit_size == 0) {
         read_value(slot.type, address + (slot.bit_offset / 8), inner);
@@ -181,20 +183,23 @@ MembersSample MembersProbe::sample() const {
 // A descriptor or a key is another in each instance, but play does not change it and it does not come back as zero.
 void blame_members(const MembersSample& at_start, const MembersSample& before, const MembersSample& after,
                    reports::Finding& finding) {
+  const bool is_first_cause = finding.source.file.empty();
   std::set<std::string> names;
+  std::set<const void*> members;
   for (const auto& [path, old] : before) {
     const auto now = after.find(path);
     if (now == after.end() || now->second.bytes == old.bytes) continue;
     const auto first = at_start.find(path);
     const bool was_played_with = first == at_start.end() || first->second.bytes != old.bytes;
     if (!was_played_with && now->second.bytes.find_first_not_of('\0') != std::string::npos) continue;
+    if (!members.insert(old.declaration.key()).second) continue;
     const reports::SourceLine source = old.declaration.declared_at();
     names.insert(old.name + (source.file.empty() ? "" : concat(" (", source.file, ":", source.line, ")")));
     if (finding.source.file.empty()) finding.source = source;
   }
   if (names.empty()) return;
   finding.message += "; the swap lost the member " + some_of(names);
-  finding.cure = "save and restore that member, or work it out again from the saved state";
+  if (is_first_cause) finding.cure = "save and restore that member, or work it out again from the saved state";
 }
 
 }  // namespace swapgate::harness

@@ -178,7 +178,8 @@ class TransparencyCheck {
       const MembersSample members = probe.sample();
       const StaticsSample statics = sample_statics(module_, game->processes());
       game->swap_for_itself();
-      blame_statics(module_, statics_reset(statics, sample_statics(module_, game->processes(), statics)), finding);
+      const auto reset = statics_reset(statics, sample_statics(module_, game->processes(), statics));
+      blame_statics(module_, reset, finding);
       blame_members(at_start, members, probe.sample(), finding);
     } catch (const GameFailed&) {
       throw_if_interrupted();  // Otherwise the finding stands without a cause.

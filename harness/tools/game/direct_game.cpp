@@ -22,6 +22,7 @@ DirectGame::DirectGame(ModuleCopies& copies) : copies_(copies) {
   host_ = must(HostProcess::start(with_own_output(copies.options()), copies.host(), control::Kind::start,
                                   unmapped_copy("the start"), nullptr));
   require(await_answer(), "the start");
+  HostedGame::take_output();
 }
 
 // The loader would hand out an image that is still mapped again, with its statics as they are.

@@ -41,7 +41,7 @@ class Game {
                                                                 const Tolerance& tolerance) const = 0;
   // Those to the host since the last time, with the jobs' calls sorted at the end.
   virtual std::vector<std::string> take_calls() { return {}; }
-  // The lines on stdout from the last time to the last dump.
+  // The lines on stdout since the last time, or since the start was over.
   virtual std::vector<std::string> take_output() = 0;
   // Then only a dump tells which frame a call belongs to.
   [[nodiscard]] virtual bool has_run_jobs() const { return false; }

@@ -42,6 +42,7 @@ SubjectGame::SubjectGame(const Subject& subject, const Artifact& module, const s
     throw ToolError("{} cannot do this: its hello lacks the verb {}", subject.name, needed_verb);
   delivered_ = deliverer_.deliver(module_);
   ask("load", delivered_);
+  SubjectGame::take_output();
 }
 
 SubjectGame::~SubjectGame() {

@@ -7,6 +7,7 @@ namespace swapgate::harness {
 SupervisedGame::SupervisedGame(SupervisorOptions options, Path module)
     : supervisor_(must(Supervisor::create(with_own_output(std::move(options))))), module_(std::move(module)) {
   require(reload(module_), "the start");
+  HostedGame::take_output();  // The rehearsal has printed too.
 }
 
 std::string_view SupervisedGame::dump() {
