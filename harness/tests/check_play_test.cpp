@@ -57,6 +57,15 @@ TEST_F(CheckPlay, WhatARestoredInstanceDoesLateIsFound) {
   EXPECT_THAT(output, HasSubstr("with a swap after frame 1, in frame 21 game.score"));
 }
 
+TEST_F(CheckPlay, AGameWithJobsThatLogPasses) {
+  scratch.write("job.h", R"(#include "swapgate/module.h"
+    static void work(void* given) { const swg_services* services = given; services->log(services->host, "done"); })");
+  build_game("++self->score; self->services->job_start(self->services->host, work, (void*)self->services, NULL)",
+             "-D_GNU_SOURCE= -include job.h -DBULK_BYTES=100000");
+  EXPECT_EQ(run_line("check game.so --frames 20 --strict"), 0) << output;
+  EXPECT_THAT(output, HasSubstr("40 calls"));
+}
+
 TEST_F(CheckPlay, StdoutIsCompared) {
   build_game(R"(++self->score; if (!self->forgotten++) puts("level one"))");
   EXPECT_EQ(run_line("check game.so --frames 4"), 1);

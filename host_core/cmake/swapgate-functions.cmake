@@ -40,7 +40,7 @@ function(swapgate_add_host name)
 endfunction()
 
 # swapgate_add_checks(NAME MODULE target [HOST target] [AGAINST file [STATES type...]] [FRAMES n] [INSPECT_ONLY]
-#                     [SUBJECT file] [BASELINE file] [STRICT])
+#                     [SUBJECT file] [SESSION file] [TOLERANCE share] [IGNORE_LINES regex...] [BASELINE file] [STRICT])
 # swapgate_add_checks(NAME SUBJECT file [BASELINE file] [RUNS n] [FILTERS glob...])
 # swapgate_add_checks(NAME MODULE target ENGINE command... [OPTIONS option...] [BASELINE file] [FILTERS glob...]
 #                     [STRICT])
@@ -48,8 +48,9 @@ endfunction()
 # The first adds the tests NAME.inspect and NAME.check, the second NAME.run and NAME.explore, the third NAME.run and
 # NAME.trace. Each writes its reports to swapgate-out/TEST in the build folder. A BASELINE serves both tests.
 function(swapgate_add_checks name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "STRICT;INSPECT_ONLY" "MODULE;HOST;AGAINST;FRAMES;SUBJECT;BASELINE;RUNS"
-                        "STATES;FILTERS;ENGINE;OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "STRICT;INSPECT_ONLY"
+                        "MODULE;HOST;AGAINST;FRAMES;SUBJECT;BASELINE;RUNS;SESSION;TOLERANCE"
+                        "STATES;FILTERS;ENGINE;OPTIONS;IGNORE_LINES")
   # A variable that is not set must not turn a check off.
   if(NOT (arg_MODULE OR arg_SUBJECT) OR "" IN_LIST ARGV OR arg_UNPARSED_ARGUMENTS OR arg_KEYWORDS_MISSING_VALUES)
     message(FATAL_ERROR "swapgate_add_checks(${name}) needs MODULE or SUBJECT, and a value for each keyword")
@@ -63,7 +64,7 @@ function(swapgate_add_checks name)
     find_program(SWAPGATE_PROGRAM swapgate REQUIRED)
     set(program ${SWAPGATE_PROGRAM})
   endif()
-  foreach(key AGAINST SUBJECT BASELINE)
+  foreach(key AGAINST SUBJECT BASELINE SESSION)
     string(TOLOWER ${key} option)
     set(${option} "")
     if(arg_${key})
@@ -74,6 +75,8 @@ function(swapgate_add_checks name)
   list(TRANSFORM arg_STATES PREPEND --state=)
   list(TRANSFORM arg_FILTERS PREPEND --filter=)
   list(TRANSFORM arg_FRAMES PREPEND --frames=)
+  list(TRANSFORM arg_TOLERANCE PREPEND --tolerance=)
+  list(TRANSFORM arg_IGNORE_LINES PREPEND --ignore-lines=)
   list(TRANSFORM arg_RUNS PREPEND --runs=)
   set(engine "")
   if(DEFINED arg_ENGINE)
@@ -99,7 +102,8 @@ function(swapgate_add_checks name)
     if(arg_SUBJECT)
       set(arg_HOST ${subject})
     endif()
-    set(check_arguments ${arg_AGAINST} ${module} ${arg_HOST} ${arg_FRAMES})
+    set(check_arguments ${arg_AGAINST} ${module} ${arg_HOST} ${arg_FRAMES} ${session} ${arg_TOLERANCE}
+                        ${arg_IGNORE_LINES})
     if(NOT arg_INSPECT_ONLY)
       list(APPEND commands check)
     endif()

@@ -41,7 +41,7 @@ Result<std::unique_ptr<HostProcess>> HostProcess::start(const SupervisorOptions&
   if (!channel) return pass_on(channel);
   auto log = options.host_log.empty() ? os::OwnedHandle() : os::open_for_append(options.host_log);
   if (!log) return pass_on(log);
-  auto output = options.host_output.empty() ? os::OwnedHandle() : os::open_for_append(options.host_output);
+  auto output = options.host_stdout.empty() ? os::OwnedHandle() : os::open_for_append(options.host_stdout);
   if (!output) return pass_on(output);
   os::Command command{.arguments = options.host_arguments,
                       .environment = options.host_environment,

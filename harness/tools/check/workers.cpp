@@ -57,7 +57,7 @@ void Workers::play(std::string part, std::size_t runs, const std::function<void(
 // A terminal has one line, which goes at the end. A log gets a line now and then.
 void Workers::show_progress(const std::stop_token& stop) {
   using namespace std::chrono_literals;
-  const bool is_terminal = ::isatty(STDERR_FILENO) != 0;
+  const bool is_terminal = ::isatty(STDERR_FILENO) != 0 && std::getenv("CI") == nullptr;
   const auto start = std::chrono::steady_clock::now();
   const std::chrono::milliseconds period = is_terminal ? 250ms : 15s;
   std::condition_variable_any sleeper;

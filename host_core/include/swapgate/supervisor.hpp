@@ -46,7 +46,7 @@ struct SupervisorOptions {
   bool start_paused = false;
   bool keeps_timeline = false;  // For take_timings.
   Path host_log;     // The hosts' output is appended to it. If it is empty, they write where this process does.
-  Path host_output;  // Optional: gets their stdout, in place of the log.
+  Path host_stdout;  // Optional: gets their stdout, in place of the log.
 };
 
 // Names a request. Its one answer has the same.
