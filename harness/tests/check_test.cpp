@@ -66,10 +66,10 @@ TEST_F(Check, TheMendedGamePassesAndItsUpgradeIsExplained) {
 
 TEST_F(Check, TheGamesOwnOutputIsShownOnlyWithAFailure) {
   scratch.write("chatter.h", R"(#include <stdio.h>
-    __attribute__((constructor)) static void chatter(void) { fputs("on stderr\n", stderr); puts("on stdout"); })");
+    __attribute__((constructor)) static void chatter(void) { fputs("on stderr\n", stderr); puts("on stdout too"); })");
   build_game("game.so", "none", "-include chatter.h -D_GNU_SOURCE=");
   EXPECT_EQ(run_line("check game.so --frames 8"), 0) << output;
-  EXPECT_THAT(output, ::testing::Not(HasSubstr("on std")));
+  EXPECT_THAT(output, AllOf(Not(HasSubstr("on stderr")), Not(HasSubstr("on stdout too"))));
   build_game("game.so", "late-crash", "-include chatter.h -D_GNU_SOURCE=");
   EXPECT_EQ(run_line("check game.so --frames 8"), 1);
   EXPECT_THAT(output, HasSubstr("on stderr"));

@@ -18,7 +18,7 @@ Workers::Workers(std::uint64_t count)
 
 void Workers::fit_to(std::size_t state_bytes) {
   constexpr std::size_t budget_bytes = std::size_t{256} << 20U;
-  constexpr std::size_t copies_in_a_run = 5;
+  constexpr std::size_t copies_in_a_run = 10;  // With those of the supervisor and of a rehearsal.
   if (!is_count_given_) count_ = std::clamp<std::size_t>(budget_bytes / (copies_in_a_run * state_bytes + 1), 1, count_);
 }
 
