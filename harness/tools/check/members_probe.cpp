@@ -49,6 +49,7 @@ class MemberReader {
   }
 
  private:
+  static constexpr std::string_view in_part = " in part";  // The insides of a library's type mean little to its user.
   static constexpr std::uint64_t elements_limit = 256;
   static constexpr std::size_t parts_limit = 100'000;
   static constexpr std::size_t path_limit_bytes = 400;
@@ -112,8 +113,8 @@ class MemberReader {
       if (is_users && !slot.is_base && !place.is_transient) {
         inner.name = concat(name, "::", slot.name);
         inner.declaration = slot.declaration;
-      } else if (!inner.is_transient && !slot.is_base) {
-        inner.name += "." + slot.name;
+      } else if (!is_users && !inner.is_transient && !inner.name.ends_with(in_part)) {
+        inner.name += in_part;
       }
       if (slot.bit_size == 0) {
         read_value(slot.type, address + (slot.bit_offset / 8), inner);
