@@ -68,8 +68,10 @@ TEST_F(CheckPlay, AGameWithJobsThatLogPasses) {
 
 // Its file would give the same image again, with the statics as they were.
 TEST_F(CheckPlay, AnImageThatStaysMappedIsNotUsedAgain) {
-  build_game("static int instances; instances += !self->forgotten++; self->score += instances;"
-             "signal(SIGUSR1, (void (*)(int))create)", "-D_GNU_SOURCE= -include signal.h");
+  build_game(
+      "static int instances; instances += !self->forgotten++; self->score += instances;"
+      "signal(SIGUSR1, (void (*)(int))create)",
+      "-D_GNU_SOURCE= -include signal.h");
   EXPECT_EQ(run_line("check game.so --frames 20"), 1);
   EXPECT_THAT(output, AllOf(HasSubstr("[resident-image]"), HasSubstr("equal the plain run")));
 }

@@ -43,6 +43,9 @@ class ObjectCursor {
 
   [[nodiscard]] bool has_ended() const { return next_ == order_.size(); }
   [[nodiscard]] std::uint64_t id() const { return order_[next_].first; }
+  [[nodiscard]] bool is_before(const ObjectCursor& other) const {
+    return !has_ended() && (other.has_ended() || id() < other.id());
+  }
   void advance() {
     ++next_;
     read();
@@ -170,16 +173,19 @@ bool visit_objects(const Checkpoint& expected, const Checkpoint& actual, std::ui
   positions.reserve(field_ids.size());
   for (const std::uint32_t id : field_ids) positions.emplace_back(wanted.position_of(id), found.position_of(id));
   while (!wanted.has_ended() || !found.has_ended()) {
-    const bool has_wanted = !wanted.has_ended() && (found.has_ended() || wanted.id() <= found.id());
-    const bool has_found = !found.has_ended() && (wanted.has_ended() || found.id() <= wanted.id());
-    if (has_wanted && has_found) {
-      if (!visit_first_unequal(wanted, found, positions, tolerance, visit)) return false;
+    if (wanted.is_before(found)) {
+      const FieldValue object = wanted.object();
+      if (!visit(&object, nullptr)) return false;
+      wanted.advance();
+    } else if (found.is_before(wanted)) {
+      const FieldValue object = found.object();
+      if (!visit(nullptr, &object)) return false;
+      found.advance();
     } else {
-      const FieldValue object = (has_wanted ? wanted : found).object();
-      if (!(has_wanted ? visit(&object, nullptr) : visit(nullptr, &object))) return false;
+      if (!visit_first_unequal(wanted, found, positions, tolerance, visit)) return false;
+      wanted.advance();
+      found.advance();
     }
-    if (has_wanted) wanted.advance();
-    if (has_found) found.advance();
   }
   return true;
 }

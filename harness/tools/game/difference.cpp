@@ -31,7 +31,7 @@ std::optional<Numeral> numeral_in(std::string_view text) {
   double value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (error != std::errc()) return std::nullopt;
-  std::string_view numeral(text.data(), end);
+  std::string_view numeral = text.substr(0, static_cast<std::size_t>(end - text.data()));
   if (numeral.ends_with('.')) numeral.remove_suffix(1);  // It ends a sentence.
   return Numeral{value, numeral};
 }
