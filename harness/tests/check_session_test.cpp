@@ -15,7 +15,8 @@ class CheckSession : public ScriptedGame {
         return swapgate::recorded(host, "the key", int{std::getenv("PLAYER") != nullptr && ++polls == 5});
       }
       static int (*const table)(void*) = is_down;
-      const swapgate::HostOptions options{.extensions = {{.id = "keys", .table = &table, .size = 8, .notes_calls = true}}};)");
+      const swapgate::HostOptions options{
+          .extensions = {{.id = "keys", .table = &table, .size = 8, .notes_calls = true}}};)");
     link_host();
   }
 
