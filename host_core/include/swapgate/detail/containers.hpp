@@ -247,11 +247,20 @@ struct OwnerAccess<T, List<Held...>> {
   using Base = std::remove_cv_t<typename T::element_type>;
   static constexpr bool is_shared = form_of<T> == Form::shared;
 
+  // The view counts the types that were tried.
+  template <class One>
+  static bool shows_as(const Base& base, swg_view& view) {
+    ++view.count;
+    if (!is_exactly<One>(base)) return false;
+    view.data = static_cast<const One*>(&base);
+    return true;
+  }
+
   static void view(const void* value, swg_view* view) {
     const T& owner = *static_cast<const T*>(value);
     if (!owner) return;
     const Base* base = owner.get();
-    if (((++view->count, is_exactly<Held>(*base) && (view->data = static_cast<const Held*>(base)) != nullptr) || ...)) {
+    if ((shows_as<Held>(*base, *view) || ...)) {
       if constexpr (is_shared) {
         view->owners = owners_of(owner);
         const char* block = nullptr;

@@ -284,6 +284,7 @@ void describe_container(Catalogue& catalogue, swg_shape& shape, List<First, Rest
 template <class T>
 const swg_shape* describe(Catalogue& catalogue) {
   constexpr Form form = form_of<T>;
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a pointer.
   swg_shape& shape = catalogue.shape(&identity<T>, sizeof(T), spell_type<T>());
   if (shape.kind != 0) return &shape;
   if constexpr (form == Form::number) {

@@ -92,7 +92,7 @@ struct Arity;
   SWG_ARITY(e, 0) SWG_ARITY(e, 1) SWG_ARITY(e, 2) SWG_ARITY(e, 3) SWG_ARITY(e, 4) SWG_ARITY(e, 5) SWG_ARITY(e, 6) SWG_ARITY(e, 7)
 SWG_ARITIES(0) SWG_ARITIES(1) SWG_ARITIES(2) SWG_ARITIES(3) SWG_ARITIES(4) SWG_ARITIES(5) SWG_ARITIES(6) SWG_ARITIES(7)
 SWG_ARITIES(8) SWG_ARITIES(9) SWG_ARITIES(10) SWG_ARITIES(11) SWG_ARITIES(12) SWG_ARITIES(13) SWG_ARITIES(14) SWG_ARITIES(15)
-static_assert(sizeof(Arity<member_limit>) > 0);
+static_assert(std::is_empty_v<Arity<member_limit>>, "each arity up to the limit is defined");
 // clang-format on
 
 // By value only where it must be, since Clang would then try to copy a vector of unique_ptr.
