@@ -16,6 +16,9 @@ SupervisorOptions supervisor_options(SupervisorOptions options, const Project& p
     build.configure_arguments = options.build->configure_arguments;
   }
   if (!options.host.empty()) build.host_target.clear();
+  if (options.host.empty()) options.host = project.host;
+  options.host_arguments.insert(options.host_arguments.begin(), project.host_arguments.begin(),
+                                project.host_arguments.end());
   options.build = std::move(build);
   options.store = project.store;
   if (project.hang_deadline) options.hang_deadline = *project.hang_deadline;
@@ -130,7 +133,9 @@ void Editor::OpenProject::replace_image(const std::string& name, const Done& don
 
 Result<> Editor::OpenProject::watch() {
   if (watcher_) return {};
-  return Watcher::start(project).map([&](Watcher watcher) { watcher_.emplace(std::move(watcher)); });
+  return Watcher::start(project.build, project.images).map([&](Watcher watcher) {
+    watcher_.emplace(std::move(watcher));
+  });
 }
 
 void Editor::OpenProject::show(const std::string& status, const std::string& detail) {
@@ -151,7 +156,7 @@ void Editor::OpenProject::on_saves() {
   const Watcher::Saves saves = watcher_->poll();
   if (!saves.problem.empty()) tell(Topic::log, saves.problem);
   if (saves.has_sources) activate({}, false);
-  for (const std::string& name : saves.images) {
+  for (const std::string& name : saves.names) {
     replace_image(name, [this, name](const Outcome& outcome) {
       tell(Topic::log, outcome.ok() ? concat("the image ", name, " is replaced") : outcome.cause);
     });

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "supervisor/watcher.hpp"
 #include "swapgate/editor.hpp"
 #include "tuner.hpp"
-#include "watcher.hpp"
 
 namespace swapgate {
 

@@ -2,6 +2,7 @@
 
 #include "build_log.hpp"
 #include "cmake_tree.hpp"
+#include "sources.hpp"
 #include "support/os/process.hpp"
 
 namespace swapgate {
@@ -21,14 +22,16 @@ class Build {
   void watch_in(os::WaitSet& waits) const;
 
  private:
-  enum class Stage : std::uint8_t { locking, configuring, compiling };
+  enum class Stage : std::uint8_t { locking, reading_preset, configuring, compiling };
 
   Result<> try_to_begin(std::vector<Event>& events);
+  [[nodiscard]] Stage first_working_stage() const;
+  [[nodiscard]] os::Command command_for(Stage stage) const;
   Result<> run(Stage stage);
   bool read_output();
   std::optional<Attempt<os::Path>> poll_command();
   [[nodiscard]] Attempt<os::Path> conclude() const;
-  [[nodiscard]] bool sources_changed() const { return survey_sources(options_).files != sources_; }
+  [[nodiscard]] bool sources_changed() const { return survey_sources(options_).files != sources_.files; }
 
   const BuildOptions& options_;
   Ticket ticket_;
@@ -38,8 +41,9 @@ class Build {
   os::OwnedHandle output_;
   std::optional<os::Child> command_;
   BuildLog log_;
-  std::map<os::Path, os::FileStatus> sources_;
-  std::int64_t start_ns_ = 0;
+  std::string preset_preview_;
+  std::vector<std::string> environment_;  // The preset's.
+  Sources sources_;
   std::chrono::steady_clock::time_point deadline_;
 };
 

@@ -1,8 +1,9 @@
 #include "cmake_tree.hpp"
 
 #include <algorithm>
-#include <array>
 #include <nlohmann/json.hpp>
+
+#include "support/text.hpp"
 
 namespace swapgate::cmake_tree {
 namespace {
@@ -14,13 +15,26 @@ Json read_reply(const os::Path& folder, const std::string& name) {
   return Json::parse(os::read_file(folder / name, reply_limit_bytes).value_or(""));
 }
 
+// The one that a plain `cmake --build` makes. Ninja's main file includes its rules.
+std::string default_configuration(const os::Path& tree, const Json& configurations) {
+  if (configurations.size() > 1) {
+    const std::string rules = os::read_file(tree / "build.ninja", reply_limit_bytes).value_or("");
+    for (const Json& each : configurations) {
+      if (contains(rules, concat("impl-", each.at("name").get<std::string>(), ".ninja"))) return each.at("name");
+    }
+  }
+  return configurations.at(0).at("name");
+}
+
 Result<os::Path> search_reply(const BuildOptions& options, const std::string& name, const os::Path& folder,
                               const std::string& index) {
   const Json model =
       read_reply(folder, read_reply(folder, index).at("reply").at("client-swapgate").at("codemodel-v2").at("jsonFile"));
   const Json& configurations = model.at("configurations");
+  const std::string wanted =
+      options.configuration.empty() ? default_configuration(options.tree, configurations) : options.configuration;
   for (const Json& configuration : configurations) {
-    if (configurations.size() > 1 && configuration.at("name") != options.configuration) continue;
+    if (configuration.at("name") != wanted) continue;
     for (const Json& target : configuration.at("targets")) {
       if (target.at("name") != name) continue;
       return options.tree /
@@ -28,23 +42,7 @@ Result<os::Path> search_reply(const BuildOptions& options, const std::string& na
     }
   }
   return fail(Failure::build_failed, "the project has no target ", name,
-              configurations.size() > 1 ? concat(" in configuration '", options.configuration, "'") : "");
-}
-
-// Links to folders are not followed, since they may form a cycle.
-template <class Enter, class Visit>
-void walk(const os::Path& folder, const Enter& enter, const Visit& visit) {
-  for (const std::string& name : os::list_folder(folder).value_or(std::vector<std::string>())) {
-    const os::Path path = folder / name;
-    const auto status = os::status_of(path);
-    if (!status || name.starts_with('.')) continue;
-    if (status->is_file) visit(path, *status);
-    if (status->is_folder && !os::read_link(path) && enter(path)) walk(path, enter, visit);
-  }
-}
-
-bool has_extension(const os::Path& path, std::initializer_list<std::string_view> extensions) {
-  return std::ranges::count(extensions, os::text_of(path.extension())) > 0;
+              wanted.empty() ? "" : concat(" in configuration '", wanted, "'"));
 }
 
 }  // namespace
@@ -70,31 +68,17 @@ Result<os::Path> find_artifact(const BuildOptions& options, const std::string& n
   }
 }
 
-void backdate_objects(const os::Path& tree, std::int64_t build_start_ns) {
-  walk(
-      tree, [](const os::Path&) { return true; },
-      [&](const os::Path& path, const os::FileStatus& status) {
-        if (status.modified_ns < build_start_ns || !has_extension(path, {".o", ".obj", ".gch", ".pch"})) return;
-        [[maybe_unused]] const auto backdated = os::set_modified(path, build_start_ns - 1);
-      });
+// Each is a line of the form `  NAME="VALUE"`, with nothing escaped.
+std::vector<std::string> environment_in_preview(std::string_view preview) {
+  std::vector<std::string> settings;
+  const std::size_t start = preview.find("Preset environment variables:");
+  if (start == std::string_view::npos) return settings;
+  for (const std::string& line : split(preview.substr(start), "\n")) {
+    const std::size_t equals = line.find("=\"");
+    if (!line.starts_with("  ") || !line.ends_with('"') || equals == std::string::npos) continue;
+    settings.push_back(line.substr(2, equals - 1) + line.substr(equals + 2, line.size() - equals - 3));
+  }
+  return settings;
 }
 
 }  // namespace swapgate::cmake_tree
-
-swapgate::Sources swapgate::survey_sources(const BuildOptions& options) {
-  using namespace cmake_tree;
-  Sources sources{{options.source}, {}};
-  const auto is_source_folder = [&](const os::Path& folder) {
-    if (os::exists(folder / "CMakeCache.txt").value_or(false) || os::exists(folder / ".cmake").value_or(false))
-      return false;
-    sources.folders.push_back(folder);
-    return true;
-  };
-  walk(options.source, is_source_folder, [&](const os::Path& path, const os::FileStatus& status) {
-    if (path.filename() == "CMakeLists.txt" || has_extension(path, {".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp",
-                                                                    ".hxx", ".inl", ".ipp", ".inc", ".rs", ".cmake"})) {
-      sources.files[path] = status;
-    }
-  });
-  return sources;
-}

@@ -37,8 +37,7 @@ Result<std::unique_ptr<HostProcess>> LiveHost::spawn(Kind kind, const Generation
 
 // Nothing shows whether a new build of the host shares other structs with its module.
 Result<> LiveHost::check_fits(const Generation& candidate) {
-  if (options_.build && !options_.build->host_target.empty() &&
-      binary_.facts().value_or(nullptr).get() != &host_->image()) {
+  if (may_build_host(options_) && binary_.facts().value_or(nullptr).get() != &host_->image()) {
     return fail(Failure::host_rebuilt, "the host was built again");
   }
   if (const auto library = host_->other_build_of_library(candidate))

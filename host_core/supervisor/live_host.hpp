@@ -7,6 +7,10 @@
 
 namespace swapgate {
 
+inline bool may_build_host(const SupervisorOptions& options) {
+  return options.build && (!options.build->host_target.empty() || !options.build->command.empty());
+}
+
 // Keeps one live host going: passes on requests, and replaces a host that dies.
 class LiveHost {
  public:

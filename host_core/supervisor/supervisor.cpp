@@ -173,7 +173,7 @@ class Supervisor::Dispatcher {
 };
 
 Result<Supervisor> Supervisor::create(SupervisorOptions options) {
-  const bool builds_host = options.build && !options.build->host_target.empty();
+  const bool builds_host = may_build_host(options);
   if (!options.host.empty()) options.host = std::filesystem::absolute(options.host);
   if (options.build) options.build->tree = std::filesystem::absolute(options.build->tree);
   HostBinary host(options.host);

@@ -65,7 +65,7 @@ add_dependencies(host_core_fixtures puppet_module entryless counter_by_1 counter
 add_dependencies(puppet host_core_fixtures)
 
 add_unit_tests(host_core_test LIBRARIES puppet rapidcheck swapgate::authoring
-               SOURCES array_test.cpp checkpoint_test.cpp hunter_test.cpp project_test.cpp runtime_test.cpp
+               SOURCES array_test.cpp build_test.cpp checkpoint_test.cpp hunter_test.cpp project_test.cpp runtime_test.cpp
                        services_test.cpp shipped_game_test.cpp supervisor_test.cpp)
 add_unit_tests(sweep_test SOURCES sweep_test.cpp LIBRARIES puppet injector)
 add_unit_tests(value_test LIBRARIES swapgate::supervisor

@@ -68,6 +68,22 @@ TEST(ProjectFile, SetsTheHangDeadline) {
   EXPECT_EQ(read("hang_seconds = 0").error().code, Failure::bad_document);
 }
 
+TEST(ProjectFile, TakesACommandAndItsArtifactInPlaceOfATarget) {
+  const testing::Scratch scratch;
+  const auto read = [&](const char* lines) {
+    return read_project(scratch.write("a.toml", concat("format = 1\n", lines)));
+  };
+  const Project project =
+      read("build = ['make', 'a b']\nartifact = 'out/a.so'\nhost = 'out/h'\nhost_arguments = ['-x']").value();
+  EXPECT_THAT(project.build.command, ::testing::ElementsAre("make", "a b"));
+  EXPECT_EQ(project.build.artifact, scratch / "out/a.so");
+  EXPECT_EQ(project.host, scratch / "out/h");
+  EXPECT_THAT(project.host_arguments, ::testing::ElementsAre("-x"));
+  EXPECT_THAT(read("build = ['make']").error().message, HasSubstr("a.toml:2: 'build' needs 'artifact'"));
+  EXPECT_THAT(read("artifact = 'a'\npreset = 'b'").error().message, HasSubstr("a.toml:3: 'preset' is for CMake"));
+  EXPECT_FALSE(read("artifact = 'a'\nbuild = []"));
+}
+
 TEST(CookedImage, SixteenBitsAreAsBrightAsEight) {
   using namespace std::string_view_literals;
   const auto one_grey_pixel =

@@ -11,6 +11,7 @@ void add_play(Command& program) {
        .example = "play my-game --watch\nCommands come from the terminal or from standard input; `help` lists them."},
       play);
   command.text("PROJECT", "PATH", request.project, "A swapgate.toml, or the folder that has it").required();
+  command.list("ARGUMENTS", "WORD", request.host_arguments, "For the host, after --");
   command.text("--host", "EXE", request.host, "A host in place of the one that the project builds");
   command.text("--record", "FILE", request.record, "Keep the game's input, for `check --session`").refuse_empty();
   command.flag("--watch", request.watch, "Reload when a source or an image is saved");

@@ -20,7 +20,8 @@ volatile std::sig_atomic_t is_interrupted = 0;
 
 EditorOptions options_for(const PlayRequest& request) {
   const Path package = Installation::of_this_program().include.parent_path() / "lib/cmake/swapgate";
-  SupervisorOptions supervisor{.host = request.host, .start_paused = request.paused};
+  SupervisorOptions supervisor{
+      .host = request.host, .host_arguments = request.host_arguments, .start_paused = request.paused};
   supervisor.build = {.configure_arguments = {"--no-warn-unused-cli", "-Dswapgate_DIR=" + package.native()}};
   if (request.headless) supervisor.host_environment = {"SWAPGATE_HEADLESS=1"};
   if (!request.record.empty()) supervisor.host_environment.push_back(must(begin_recording(request.record)));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "swapgate/reports/results.hpp"
 
@@ -12,6 +13,7 @@ struct PlayRequest {
   std::string project;
   std::string host;    // Optional.
   std::string record;  // Optional.
+  std::vector<std::string> host_arguments;
   bool watch = false;
   bool headless = false;
   bool paused = false;

@@ -16,6 +16,8 @@ struct Project {
   Path tuning;
   std::map<std::string, Path> images;
   std::optional<std::chrono::seconds> hang_deadline;  // If it is set, it replaces the supervisor's own.
+  Path host;                                          // The program, if no target builds it.
+  std::vector<std::string> host_arguments;
 };
 
 // From its file, or from the folder that has its swapgate.toml.

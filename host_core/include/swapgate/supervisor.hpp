@@ -21,16 +21,23 @@ using Path = std::filesystem::path;
 // Something of the caller's that a wait should watch too: a descriptor on POSIX. The caller keeps it.
 enum class Waitable : std::intptr_t {};
 
-// How a CMake project builds its module.
+// How a project builds its module: by a CMake target, or by a command.
 struct BuildOptions {
   Path source;
-  Path tree;  // The same one that the IDE uses.
-  std::string target;
+  Path tree;                  // The same one that the IDE uses.
+  std::string target;         // Empty if the project is not CMake's.
   std::string host_target;    // Optional: built too, and then the host.
   std::string preset;         // Optional.
-  std::string configuration;  // For a generator with several.
+  std::string configuration;  // Optional, such as "Release".
   std::vector<std::string> configure_arguments;
   std::chrono::milliseconds deadline = std::chrono::minutes(10);
+
+  // In place of a target: the module's file, and the command that makes it in the source folder. With no command,
+  // somebody else builds the file.
+  Path artifact;
+  std::vector<std::string> command;
+
+  std::vector<Path> other_sources;  // Folders and files that the build reads, besides the source folder.
 };
 
 struct SupervisorOptions {

@@ -20,4 +20,7 @@ class FolderWatch {
   OwnedHandle events_;
 };
 
+// Whether any process has the file open for writing. It is false where the system does not say.
+bool is_being_written(const Path& file);
+
 }  // namespace swapgate::os

@@ -1,9 +1,11 @@
 #include "support/os/watch.hpp"
 
+#include <fcntl.h>
 #include <sys/inotify.h>
 #include <unistd.h>
 
 #include <array>
+#include <csignal>
 
 #include "system_call.hpp"
 
@@ -29,6 +31,14 @@ bool FolderWatch::drain() {
   bool has_any = false;
   while (::read(descriptor_of(events_), events.data(), events.size()) > 0) has_any = true;
   return has_any;
+}
+
+// The kernel grants a read lease only while there is no writer. One who comes before the close causes a signal, so that
+// is made one which is ignored by default.
+bool is_being_written(const Path& file) {
+  const OwnedHandle opened = own(::open(file.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  if (!opened || ::fcntl(descriptor_of(opened), F_SETSIG, SIGURG) != 0) return false;
+  return ::fcntl(descriptor_of(opened), F_SETLEASE, F_RDLCK) != 0 && errno == EAGAIN;
 }
 
 }  // namespace swapgate::os

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "supervisor/cmake_tree.hpp"
+#include "supervisor/sources.hpp"
 #include "support/os/watch.hpp"
-#include "swapgate/project.hpp"
 
 namespace swapgate {
 
@@ -12,15 +11,18 @@ class Watcher {
  public:
   struct Saves {
     bool has_sources = false;
-    std::vector<std::string> images;
+    std::vector<std::string> names;
     std::string problem;
   };
 
-  static Result<Watcher> start(const Project& project);
+  // Files that no build reads, by the names that Saves gives them.
+  using NamedFiles = std::map<std::string, os::Path>;
+
+  static Result<Watcher> start(BuildOptions build, NamedFiles files);
 
   Saves poll();
   // A build starts for another reason, and will take in all that was saved so far.
-  void note_build() { sources_ = survey_sources(project_.build).files; }
+  void note_build() { sources_ = survey_sources(build_); }
   [[nodiscard]] os::Handle handle() const { return watch_.handle(); }
   // Until the next look. Nothing if none is due.
   [[nodiscard]] std::optional<std::chrono::milliseconds> patience() const;
@@ -28,13 +30,15 @@ class Watcher {
  private:
   using Clock = std::chrono::steady_clock;
 
-  Watcher(const Project& project, os::FolderWatch watch) : project_(project), watch_(std::move(watch)) {}
+  Watcher(BuildOptions build, NamedFiles files, os::FolderWatch watch)
+      : build_(std::move(build)), files_(std::move(files)), watch_(std::move(watch)) {}
   Saves look();
 
-  const Project& project_;
+  BuildOptions build_;
+  NamedFiles files_;
   os::FolderWatch watch_;
-  std::map<os::Path, os::FileStatus> sources_;
-  std::map<std::string, os::FileStatus> images_;
+  Sources sources_;
+  std::map<std::string, os::FileStatus> statuses_;
   std::optional<Clock::time_point> first_event_;
   Clock::time_point last_event_;
 };

@@ -10,10 +10,10 @@ constexpr std::chrono::milliseconds longest_delay(1000);  // Something may write
 
 }  // namespace
 
-Result<Watcher> Watcher::start(const Project& project) {
+Result<Watcher> Watcher::start(BuildOptions build, NamedFiles files) {
   auto watch = os::FolderWatch::create();
   if (!watch) return pass_on(watch);
-  Watcher watcher(project, std::move(*watch));
+  Watcher watcher(std::move(build), std::move(files), std::move(*watch));
   if (Saves saves = watcher.look(); !saves.problem.empty()) return fail(Failure::system, saves.problem);
   return watcher;
 }
@@ -38,17 +38,21 @@ Watcher::Saves Watcher::poll() {
 Watcher::Saves Watcher::look() {
   Saves saves;
   Sources sources;
-  for (std::vector<os::Path> watched; (sources = survey_sources(project_.build)).folders != watched;) {
+  for (std::vector<os::Path> watched; (sources = survey_sources(build_)).folders != watched;) {
     std::vector<os::Path> folders = watched = sources.folders;
-    for (const auto& [name, file] : project_.images) folders.push_back(file.parent_path());
+    for (const auto& [name, file] : files_) folders.push_back(nearest_folder_of(file));
     for (const os::Path& folder : folders) {
       if (auto added = watch_.add(folder); !added) saves.problem = added.error().message;
     }
   }
-  saves.has_sources = std::exchange(sources_, sources.files) != sources.files;
-  for (const auto& [name, file] : project_.images) {
+  // A library that is still being written is looked at when its writer closes it.
+  if (!sources.files.contains(build_.artifact) || !os::is_being_written(build_.artifact)) {
+    saves.has_sources = sources.changed_since(sources_);
+    sources_ = std::move(sources);
+  }
+  for (const auto& [name, file] : files_) {
     const os::FileStatus status = os::status_of(file).value_or(os::FileStatus());
-    if (std::exchange(images_[name], status) != status) saves.images.push_back(name);
+    if (std::exchange(statuses_[name], status) != status) saves.names.push_back(name);
   }
   return saves;
 }
