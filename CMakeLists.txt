@@ -48,10 +48,12 @@ set(SWAPGATE_PROGRAMS ${PROJECT_BINARY_DIR}/libexec/swapgate)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/swapgate)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/host_core/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)
 foreach(folder abi_fixtures/adapter abi_fixtures/project abi_fixtures/sample abi_fixtures/scenarios abi_fixtures/specimen
-               abi_fixtures/starter abi_fixtures/subjects host_core/cmake reports/pages)
+               abi_fixtures/starter abi_fixtures/subjects host_core/bindings host_core/cmake host_core/examples
+               reports/pages)
   get_filename_component(name ${folder} NAME)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/share/swapgate/${name} SYMBOLIC)
-  install(DIRECTORY ${folder} DESTINATION share/swapgate USE_SOURCE_PERMISSIONS PATTERN build EXCLUDE)
+  install(DIRECTORY ${folder} DESTINATION share/swapgate USE_SOURCE_PERMISSIONS PATTERN build EXCLUDE
+          PATTERN target EXCLUDE)
 endforeach()
 install(DIRECTORY abi_fixtures/scenarios/build DESTINATION share/swapgate/scenarios)
 
@@ -80,7 +82,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   # The catalogue compiles real modules with these. The -dev packages are what its static libraries link.
-  set(CPACK_DEBIAN_PACKAGE_DEPENDS "binutils, cmake (>= 3.25), g++, gcc, lld, make, mold, ninja-build, rustc, \
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "binutils, cmake (>= 3.25), g++, gcc, lld, make, mold, ninja-build, pkg-config, rustc, \
 libdw-dev, libelf-dev, libexpected-dev, libpng-dev, libtomlplusplus-dev")
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gdb, git, libsdl2-dev")
   include(CPack)

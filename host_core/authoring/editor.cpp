@@ -26,7 +26,7 @@ void Editor::end_project() {
 
 // The two projects may share a tuning document, so it is read again once the draft is settled.
 Result<> Editor::open(Project project, Unsaved unsaved) {
-  if (project.build.host_target.empty() && options_.supervisor.host.empty()) {
+  if (project.build.host_target.empty() && project.host.empty() && options_.supervisor.host.empty()) {
     return fail(Failure::bad_document, "the project names no host; add the line host = \"TARGET\"");
   }
   auto tuning =

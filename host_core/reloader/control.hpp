@@ -12,7 +12,7 @@ inline constexpr std::size_t text_limit_bytes = message_limit_bytes;
 inline constexpr std::size_t packet_limit_bytes = text_limit_bytes + 32;
 
 enum class Kind : std::uint8_t {
-  // To the host. Each but stop is answered by `done`.
+  // To the host. Each is answered by `done`; a stop only by a host that outlasts its play.
   start,  // text: path. The newest checkpoint, if any, is restored.
   recover,
   rehearse,
@@ -26,7 +26,7 @@ enum class Kind : std::uint8_t {
   // To the supervisor.
   done,
   notice,
-  failing,  // The module reported a failure; the process is about to end.
+  failing,  // The module reported a failure; the process is about to end, or its play has.
 };
 
 struct Message {

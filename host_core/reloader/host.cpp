@@ -4,11 +4,9 @@
 #include <cstdio>
 #include <iostream>
 
-#include "reloader/control.hpp"
-#include "reloader/reloader.hpp"
+#include "reloader/requests.hpp"
 #include "reloader/session.hpp"
 #include "support/os/process.hpp"
-#include "support/text.hpp"
 
 namespace swapgate {
 
@@ -56,11 +54,7 @@ class Host::Connection {
 
   void tell(const Notice& notice) {
     if (notice.topic == Topic::log && !has_room_for_a_log(notice.generation)) return;
-    send({.kind = Kind::notice,
-          .generation = notice.generation,
-          .topic = notice.topic,
-          .reason = notice.reason,
-          .text = notice.text});
+    send(control::message_of(notice));
   }
 
  private:
@@ -73,41 +67,9 @@ class Host::Connection {
       if (!size || size->value_or(0) == 0) os::exit_now(1);
       const auto request = control::decode({packet.data(), size->value_or(0)});
       if (!request) os::exit_now(1);
-      obey(*request);
+      control::obey(reloader_, *request,
+                    [this, ticket = request->ticket](const Outcome& outcome) { answer(ticket, outcome); });
     }
-  }
-
-  void obey(const Message& request) {
-    Reloader::Done done = [this, ticket = request.ticket](const Outcome& outcome) { answer(ticket, outcome); };
-    switch (request.kind) {
-      case Kind::start: return reloader_.activate(file_in(request), Origin::fresh, std::move(done));
-      case Kind::recover: return reloader_.activate(file_in(request), Origin::recovery, std::move(done));
-      case Kind::rehearse: return reloader_.activate(file_in(request), Origin::rehearsal, std::move(done));
-      case Kind::swap: return reloader_.activate(file_in(request), Origin::swap, std::move(done));
-      case Kind::checkpoint:
-        if (request.ticket == 0) return reloader_.checkpoint_before_swap(std::move(done));
-        return reloader_.checkpoint(std::move(done));
-      case Kind::step: return reloader_.step(request.count, std::move(done));
-      case Kind::pause: return reloader_.set_playing(false, std::move(done));
-      case Kind::resume: return reloader_.set_playing(true, std::move(done));
-      case Kind::ask: {
-        std::string_view text = request.text;
-        std::string extension(take_word(text));
-        return reloader_.ask(std::move(extension), std::string(text), std::move(done));
-      }
-      case Kind::stop: return reloader_.stop();
-      case Kind::done:
-      case Kind::notice:
-      case Kind::failing: return;  // These go the other way.
-    }
-  }
-
-  static ModuleFile file_in(const Message& request) {
-    return {.path = os::path_of(request.text),
-            .generation = request.generation,
-            .may_start_threads = request.may_start_threads,
-            .may_create_thread_keys = request.may_create_thread_keys,
-            .last_step = request.step};
   }
 
   void answer(std::uint64_t ticket, const Outcome& outcome) {
@@ -115,11 +77,7 @@ class Host::Connection {
       std::cout.flush();
       std::fflush(stdout);
     }
-    send({.ticket = ticket,
-          .verdict = outcome.verdict,
-          .step = outcome.step,
-          .code = outcome.code,
-          .text = outcome.cause});
+    send(control::answer_to(ticket, outcome));
   }
 
   // A supervisor that has stopped reading must not stop the game, so logs are then dropped, and counted.

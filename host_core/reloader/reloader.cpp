@@ -16,6 +16,7 @@ Reloader::Reloader(RuntimeOptions options, Blackboard& blackboard, Loader loader
 Reloader::~Reloader() { invariant(modules_in_transit_ == 0, "a reloader has ended before it is destroyed"); }
 
 bool Reloader::end() {
+  stopping_ = true;
   runtime_.cancel_swaps();
   while (modules_in_transit_ > 0) serve_frame_tasks(std::chrono::milliseconds(10));
   if (background_.joinable()) {
@@ -34,6 +35,36 @@ void Reloader::activate(ModuleFile file, Origin origin, Done done) {
   });
 }
 
+void Reloader::restart(ModuleFile file, Done done) {
+  file.is_restart = true;
+  activate(std::move(file), Origin::fresh, std::move(done));
+}
+
+// By way of the loader, so that it comes after a module that is being loaded.
+void Reloader::end_play(Done done) {
+  runtime_.cancel_swaps();
+  ++modules_in_transit_;
+  loader_tasks_.post([this, done = std::move(done)]() mutable {
+    loader_tasks_.expect();
+    frame_tasks_.post([this, done = std::move(done)]() mutable {
+      blackboard_.publish(0, 0, 0);
+      stop_instance(std::move(done));
+      if (!stopping_) runtime_.allow_swaps();
+    });
+  });
+}
+
+void Reloader::abandon_play(Done done) {
+  ++modules_in_transit_;
+  loader_tasks_.expect();
+  stop_instance(std::move(done));
+}
+
+void Reloader::stop_instance(Done done) {
+  started_ = false;
+  leave_to_conclude(runtime_.stop(), std::move(done));
+}
+
 void Reloader::load(const ModuleFile& file, Origin origin, Done done) {
   auto module = runtime_.load(file);
   if (!module) {
@@ -41,11 +72,17 @@ void Reloader::load(const ModuleFile& file, Origin origin, Done done) {
     return;
   }
   loader_tasks_.expect();
-  frame_tasks_.post([this, origin, candidate = std::move(*module), done = std::move(done)]() mutable {
-    Handover handover = hand_over(std::move(candidate), origin);
-    loader_tasks_.leave([this, handover = std::move(handover), done = std::move(done)]() mutable {
-      conclude(std::move(handover), done);
-    });
+  frame_tasks_.post(
+      [this, origin, restarts = file.is_restart, candidate = std::move(*module), done = std::move(done)]() mutable {
+        Handover handover = restarts ? runtime_.restart(std::move(candidate)) : hand_over(std::move(candidate), origin);
+        started_ |= restarts && handover.outcome.ok();
+        leave_to_conclude(std::move(handover), std::move(done));
+      });
+}
+
+void Reloader::leave_to_conclude(Handover handover, Done done) {
+  loader_tasks_.leave([this, handover = std::move(handover), done = std::move(done)]() mutable {
+    conclude(std::move(handover), done);
   });
 }
 

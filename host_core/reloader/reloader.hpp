@@ -1,5 +1,5 @@
-// The one life cycle of a game in a process. It knows nothing of who asks, or how: a Host and a ShippedGame are fronts
-// of it.
+// The one life cycle of a game in a process. It knows nothing of who asks, or how: a Host, a ShippedGame and
+// reloader.h are fronts of it.
 #pragma once
 
 #include <deque>
@@ -36,6 +36,10 @@ class Reloader {
   // newest checkpoint, if it has one. The outcome comes after the unload of whatever is left over, so that a crash in
   // a static destructor is part of it.
   void activate(ModuleFile file, Origin origin, Done done);
+  // For a process that outlasts its plays: a fresh instance, in place of any that runs.
+  void restart(ModuleFile file, Done done);
+  // For the same: cancels the swaps that were asked for so far, and destroys the instance.
+  void end_play(Done done);
   void checkpoint(Done done);
   // The same, but `done` is called in the background, so that it adds nothing to the stall.
   void checkpoint_before_swap(Done done);
@@ -54,6 +58,11 @@ class Reloader {
   // After a failure the state cannot be trusted.
   Outcome frame();
   void pace();
+  // The first half of `boundary`, which never waits, and the second.
+  void run_frame_tasks();
+  [[nodiscard]] Turn turn() const;
+  // Destroys the instance before anything can save its state.
+  void abandon_play(Done done);
   // Finishes what is under way, and destroys the instance. No request may come any more. False if a job of the module
   // runs on: then this object must be left to it.
   [[nodiscard]] bool end();
@@ -66,12 +75,12 @@ class Reloader {
     Done done;
   };
 
-  [[nodiscard]] Turn turn() const;
   void serve_frame_tasks(std::chrono::milliseconds patience);
-  void run_frame_tasks();
   void serve_background();
   void load(const ModuleFile& file, Origin origin, Done done);
   Handover hand_over(Module candidate, Origin origin);
+  void leave_to_conclude(Handover handover, Done done);
+  void stop_instance(Done done);
   void conclude(Handover handover, const Done& done);
 
   Blackboard& blackboard_;

@@ -20,6 +20,7 @@ struct ModuleFile {
   bool may_start_threads = true;
   bool may_create_thread_keys = true;
   Step last_step = Step::none;  // Of a dry run, which is refused after it.
+  bool is_restart = false;      // It is loaded even if an earlier destroy has failed.
 };
 
 // One generation's code, in this process.

@@ -23,6 +23,8 @@ struct Resource {
 // The host's resources by stable id. Each goes when its last holder lets go.
 class Resources {
  public:
+  using ById = std::map<std::uint64_t, Resource>;
+
   explicit Resources(Blackboard::Page& page) : page_(page) {}
 
   [[nodiscard]] Resource* find(std::uint64_t id);
@@ -30,6 +32,8 @@ class Resources {
   void create(const ResourceRecipe& recipe);
   void release(std::uint64_t id) noexcept;
   [[nodiscard]] std::vector<ResourceRecipe> recipes() const;
+  // Each resource keeps its address.
+  void exchange(ById& others) noexcept { resources_.swap(others); }
 
   void note_change(std::uint64_t id, Resource& resource) noexcept;
   // From now on only the written ones differ from what a recovery would make.
@@ -37,7 +41,7 @@ class Resources {
 
  private:
   Blackboard::Page& page_;
-  std::map<std::uint64_t, Resource> resources_;
+  ById resources_;
 };
 
 }  // namespace swapgate

@@ -101,7 +101,12 @@ Runtime::~Runtime() = default;
 Attempt<Module> Runtime::load(const ModuleFile& file) {
   Module module;
   Outcome outcome = outcome_of(Step::load, [&]() -> Attempt<> {
-    if (const char* cause = context_->restart_cause) return require_restart(Step::load, Failure::host_spoilt, cause);
+    if (const char* cause = context_->restart_cause; cause != nullptr && !file.is_restart)
+      return require_restart(Step::load, Failure::host_spoilt, cause);
+    if (file.is_restart && unloader_->is_at_resident_cap()) {
+      return require_restart(Step::load, Failure::host_spoilt,
+                             "too many retired images are still mapped, and only a new process frees them");
+    }
     module.reset(new Instance(*context_, file));
     unloader_->note_load(*module);
     return module->open(loader_);
@@ -162,6 +167,50 @@ Attempt<> Runtime::try_swap(Module& candidate) {
   commit(candidate);
   old->retire();
   if (!candidate->destroyed()) context_->restart_cause = "an earlier generation's destroy failed";
+  return {};
+}
+
+Handover Runtime::restart(Module candidate) {
+  Handover handover;
+  if (active_) {
+    handover.outcome = outcome_of(Step::stage, [&] { return try_restart(candidate); });
+    if (!handover.outcome.ok()) candidate->end();
+    handover.leftover = std::move(candidate);
+  } else {
+    handover = start(std::move(candidate), Origin::fresh, {});
+  }
+  if (!handover.outcome.ok()) return handover;
+  context_->blackboard.publish(0, 0, 0);  // The newest checkpoint was of another play.
+  context_->restart_cause = nullptr;
+  return handover;
+}
+
+// Both plays may use the same ids for their resources, so those of the one are set aside while the other runs.
+Attempt<> Runtime::try_restart(Module& candidate) {
+  const bool is_quiesced = active_->quiesce().has_value();  // As for a stop, only a running job stands in the way.
+  Resources::ById aside;
+  const auto exchange_resources = [&] {
+    const std::scoped_lock lock(context_->mutex);
+    context_->resources.exchange(aside);
+  };
+  Outcome staged{Verdict::restart_required, Step::quiesce, "a job runs on, so only a new process can restart",
+                 Failure::job_runs_on};
+  if (context_->jobs.drain(std::chrono::milliseconds(context_->settings.drain_deadline_ms))) {
+    exchange_resources();
+    staged = outcome_of(Step::stage, [&] { return stage(*candidate, Origin::fresh, nullptr); });
+    if (!staged.ok()) candidate->end();
+    exchange_resources();
+  }
+  if (!staged.ok()) {
+    if (is_quiesced) active_->resume();
+    return tl::unexpected(std::move(staged));
+  }
+  active_->end();
+  exchange_resources();
+  context_->blackboard.page().frame = checkpoint_frame_ = frame_ = 0;
+  commit(candidate);
+  active_->services().share_arena_size();
+  active_->report_state();
   return {};
 }
 

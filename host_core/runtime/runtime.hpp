@@ -45,6 +45,8 @@ class Runtime {
   Handover start(Module candidate, Origin origin, std::span<const std::byte> checkpoint);
   // Unless the outcome is ok, the running instance is exactly as it was.
   Handover swap(Module candidate);
+  // The same, for a fresh instance that takes nothing over. None need be running.
+  Handover restart(Module candidate);
   // The threads and descriptors that appear between these two, as a window's do, are not the running module's.
   void begin_engine_setup();
   void end_engine_setup();
@@ -61,12 +63,14 @@ class Runtime {
   void prepare_to_checkpoint() const;
   // From any thread, before ask.
   void prepare_to_ask(std::string_view id, std::string_view request) const;
-  // From any thread: from now on no candidate is committed.
+  // From any thread: from now on no candidate is committed, until they are allowed again.
   void cancel_swaps();
+  void allow_swaps() { cancelled_ = false; }
 
  private:
   Attempt<> try_start(Instance& candidate, Origin origin, std::span<const std::byte> checkpoint);
   Attempt<> try_swap(Module& candidate);
+  Attempt<> try_restart(Module& candidate);
   Attempt<Checkpoint> publish_checkpoint();
   Attempt<> stage(Instance& candidate, Origin origin, const Checkpoint* state);
   void commit(Module& candidate) noexcept;

@@ -15,6 +15,7 @@ class Unloader {
   // Before its image is loaded.
   void note_load(Instance& module);
   void unload(Module module) noexcept;
+  [[nodiscard]] bool is_at_resident_cap() const { return resident_count_ >= context_.settings.resident_image_cap; }
 
  private:
   void keep_resident(Module module, Reason reason) noexcept;

@@ -89,9 +89,7 @@ class AnchoredTypes {
     Dwarf_Die split;
     std::uint8_t type = 0;
     for (Dwarf_CU* next = nullptr; ::dwarf_get_units(debug, next, &next, nullptr, &type, &unit, &split) == 0;) {
-      Dwarf_Die& top = type == DW_UT_skeleton && split.addr != nullptr ? split : unit;
-      const int language = ::dwarf_srclang(&top);
-      if (language != DW_LANG_C99 && language != DW_LANG_C11) units_.push_back(top);
+      units_.push_back(type == DW_UT_skeleton && split.addr != nullptr ? split : unit);
     }
     for (const Dwarf_Die& top : units_) find_anchors(top, 0);
   }

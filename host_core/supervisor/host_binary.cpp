@@ -5,6 +5,7 @@
 namespace swapgate {
 
 Result<ImageRef> HostBinary::facts() {
+  if (launcher_) return facts_;
   const auto status = os::status_of(path_);
   if (status && *status == status_) return facts_;
   auto image = status.and_then([&](const os::FileStatus&) { return os::read_file(path_, Store::file_limit_bytes); })

@@ -25,8 +25,9 @@ std::string describe_stack(const os::CrashRecord& crash) {
 
 }  // namespace
 
-Result<std::unique_ptr<HostProcess>> HostProcess::start(const SupervisorOptions& options, ImageRef image, Kind kind,
-                                                        const GenerationRef& generation, const Snapshot* state) {
+Result<std::unique_ptr<HostProcess>> HostProcess::start(const SupervisorOptions& options, const HostBinary& binary,
+                                                        ImageRef image, Kind kind, const GenerationRef& generation,
+                                                        const Snapshot* state) {
   auto memory = Blackboard::allocate(options.checkpoint_limit_bytes);
   if (!memory) return pass_on(memory);
   auto blackboard = Blackboard::attach(*memory);
@@ -50,18 +51,18 @@ Result<std::unique_ptr<HostProcess>> HostProcess::start(const SupervisorOptions&
                       .errors = log->get()};
   command.arguments.insert(command.arguments.begin(), os::text_of(options.host));
   for (const os::OwnedHandle& part : *memory) command.passed.push_back(part.get());
-  auto child = os::Child::spawn(command);
+  auto child = binary.launch(command);
   if (!child) return pass_on(child);
-  auto host =
-      std::make_unique<HostProcess>(options, std::move(*blackboard), std::move(channel->ours), std::move(*child));
-  host->image_ = std::move(image);
+  auto host = std::make_unique<HostProcess>(options, std::move(image), std::move(*blackboard), std::move(channel->ours),
+                                            std::move(*child));
   host->send(kind, generation);
   return host;
 }
 
-HostProcess::HostProcess(const SupervisorOptions& options, Blackboard blackboard, os::OwnedHandle channel,
-                         os::Child child)
+HostProcess::HostProcess(const SupervisorOptions& options, ImageRef image, Blackboard blackboard,
+                         os::OwnedHandle channel, std::optional<os::Child> child)
     : deadline_(options.hang_deadline),
+      image_(std::move(image)),
       blackboard_(std::move(blackboard)),
       channel_(std::move(channel)),
       child_(std::move(child)),
@@ -127,17 +128,22 @@ void HostProcess::note(const Message& message) {
   arriving_.reset();
 }
 
-void HostProcess::give_up(std::string cause) {
-  if (given_up_for_.empty()) given_up_for_ = std::move(cause);
-  child_.kill();
+void HostProcess::note_end_of_play() {
+  active_.reset();
+  if (residents_.empty() && !arriving_) libraries_.clear();
 }
 
-void HostProcess::run_watchdog() {
+void HostProcess::give_up(std::string cause) {
+  if (given_up_for_.empty()) given_up_for_ = std::move(cause);
+  if (child_) child_->kill();
+}
+
+void HostProcess::run_watchdog(os::Child& child) {
   const auto now = Watchdog::Clock::now();
   const auto stuck = watchdog_.look(blackboard_.page(), playing_ || unanswered_ > 0, now);
   const bool overdue = kill_time_ && now >= *kill_time_;
   if (!overdue && (!stuck || hung_heartbeat_)) return;
-  if (child_.is_debugged() && !stopping_) {
+  if (child.is_debugged() && !stopping_) {
     watchdog_.forgive();
   } else if (overdue) {
     give_up("it did not stop in time");
@@ -145,15 +151,16 @@ void HostProcess::run_watchdog() {
     // The signal makes the stuck thread record its stack, and ends the process.
     hung_heartbeat_ = stuck;
     const int thread = blackboard_.page().heartbeats[stuck.value_or(0)].thread;
-    child_.abort_thread(thread != 0 ? thread : child_.id());
+    child.abort_thread(thread != 0 ? thread : child.id());
     kill_time_ = now + std::chrono::seconds(2);
   }
 }
 
 std::optional<HostDeath> HostProcess::check() {
-  const auto exit = child_.poll();
+  if (!child_) return std::nullopt;
+  const auto exit = child_->poll();
   if (!exit) {
-    run_watchdog();
+    run_watchdog(*child_);
     return std::nullopt;
   }
   // A child of the host may hold the channel open. This makes it end once the last messages are received.
@@ -203,7 +210,7 @@ std::vector<Span> HostProcess::take_spans(std::size_t heartbeat) {
 }
 
 void HostProcess::watch_in(os::WaitSet& waits) const {
-  waits.add(child_.handle());
+  if (child_) waits.add(child_->handle());
   if (channel_open_) waits.add(channel_.get());
 }
 

@@ -27,10 +27,12 @@ class HostProcess {
   static constexpr int messages_per_turn = 256;
 
   // Spawns a host and asks it to start, recover or rehearse a generation from a state, which may be null.
-  static Result<std::unique_ptr<HostProcess>> start(const SupervisorOptions& options, ImageRef image,
-                                                    control::Kind kind, const GenerationRef& generation,
+  static Result<std::unique_ptr<HostProcess>> start(const SupervisorOptions& options, const HostBinary& binary,
+                                                    ImageRef image, control::Kind kind, const GenerationRef& generation,
                                                     const Snapshot* state);
-  HostProcess(const SupervisorOptions& options, Blackboard blackboard, os::OwnedHandle channel, os::Child child);
+  // With no child it is a lasting host: an engine that runs already, outlasts its plays, and is never ended from here.
+  HostProcess(const SupervisorOptions& options, ImageRef image, Blackboard blackboard, os::OwnedHandle channel,
+              std::optional<os::Child> child);
 
   // Requests with ticket 0 are the supervisor's own. A host that cannot be reached is killed.
   void send(const control::Message& request);
@@ -38,20 +40,23 @@ class HostProcess {
   std::optional<control::Message> receive();
   // Runs the watchdog. A death is told only after all messages were received.
   std::optional<HostDeath> check();
+  [[nodiscard]] bool is_lasting() const { return !child_; }
+  // A lasting host has no instance any more.
+  void note_end_of_play();
 
   std::vector<Span> take_spans(std::size_t heartbeat);
   void watch_in(os::WaitSet& waits) const;
   [[nodiscard]] const Blackboard& blackboard() const { return blackboard_; }
   [[nodiscard]] const ImageFacts& image() const { return *image_; }
-  [[nodiscard]] bool is_debugged() const { return child_.is_debugged(); }
-  [[nodiscard]] int id() const { return child_.id(); }
+  [[nodiscard]] bool is_debugged() const { return child_ && child_->is_debugged(); }
+  [[nodiscard]] int id() const { return child_ ? child_->id() : 0; }
   // The name of one of the generation's own libraries that this process may have loaded with other bytes.
   [[nodiscard]] std::optional<std::string> other_build_of_library(const Generation& generation) const;
 
  private:
   void note(const control::Message& message);
   void give_up(std::string cause);
-  void run_watchdog();
+  void run_watchdog(os::Child& child);
   [[nodiscard]] HostDeath examine(const os::Exit& exit) const;
 
   std::chrono::milliseconds deadline_;
@@ -62,7 +67,7 @@ class HostProcess {
   std::vector<GenerationRef> residents_;
   Blackboard blackboard_;
   os::OwnedHandle channel_;
-  os::Child child_;  // After the leases, so that it ends before they do.
+  std::optional<os::Child> child_;  // After the leases, so that it ends before they do.
   Watchdog watchdog_;
   std::array<std::uint64_t, Blackboard::first_job_heartbeat> spans_taken_{};
   std::size_t unanswered_ = 0;

@@ -14,6 +14,7 @@ namespace {
 constexpr std::size_t unanswered_limit = 64;  // Well within what the channel holds.
 constexpr int fruitless_kills_allowed = 3;
 constexpr Ticket unanswered_ticket = UINT64_MAX;  // For a request whose answer nobody waits for.
+constexpr Ticket stop_ticket = unanswered_ticket - 1;
 
 bool sets_pace(const Message& request) { return request.kind == Kind::pause || request.kind == Kind::resume; }
 
@@ -21,6 +22,15 @@ bool sets_pace(const Message& request) { return request.kind == Kind::pause || r
 
 LiveHost::LiveHost(const SupervisorOptions& options, HostBinary& binary, std::vector<Event>& events)
     : options_(options), binary_(binary), events_(events), playing_(!options.start_paused) {}
+
+const Blackboard& LiveHost::serve_lasting_host(Blackboard blackboard, os::OwnedHandle channel) {
+  if (auto state = blackboard.copy_newest(); state && !state->bytes.empty())
+    recovery_points_.begin_with(std::make_shared<const Snapshot>(std::move(*state)));
+  host_ = std::make_unique<HostProcess>(options_, binary_.facts().value_or(nullptr), std::move(blackboard),
+                                        std::move(channel), std::nullopt);
+  is_vacant_ = true;
+  return host_->blackboard();
+}
 
 std::optional<int> LiveHost::host_process() const { return host_ ? std::optional(host_->id()) : std::nullopt; }
 
@@ -32,7 +42,7 @@ Result<std::unique_ptr<HostProcess>> LiveHost::spawn(Kind kind, const Generation
   if (!image) return pass_on(image);
   auto usable = check_module(generation->image, **image).and_then([&] { return Store::verify(*generation); });
   if (!usable) return pass_on(usable);
-  return HostProcess::start(options_, std::move(*image), kind, generation, state.get());
+  return HostProcess::start(options_, binary_, std::move(*image), kind, generation, state.get());
 }
 
 // Nothing shows whether a new build of the host shares other structs with its module.
@@ -95,8 +105,15 @@ void LiveHost::request_swap(GenerationRef candidate, Step last_step) {
   host_->send(Kind::swap, candidate_, last_step);
 }
 
+void LiveHost::request_start(GenerationRef candidate, bool restarts) {
+  invariant(!candidate_, "a host has one candidate at a time");
+  candidate_ = std::move(candidate);
+  starts_afresh_ = restarts || !recovery_points_.last_state();
+  host_->send(starts_afresh_ ? Kind::start : Kind::recover, candidate_);
+}
+
 void LiveHost::request_stop() {
-  if (host_ && !std::exchange(stopping_, true)) host_->send({.kind = Kind::stop});
+  if (host_ && !std::exchange(stopping_, true)) host_->send({.kind = Kind::stop, .ticket = stop_ticket});
 }
 
 void LiveHost::adopt(std::unique_ptr<HostProcess> host, GenerationRef generation) {
@@ -128,7 +145,13 @@ void LiveHost::pass_on_notice(const Message& message) {
 
 std::optional<Outcome> LiveHost::handle(Message message) {
   if (message.kind == Kind::notice) pass_on_notice(message);
+  if (message.kind == Kind::failing && has_lasting_host()) {
+    take_checkpoint();
+    vacate();
+    events_.emplace_back(Notice{Topic::halted, 0, message.text});
+  }
   if (message.kind != Kind::done) return std::nullopt;
+  if (message.ticket == stop_ticket) return end_stop();
   Outcome outcome{message.verdict, message.step, std::move(message.text), message.code};
   if (message.ticket == 0) return handle_own_answer(std::move(outcome));
   if (const auto request = std::ranges::find(unanswered_, message.ticket, &Message::ticket);
@@ -152,6 +175,8 @@ std::optional<Outcome> LiveHost::handle_own_answer(Outcome outcome) {
   }
   const bool taken = take_checkpoint();
   const GenerationRef candidate = std::exchange(candidate_, nullptr);
+  if (std::exchange(starts_afresh_, false) && outcome.ok()) recovery_points_.reset();
+  if (outcome.ok() && candidate) is_vacant_ = false;
   if (outcome.ok() && candidate) recovery_points_.commit(candidate);
   if (outcome.ok() && !candidate && !taken) return refusal(Step::checkpoint, Failure::damaged, "it is damaged");
   return outcome;
@@ -239,8 +264,17 @@ Outcome LiveHost::end_recovery() {
   return ended.failure;
 }
 
+void LiveHost::vacate() {
+  is_vacant_ = true;
+  host_->note_end_of_play();
+}
+
 Outcome LiveHost::end_stop() {
-  host_.reset();
+  if (has_lasting_host()) {
+    vacate();
+  } else {
+    host_.reset();
+  }
   candidate_.reset();
   recovery_.reset();
   stopping_ = false;

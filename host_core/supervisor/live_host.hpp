@@ -16,7 +16,12 @@ class LiveHost {
  public:
   LiveHost(const SupervisorOptions& options, HostBinary& binary, std::vector<Event>& events);
 
-  [[nodiscard]] bool has_host() const { return host_ != nullptr; }
+  // Makes an engine that runs already the one live host. The first play goes on from the blackboard's checkpoint, if
+  // it has one. The result lives as long as this object.
+  const Blackboard& serve_lasting_host(Blackboard blackboard, os::OwnedHandle channel);
+  [[nodiscard]] bool has_lasting_host() const { return host_ && host_->is_lasting(); }
+  // A lasting host counts only during a play.
+  [[nodiscard]] bool has_host() const { return host_ && (!is_vacant_ || stopping_); }
   [[nodiscard]] bool is_recovering() const { return recovery_.has_value(); }
   [[nodiscard]] const RecoveryPoints& recovery_points() const { return recovery_points_; }
   [[nodiscard]] std::optional<int> host_process() const;
@@ -38,6 +43,8 @@ class LiveHost {
     return host_ ? host_->blackboard().page().changed_resource_count.load() : 0;
   }
   void request_swap(GenerationRef candidate, Step last_step);
+  // For a lasting host. Unless it restarts, it goes on from the last state, if there is one.
+  void request_start(GenerationRef candidate, bool restarts);
   void request_stop();
   // Takes over a host that has started. There must be none.
   void adopt(std::unique_ptr<HostProcess> host, GenerationRef generation);
@@ -60,6 +67,7 @@ class LiveHost {
   std::optional<Outcome> recover();
   Outcome end_recovery();
   Outcome end_stop();
+  void vacate();
   void begin_frames();
   void send_backlog();
   void answer_unanswered(const Outcome& outcome);
@@ -83,6 +91,8 @@ class LiveHost {
   bool playing_;
   bool stopping_ = false;
   bool is_held_ = false;
+  bool is_vacant_ = false;
+  bool starts_afresh_ = false;  // With the candidate.
   int fruitless_kills_ = 0;
   std::uint64_t first_frame_ = 0;
 };

@@ -24,6 +24,8 @@ class RecoveryPoints {
   // A generation starts from the last state.
   void commit(GenerationRef generation);
   void record(Snapshot snapshot);
+  // The first generation is to start from this.
+  void begin_with(StateRef state) { last_state_ = std::move(state); }
   // Forgets all but the bans.
   void reset();
 

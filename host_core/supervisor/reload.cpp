@@ -7,6 +7,8 @@ namespace swapgate {
 using control::Kind;
 
 std::optional<Outcome> Reload::advance(const std::optional<Outcome>& live) {
+  // A frame has failed while the request was on its way, so this reload is to start play again.
+  if (live && live->code == Failure::nothing_running && live_.has_lasting_host() && !live_.has_host()) return begin();
   switch (stage_) {
     case Stage::queued: return live_.is_recovering() ? std::nullopt : begin();
     case Stage::checkpointing: return live && live->ok() ? start_trial(Stage::rehearsing) : live;
@@ -25,6 +27,11 @@ std::optional<Outcome> Reload::begin() {
   if (!is_restart_ && live_.recovery_points().is_banned(*candidate_)) {
     return refusal(Step::verify, Failure::banned,
                    "these same bytes took the host down before; change the code, or restart to try them again");
+  }
+  if (auto fits = live_.has_lasting_host() ? live_.check_fits(*candidate_) : Result<>(); !fits) {
+    return Outcome{Verdict::restart_required, Step::verify,
+                   fits.error().message + ", and only a new process can load it; start the program again",
+                   Failure::host_rebuilt};
   }
   if (is_restart_ || !live_.has_host()) return start_trial(Stage::rehearsing);
   if (auto fits = live_.check_fits(*candidate_); !fits) {
@@ -82,12 +89,16 @@ std::optional<Outcome> Reload::after_rehearsal() {
   constexpr std::array live_steps{Step::load, Step::quiesce, Step::checkpoint, Step::stage, Step::validate};
   const bool goes_live = std::ranges::count(live_steps, last_step_) > 0;
   if (last_step_ != Step::none && (!goes_live || !live_.has_host())) return end_of_dry_run(Step::rehearse);
-  if (needs_new_host()) return start_trial(Stage::starting);
+  if (needs_new_host() && !live_.has_lasting_host()) return start_trial(Stage::starting);
   if (auto intact = Store::verify(*candidate_); !intact) {
     return refusal(Step::verify, intact.error());
   }
   stage_ = Stage::swapping;
-  live_.request_swap(candidate_, last_step_);
+  if (needs_new_host()) {
+    live_.request_start(candidate_, is_restart_);
+  } else {
+    live_.request_swap(candidate_, last_step_);
+  }
   return std::nullopt;
 }
 

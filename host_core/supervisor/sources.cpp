@@ -69,6 +69,7 @@ class Survey {
 
   Sources take() {
     sources_.time_ns = os::file_clock_ns();
+    sources_.precise_time_ns = std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
     const bool is_cmake = !options_.target.empty();
     if (!options_.source.empty())
       add_sources(is_cmake || !options_.command.empty() ? options_.source : options_.artifact);
@@ -145,7 +146,8 @@ class Survey {
 bool Sources::changed_since(const Sources& earlier) const {
   const auto has_changed = [&](const Files::value_type& file) {
     const auto known = earlier.reported.find(file.first);
-    return known != earlier.reported.end() ? known->second != file.second : file.second.changed_ns > earlier.time_ns;
+    return known != earlier.reported.end() ? known->second != file.second
+                                           : file.second.changed_ns > earlier.precise_time_ns;
   };
   return files != earlier.files || std::ranges::any_of(reported, has_changed);
 }
@@ -165,8 +167,12 @@ void backdate_objects(const BuildOptions& options, std::int64_t build_start_ns) 
     if (status.modified_ns < build_start_ns || !is_object) return;
     [[maybe_unused]] const auto backdated = os::set_modified(path, build_start_ns - 1);
   };
-  walk(options.target.empty() ? options.source : options.tree, [](const os::Path&) { return true; }, backdate);
-  if (const auto status = os::status_of(options.artifact)) backdate(options.artifact, *status);
+  std::vector<os::Path> folders{options.tree};
+  if (options.target.empty()) {
+    folders.insert(folders.end(), {options.source, options.artifact.parent_path()});
+    folders.insert(folders.end(), options.other_sources.begin(), options.other_sources.end());
+  }
+  for (const os::Path& folder : folders) walk(folder, [](const os::Path&) { return true; }, backdate);
 }
 
 std::vector<std::string> prerequisites_in(std::string_view rules) {

@@ -15,7 +15,8 @@ struct Sources {
   std::vector<os::Path> folders;
   Files files;     // Those that look like sources, outside hidden folders and build trees.
   Files reported;  // The others that a compiler says it has read, outside the system's folders and the build's own.
-  std::int64_t time_ns = 0;
+  std::int64_t time_ns = 0;          // No file that is written later has an earlier time,
+  std::int64_t precise_time_ns = 0;  // and none that was written before has a later one than this.
 
   // A file that a build reports for the first time has not changed by that.
   [[nodiscard]] bool changed_since(const Sources& earlier) const;

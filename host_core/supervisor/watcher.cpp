@@ -38,9 +38,11 @@ Watcher::Saves Watcher::poll() {
 Watcher::Saves Watcher::look() {
   Saves saves;
   Sources sources;
-  for (std::vector<os::Path> watched; (sources = survey_sources(build_)).folders != watched;) {
-    std::vector<os::Path> folders = watched = sources.folders;
+  for (std::vector<os::Path> watched;;) {
+    sources = survey_sources(build_);
+    std::vector<os::Path> folders = sources.folders;
     for (const auto& [name, file] : files_) folders.push_back(nearest_folder_of(file));
+    if (std::exchange(watched, folders) == folders) break;
     for (const os::Path& folder : folders) {
       if (auto added = watch_.add(folder); !added) saves.problem = added.error().message;
     }

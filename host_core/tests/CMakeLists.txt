@@ -67,6 +67,32 @@ add_dependencies(puppet host_core_fixtures)
 add_unit_tests(host_core_test LIBRARIES puppet rapidcheck swapgate::authoring
                SOURCES array_test.cpp build_test.cpp checkpoint_test.cpp hunter_test.cpp project_test.cpp runtime_test.cpp
                        services_test.cpp shipped_game_test.cpp supervisor_test.cpp)
+add_unit_tests(reloader_test SOURCES reloader_test.cpp LIBRARIES swapgate::reloader swapgate::runtime)
+use_layers(reloader_test support)
+target_compile_definitions(reloader_test PRIVATE
+  PLAIN_MODULES="${CMAKE_CURRENT_BINARY_DIR}/libplain_" HUNTER="$<TARGET_FILE:hunter>"
+  HUNTER_RULES_1="$<TARGET_FILE:hunter_rules_1>" HUNTER_RULES_10="$<TARGET_FILE:hunter_rules_10>")
+add_dependencies(reloader_test hunter hunter_rules_10)
+function(add_plain_module variant)
+  add_test_module(plain_${variant} plain_module.c ${ARGN})
+  target_compile_options(plain_${variant} PRIVATE -g)
+  add_dependencies(reloader_test plain_${variant})
+endfunction()
+add_plain_module(first)
+add_plain_module(edited EDITED POINTS=10)
+add_plain_module(renamed RENAMED)
+add_plain_module(rename_declared RENAME_DECLARED)
+add_plain_module(forgetful FORGETFUL)
+add_plain_module(crashing CRASHES)
+add_plain_module(refusing REFUSES_TO_START)
+add_plain_module(failing FAILS_IN_FRAME)
+add_plain_module(sticky POINTS=0)
+
+# The example's Makefile builds these. This is for the warnings and the linter.
+add_library(c_example OBJECT ../examples/c/engine.c ../examples/c/game.c)
+set_target_properties(c_example PROPERTIES UNITY_BUILD OFF)
+target_link_libraries(c_example PRIVATE swapgate::module)
+
 add_unit_tests(sweep_test SOURCES sweep_test.cpp LIBRARIES puppet injector)
 add_unit_tests(value_test LIBRARIES swapgate::supervisor
                SOURCES random_type.cpp value_edit_test.cpp value_property_test.cpp value_test.cpp)

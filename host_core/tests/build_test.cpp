@@ -78,7 +78,9 @@ TEST(DependencyFile, GivesItsPrerequisitesAsTheyAreCalled) {
 
 TEST(WatchedLibrary, CountsAsSavedOnlyOnceItsWriterHasClosedIt) {
   const testing::Scratch scratch;
-  Watcher watcher = Watcher::start({.source = scratch.path(), .artifact = scratch / "game.so"}, {}).value();
+  Watcher watcher =
+      Watcher::start({.source = scratch.path(), .tree = scratch / ".tree", .artifact = scratch / "game.so"}, {})
+          .value();
   const auto is_saved = [&] {
     for (os::WaitSet{watcher.handle()}.wait(std::chrono::minutes(1));;) {
       const bool has_sources = watcher.poll().has_sources;

@@ -3,6 +3,7 @@
 #include "swapgate/host.hpp"
 #include "swapgate/live_editing.hpp"
 #include "swapgate/module.hpp"
+#include "swapgate/reloader.h"
 #include "swapgate/session.hpp"
 #include "swapgate/shipped_game.hpp"
 #include "swapgate/supervisor.hpp"

@@ -19,8 +19,8 @@ Result<GenerationRef> ModuleCopies::any_but(const std::set<GenerationId>& taken)
 }
 
 DirectGame::DirectGame(ModuleCopies& copies) : copies_(copies) {
-  host_ = must(HostProcess::start(with_own_output(copies.options()), copies.host(), control::Kind::start,
-                                  unmapped_copy("the start"), nullptr));
+  host_ = must(HostProcess::start(with_own_output(copies.options()), HostBinary(copies.options().host), copies.host(),
+                                  control::Kind::start, unmapped_copy("the start"), nullptr));
   require(await_answer(), "the start");
   HostedGame::take_output();
 }

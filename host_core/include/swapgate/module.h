@@ -74,5 +74,7 @@ static inline swg_status swg_fill(swg_module* table, const swg_module* own) {
 
 #ifdef __cplusplus
 }
+#else
+#include "swapgate/detail/c_module.h"
 #endif
 #endif

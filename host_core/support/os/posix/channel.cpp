@@ -55,13 +55,13 @@ bool wait_writable(Handle channel, std::chrono::milliseconds timeout) {
 }
 
 OwnedHandle take_passed_handle(std::size_t position) {
-  const int descriptor = first_passed_descriptor + static_cast<int>(position);
+  const int descriptor = passed_descriptor(position);
   ::fcntl(descriptor, F_SETFD, FD_CLOEXEC);
   return own(descriptor);
 }
 
 bool was_passed_a_packet_channel(std::size_t position) {
-  const int descriptor = first_passed_descriptor + static_cast<int>(position);
+  const int descriptor = passed_descriptor(position);
   int type = 0;
   socklen_t size = sizeof type;
   return system_call("getsockopt", [&] { return ::getsockopt(descriptor, SOL_SOCKET, SO_TYPE, &type, &size); }) == 0 &&

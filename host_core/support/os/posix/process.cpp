@@ -20,6 +20,9 @@
 namespace swapgate::os {
 namespace {
 
+std::vector<Handle> passed_by_fork;
+thread_local int known_thread_id = 0;
+
 // Everything that starting a command needs, made beforehand because a forked keeper may not allocate.
 class Launch {
  public:
@@ -232,8 +235,18 @@ void let_parents_children_debug() { ::prctl(PR_SET_PTRACER, ::getppid()); }
 int process_id() { return ::getpid(); }
 
 int thread_id() {
-  thread_local const int id = ::gettid();
-  return id;
+  if (known_thread_id == 0) known_thread_id = ::gettid();
+  return known_thread_id;
+}
+
+int passed_descriptor(std::size_t position) {
+  if (position < passed_by_fork.size()) return descriptor_of(passed_by_fork[position]);
+  return first_passed_descriptor + static_cast<int>(position);
+}
+
+void note_fork(const std::vector<Handle>& passed) {
+  passed_by_fork = passed;
+  known_thread_id = 0;
 }
 
 void exit_now(int status) { ::_exit(status); }

@@ -16,4 +16,9 @@ auto system_call(const char* name, Call call) -> decltype(call()) {
   return result;
 }
 
+// Where this process has what its parent has passed to it.
+int passed_descriptor(std::size_t position);
+// In a forked child, where the passed handles have kept their numbers and the thread has a new id.
+void note_fork(const std::vector<Handle>& passed);
+
 }  // namespace swapgate::os
