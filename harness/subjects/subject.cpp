@@ -87,10 +87,13 @@ class SubjectReader {
     if (const Node* supports = root_.find("supports")) subject.supports = supports->as_choices(features());
     subject.implies_large_state = !subject.supports.contains("large-state") && takes_any_world(subject.dialect);
     if (const Node* waives = root_.find("waives")) subject.waives = waives->as_choices(names_in(cause_texts()));
-    if (const Node* design = root_.find("design"))
-      subject.design = design->as_choice({"loader", "patcher"}) == "patcher" ? Design::patcher : Design::loader;
+    if (const Node* design = root_.find("design")) {
+      const std::string name = design->as_choice({"loader", "one-process", "patcher"});
+      if (name != "loader") subject.design = name == "patcher" ? Design::patcher : Design::one_process;
+    }
     if (const Node* store = root_.find("store")) subject.store = store->as_relative_path();
     if (const Node* exact = root_.find("exact")) subject.exact = exact->as_flag();
+    if (subject.exact) subject.supports.insert({"verdicts", "causes", "notices"});
     if (const Node* keeps = root_.find("keeps_generations"))
       subject.keeps_generations = static_cast<std::size_t>(keeps->as_number(1, 1000));
   }
@@ -133,9 +136,10 @@ class SubjectReader {
 }  // namespace
 
 std::vector<std::string> features() {
-  return {"entry",      "create",           "restore",  "migrate",   "validate",    "quiesce",        "checkpoint",
-          "destroy",    "errors",           "identity", "services",  "settings",    "manifest",       "trials",
-          "background", "background-build", "recovery", "authoring", "large-state", "described-state"};
+  return {"entry",       "create",          "restore",    "migrate",          "validate", "quiesce",
+          "checkpoint",  "destroy",         "errors",     "identity",         "services", "settings",
+          "manifest",    "trials",          "background", "background-build", "recovery", "authoring",
+          "large-state", "described-state", "verdicts",   "causes",           "notices"};
 }
 
 std::vector<std::string> built_in_subjects(const Installation& installation) {

@@ -15,8 +15,9 @@ inline constexpr std::string_view default_subject = "host-core";
 
 enum class Delivery : std::uint8_t { path, rename, overwrite, source };
 // A loader swaps one library for another. A patcher redirects functions, keeps the statics and never unloads.
+// One process is a loader that rehearses elsewhere, and ends with a crash of its live code.
 // Of an unmodified engine nothing is known but what it does with its own module.
-enum class Design : std::uint8_t { loader, patcher, unmodified };
+enum class Design : std::uint8_t { loader, one_process, patcher, unmodified };
 
 struct Subject {
   std::string name;  // As given on the command line: a built-in name or a file.
@@ -47,7 +48,7 @@ struct Subject {
   bool implies_large_state = false;  // Its dialect seems to take a state of any size, though it does not say so.
   Path store;  // Optional: the folder, in its workspace, in which each entry is one published generation.
   std::size_t keeps_generations = 1;
-  bool exact = false;  // Whether the scenarios' own expectations bind it.
+  bool exact = false;  // Whether it is held to the rules with no allowance for other designs.
 };
 
 // Everything that a subject can list under `supports`.

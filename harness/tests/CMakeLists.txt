@@ -47,6 +47,10 @@ if(SWAPGATE_SANITIZER STREQUAL "none" AND NOT SWAPGATE_COVERAGE)
 
   add_test(NAME Installed.ServesAUserWhoIsNotRoot COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installed ${PROJECT_BINARY_DIR})
   set_tests_properties(Installed.ServesAUserWhoIsNotRoot PROPERTIES LABELS product COST 1000)
+  foreach(example c guide rust)
+    add_test(NAME Example.${example} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/examples ${PROJECT_BINARY_DIR} ${example})
+    set_tests_properties(Example.${example} PROPERTIES LABELS product TIMEOUT 900)
+  endforeach()
 endif()
 foreach(program harness_test ${test_programs})
   target_include_directories(${program} PRIVATE ${PROJECT_SOURCE_DIR}/host_core/tests)
@@ -67,6 +71,10 @@ target_link_libraries(sloppy_subject PRIVATE swapgate_adapter)
 
 configure_file(scenario_tests.cmake.in scenario_tests.cmake @ONLY)
 set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/scenario_tests.cmake)
+
+add_test(NAME OneProcess.PassesTheGate
+         COMMAND swapgate run --subject one-process --out one-process --cache ${PROJECT_BINARY_DIR}/cache)
+set_tests_properties(OneProcess.PassesTheGate PROPERTIES LABELS baseline COST 900 PROCESSORS 2)
 
 add_test(NAME Mutants.ApplyAndCoverEveryRule
          COMMAND ${PROJECT_SOURCE_DIR}/host_core/tests/mutants/check $<TARGET_FILE:swapgate>)

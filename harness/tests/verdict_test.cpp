@@ -157,6 +157,24 @@ TEST_F(BrokenSubject, NoOtherSubjectIsJudgedInItsPlace) {
   EXPECT_THAT(output, HasSubstr("./host-core"));
 }
 
+TEST_F(Program, EachExpectationBindsOnlyASubjectWithItsFeatures) {
+  const auto status_with = [&](const char* features, const char* step) {
+    scratch.write("subject.toml", concat("format = 1\ncommand = ['{programs}/swapgate-close-then-open']\n"
+                                         "dialect = '{share}/subjects/close-then-open/dialect.c'\nsupports = [",
+                                         features, "]"));
+    scratch.write("own/wish.toml", concat("format = 1\nabout = 'A wish'\nsteps = [", step, "]\n[generations.next]"));
+    return run({"run", "--subject", ".", "--scenarios", "own"});
+  };
+  const char* wrong_verdict = "{ do = 'reload next', expect = 'refused' }";
+  EXPECT_EQ(status_with("'causes', 'notices'", wrong_verdict), 0) << output;
+  EXPECT_EQ(status_with("'verdicts'", wrong_verdict), 1) << output;
+  const char* wrong_words = "{ do = 'reload next', expect = 'ok', cause = 'other words' }";
+  EXPECT_EQ(status_with("'verdicts'", wrong_words), 0) << output;
+  EXPECT_EQ(status_with("'causes'", wrong_words), 1) << output;
+  EXPECT_EQ(status_with("'notices'", "'reload next', 'notice crash'"), 0) << output;
+  EXPECT_EQ(status_with("'notices'", "'reload next', 'notice leak'"), 1) << output;
+}
+
 TEST_F(Program, APatcherIsGivenSourceAndIsNotAskedToUnload) {
   EXPECT_EQ(run({"run", "--subject", "patcher", "--filter", "swap/there-and-back", "--filter", "cleanup/*", "--filter",
                  "abi/*-not-a-library"}),

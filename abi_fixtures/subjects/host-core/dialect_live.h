@@ -22,10 +22,18 @@ typedef struct live {
   uint32_t kept_colour;
 } live;
 
+/* For an engine that has no tables for live editing. */
+#ifdef DIALECT_WITHOUT_EDITOR
+static const int has_editor = 0;
+#else
+static const int has_editor = 1;
+#endif
+
 static const tunables first_tunables = {3, 0, 1.5F, 0, "hero"};
 static const swg_enumerator modes[] = {{"calm", 0}, {"angry", 7}};
 
 static swg_status go_live(live* self, const swg_services* services) {
+  if (!has_editor) return SWG_OK;
   tunables* values = &self->values;
   const swg_property all[] = {{1, SWG_BOOL, "god", &values->god},
                               {2, SWG_I32, "lives", &values->lives, 0, 1000000},
@@ -49,6 +57,7 @@ static uint32_t colour_of(const swg_image* image) {
 }
 
 static void play_live(live* self, void* host, uint64_t instance, char* holdings, size_t room) {
+  if (!has_editor) return;
   char look[40] = "none";
   if (self->kept.pixels != NULL) {
     if (colour_of(&self->kept) != self->kept_colour)

@@ -12,6 +12,16 @@ bool holds_state_of(const Scenario& scenario, const Generator& generator) {
   }
 }
 
+// Whether it goes wrong where no rehearsal can show it, and so that only another process could play on.
+bool ends_a_live_process(const GenerationPlan& plan) {
+  if (!plan.fault || plan.fault->when == "trial") return false;
+  const FaultKind::Effect effect = row_named(fault_kinds(), plan.fault->kind).effect;
+  if (effect == FaultKind::Effect::none) return false;
+  if (row_named(places(), plan.fault->place).time == Place::Time::in_frame) return true;
+  const bool passes_its_rehearsal = plan.fault->when == "live" || plan.fault->once;
+  return effect != FaultKind::Effect::rejection && passes_its_rehearsal;
+}
+
 }  // namespace
 
 const char* objection_of_design(const Scenario& scenario, const Subject& subject, const Generator& generator) {
@@ -29,6 +39,10 @@ const char* objection_of_design(const Scenario& scenario, const Subject& subject
   if (is_source && any_action([](const Action& action) { return !action.truncate.empty() || action.by == "deleting"; }))
     return "the subject is given no library that could be cut short";
   if (subject.design == Design::patcher && any_plan(is_about_unloading)) return "a patcher unloads nothing";
+  if (subject.design == Design::one_process && any_plan(ends_a_live_process))
+    return "one process does not recover from a fault in its live code";
+  if (subject.design == Design::one_process && scenario.settings.contains("resident_image_cap"))
+    return "a restart in one process frees no resident image";
   if (any_plan([&](const GenerationPlan& plan) { return !generator.can_build(plan); }))
     return "the subject links its modules itself";
   return nullptr;

@@ -84,11 +84,12 @@ class Driver {
     Session& session = run_.session(action.second ? 1 : 0);
     const Period from_now{.begin = session.play().end()};
     perform(action);
-    if (!subject_.exact || action.verb == Verb::notice) return;
+    if (action.verb == Verb::notice) return;
+    const Expectation bound = action.expect.binding(subject_.supports);
     const auto carries_it = [&](const auto& each) { return each.what.expect == action.expect; };
     const bool was_asked = std::ranges::any_of(session.play().all<Requested>(from_now), carries_it);
     const bool was_awaited = std::ranges::any_of(session.play().all<Expected>(from_now), carries_it);
-    if ((action.expect.is_of_an_answer() && !was_asked) || (action.expect.is_of_a_frame() && !was_awaited))
+    if ((bound.is_of_an_answer() && !was_asked) || (bound.is_of_a_frame() && !was_awaited))
       session.record(Acted{Acted::Deed::dropped_expectation});
   }
 
@@ -199,8 +200,11 @@ class Driver {
   }
 
   void expect_notice(Session& session, const Action& action) {
-    if (!subject_.exact) return;
-    const Expected expected{.expect = action.expect, .topic = topic_named(action.argument)};
+    const bool tells_of_a_recovery =
+        action.argument == "crash" || action.argument == "recovered" || action.argument == "halted";
+    if (!subject_.supports.contains("notices") || (tells_of_a_recovery && !subject_.supports.contains("recovery")))
+      return;
+    const Expected expected{.expect = action.expect.binding(subject_.supports), .topic = topic_named(action.argument)};
     run_.wait(session, Until::witnessed, "notice", [&] {
       const Play& play = session.play();
       const bool is_given =

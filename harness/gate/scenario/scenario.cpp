@@ -33,6 +33,19 @@ Manner Action::manner() const {
   return manner;
 }
 
+Expectation Expectation::binding(const std::set<std::string>& features) const {
+  Expectation bound;
+  if (step == "rehearse" && !features.contains("trials")) return bound;
+  if (verdict == "host-failed" && !features.contains("recovery")) return bound;
+  if (features.contains("verdicts")) bound = {.verdict = verdict, .runs = runs, .resumes_at = resumes_at};
+  if (features.contains("causes")) {
+    bound.step = step;
+    bound.cause = cause;
+    bound.reason = reason;
+  }
+  return bound;
+}
+
 Trait::Fitness GenerationPlan::fitness() const {
   using enum Trait::Fitness;
   for (const Trait::Fitness worst_first : {incompatible, unusable, hazardous}) {

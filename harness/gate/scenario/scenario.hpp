@@ -95,7 +95,7 @@ struct GenerationPlan {
   bool operator==(const GenerationPlan&) const = default;
 };
 
-// Binds only a subject that is `exact`. The rules bind all.
+// Each part binds a subject that has the features for it. The rules bind all.
 struct Expectation {
   std::string verdict;
   std::string step;
@@ -106,6 +106,8 @@ struct Expectation {
 
   [[nodiscard]] bool is_of_an_answer() const { return !verdict.empty() || !step.empty() || !cause.empty(); }
   [[nodiscard]] bool is_of_a_frame() const { return !runs.empty() || resumes_at; }
+  // The parts that bind a subject with these features.
+  [[nodiscard]] Expectation binding(const std::set<std::string>& features) const;
   bool operator==(const Expectation&) const = default;
 };
 

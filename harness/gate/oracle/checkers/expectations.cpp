@@ -28,7 +28,8 @@ Rule rule_for_wrong_verdict(const Request& request) {
 }
 
 void check_answer(const Evidence& evidence, const Request& request, Findings& findings) {
-  const Expectation& expect = request.expect;
+  const Expectation expect = request.expect.binding(evidence.subject.supports);
+  if (!expect.is_of_an_answer()) return;
   if (!request.answer) return findings.unknown(never_tested);
   const std::string what =
       concat(request.name(), request.is_attempt() ? " of " + evidence.label(request.generation) : "");
@@ -71,10 +72,7 @@ void check_next_frame(const Evidence& evidence, const Play& play, const Expectat
 }  // namespace
 
 void check_expectations(const Evidence& evidence, const Play& play, Findings& findings) {
-  if (!evidence.subject.exact) return;
-  for (const Request& request : play.requests()) {
-    if (request.expect.is_of_an_answer()) check_answer(evidence, request, findings);
-  }
+  for (const Request& request : play.requests()) check_answer(evidence, request, findings);
   Position next = never;
   const auto expectations = play.all<Expected>();
   for (const auto& expected : expectations | std::views::reverse) {
@@ -83,7 +81,8 @@ void check_expectations(const Evidence& evidence, const Play& play, Findings& fi
       continue;
     }
     const Period period{.begin = expected.position, .end = std::exchange(next, expected.position)};
-    check_next_frame(evidence, play, expected.what.expect, period, findings);
+    const Expectation bound = expected.what.expect.binding(evidence.subject.supports);
+    if (bound.is_of_a_frame()) check_next_frame(evidence, play, bound, period, findings);
   }
   if (play.has_deed(Acted::Deed::dropped_expectation, {})) findings.unknown(never_tested);
 }

@@ -70,7 +70,7 @@ void check_released(const Evidence& evidence, const Play& play, Findings& findin
 
 void check_images(const Evidence& evidence, const Play& play, Findings& findings) {
   if (evidence.has_specimen()) check_files(evidence, play, findings);
-  if (evidence.subject.design == Design::loader) check_released(evidence, play, findings);
+  if (evidence.subject.design != Design::patcher && evidence.has_specimen()) check_released(evidence, play, findings);
 }
 
 }  // namespace swapgate::harness

@@ -121,7 +121,7 @@ class Lifetimes {
 
 // Under a patcher one instance lives through all generations, and no image goes.
 void check_lifetimes(const Evidence& evidence, const Play& play, Findings& findings) {
-  if (evidence.subject.design != Design::loader) return;
+  if (evidence.subject.design == Design::patcher || !evidence.has_specimen()) return;
   Lifetimes lifetimes(evidence, play, findings);
   follow(play, lifetimes);
 }
