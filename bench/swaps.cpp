@@ -122,29 +122,62 @@ void recovery_and_checkpoints(benchmark::State& state, const std::string& size, 
   for ([[maybe_unused]] auto each : state) samples["recovery/" + size].push_back(note(state, meter.recover()));
 }
 
-void idle(benchmark::State& state) {
+// The engine is another process, so that this one goes on with one thread.
+void one_process(benchmark::State& state, const std::string& size, std::size_t bytes) {
+  const TemporaryFolder folder;
+  os::Ends channel = must(os::stream_channel());
+  os::Child engine = must(os::Child::spawn({.arguments = {BENCH_ENGINE, LARGE_MODULE, folder.path()},
+                                            .environment = {concat("BENCH_BYTES=", bytes)},
+                                            .output = channel.theirs.get(),
+                                            .input = channel.theirs.get()}));
+  channel.theirs = {};
+  StopTheWorld baseline(LARGE_MODULE, bytes);
+  for ([[maybe_unused]] auto each : state) {
+    must(os::send(channel.ours.get(), "s", os::Blocking::yes));
+    std::array<char, 512> buffer{};
+    const std::string_view said(buffer.data(),
+                                must(os::receive(channel.ours.get(), buffer, os::Blocking::yes)).value_or(0));
+    const auto nanoseconds = parse_number<std::uint64_t>(said);
+    if (!nanoseconds) throw ToolError("the engine did not swap: {}", said);
+    samples[concat("stall/one-process/", size, "/swapgate")].push_back(
+        note(state, static_cast<double>(*nanoseconds) / 1000));
+    samples[concat("stall/one-process/", size, "/baseline")].push_back(baseline.swap());
+  }
+  channel.ours = {};
+  engine.wait();
+}
+
+void run_idle_host(const TemporaryFolder& folder, const std::vector<std::string>& environment) {
+  SupervisorOptions options = options_in(folder, environment);
+  options.settings.checkpoint_interval_frames = 0;
+  Supervisor supervisor = must(Supervisor::create(options));
+  supervisor.reload(SMALL_MODULE);
+  for (bool has_ended = false; !has_ended;) {
+    for (const Event& event : supervisor.wait(std::chrono::hours(1))) {
+      const auto* answer = std::get_if<Answer>(&event);
+      has_ended |= answer == nullptr || !answer->outcome.ok();
+    }
+  }
+}
+
+void run_idle_engine(const TemporaryFolder& folder, const std::vector<std::string>& environment) {
+  run_to_end({.arguments = {BENCH_ENGINE, SMALL_MODULE, folder.path() / "work"}, .environment = environment});
+}
+
+void idle(benchmark::State& state, const std::string& row, decltype(&run_idle_host) run) {
   for ([[maybe_unused]] auto each : state) {
     const TemporaryFolder folder;
     const Path file = folder.path() / "cost";
     IdleCost cost;
     write_bytes(file, {reinterpret_cast<const char*>(&cost), sizeof cost});
-    SupervisorOptions options = options_in(folder, {"BENCH_BYTES=8", "BENCH_IDLE_FILE=" + file.native()});
-    options.settings.checkpoint_interval_frames = 0;
-    Supervisor supervisor = must(Supervisor::create(options));
-    supervisor.reload(SMALL_MODULE);
-    for (bool has_ended = false; !has_ended;) {
-      for (const Event& event : supervisor.wait(std::chrono::hours(1))) {
-        const auto* answer = std::get_if<Answer>(&event);
-        has_ended |= answer == nullptr || !answer->outcome.ok();
-      }
-    }
+    run(folder, {"BENCH_BYTES=8", "BENCH_IDLE_FILE=" + file.native()});
     std::memcpy(static_cast<void*>(&cost), read_bytes(file).data(), sizeof cost);
     if (!cost.is_complete || cost.system_calls != 0 || cost.allocations != 0) {
       throw ToolError("idle frames made {} system calls and {} allocations", cost.system_calls, cost.allocations);
     }
-    idle_rows["idle-frame/time"] = {"us", note(state, static_cast<double>(cost.nanoseconds) / 1000 / IdleCost::frames)};
-    idle_rows["idle-frame/system-calls"] = {"count", static_cast<double>(cost.system_calls)};
-    idle_rows["idle-frame/allocations"] = {"count", static_cast<double>(cost.allocations)};
+    idle_rows[row + "/time"] = {"us", note(state, static_cast<double>(cost.nanoseconds) / 1000 / IdleCost::frames)};
+    idle_rows[row + "/system-calls"] = {"count", static_cast<double>(cost.system_calls)};
+    idle_rows[row + "/allocations"] = {"count", static_cast<double>(cost.allocations)};
   }
 }
 
@@ -199,12 +232,15 @@ void register_all(std::int64_t swaps) {
     for (const auto& [size, bytes] : sizes)
       add_in_rounds(concat("stall/", kind, "/", size), bulk, concat(kind, "/", size), Path(module), bytes);
   }
+  for (const auto& [size, bytes] : std::span(sizes).first(2))
+    add_in_rounds(concat("stall/one-process/", size), one_process, std::string(size), bytes);
   for (const std::size_t count : {10'000U, 100'000U}) add_in_rounds(concat("stall/objects/", count), objects, count);
   add_in_rounds("stall/entities/100000", entities, std::size_t{100'000});
   add_in_rounds("resources", resources);
   for (const auto& [size, bytes] : sizes)
     add(concat("recovery/", size), 30, recovery_and_checkpoints, std::string(size), bytes);
-  add("idle", 1, idle);
+  add("idle", 1, idle, std::string("idle-frame"), &run_idle_host);
+  add("idle/one-process", 1, idle, std::string("idle-frame/one-process"), &run_idle_engine);
   add("edit-to-frame", 15, edit_to_frame);
 }
 
