@@ -91,12 +91,23 @@ class AnchoredTypes {
     for (Dwarf_CU* next = nullptr; ::dwarf_get_units(debug, next, &next, nullptr, &type, &unit, &split) == 0;) {
       units_.push_back(type == DW_UT_skeleton && split.addr != nullptr ? split : unit);
     }
-    for (const Dwarf_Die& top : units_) find_anchors(top, 0);
+    for (const Dwarf_Die& top : units_) {
+      note_typedefs(top);
+      find_anchors(top, 0);
+    }
   }
 
   values::Shapes shapes;
 
  private:
+  // In C, many a type has only the name of its typedef.
+  void note_typedefs(Dwarf_Die unit) {
+    for (Dwarf_Die child : children_of(unit)) {
+      const auto type = ::dwarf_tag(&child) == DW_TAG_typedef ? die_in(child, DW_AT_type) : std::nullopt;
+      if (type && name_of_die(*type).empty()) typedef_names_.emplace(type->addr, name_of_die(child));
+    }
+  }
+
   void find_anchors(Dwarf_Die scope, int depth) {
     for (Dwarf_Die child : children_of(scope)) {
       const int tag = ::dwarf_tag(&child);
@@ -134,7 +145,8 @@ class AnchoredTypes {
   }
 
   Shape shape_of(Dwarf_Die type, int depth) {
-    Shape shape{.name = values::plain_type_name(name_of_die(type)),
+    const auto alias = typedef_names_.find(type.addr);
+    Shape shape{.name = values::plain_type_name(alias != typedef_names_.end() ? alias->second : name_of_die(type)),
                 .size = number_in(type, DW_AT_byte_size).value_or(0)};
     const int tag = ::dwarf_tag(&type);
     if (tag == DW_TAG_base_type) {
@@ -293,6 +305,7 @@ class AnchoredTypes {
   std::vector<Dwarf_Die> units_;
   std::map<const void*, ShapeIndex> made_;
   std::map<std::string, std::string> first_names_;  // Of each union's first member.
+  std::map<const void*, std::string_view> typedef_names_;
   std::map<const void*, std::string> declarations_;
   std::map<std::string, Dwarf_Die> definitions_;
 };

@@ -26,6 +26,13 @@ typedef enum mood {
   ANGRY
 } mood;
 
+typedef struct {
+#ifdef EDITED
+  float z;
+#endif
+  float x, y;
+} point;
+
 typedef struct unit {
   const struct unit* follows;
   int health;
@@ -37,9 +44,7 @@ typedef struct game {
 #endif
   int score;
   mood temper;
-  struct {
-    float x, y;
-  } place;
+  point place;
   unit units[2];
   const scoreboard* board;
   void* scratch;

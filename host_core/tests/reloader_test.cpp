@@ -97,6 +97,7 @@ TEST_F(OneProcess, AStructInCCrossesByItsNamesWithItsPointers) {
   EXPECT_EQ(reload("edited"), "swapped");
   EXPECT_EQ(play(1), std::pair(13, 4));
   EXPECT_THAT(heard, HasSubstr("added game.bonus"));
+  EXPECT_THAT(heard, HasSubstr("added point.z"));
   EXPECT_EQ(reload("first"), "swapped");
   EXPECT_THAT(reload("renamed"), ContainsRegex("^restart-required.*lost score and gained points"));
   EXPECT_EQ(reload("rename_declared"), "swapped");
