@@ -6,6 +6,7 @@
 namespace swapgate::reports {
 
 // Each has a file of its own.
+// NOLINTNEXTLINE(readability-redundant-declaration): only in joined sources.
 Writer write_junit, write_html, write_sarif, write_markdown, write_json;
 
 // results.json comes last, since a folder that has it counts as finished.

@@ -8,8 +8,10 @@ namespace swapgate::harness {
 
 // Each is a file in commands/.
 using AddCommand = void(Command& program);
+// NOLINTBEGIN(readability-redundant-declaration): only in joined sources.
 AddCommand add_run, add_list, add_explore, add_replay, add_inspect, add_check, add_trace, add_play, add_bench,
     add_report, add_subject, add_doctor;
+// NOLINTEND(readability-redundant-declaration)
 
 namespace {
 

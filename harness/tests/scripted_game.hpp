@@ -18,7 +18,7 @@ class ScriptedGame : public Workshop {
     scratch.write("host.cpp", concat(R"(
       #include "swapgate/host.hpp"
       #include "swapgate/module.h"
-      #include "swapgate/session.hpp"
+      #include "swapgate/runtime.hpp"
       SWG_IDENTITY("scripted", 0);
       )",
                                      source, "\nint main() { return swapgate::run_headless_host(options); }"));

@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "swapgate/session.hpp"
+#include "swapgate/runtime.hpp"
 
 namespace swapgate {
 namespace {

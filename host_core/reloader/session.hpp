@@ -8,7 +8,7 @@
 
 namespace swapgate {
 
-// A host's side of swapgate/session.hpp. It records or replays if the environment asks for that. One to a process.
+// A host's side of swapgate::recorded. It records or replays if the environment asks for that. One to a process.
 class Session {
  public:
   explicit Session(Blackboard::Page& page);

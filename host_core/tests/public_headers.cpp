@@ -4,7 +4,6 @@
 #include "swapgate/live_editing.hpp"
 #include "swapgate/module.hpp"
 #include "swapgate/reloader.h"
-#include "swapgate/session.hpp"
 #include "swapgate/shipped_game.hpp"
 #include "swapgate/supervisor.hpp"
 

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <cstdio>
 
-#include "swapgate/session.hpp"
+#include "swapgate/runtime.hpp"
 
 namespace {
 

@@ -13,7 +13,7 @@ using Ending = Engine::Ending;
 // The last good generation of a plain scenario must run alone for this long, since a slow entry call is no frame.
 constexpr auto closing_span = 400ms;
 // An engine may try a module that hangs for this long, before it gives up on it.
-constexpr auto patience_after_hang = 12s;
+constexpr auto time_for_a_trial = 12s;
 constexpr auto repetition_time = 8s;
 constexpr std::size_t fewest_repetitions = 30;
 
@@ -127,9 +127,9 @@ class EngineDriver {
   bool await_good(std::uint64_t tag, bool is_watched_longer) {
     HangDetector detector;
     bool hangs = false;
-    const Ending ending = engine_.await_running(is_watched_longer ? closing_span : 0ms,
-                                                hanging_ != Hanging::none ? patience_after_hang : 0s,
-                                                [&] { return hangs = is_proven_to_hang(detector); });
+    const Ending ending =
+        engine_.await_running(is_watched_longer ? closing_span : 0ms, hanging_ != Hanging::none ? time_for_a_trial : 0s,
+                              [&] { return hangs = is_proven_to_hang(detector); });
     if (ending == Ending::engine_ended) return is_alive();
     if (ending == Ending::timed_out) return note_miss(tag, hangs);
 

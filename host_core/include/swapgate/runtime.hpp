@@ -5,6 +5,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
 #include "swapgate/outcome.hpp"
@@ -39,6 +40,27 @@ bool keeps_journal(void* host);
 // Lets `swapgate check` compare an extension's calls. The text is the function's name and its arguments, without
 // handles or addresses. It is copied.
 void note_call(void* host, std::string_view text);
+
+namespace detail {
+
+void record_in_place(void* host, std::string_view name, void* reply, std::size_t size);
+
+}  // namespace detail
+
+// These two let `swapgate play --record` keep what an engine's services tell a game, and `swapgate check --session`
+// tell it the same again. They too are for an extension's functions, on any thread. In any other run they change
+// nothing.
+
+// Returns `reply`, or in a check the reply that was recorded under that name at the same point of the same frame.
+std::string recorded_bytes(void* host, std::string_view name, std::string reply);
+
+// The same for a plain value, which must hold no pointer and no handle.
+template <class Reply>
+Reply recorded(void* host, std::string_view name, Reply reply) {
+  static_assert(std::is_trivially_copyable_v<Reply> && !std::is_pointer_v<Reply>, "a reply is recorded as its bytes");
+  detail::record_in_place(host, name, &reply, sizeof reply);
+  return reply;
+}
 
 // A table of an engine's own services.
 struct Extension {
