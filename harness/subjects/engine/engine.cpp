@@ -1,5 +1,6 @@
 #include "subjects/engine/engine.hpp"
 
+#include <algorithm>
 #include <csignal>
 #include <span>
 #include <thread>

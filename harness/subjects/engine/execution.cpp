@@ -1,5 +1,7 @@
 #include "subjects/engine/execution.hpp"
 
+#include <algorithm>
+
 #include "targets/linux/processes.hpp"
 
 namespace swapgate::harness {
