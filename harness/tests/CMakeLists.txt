@@ -63,6 +63,7 @@ endforeach()
 # The tests compile these themselves. This is for the warnings and the linter.
 add_library(harness_fixtures OBJECT fixtures/flawed_game.c fixtures/scripted_game.c fixtures/layouts.cpp)
 target_link_libraries(harness_fixtures PRIVATE swapgate::module)
+set_target_properties(harness_fixtures PROPERTIES UNITY_BUILD OFF)
 
 add_executable(sloppy_subject sloppy_loader.c ${PROJECT_SOURCE_DIR}/abi_fixtures/subjects/close-then-open/main.c)
 target_compile_definitions(sloppy_subject PRIVATE dlopen=sloppy_dlopen dlclose=sloppy_dlclose dlsym=sloppy_dlsym)

@@ -131,15 +131,22 @@ static const char* go_on_after_crash(void) {
 
 static void forget_to_leave(void* unused) { (void)unused; }
 
+static void begin_reload(const char* path) {
+  if (has("aborts")) raise(SIGABRT);
+  if (has("tries-in-a-clean-child")) load_in_a_clean_child(path);
+  if (has("leaves-in-a-child")) leave_in_a_child();
+  if (has("is-slow")) sleep(1);
+}
+
 static const char* load(const char* path) {
   static struct game careless;
   const int is_reload = running.game != NULL;
-  if (is_reload && has("aborts")) raise(SIGABRT);
-  if (is_reload && has("tries-in-a-clean-child")) load_in_a_clean_child(path);
-  if (is_reload && has("always-wants-a-restart")) return swg_refusal = "restart-required state", "who knows";
-  if (is_reload && has("leaves-in-a-child")) leave_in_a_child();
+  if (is_reload) begin_reload(path);
+  if (is_reload && has("always-wants-a-restart")) {
+    swg_refusal = "restart-required state";
+    return "who knows";
+  }
   if (has_stopped && has("dies-after-a-stop")) raise(SIGABRT);
-  if (is_reload && has("is-slow")) sleep(1);
   if (strncmp(getenv("HABIT"), "catches", 7) == 0) signal(SIGSEGV, leave_handler);
   if (sigsetjmp(guard, 1) != 0) {
     careless = *running.game;
@@ -165,7 +172,9 @@ static const char* load(const char* path) {
 }
 
 static const char* step(void) {
-  if (frames_to_lose > 0 && frames_to_lose-- % 2 == 1) return "this frame is lost";
+  const int is_lost = frames_to_lose % 2 == 1;
+  if (frames_to_lose > 0) --frames_to_lose;
+  if (is_lost) return "this frame is lost";
   if (has("stops-playing") && frames_to_lose > 0) return "so is this";
   return reloader_update() == 0 ? NULL : "no frame could run";
 }

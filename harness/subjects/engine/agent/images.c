@@ -56,6 +56,13 @@ static void arm_all(void) {
   unlock();
 }
 
+/* The fork may have come between the mark of a segment and its protection. The child's first fault then gives it an
+ * arming thread of its own. */
+static void arm_in_a_child(void) {
+  for (unsigned index = 0; index < segments_used; ++index) segments[index].is_armed = 0;
+  arm_all();
+}
+
 __attribute__((noreturn)) static void arm_in_each_round(void) {
   system_call(SYS_prctl, PR_SET_NAME, (long)AGENT_THREAD_NAME, 0, 0, 0);
   for (;;) {
@@ -106,7 +113,7 @@ static void on_loaded(const struct loader_news* news) {
   if (joined_board == 0) {
     join_board(news->board_file);
     if (joined_board == 0) return;
-    pthread_atfork(0, 0, arm_all); /* Its first fault then gives a child an arming thread of its own. */
+    pthread_atfork(0, 0, arm_in_a_child);
   }
   watch_faults();
   const Elf64_Ehdr* file = (const Elf64_Ehdr*)news->base;
