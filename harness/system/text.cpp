@@ -31,7 +31,7 @@ Pairs parse_pairs(std::string_view text) {
 
 std::string to_text(const Pairs& pairs) {
   std::string text;
-  for (const auto& [key, value] : pairs) text += concat(text.empty() ? "" : " ", key, "=", value);
+  for (const auto& [key, value] : pairs) text.append(text.empty() ? "" : " ").append(key).append("=").append(value);
   return text;
 }
 
