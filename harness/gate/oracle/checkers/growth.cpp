@@ -85,6 +85,12 @@ std::vector<Quantity> quantities(const Evidence& evidence, const Play& play) {
                  .allowed_at_least = 16384,
                  .amount = [](const Point& at) { return at.frame.heap_bytes; }});
   add_memory(all, 3, 160);
+  // Each image that stays has its mappings, so those are no second cause.
+  const bool do_images_stay = do_images_pile_up(play);
+  for (Quantity& each : all) {
+    if (do_images_stay && (each.name == "mappings" || each.name == "KiB of mapped memory"))
+      each.cause = Cause::image_stays;
+  }
   return all;
 }
 
