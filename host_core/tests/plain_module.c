@@ -89,7 +89,7 @@ static void frame(game* self, const swg_services* services, const swg_frame* tim
     self->units[0].follows = &self->units[1];
   }
   ++self->units[1].health;
-  self->score += self->temper == ANGRY && self->place.y == 2 ? POINTS : 0;
+  if (self->temper == ANGRY && self->place.y == 2) self->score += POINTS;
   self->board->post(services->host, self->score, self->units[0].follows->health);
 }
 

@@ -1,5 +1,7 @@
 #include "gate/driver/engine_recorder.hpp"
 
+#include <ranges>
+
 #include "gate/driver/sampler.hpp"
 #include "image/symbolizer.hpp"
 #include "targets/linux/processes.hpp"
