@@ -1,5 +1,6 @@
 /* The starter's careful reloader, with the one defect or habit that the variable HABIT names. */
 /* clang-format off */
+/* NOLINTNEXTLINE(bugprone-suspicious-include) */
 #include "reloader.c" /* First, for its _GNU_SOURCE. Its statics are what the habits meddle with. */
 /* clang-format on */
 
