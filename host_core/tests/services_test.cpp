@@ -10,8 +10,6 @@
 namespace swapgate::testing {
 namespace {
 
-using ::testing::HasSubstr;
-
 void count_up(void* counter) { ++*static_cast<std::atomic<int>*>(counter); }
 
 class Services : public ::testing::Test {
