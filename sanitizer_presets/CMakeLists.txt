@@ -3,7 +3,7 @@ function(add_canary name report)
   add_test(NAME Canary.${name} COMMAND swapgate replay ${CMAKE_CURRENT_SOURCE_DIR}/canaries/${name}.toml
                                        --out canary-${name} --cache ${PROJECT_BINARY_DIR}/cache)
   set_tests_properties(Canary.${name} PROPERTIES LABELS canary
-                       PASS_REGULAR_EXPRESSION "\\[sanitizer\\] .*${report}.* 0 passed, 1 failed")
+                       PASS_REGULAR_EXPRESSION "\\[sanitizer, 1 scenario\\].*${report}.* 0 passed, 1 failed")
 endfunction()
 
 if(SWAPGATE_SANITIZER STREQUAL "address")
