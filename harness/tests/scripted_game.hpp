@@ -25,7 +25,7 @@ class ScriptedGame : public Workshop {
     shell("g++ -std=c++20 -I\"$INCLUDE\" -c host.cpp");
   }
   void link_host(const std::string& libraries = "") {
-    shell(concat("g++ -fuse-ld=lld host.o -o host ", quote(BUILD_PREFIX "/host_core/libswapgate_runtime.a"),
+    shell(concat("g++ -fuse-ld=lld host.o -o host ", quote(BUILD_PREFIX "/lib/libswapgate_runtime.a"),
                  " -Wl,--no-as-needed ", libraries));
   }
 };
