@@ -13,7 +13,7 @@ struct CrashRecord {
   std::uint32_t maps_size;
   std::uint64_t fault_address;
   std::array<std::uint64_t, 48> stack;  // Each within the instruction that was running.
-  std::array<char, 1U << 20U> maps;     // The text of /proc/self/maps.
+  std::array<char, 1U << 20U> maps;     // The text of /proc/self/maps. On Windows, "BEGIN END PATH" for each image.
 };
 
 // Records fatal signals and calls of exit. Null stops recording, before an orderly exit.

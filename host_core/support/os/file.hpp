@@ -48,6 +48,7 @@ Result<> replace_file(const Path& path, std::string_view bytes, const Replacemen
 // Creates the file if need be.
 Result<OwnedHandle> open_for_append(const Path& path);
 Result<> make_folders(const Path& path);
+// These two fail as `busy` where the system forbids them for a file that is in use.
 Result<> rename(const Path& from, const Path& to);
 Result<> remove_tree(const Path& path);
 Result<> set_modified(const Path& path, std::int64_t time_ns);

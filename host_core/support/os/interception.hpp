@@ -1,6 +1,6 @@
-// The headers in this folder are all that the host core knows of an operating system, and a folder beside them, such as
-// posix/, implements them for one. A call there whose failure the host core must handle asks here first, so that a
-// test can fail any one of them.
+// The headers in this folder are all that the host core knows of an operating system, and a folder beside them, posix/
+// or windows/, implements them for one. A call in posix/ whose failure the host core must handle asks here first, so
+// that a test can fail any one of them.
 #pragma once
 
 #include <string_view>
@@ -16,7 +16,7 @@ void set_interceptor(Interceptor interceptor);
 // True, with errno set, if the call is to fail.
 bool intercepted(const char* call);
 
-// "cannot ACTION SUBJECT: " and errno's text.
+// "cannot ACTION SUBJECT: " and the system's text for this thread's last error.
 tl::unexpected<Error> failure(std::string_view action, std::string_view subject);
 
 }  // namespace swapgate::os

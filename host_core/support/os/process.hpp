@@ -23,11 +23,11 @@ struct Exit {
   int code = 0;  // Its status if it exited, and otherwise the system's own number for what ended it.
 
   [[nodiscard]] bool succeeded() const { return cause == Cause::exited && code == 0; }
-  // "SIGSEGV" or "exit status 3".
+  // "SIGSEGV", "an access violation" or "exit status 3".
   [[nodiscard]] std::string describe() const;
 };
 
-// All text is UTF-8.
+// All text is UTF-8. Windows starts only builds, and refuses `environment`, `passed` and `inherits_everything`.
 struct Command {
   std::vector<std::string> arguments;    // The first is looked up in PATH.
   std::vector<std::string> environment;  // NAME=VALUE, on top of this process's own.
@@ -48,7 +48,7 @@ class Child {
   // Runs the command under a keeper that ends all its descendants when this object or this process goes, and that
   // holds `lock` open until then.
   static Result<Child> spawn_tree(const Command& command, Handle lock);
-  // Takes over a child that this process has started in another way.
+  // Takes over a child that this process has started in another way. On Windows, `lifeline` is the process.
   static Result<Child> adopt(int id, OwnedHandle lifeline = {});
   Child(Child&& other) noexcept;
   Child& operator=(Child&&) = delete;

@@ -1,4 +1,4 @@
-#include "support/os/fork.hpp"
+#include "support/os/copies.hpp"
 
 #include <fcntl.h>
 #include <sys/prctl.h>
@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
+#include <cstring>
 #include <memory>
 
 #include "support/os/census.hpp"
@@ -36,22 +37,32 @@ void reset_signals() {
 }
 
 // An exception must not unwind into the frames that it shares with its parent.
-[[noreturn]] void live_as_child(const std::vector<Handle>& passed, const std::function<int()>& body) noexcept {
+[[noreturn]] void live_as_child(const CopyPlan& plan) noexcept {
   ::setpgid(0, 0);
   ::prctl(PR_SET_NAME, "swapgate");  // So that a signal for the engine, sent by its name, passes it by.
   reset_signals();
-  note_fork(passed);
-  ::_exit(blank_descriptors_but(passed) ? body() : 1);
+  note_fork(plan.passed);
+  ::_exit(blank_descriptors_but(plan.passed) ? plan.body(plan.brief) : 1);
 }
 
 }  // namespace
 
-Result<Child> fork_child(const std::vector<Handle>& passed, const std::function<int()>& body) {
+Result<Child> start_copy(const CopyPlan& plan) {
   std::fflush(stdout);  // Or the child might write what is waiting there a second time.
   const int id = system_call("fork", ::fork);
   if (id < 0) return failure("start", "a copy of this process");
-  if (id == 0) live_as_child(passed, body);
+  if (id == 0) live_as_child(plan);
   return Child::adopt(id);
+}
+
+// A fork has everything at the same address.
+std::string pack_table(const FunctionTable& table) { return {reinterpret_cast<const char*>(&table), sizeof table}; }
+
+Result<FunctionTable> unpack_table(std::string_view packed) {
+  FunctionTable table;
+  if (packed.size() != sizeof table) return fail(Failure::damaged, "a table of the engine's is damaged");
+  std::memcpy(&table, packed.data(), sizeof table);
+  return table;
 }
 
 void start_deaf_threads(const std::function<void()>& start) {

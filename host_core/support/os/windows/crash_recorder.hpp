@@ -1,0 +1,21 @@
+// What the rest of this folder tells the recorder of crashes.
+#pragma once
+
+#include "win32.hpp"
+
+namespace swapgate::os {
+
+// Starts a thread that reads the id of another from the pipe, records where that one is, and ends the process.
+void serve_abort_requests(NativeHandle pipe);
+
+// The loader swallows a crash in DllMain, and so in a static constructor or destructor. While one of these lives, a
+// process that records crashes ends with such a crash on this thread.
+class InsideLoader {
+ public:
+  InsideLoader() noexcept;
+  InsideLoader(const InsideLoader&) = delete;
+  InsideLoader& operator=(const InsideLoader&) = delete;
+  ~InsideLoader();
+};
+
+}  // namespace swapgate::os
