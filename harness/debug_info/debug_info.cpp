@@ -2,11 +2,27 @@
 
 #include <algorithm>
 
+#include "debug_info/coff/reader.hpp"
 #include "debug_info/dwarf/reader.hpp"
+#include "system/mapped_file.hpp"
 
 namespace swapgate::harness {
+namespace {
 
-DebugInfo::DebugInfo(const Path& library) : path_(library), reader_(dwarf::open_reader(library)) {
+std::unique_ptr<DebugReader> open_any_reader(const Path& library) {
+  // libdw has its own words for a file that is gone.
+  if (!fs::is_regular_file(library)) return dwarf::open_reader(library);
+  const MappedFile file(library);
+  switch (format_of(file.bytes()).value_or(ImageFormat::elf)) {
+    case ImageFormat::pe: return coff::open_reader(library, file);
+    case ImageFormat::elf: break;
+  }
+  return dwarf::open_reader(library);
+}
+
+}  // namespace
+
+DebugInfo::DebugInfo(const Path& library) : path_(library), reader_(open_any_reader(library)) {
   DefinedSymbols defined = reader_->read_symbols();
   symbols_ = std::move(defined.at_addresses);
   thread_variables_ = std::move(defined.thread_variables);

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "image/elf/reader.hpp"
-#include "image/file_flaws.hpp"
 #include "image/thread_calls.hpp"
 
 namespace swapgate {
@@ -24,18 +22,6 @@ bool has_runtime_with(const ImageFacts& image, std::string_view symbol) {
 }
 
 }  // namespace
-
-tl::expected<ImageFacts, Obstacle> examine_image(std::string_view bytes) {
-  if (bytes.empty()) return cut_short("the file is empty");
-  if (elf::recognizes(bytes)) return elf::examine(bytes);
-  if (bytes.starts_with("!<arch>")) return no_library("it is a static archive");
-  return no_library("it is not an ELF file");
-}
-
-Result<ImageFacts> read_image(std::string_view bytes) {
-  return examine_image(bytes).map_error(
-      [](const Obstacle& obstacle) { return obstacle.as_error(Failure::not_a_library); });
-}
 
 bool ImageFacts::stays_writable(std::uint64_t address) const {
   const auto holds = [&](const os::AddressRange& range) { return range.contains(address); };

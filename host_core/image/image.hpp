@@ -2,6 +2,7 @@
 // The facts know no file format. Each format has a reader in a folder of its own, which `examine_image` chooses.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -19,6 +20,11 @@ namespace swapgate {
 inline constexpr std::string_view native_architecture = "x86-64";
 // As a host's SDK id, it accepts a module of any SDK.
 inline constexpr std::string_view any_sdk = "*";
+
+enum class ImageFormat : std::uint8_t {
+  elf,
+  pe,
+};
 
 enum class SymbolKind : std::uint8_t {
   function,
@@ -50,6 +56,8 @@ struct DynamicSymbol {
   SymbolBinding binding = SymbolBinding::strong;
   SymbolVersion version;
   std::vector<std::uint64_t> slots;  // Where the loader writes its address. With none it is never looked up.
+  // Where a format says so: the library that must export an import, or the "LIBRARY.NAME" that an export forwards to.
+  std::string library;
 };
 using SymbolTable = std::multimap<std::string, DynamicSymbol, std::less<>>;
 
@@ -67,6 +75,13 @@ struct Section {
   os::AddressRange range;
   std::uint64_t file_offset = 0;
   std::uint64_t file_size = 0;  // 0 if the loader fills it with zeros.
+};
+
+// One of DWARF's sections, such as ".debug_info", in a file that is not ELF.
+struct DebugSection {
+  std::string name;
+  std::uint64_t file_offset = 0;
+  std::uint64_t file_size = 0;
 };
 
 // A version of its symbols that another library must define.
@@ -90,8 +105,28 @@ struct GnuLoaderFacts {
   std::set<std::string> versions_defined;
 };
 
-// What the file of a library or a program says. Addresses are those in the file.
+// How a Windows image names its PDB. A debugger takes only a file with the same GUID and age.
+struct PdbReference {
+  std::string path;
+  std::uint64_t path_offset = 0;  // In the file.
+  std::array<std::uint8_t, 16> guid{};
+  std::uint32_t age = 0;
+};
+
+// What only a PE file has. It is empty for other formats.
+struct WindowsFacts {
+  std::uint64_t entry_point = 0;  // 0 if it has none.
+  std::vector<std::uint64_t> tls_callbacks;
+  os::AddressRange tls_template;     // What each thread's variables are copied from.
+  std::set<std::string> delayed;     // Libraries that are loaded at the first call. Their imports are weak.
+  std::set<std::uint32_t> ordinals;  // Of all exports.
+  bool is_managed = false;           // It holds .NET code.
+  std::optional<PdbReference> pdb;
+};
+
+// What the file of a library or a program says. Addresses are those in the file: for PE, at its preferred base.
 struct ImageFacts {
+  ImageFormat format = ImageFormat::elf;
   std::string architecture;  // As people write it, such as "x86-64".
   bool is_library = false;
   bool never_unloads = false;
@@ -108,7 +143,9 @@ struct ImageFacts {
   std::vector<Section> sections;
   std::vector<os::AddressRange> writable;
   os::AddressRange relocated_read_only;  // Within those.
+  std::vector<DebugSection> debug_sections;
   GnuLoaderFacts gnu;
+  WindowsFacts windows;
 
   // Whether the module can write there once it is loaded.
   [[nodiscard]] bool stays_writable(std::uint64_t address) const;
@@ -129,10 +166,16 @@ struct Obstacle {
   [[nodiscard]] Error as_error(Failure code) const { return {.message = cause + "; " + cure, .code = code}; }
 };
 
+// By the first bytes alone.
+std::optional<ImageFormat> format_of(std::string_view bytes);
+// Such as "an ELF file".
+std::string_view describe(ImageFormat format);
 // Fails unless the bytes are a whole, dynamically linked file in a format that has a reader.
 tl::expected<ImageFacts, Obstacle> examine_image(std::string_view bytes);
+// The same, for this system's own format alone.
 Result<ImageFacts> read_image(std::string_view bytes);
 
+std::optional<Obstacle> format_obstacle(const ImageFacts& image, ImageFormat wanted);
 // Whether it is a library that the loader takes on this architecture.
 std::optional<Obstacle> kind_obstacle(const ImageFacts& module, std::string_view architecture);
 std::optional<Obstacle> sanitizer_obstacle(const ImageFacts& module, const ImageFacts& host);

@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 
+#include "debug_info/dwarf/elf_wrapper.hpp"
 #include "debug_info/dwarf/graph.hpp"
 #include "debug_info/dwarf/names.hpp"
 #include "debug_info/dwarf/variables.hpp"
@@ -38,6 +39,7 @@ bool find_inlined_calls(const Die& scope, std::uint64_t address, int depth, std:
 class Reader final : public DebugReader {
  public:
   explicit Reader(const Path& library);
+  Reader(Path library, ForeignFile foreign);
 
   [[nodiscard]] DefinedSymbols read_symbols() const override;
   [[nodiscard]] bool has_entries() const override { return !units_.empty(); }
@@ -57,9 +59,12 @@ class Reader final : public DebugReader {
   };
 
   void read_units(Dwarf* dwarf);
+  void note_absence();
 
   Path path_;
-  std::unique_ptr<Dwfl, void (*)(Dwfl*)> session_;
+  std::optional<ForeignFile> foreign_;
+  std::optional<ElfWrapper> wrapper_;  // Of a foreign file, which has no session.
+  std::unique_ptr<Dwfl, void (*)(Dwfl*)> session_{nullptr, ::dwfl_end};
   Dwfl_Module* image_ = nullptr;
   std::uint64_t tls_start_ = 0;
   std::vector<Die> units_;  // Those that hold entries: for split DWARF, the ones in the .dwo files.
@@ -82,6 +87,15 @@ Reader::Reader(const Path& library) : path_(library), session_(::dwfl_begin(&cal
     read_units(dwarf);
     if (Dwarf* shared = ::dwarf_getalt(dwarf)) read_units(shared);
   }
+  note_absence();
+}
+
+Reader::Reader(Path library, ForeignFile foreign) : path_(std::move(library)), foreign_(std::move(foreign)) {
+  if (Dwarf* dwarf = wrapper_.emplace(foreign_->file.bytes(), foreign_->sections).dwarf()) read_units(dwarf);
+  note_absence();
+}
+
+void Reader::note_absence() {
   if (units_.empty() && gap_.empty()) {
     gap_ = concat(library.native(),
                   " has no debug info that can be read; build it with -g, and keep any separate debug file beside it");
@@ -114,6 +128,7 @@ void Reader::read_units(Dwarf* dwarf) {
 }
 
 DefinedSymbols Reader::read_symbols() const {
+  if (foreign_) return foreign_->symbols;
   DefinedSymbols defined;
   if (image_ == nullptr) return defined;
   const int count = ::dwfl_module_getsymtab(image_);
@@ -170,5 +185,9 @@ Entry Reader::declaration_of(const DefinedSymbol& variable) const {
 }  // namespace
 
 std::unique_ptr<DebugReader> open_reader(const Path& library) { return std::make_unique<Reader>(library); }
+
+std::unique_ptr<DebugReader> open_reader(const Path& library, ForeignFile foreign) {
+  return std::make_unique<Reader>(library, std::move(foreign));
+}
 
 }  // namespace swapgate::harness::dwarf

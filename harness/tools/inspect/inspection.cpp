@@ -1,6 +1,7 @@
 #include "tools/inspect/inspection.hpp"
 
 #include "system/tool_error.hpp"
+#include "tools/inspect/formats.hpp"
 #include "tools/inspect/parts.hpp"
 #include "tools/inspect/restarts.hpp"
 #include "tools/inspect/rules.hpp"
@@ -22,6 +23,14 @@ void require_member_and_type(const std::string& text) {
   if (equals == std::string::npos || equals == 0 || equals + 1 == text.size()) {
     throw ToolError("--behind takes MEMBER=TYPE, such as World::user_data=Body, and not '{}'", text);
   }
+}
+
+// The files around the module say what it should be, even if it is empty.
+const InspectedFormat& expected_format(const LibraryFile& module, const std::optional<LibraryFile>& host,
+                                       const std::optional<LibraryFile>& old) {
+  if (host) return inspected_format(host->facts().format);
+  const LibraryFile& model = old && old->flaw() == nullptr ? *old : module;
+  return inspected_format(format_of(model.bytes()).value_or(ImageFormat::elf));
 }
 
 }  // namespace
@@ -66,13 +75,14 @@ Review inspect(const InspectionRequest& request) {
   if (!request.host.empty() && host.emplace(request.host).flaw() != nullptr) {
     throw ToolError("the host {} is unusable: {}", request.host, host->flaw()->cause);
   }
-  if (!request.against.empty()) {
-    old_file.emplace(request.against);
-    if (const auto obstacle = old_file->load_obstacle()) {
+  if (!request.against.empty()) old_file.emplace(request.against);
+  const InspectedFormat& format = expected_format(file, host, old_file);
+  if (old_file) {
+    if (const auto obstacle = old_file->load_obstacle(format.format, format.architecture)) {
       throw ToolError("{} cannot be compared with: {}", request.against, obstacle->cause);
     }
   }
-  if (const auto obstacle = file.load_obstacle()) {
+  if (const auto obstacle = file.load_obstacle(format.format, format.architecture)) {
     review.error("file", {.rule = obstacle->rule, .message = obstacle->cause, .cure = obstacle->cure});
     return review;
   }
@@ -100,18 +110,7 @@ Review inspect(const InspectionRequest& request) {
                               .map = map,
                               .authors = *authors,
                               .review = review};
-  for (const auto& [part, check] : {std::pair{"linking", &check_linking},
-                                    {"loader", check_loader_demands},
-                                    {"unloading", check_unloading},
-                                    {"shadowing", check_shadowing},
-                                    {"identity", check_host_core},
-                                    {"entries", check_entries},
-                                    {"statics", check_statics},
-                                    {"floats", check_float_modes},
-                                    {"hazards", check_hazards},
-                                    {"shared-types", check_shared_types}}) {
-    attempt(review, part, [&, run = check] { run(inspection); });
-  }
+  for (const Part& part : format.parts) attempt(review, part.name, [&] { part.check(inspection); });
   attempt(review, "types", [&] {
     if (old_file) {
       check_types({*old_file, DebugInfo(old_file->path())}, module, request, *authors, review);

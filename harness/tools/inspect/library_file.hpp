@@ -1,9 +1,7 @@
 #pragma once
 
-#include <memory>
-
 #include "image/image.hpp"
-#include "system/files.hpp"
+#include "system/mapped_file.hpp"
 
 namespace swapgate::harness {
 
@@ -15,20 +13,20 @@ class LibraryFile {
 
   [[nodiscard]] const Path& path() const { return path_; }
   [[nodiscard]] std::string name() const { return path_.filename(); }
-  [[nodiscard]] std::string_view bytes() const { return bytes_; }
+  [[nodiscard]] std::string_view bytes() const { return file_.bytes(); }
   [[nodiscard]] std::string_view bytes_of(const Section& section) const;
   // Whether these bytes are among its read-only data.
   [[nodiscard]] bool has_constant(std::string_view text) const;
   // Why it is no whole library or program, or null.
   [[nodiscard]] const Obstacle* flaw() const { return facts_ ? nullptr : &facts_.error(); }
   [[nodiscard]] const ImageFacts& facts() const { return facts_.value(); }
-  // Its flaw, or else why it is no library for this machine.
-  [[nodiscard]] std::optional<Obstacle> load_obstacle() const;
+  // Its flaw, or else why it is no library of that kind.
+  [[nodiscard]] std::optional<Obstacle> load_obstacle(ImageFormat format = ImageFormat::elf,
+                                                      std::string_view architecture = native_architecture) const;
 
  private:
   Path path_;
-  std::shared_ptr<void> storage_;  // Owns the bytes.
-  std::string_view bytes_;
+  MappedFile file_;
   tl::expected<ImageFacts, Obstacle> facts_;
 };
 

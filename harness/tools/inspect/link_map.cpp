@@ -34,7 +34,7 @@ LinkMap::LinkMap(const LibraryFile& module, const LibraryFile* host) {
   if (host != nullptr) {
     add({.file = host, .origin = fs::canonical(host->path()).parent_path(), .is_hosts = true});
     host_ = &libraries_.front();
-  } else {
+  } else if (module.facts().format == ImageFormat::elf) {
     load(LIBC_SO, nullptr);
   }
   add_dependencies(0);

@@ -1,0 +1,28 @@
+#include "tools/inspect/formats.hpp"
+
+#include <algorithm>
+
+namespace swapgate::harness {
+
+const InspectedFormat& inspected_format(ImageFormat format) {
+  static const std::vector<InspectedFormat> rows{
+      {.format = ImageFormat::elf,
+       .architecture = native_architecture,
+       .parts = {{"linking", check_linking},
+                 {"loader", check_loader_demands},
+                 {"unloading", check_unloading},
+                 {"shadowing", check_shadowing},
+                 {"identity", check_host_core},
+                 {"entries", check_entries},
+                 {"statics", check_statics},
+                 {"floats", check_float_modes},
+                 {"hazards", check_hazards},
+                 {"shared-types", check_shared_types}}},
+      {.format = ImageFormat::pe,
+       .architecture = native_architecture,
+       .parts = {{"entries", check_entries}, {"statics", check_statics}, {"shared-types", check_shared_types}}},
+  };
+  return *std::ranges::find(rows, format, &InspectedFormat::format);
+}
+
+}  // namespace swapgate::harness

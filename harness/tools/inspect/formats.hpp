@@ -1,0 +1,22 @@
+// What an inspection does for each file format.
+#pragma once
+
+#include "tools/inspect/parts.hpp"
+
+namespace swapgate::harness {
+
+struct Part {
+  std::string name;  // Of the result that says so if damaged debug info stops it.
+  void (*check)(const Inspection& inspection);
+};
+
+// The state and the exports are compared for every format, after its parts.
+struct InspectedFormat {
+  ImageFormat format;
+  std::string_view architecture;  // That a module must have.
+  std::vector<Part> parts;
+};
+
+const InspectedFormat& inspected_format(ImageFormat format);
+
+}  // namespace swapgate::harness
