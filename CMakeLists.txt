@@ -3,7 +3,8 @@ project(swapgate VERSION 0.1.0 LANGUAGES C CXX)
 
 # A project that includes this one gets only the runtime, and needs only its dependencies, unless it asks for more.
 include(CMakeDependentOption)
-option(SWAPGATE_BUILD_PROGRAM "Build the swapgate program" ${PROJECT_IS_TOP_LEVEL})
+# For Windows there is no program, and the runtime comes with the one-process reloader.
+cmake_dependent_option(SWAPGATE_BUILD_PROGRAM "Build the swapgate program" ${PROJECT_IS_TOP_LEVEL} "NOT WIN32" OFF)
 cmake_dependent_option(SWAPGATE_BUILD_EDITOR "Build the supervisor and authoring libraries" OFF "NOT SWAPGATE_BUILD_PROGRAM" ON)
 cmake_dependent_option(SWAPGATE_BUILD_TESTS "Build the tests" ON "SWAPGATE_BUILD_PROGRAM;PROJECT_IS_TOP_LEVEL" OFF)
 
@@ -12,7 +13,9 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-missing-field-initializers)
+if(NOT MSVC)
+  add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-missing-field-initializers)
+endif()
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wunused-const-variable=1>)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   # Clang 19 blames the caller of stable_sort for a deprecated function that libstdc++ 12 uses inside it.

@@ -1,7 +1,7 @@
 # swapgate_add_module(NAME SOURCES file... [LIBRARIES target...] [EXPORTS symbol...])
 #
-# Makes the module NAME.so, which can be unloaded, and NAME_static from the same sources, for a shipping executable.
-# It exports only the host core's entry, or EXPORTS for another ABI.
+# Makes the module NAME.so or NAME.dll, which can be unloaded, and NAME_static from the same sources, for a shipping
+# executable. It exports only the host core's entry, or EXPORTS for another ABI; a DLL, what is marked dllexport.
 function(swapgate_add_module name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES;EXPORTS")
   if(NOT arg_SOURCES OR arg_UNPARSED_ARGUMENTS)
@@ -15,9 +15,13 @@ function(swapgate_add_module name)
   add_library(${name} MODULE ${arg_SOURCES})
   add_library(${name}_static STATIC EXCLUDE_FROM_ALL ${arg_SOURCES})
   set_target_properties(${name} PROPERTIES PREFIX "" LINK_DEPENDS ${script})
-  target_link_options(${name} PRIVATE "LINKER:--version-script=${script}" LINKER:--build-id)
+  if(MSVC)
+    target_link_options(${name} PRIVATE /DEBUG:FULL /INCREMENTAL:NO)
+  elseif(NOT WIN32)
+    target_link_options(${name} PRIVATE "LINKER:--version-script=${script}" LINKER:--build-id)
+  endif()
   # Crash reports and `swapgate inspect` need all types described, also those that Clang would only declare.
-  target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:C,CXX>:-g>
+  target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:C,CXX>:$<IF:$<BOOL:${MSVC}>,/Z7,-g>>
                          $<$<COMPILE_LANG_AND_ID:CXX,Clang>:-fstandalone-debug>)
   target_link_libraries(${name} PRIVATE swapgate::module ${arg_LIBRARIES})
   target_link_libraries(${name}_static PUBLIC swapgate::module ${arg_LIBRARIES})

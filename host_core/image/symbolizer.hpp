@@ -8,16 +8,14 @@
 
 #include "support/os/file.hpp"
 
-struct Dwfl;
-
 namespace swapgate {
 
 // Turns an address into a function and a line, from the files that the process had mapped.
 class Symbolizer {
  public:
-  // `maps` is the text of that process's /proc/self/maps.
+  // `maps` is as a CrashRecord has it.
   static Symbolizer from_maps(std::string maps);
-  // One library, loaded at `base`.
+  // One library, loaded at `base`. It is only for the harness, and so for Linux.
   static Symbolizer from_image(const os::Path& file, std::uint64_t base);
 
   // "function at file:line (image)", with whatever of that is known.
@@ -25,9 +23,11 @@ class Symbolizer {
   [[nodiscard]] bool covers(std::uint64_t address) const;
 
  private:
+  struct Session;
+
   Symbolizer();
 
-  std::unique_ptr<Dwfl, void (*)(Dwfl*)> session_;
+  std::shared_ptr<Session> session_;
 };
 
 // The name as it is, if it is not a mangled one.

@@ -1,7 +1,8 @@
 // The functions of reloader.h.
 #include "one_process/engine_side.hpp"
+#include "one_process/rehearsal.hpp"
 #include "reloader/c_options.hpp"
-#include "support/os/fork.hpp"
+#include "support/os/copies.hpp"
 
 struct swg_reloader : swapgate::one_process::EngineSide {
   using EngineSide::EngineSide;
@@ -30,49 +31,42 @@ Result<swg_identity> identity_in(const swg_reloader_options& options) {
   return identity;
 }
 
-Result<BuildOptions> build_in(const swg_reloader_options& options) {
+Result<HelperOptions> helper_options_in(const swg_reloader_options& options) {
   if (options.library == nullptr || *options.library == '\0')
     return fail(Failure::invalid_request, "the options need a library");
   const auto full = [](std::string_view path) {
     return std::filesystem::absolute(os::path_of(path)).lexically_normal();
   };
   const bool has_folder = options.work_folder != nullptr && *options.work_folder != '\0';
-  BuildOptions build{.tree = full(has_folder ? options.work_folder : ".swapgate"),
-                     .artifact = full(options.library),
-                     .command = words_in(options.build)};
-  if (options.build_ms != 0) build.deadline = std::chrono::milliseconds(options.build_ms);
+  HelperOptions helper{.work_folder = full(has_folder ? options.work_folder : ".swapgate"),
+                       .library = full(options.library),
+                       .build_command = words_in(options.build),
+                       .only_on_request = options.only_on_request,
+                       .resumes = options.resumes};
+  if (options.build_ms != 0) helper.build_deadline = std::chrono::milliseconds(options.build_ms);
+  if (options.hang_ms != 0) helper.hang_deadline = std::chrono::milliseconds(options.hang_ms);
+  if (options.checkpoint_interval_frames != 0)
+    helper.settings.checkpoint_interval_frames = options.checkpoint_interval_frames;
+  if (options.resident_image_cap != 0) helper.settings.resident_image_cap = options.resident_image_cap;
   for (const std::string& watched : words_in(options.watch)) {
-    if (build.command.empty()) return fail(Failure::invalid_request, "the options have files to watch, and no build");
+    if (helper.build_command.empty())
+      return fail(Failure::invalid_request, "the options have files to watch, and no build");
     if (auto found = os::status_of(os::path_of(watched)); !found) return pass_on(found);
-    build.other_sources.push_back(full(watched));
+    helper.sources.push_back(full(watched));
   }
-  return build;
-}
-
-SupervisorOptions supervisor_options_in(const swg_reloader_options& options, const BuildOptions& build) {
-  SupervisorOptions supervisor{.store = build.tree / "store", .build = build, .start_paused = true};
-  PlaySettings& settings = supervisor.settings;
-  // It binds no live frame, and the next save waits for a rehearsal that hangs.
-  supervisor.hang_deadline = std::chrono::milliseconds(options.hang_ms != 0 ? options.hang_ms : 10'000);
-  if (options.checkpoint_interval_frames != 0) settings.checkpoint_interval_frames = options.checkpoint_interval_frames;
-  // Only a new process frees them, which costs more here than under a supervisor.
-  settings.resident_image_cap = options.resident_image_cap != 0 ? options.resident_image_cap : 256;
-  return supervisor;
+  return helper;
 }
 
 Result<swg_reloader*> open_reloader(const swg_reloader_options& options) try {
-  auto build = build_in(options);
-  if (!build) return pass_on(build);
+  auto helper = helper_options_in(options);
+  if (!helper) return pass_on(helper);
   auto identity = identity_in(options);
   if (!identity) return pass_on(identity);
   auto runtime = runtime_options_in(options);
   if (!runtime) return pass_on(runtime);
-  auto link = EngineSide::start_helper(
-      {.supervisor = supervisor_options_in(options, *build),
-       .rehearsal = {.extensions = runtime->extensions, .frame_seconds = runtime->frame_seconds},
-       .identity = *identity,
-       .only_on_request = options.only_on_request,
-       .resumes = options.resumes});
+  helper->identity = *identity;
+  helper->rehearsal_brief = rehearsal_brief(*runtime);
+  auto link = EngineSide::start_helper(*helper);
   if (!link) return pass_on(link);
   swg_reloader* reloader = nullptr;
   os::start_deaf_threads(

@@ -1,7 +1,8 @@
 #include "one_process/engine_side.hpp"
 
 #include "reloader/requests.hpp"
-#include "support/os/fork.hpp"
+#include "support/os/copies.hpp"
+#include "support/packing.hpp"
 
 namespace swapgate::one_process {
 namespace {
@@ -18,7 +19,7 @@ Result<control::Message> receive_from(os::Handle channel) {
 }  // namespace
 
 Result<EngineSide::Link> EngineSide::start_helper(const HelperOptions& options) {
-  auto memory = Blackboard::allocate(options.supervisor.checkpoint_limit_bytes);
+  auto memory = Blackboard::allocate(options.supervisor().checkpoint_limit_bytes);
   if (!memory) return pass_on(memory);
   auto orders = os::packet_channel();
   if (!orders) return pass_on(orders);
@@ -26,7 +27,7 @@ Result<EngineSide::Link> EngineSide::start_helper(const HelperOptions& options) 
   if (!control) return pass_on(control);
   std::vector<os::Handle> passed{orders->theirs.get(), control->theirs.get()};
   for (const os::OwnedHandle& part : *memory) passed.push_back(part.get());
-  auto helper = os::fork_child(passed, [&] { return run_helper(options); });
+  auto helper = os::start_copy({.body = run_helper, .brief = pack(options), .passed = passed, .may_outlive = true});
   if (!helper) return pass_on(helper);
   orders->theirs = {};
   const auto greeting = receive_from(orders->ours.get());
@@ -34,7 +35,7 @@ Result<EngineSide::Link> EngineSide::start_helper(const HelperOptions& options) 
   if (greeting->verdict != Verdict::ok) return fail(greeting->code, greeting->text);
   auto blackboard = Blackboard::attach(*memory);
   if (!blackboard) return pass_on(blackboard);
-  blackboard->page().settings = options.supervisor.settings;
+  blackboard->page().settings = options.settings;
   return Link{std::move(*helper), std::move(orders->ours), std::move(control->ours), std::move(*blackboard)};
 }
 

@@ -17,7 +17,7 @@ class EngineSide {
     Blackboard blackboard;
   };
 
-  // Forks the helper, and waits until that is ready.
+  // Starts the helper, and waits until that is ready.
   static Result<Link> start_helper(const HelperOptions& options);
 
   EngineSide(Link link, RuntimeOptions options, bool prints);

@@ -1,10 +1,12 @@
 #include "one_process/helper.hpp"
 
+#include "one_process/rehearsal.hpp"
 #include "one_process/saved_play.hpp"
 #include "reloader/requests.hpp"
 #include "supervisor/dispatcher.hpp"
 #include "supervisor/watcher.hpp"
-#include "support/os/fork.hpp"
+#include "support/os/copies.hpp"
+#include "support/packing.hpp"
 #include "support/text.hpp"
 #include "swapgate/reloader.h"
 
@@ -31,7 +33,7 @@ Result<HostBinary> binary_of_this_process(const HelperOptions& options) {
   if (!image) return pass_on(image);
   image->identity = options.identity;
   return HostBinary(std::move(*image), [&options](const os::Command& command) {
-    return os::fork_child(command.passed, [&] { return run_headless_host(options.rehearsal); });
+    return start_rehearsal(options.rehearsal_brief, command.passed);
   });
 }
 
@@ -39,10 +41,7 @@ Result<HostBinary> binary_of_this_process(const HelperOptions& options) {
 class Helper {
  public:
   Helper(const HelperOptions& options, os::Handle orders, RequestDispatcher& supervisor)
-      : options_(options),
-        build_(options.supervisor.build.value_or(BuildOptions())),
-        orders_(orders),
-        supervisor_(supervisor) {}
+      : options_(options), build_(options.build()), orders_(orders), supervisor_(supervisor) {}
 
   Result<> watch() {
     return Watcher::start(build_, {{"library", build_.artifact}}).map([&](Watcher made) {
@@ -162,12 +161,12 @@ Result<> supervise_engine(const HelperOptions& options, os::Handle orders, const
   if (!binary) return pass_on(binary);
   std::optional<SavedPlay> saved;
   if (options.resumes) {
-    auto claimed = SavedPlay::claim(options.supervisor.store);
+    auto claimed = SavedPlay::claim(options.supervisor().store);
     if (!claimed) return pass_on(claimed);
     saved.emplace(std::move(*claimed)).restore_to(*blackboard);
   }
 
-  RequestDispatcher supervisor(options.supervisor, store, std::move(*binary));
+  RequestDispatcher supervisor(options.supervisor(), store, std::move(*binary));
   const Blackboard& shared = supervisor.live().serve_lasting_host(std::move(*blackboard), std::move(channel));
   Helper helper(options, orders, supervisor);
   if (auto watched = options.only_on_request ? Result<>() : helper.watch(); !watched) return watched;
@@ -184,10 +183,28 @@ Result<> supervise_engine(const HelperOptions& options, os::Handle orders, const
 
 }  // namespace
 
-int run_helper(const HelperOptions& options) {
+BuildOptions HelperOptions::build() const {
+  return {.tree = work_folder,
+          .deadline = build_deadline,
+          .artifact = library,
+          .command = build_command,
+          .other_sources = sources};
+}
+
+SupervisorOptions HelperOptions::supervisor() const {
+  return {.store = work_folder / "store",
+          .build = build(),
+          .settings = settings,
+          .hang_deadline = hang_deadline,
+          .start_paused = true};
+}
+
+int run_helper(std::string_view brief) {
   const os::OwnedHandle orders = os::take_passed_handle(0);
-  const auto served = Store::open(options.supervisor.store).and_then([&](const Store& store) {
-    return supervise_engine(options, orders.get(), store).and_then([&] { return store.collect(); });
+  const auto served = unpack<HelperOptions>(brief).and_then([&](const HelperOptions& options) {
+    return Store::open(options.supervisor().store).and_then([&](const Store& store) {
+      return supervise_engine(options, orders.get(), store).and_then([&] { return store.collect(); });
+    });
   });
   if (!served) tell_engine(orders.get(), SWG_EVENT_FAILED, 0, refusal(Step::load, served.error()));
   return served ? 0 : 1;

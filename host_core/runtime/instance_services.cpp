@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "support/module_call.hpp"
+#include "support/os/intrinsics.hpp"
 #include "swapgate/identity.h"
 
 // A module that links the runtime would have a host of its own.
@@ -40,7 +41,7 @@ void note_call(void* host, std::string_view text) { services_of(host).note_call(
 
 template <auto Service, class... Arguments>
 swg_status InstanceServices::serve(void* host, Arguments... arguments) noexcept {
-  return serve_for<Service>(__builtin_return_address(0), host, arguments...);
+  return serve_for<Service>(SWAPGATE_RETURN_ADDRESS(), host, arguments...);
 }
 
 template <auto Service, class... Arguments>
@@ -181,7 +182,7 @@ void InstanceServices::serve_log(void* host, const char* text) noexcept {
 
 void* InstanceServices::serve_allocate(void* host, std::size_t size) noexcept {
   void* block = nullptr;
-  serve_for<&InstanceServices::allocate>(__builtin_return_address(0), host, size, &block);
+  serve_for<&InstanceServices::allocate>(SWAPGATE_RETURN_ADDRESS(), host, size, &block);
   return block;
 }
 

@@ -23,7 +23,8 @@ Result<std::vector<os::Library>> open_own_libraries(const os::Path& module) {
   for (const std::string& name : split(*names, "\n")) {
     if (os::Library::is_loaded(name)) continue;
     // One that needs the module's own symbols opens only with the module.
-    if (auto library = os::Library::open(module.parent_path() / name)) libraries.push_back(std::move(*library));
+    if (auto library = os::Library::open(module.parent_path() / os::path_of(name)))
+      libraries.push_back(std::move(*library));
   }
   return libraries;
 }

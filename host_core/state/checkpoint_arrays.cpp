@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "checkpoint_format.hpp"
+#include "support/os/intrinsics.hpp"
 
 namespace swapgate {
 
@@ -68,7 +69,7 @@ const Cell& cell_of(const Type& type, std::size_t column) {
 void fetch_ahead(const std::byte* block, std::size_t size, std::size_t part = 0, std::size_t parts = 1) {
   const auto next = reinterpret_cast<std::uintptr_t>(block) + size;
   for (std::size_t at = size * part / parts; at < size * (part + 1) / parts; at += 64)
-    __builtin_prefetch(reinterpret_cast<const void*>(next + at));
+    SWAPGATE_PREFETCH(reinterpret_cast<const void*>(next + at), 0);
 }
 
 bool count_up_from(std::uint64_t first, const std::byte* ids, std::size_t count) {

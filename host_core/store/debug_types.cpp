@@ -1,10 +1,5 @@
 #include "store/debug_types.hpp"
 
-#include <dwarf.h>
-#include <elfutils/libdw.h>
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <bit>
 #include <map>
@@ -19,79 +14,28 @@ using values::Member;
 using values::Shape;
 using values::ShapeIndex;
 
-constexpr int die_depth_limit = 48;
+constexpr int entry_depth_limit = 48;
 
-std::string_view name_of_die(Dwarf_Die die) {
-  const char* name = ::dwarf_diename(&die);
-  return name != nullptr ? name : "";
+bool is_class_tag(Tag tag) { return tag == Tag::structure || tag == Tag::class_type || tag == Tag::union_type; }
+
+bool is_alias_tag(Tag tag) {
+  return tag == Tag::type_name || tag == Tag::const_type || tag == Tag::volatile_type || tag == Tag::restrict_type ||
+         tag == Tag::atomic_type;
 }
 
-std::optional<std::uint64_t> number_in(Dwarf_Die die, unsigned attribute) {
-  Dwarf_Attribute found;
-  Dwarf_Word value = 0;
-  if (::dwarf_formudata(::dwarf_attr_integrate(&die, attribute, &found), &value) != 0) return std::nullopt;
-  return value;
-}
-
-std::optional<Dwarf_Die> die_in(Dwarf_Die die, unsigned attribute) {
-  Dwarf_Attribute found;
-  if (::dwarf_formref_die(::dwarf_attr_integrate(&die, attribute, &found), &die) == nullptr) return std::nullopt;
-  return die;
-}
-
-// Past typedefs and qualifiers, and into a type unit.
-std::optional<Dwarf_Die> type_of_die(Dwarf_Die die) {
-  auto type = die_in(die, DW_AT_type);
-  if (!type || ::dwarf_peel_type(&*type, &*type) != 0) return std::nullopt;
-  return die_in(*type, DW_AT_signature).value_or(*type);
-}
-
-std::vector<Dwarf_Die> children_of(Dwarf_Die die) {
-  std::vector<Dwarf_Die> children;
-  for (int status = ::dwarf_child(&die, &die); status == 0; status = ::dwarf_siblingof(&die, &die))
-    children.push_back(die);
-  return children;
-}
-
-bool is_class_tag(int tag) {
-  return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
-}
-
-std::optional<std::uint64_t> address_of_variable(Dwarf_Die variable) {
-  Dwarf_Attribute location;
-  Dwarf_Op* steps = nullptr;
-  std::size_t count = 0;
-  if (::dwarf_attr(&variable, DW_AT_location, &location) == nullptr ||
-      ::dwarf_getlocation(&location, &steps, &count) != 0 || count != 1)
-    return std::nullopt;
-  if (steps->atom == DW_OP_addr) return steps->number;
-  Dwarf_Attribute indexed;
-  Dwarf_Addr address = 0;
-  if (::dwarf_getlocation_attr(&location, steps, &indexed) != 0 || ::dwarf_formaddr(&indexed, &address) != 0)
-    return std::nullopt;
-  return address;
-}
-
-swg_kind kind_of_number(Dwarf_Die type, std::uint64_t size) {
-  const std::uint64_t encoding = number_in(type, DW_AT_encoding).value_or(DW_ATE_unsigned);
-  if (size > 8 || !std::has_single_bit(size) || encoding == DW_ATE_complex_float) return SWG_BYTES;
-  if (encoding == DW_ATE_float) return size == 2 ? SWG_BYTES : size == 4 ? SWG_F32 : SWG_F64;
-  if (encoding == DW_ATE_boolean && size == 1) return SWG_BOOL;
-  const bool is_signed = encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
+swg_kind kind_of_number(NumberForm encoding, std::uint64_t size) {
+  if (size > 8 || !std::has_single_bit(size) || encoding == NumberForm::complex) return SWG_BYTES;
+  if (encoding == NumberForm::real) return size == 2 ? SWG_BYTES : size == 4 ? SWG_F32 : SWG_F64;
+  if (encoding == NumberForm::boolean && size == 1) return SWG_BOOL;
+  const bool is_signed = encoding == NumberForm::signed_number || encoding == NumberForm::signed_letter;
   return (is_signed ? SWG_I8 : SWG_U8) + static_cast<swg_kind>(std::countr_zero(size));
 }
 
 // Turns the types behind the anchors into shapes. It follows no pointer.
 class AnchoredTypes {
  public:
-  explicit AnchoredTypes(Dwarf* debug) {
-    Dwarf_Die unit;
-    Dwarf_Die split;
-    std::uint8_t type = 0;
-    for (Dwarf_CU* next = nullptr; ::dwarf_get_units(debug, next, &next, nullptr, &type, &unit, &split) == 0;) {
-      units_.push_back(type == DW_UT_skeleton && split.addr != nullptr ? split : unit);
-    }
-    for (const Dwarf_Die& top : units_) {
+  explicit AnchoredTypes(DebugEntries& entries) : debug_(entries), units_(entries.units()) {
+    for (const DebugEntry& top : units_) {
       note_typedefs(top);
       find_anchors(top, 0);
     }
@@ -100,31 +44,40 @@ class AnchoredTypes {
   values::Shapes shapes;
 
  private:
+  // Past typedefs and qualifiers, and into a type unit.
+  std::optional<DebugEntry> type_of(DebugEntry entry) {
+    auto type = debug_.reference(entry, Attribute::type);
+    for (int depth = 0; type && is_alias_tag(debug_.tag(*type)); ++depth)
+      type = depth < entry_depth_limit ? debug_.reference(*type, Attribute::type) : std::nullopt;
+    if (!type) return std::nullopt;
+    return debug_.reference(*type, Attribute::signature).value_or(*type);
+  }
+
   // In C, many a type has only the name of its typedef.
-  void note_typedefs(Dwarf_Die unit) {
-    for (Dwarf_Die child : children_of(unit)) {
-      const auto type = ::dwarf_tag(&child) == DW_TAG_typedef ? die_in(child, DW_AT_type) : std::nullopt;
-      if (type && name_of_die(*type).empty()) typedef_names_.emplace(type->addr, name_of_die(child));
+  void note_typedefs(DebugEntry unit) {
+    for (DebugEntry child : debug_.children(unit)) {
+      const auto type = debug_.tag(child) == Tag::type_name ? debug_.reference(child, Attribute::type) : std::nullopt;
+      if (type && debug_.name(*type).empty()) typedef_names_.emplace(type->place, debug_.name(child));
     }
   }
 
-  void find_anchors(Dwarf_Die scope, int depth) {
-    for (Dwarf_Die child : children_of(scope)) {
-      const int tag = ::dwarf_tag(&child);
-      if (tag == DW_TAG_namespace && depth < 2 && name_of_die(child) == (depth == 0 ? "swapgate" : "detail"))
+  void find_anchors(DebugEntry scope, int depth) {
+    for (DebugEntry child : debug_.children(scope)) {
+      const Tag tag = debug_.tag(child);
+      if (tag == Tag::name_space && depth < 2 && debug_.name(child) == (depth == 0 ? "swapgate" : "detail"))
         find_anchors(child, depth + 1);
-      if (tag == DW_TAG_variable && name_of_die(child).starts_with("swg_debug_anchor")) add_anchor(child);
+      if (tag == Tag::variable && debug_.name(child).starts_with("swg_debug_anchor")) add_anchor(child);
     }
   }
 
-  void add_anchor(Dwarf_Die variable) {
-    const auto address = address_of_variable(variable);
-    const auto anchor = type_of_die(variable);
+  void add_anchor(DebugEntry variable) {
+    const auto address = debug_.address(variable);
+    const auto anchor = type_of(variable);
     if (!address || !anchor) return;
-    for (const Dwarf_Die& member : children_of(*anchor)) {
-      const auto pointer = name_of_die(member) == "object" ? type_of_die(member) : std::nullopt;
+    for (const DebugEntry& member : debug_.children(*anchor)) {
+      const auto pointer = debug_.name(member) == "object" ? type_of(member) : std::nullopt;
       if (!pointer) continue;
-      Shape shape = shapes[index_of(type_of_die(*pointer), 0)];
+      Shape shape = shapes[index_of(type_of(*pointer), 0)];
       if (shape.kind == SWG_OMITTED && !shape.has(values::destructor_flag)) continue;  // It is only declared.
       if (shape.kind != SWG_RECORD && shape.kind != SWG_ENUM)                          // A union.
         shape = {.kind = SWG_RECORD, .size = shape.size, .members = {{"value", add(shape)}}};
@@ -138,88 +91,90 @@ class AnchoredTypes {
     return static_cast<ShapeIndex>(shapes.all.size() - 1);
   }
 
-  ShapeIndex index_of(std::optional<Dwarf_Die> type, int depth) {
-    if (!type || depth > die_depth_limit) return add({.kind = SWG_OMITTED, .name = "of an unknown type"});
-    if (const auto made = made_.find(type->addr); made != made_.end()) return made->second;
-    return made_[type->addr] = add(shape_of(definition_of(*type), depth));
+  ShapeIndex index_of(std::optional<DebugEntry> type, int depth) {
+    if (!type || depth > entry_depth_limit) return add({.kind = SWG_OMITTED, .name = "of an unknown type"});
+    if (const auto made = made_.find(type->place); made != made_.end()) return made->second;
+    return made_[type->place] = add(shape_of(definition_of(*type), depth));
   }
 
-  Shape shape_of(Dwarf_Die type, int depth) {
-    const auto alias = typedef_names_.find(type.addr);
-    Shape shape{.name = values::plain_type_name(alias != typedef_names_.end() ? alias->second : name_of_die(type)),
-                .size = number_in(type, DW_AT_byte_size).value_or(0)};
-    const int tag = ::dwarf_tag(&type);
-    if (tag == DW_TAG_base_type) {
-      shape.kind = kind_of_number(type, shape.size);
+  Shape shape_of(DebugEntry type, int depth) {
+    const auto alias = typedef_names_.find(type.place);
+    Shape shape{.name = values::plain_type_name(alias != typedef_names_.end() ? alias->second : debug_.name(type)),
+                .size = debug_.number(type, Attribute::byte_size).value_or(0)};
+    const Tag tag = debug_.tag(type);
+    if (tag == Tag::number) {
+      shape.kind =
+          kind_of_number(static_cast<NumberForm>(debug_.number(type, Attribute::encoding).value_or(0)), shape.size);
       shape.count = shape.kind == SWG_BYTES ? shape.size : 0;
-    } else if (tag == DW_TAG_pointer_type) {
+    } else if (tag == Tag::pointer) {
       shape = {.kind = SWG_POINTER, .name = "pointer", .size = sizeof(void*)};
-    } else if (tag == DW_TAG_array_type) {
+    } else if (tag == Tag::array) {
       shape = array_of(type, depth);
-    } else if (::dwarf_hasattr(&type, DW_AT_declaration) != 0 && tag != DW_TAG_enumeration_type) {
+    } else if (debug_.has(type, Attribute::declaration) && tag != Tag::enumeration) {
       shape = {.kind = SWG_OMITTED, .name = concat("a ", shape.name, ", which the debug info only declares")};
-    } else if (tag == DW_TAG_enumeration_type) {
+    } else if (tag == Tag::enumeration) {
       add_enumerators(type, shape, depth);
     } else if (shape.name == "swg_handle") {
       shape.kind = SWG_HANDLE;
     } else if (is_class_tag(tag)) {
       shape.kind = SWG_RECORD;
       add_members(type, 0, shape, depth);
-      if (tag == DW_TAG_union_type) flatten_union(shape);
+      if (tag == Tag::union_type) flatten_union(shape);
     } else {
       shape = {.kind = SWG_OMITTED, .name = "a reference, or a pointer to a member"};
     }
     return shape;
   }
 
-  Shape array_of(Dwarf_Die type, int depth) {
-    Shape shape = shapes[index_of(type_of_die(type), depth + 1)];
-    std::vector<Dwarf_Die> ranges = children_of(type);
+  Shape array_of(DebugEntry type, int depth) {
+    Shape shape = shapes[index_of(type_of(type), depth + 1)];
+    std::vector<DebugEntry> ranges = debug_.children(type);
     std::ranges::reverse(ranges);
-    for (const Dwarf_Die& range : ranges) {
-      const std::uint64_t count =
-          number_in(range, DW_AT_count).value_or(number_in(range, DW_AT_upper_bound).value_or(UINT64_MAX) + 1);
+    for (const DebugEntry& range : ranges) {
+      const std::uint64_t count = debug_.number(range, Attribute::count)
+                                      .value_or(debug_.number(range, Attribute::upper_bound).value_or(UINT64_MAX) + 1);
       shape = {.kind = SWG_ARRAY, .name = "array", .size = count * shape.size, .element = add(shape), .count = count};
     }
     return shape;
   }
 
-  void add_enumerators(Dwarf_Die type, Shape& shape, int depth) {
+  void add_enumerators(DebugEntry type, Shape& shape, int depth) {
     shape.kind = SWG_ENUM;
-    shape.element = index_of(type_of_die(type), depth + 1);
+    shape.element = index_of(type_of(type), depth + 1);
     if (shapes[shape.element].kind > SWG_U64) shape = {.kind = SWG_OMITTED, .name = "an enum of an unknown type"};
-    for (const Dwarf_Die& child : children_of(type)) {
-      if (const auto value = number_in(child, DW_AT_const_value))
-        shape.enumerators.push_back({std::string(name_of_die(child)), static_cast<std::int64_t>(*value)});
+    for (const DebugEntry& child : debug_.children(type)) {
+      if (const auto value = debug_.number(child, Attribute::value))
+        shape.enumerators.push_back({std::string(debug_.name(child)), static_cast<std::int64_t>(*value)});
     }
   }
 
   // Those of its bases too. A Transient, an empty class and the pointer to the virtual functions are none.
-  void add_members(Dwarf_Die type, std::uint64_t start, Shape& shape, int depth) {
-    for (Dwarf_Die child : children_of(type)) {
-      const int tag = ::dwarf_tag(&child);
-      const bool is_artificial = ::dwarf_hasattr(&child, DW_AT_artificial) != 0;
-      const bool is_destructor =
-          name_of_die(child).starts_with('~') && !is_artificial && number_in(child, DW_AT_defaulted).value_or(0) == 0;
-      if (is_destructor || (tag == DW_TAG_member && is_artificial)) shape.flags |= values::destructor_flag;
-      const bool is_part =
-          tag == DW_TAG_inheritance || (tag == DW_TAG_member && ::dwarf_hasattr(&child, DW_AT_declaration) == 0);
+  void add_members(DebugEntry type, std::uint64_t start, Shape& shape, int depth) {
+    for (DebugEntry child : debug_.children(type)) {
+      const Tag tag = debug_.tag(child);
+      const bool is_artificial = debug_.has(child, Attribute::artificial);
+      const bool is_destructor = debug_.name(child).starts_with('~') && !is_artificial &&
+                                 debug_.number(child, Attribute::defaulted).value_or(0) == 0;
+      if (is_destructor || (tag == Tag::member && is_artificial)) shape.flags |= values::destructor_flag;
+      const bool is_part = tag == Tag::base_class || (tag == Tag::member && !debug_.has(child, Attribute::declaration));
       if (is_part && !is_artificial) add_member(child, start, shape, depth);
     }
   }
 
-  void add_member(Dwarf_Die die, std::uint64_t start, Shape& shape, int depth) {
-    const auto type = type_of_die(die);
-    const std::string_view type_name = type ? name_of_die(*type) : "";
+  void add_member(DebugEntry entry, std::uint64_t start, Shape& shape, int depth) {
+    const auto type = type_of(entry);
+    const std::string_view type_name = type ? debug_.name(*type) : "";
     if (type_name.starts_with("Transient<") || type_name.starts_with("enable_shared_from_this<")) return;
     const ShapeIndex index = index_of(type, depth + 1);
-    Member member{std::string(name_of_die(die)), index, start + number_in(die, DW_AT_data_member_location).value_or(0)};
-    if (const auto bits = number_in(die, DW_AT_bit_size)) {
+    Member member{std::string(debug_.name(entry)), index,
+                  start + debug_.number(entry, Attribute::member_offset).value_or(0)};
+    if (const auto bits = debug_.number(entry, Attribute::bit_size)) {
       if (member.name.empty() || *bits == 0) return;
-      const std::uint64_t unit_bits = 8 * number_in(die, DW_AT_byte_size).value_or(shapes[index].size);
-      const auto from_top = number_in(die, DW_AT_bit_offset);
-      const std::uint64_t first = (8 * member.offset) + (from_top ? unit_bits - *from_top - *bits
-                                                                  : number_in(die, DW_AT_data_bit_offset).value_or(0));
+      const std::uint64_t unit_bits = 8 * debug_.number(entry, Attribute::byte_size).value_or(shapes[index].size);
+      const auto from_top = debug_.number(entry, Attribute::bit_offset);
+      const std::uint64_t first =
+          (8 * member.offset) +
+          (from_top ? unit_bits - *from_top - *bits : debug_.number(entry, Attribute::data_bit_offset).value_or(0));
       member = {member.name, index, first / 8, static_cast<std::uint32_t>(first % 8),
                 static_cast<std::uint32_t>(std::min(*bits, 8 * shapes[index].size))};
     }
@@ -276,23 +231,23 @@ class AnchoredTypes {
   }
 
   // A compiler describes a class with virtual functions only in the unit that has the first of them.
-  Dwarf_Die definition_of(Dwarf_Die type) {
-    if (::dwarf_hasattr(&type, DW_AT_declaration) == 0 || name_of_die(type).starts_with("basic_string<")) return type;
+  DebugEntry definition_of(DebugEntry type) {
+    if (!debug_.has(type, Attribute::declaration) || debug_.name(type).starts_with("basic_string<")) return type;
     if (definitions_.empty()) {
-      for (const Dwarf_Die& top : units_) index_classes(top, "", 0);
+      for (const DebugEntry& top : units_) index_classes(top, "", 0);
     }
-    const auto name = declarations_.find(type.addr);
+    const auto name = declarations_.find(type.place);
     const auto found = name != declarations_.end() ? definitions_.find(name->second) : definitions_.end();
     return found != definitions_.end() ? found->second : type;
   }
 
-  void index_classes(Dwarf_Die scope, const std::string& prefix, int depth) {
-    for (Dwarf_Die child : children_of(scope)) {
-      const int tag = ::dwarf_tag(&child);
-      if (depth == die_depth_limit || (tag != DW_TAG_namespace && !is_class_tag(tag))) continue;
-      const std::string name = concat(prefix, "::", name_of_die(child));
-      if (::dwarf_hasattr(&child, DW_AT_declaration) != 0) {
-        declarations_.emplace(child.addr, name);
+  void index_classes(DebugEntry scope, const std::string& prefix, int depth) {
+    for (DebugEntry child : debug_.children(scope)) {
+      const Tag tag = debug_.tag(child);
+      if (depth == entry_depth_limit || (tag != Tag::name_space && !is_class_tag(tag))) continue;
+      const std::string name = concat(prefix, "::", debug_.name(child));
+      if (debug_.has(child, Attribute::declaration)) {
+        declarations_.emplace(child.place, name);
       } else {
         definitions_.emplace(name, child);
       }
@@ -302,23 +257,19 @@ class AnchoredTypes {
 
   static constexpr std::uint32_t named_by_member_flag = 1U << 24U;  // A union, which may have no name of its own.
 
-  std::vector<Dwarf_Die> units_;
+  DebugEntries& debug_;
+  std::vector<DebugEntry> units_;
   std::map<const void*, ShapeIndex> made_;
   std::map<std::string, std::string> first_names_;  // Of each union's first member.
   std::map<const void*, std::string_view> typedef_names_;
   std::map<const void*, std::string> declarations_;
-  std::map<std::string, Dwarf_Die> definitions_;
+  std::map<std::string, DebugEntry> definitions_;
 };
 
 }  // namespace
 
-std::string read_debug_types(const os::Path& file) {
-  const int descriptor = ::open(file.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) return {};
-  const os::OwnedHandle owner(static_cast<os::Handle>(descriptor));
-  const std::unique_ptr<Dwarf, decltype(&::dwarf_end)> debug(::dwarf_begin(descriptor, DWARF_C_READ), ::dwarf_end);
-  if (!debug) return {};
-  const AnchoredTypes types(debug.get());
+std::string encode_anchored_types(DebugEntries& entries) {
+  const AnchoredTypes types(entries);
   if (types.shapes.all.empty()) return {};
   const std::vector<std::byte> bytes = types.shapes.encode();
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};

@@ -1,74 +1,16 @@
 #include "store/own_libraries.hpp"
 
-#include <algorithm>
-#include <cstdlib>
-
 #include "store/store.hpp"
-#include "support/text.hpp"
 
 namespace swapgate {
-namespace {
 
-constexpr std::size_t own_library_limit = 256;
-
-bool is_of_the_system(const os::Path& file) {
-  const std::string path = os::text_of(file.lexically_normal());
-  return path.starts_with("/lib") || path.starts_with("/usr/lib");
-}
-
-std::vector<os::Path> folders_of(const os::Path& file, const std::string& list) {
-  const std::string origin = os::text_of(std::filesystem::absolute(file).parent_path());
-  std::vector<os::Path> folders;
-  for (const std::string& folder : split(list, ":"))
-    folders.push_back(os::path_of(replace_all(replace_all(folder, "${ORIGIN}", origin), "$ORIGIN", origin)));
-  return folders;
-}
-
-class LibraryFinder {
- public:
-  // In the loader's order. An RPATH serves the libraries further down too, and a RUNPATH does not.
-  Result<> add_needs(const os::Path& file, const ImageFacts& image, std::vector<os::Path> inherited) {
-    std::vector<os::Path> folders;
-    if (image.gnu.runpath.empty()) {
-      const std::vector<os::Path> own = folders_of(file, image.gnu.rpath);
-      inherited.insert(inherited.begin(), own.begin(), own.end());
-      folders = inherited;
-    }
-    const char* from_environment = std::getenv("LD_LIBRARY_PATH");
-    const std::string later = concat(from_environment != nullptr ? from_environment : "", ":", image.gnu.runpath);
-    std::ranges::copy(folders_of(file, later), std::back_inserter(folders));
-    for (const std::string& name : image.needed) {
-      const auto holds_it = [&](const os::Path& folder) { return os::exists(folder / name).value_or(false); };
-      const auto folder = std::ranges::find_if(folders, holds_it);
-      if (folder == folders.end() && !contains(name, "/")) continue;
-      const os::Path path = contains(name, "/") ? os::path_of(name) : *folder / name;
-      if (is_of_the_system(path) || !met_.insert(name).second) continue;
-      if (auto added = add(name, path, inherited); !added) return added;
-    }
-    return {};
-  }
-
-  std::vector<OwnLibrary> libraries;
-
- private:
-  Result<> add(const std::string& name, const os::Path& path, const std::vector<os::Path>& inherited) {
-    if (met_.size() > own_library_limit)
-      return fail(Failure::over_limit, "the module has more than ", own_library_limit, " libraries of its own");
-    auto image = os::read_file(path, Store::file_limit_bytes).and_then(read_image);
-    if (!image) return fail(image.error().code, "its library ", name, " is unusable: ", image.error().message);
-    if (auto added = add_needs(path, *image, inherited); !added) return added;
-    libraries.push_back({name, path});
-    return {};
-  }
-
-  std::set<std::string> met_;
-};
-
-}  // namespace
-
-Result<std::vector<OwnLibrary>> find_own_libraries(const os::Path& module, const ImageFacts& image) {
-  LibraryFinder finder;
-  return finder.add_needs(module, image, {}).map([&] { return std::move(finder.libraries); });
+Result<ImageFacts> read_own_library(const std::string& name, const os::Path& path, std::size_t count) {
+  constexpr std::size_t own_library_limit = 256;
+  if (count > own_library_limit)
+    return fail(Failure::over_limit, "the module has more than ", own_library_limit, " libraries of its own");
+  auto image = os::read_file(path, Store::file_limit_bytes).and_then(read_image);
+  if (!image) return fail(image.error().code, "its library ", name, " is unusable: ", image.error().message);
+  return image;
 }
 
 }  // namespace swapgate

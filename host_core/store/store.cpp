@@ -5,15 +5,14 @@
 // root/generations/N/      module, symbols, companions and manifest
 #include "store/store.hpp"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include <algorithm>
 #include <atomic>
 #include <charconv>
 
 #include "store/debug_types.hpp"
 #include "store/own_libraries.hpp"
+#include "store/private_symbols.hpp"
+#include "store/steady_copy.hpp"
 #include "support/companions.hpp"
 #include "support/os/process.hpp"
 
@@ -22,11 +21,6 @@ namespace {
 
 constexpr std::string_view marker_name = "swapgate-store";
 constexpr std::string_view manifest_name = "manifest";
-
-std::string digest_of(std::string_view bytes) {
-  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
-  return concat(hash.high64, "-", hash.low64);
-}
 
 // 0 for a name that the store did not make.
 GenerationId id_in(std::string_view name) {
@@ -40,26 +34,6 @@ std::string manifest_of(GenerationId id, const os::Path& module, std::string_vie
   return concat("format=1\ngeneration=", id, "\nmodule=", os::text_of(module.filename()), "\nsize=", bytes.size(),
                 "\ndigest=", digest_of(bytes), "\nsymbols=", image.debug_link, "\nabi=", identity.abi_major, ".",
                 identity.abi_minor, "\nsdk=", identity.sdk_id, "\nsdk_layout=", identity.sdk_layout, "\n");
-}
-
-// Copies a file that somebody else may be writing, and returns the bytes of the copy.
-Result<std::string> copy_steady(const os::Path& from, const os::Path& to) {
-  auto before = os::status_of(from);
-  if (!before) return pass_on(before);
-  if (!before->is_file) return fail(Failure::not_a_library, os::text_of(from), " is not a file");
-  if (before->size > Store::file_limit_bytes)
-    return fail(Failure::over_limit, os::text_of(from), " is larger than the limit of 2 GiB");
-  auto bytes = os::read_file(from, Store::file_limit_bytes);
-  if (!bytes) return bytes;
-  auto after = os::status_of(from);
-  if (!after) return pass_on(after);
-  if (*after != *before || bytes->size() != after->size)
-    return fail(Failure::file_changing, os::text_of(from), " changed while it was copied");
-  const std::string digest = digest_of(*bytes);
-  bytes = os::write_new_file(to, *bytes).and_then([&] { return os::read_file(to, Store::file_limit_bytes); });
-  if (bytes && digest_of(*bytes) != digest)
-    return fail(Failure::damaged, "the copy of ", os::text_of(from), " differs from it");
-  return bytes;
 }
 
 // A debugger looks beside the module and in .debug there.
@@ -86,9 +60,13 @@ Result<> copy_libraries(const os::Path& artifact, Generation& generation, const 
   std::string names;
   for (const OwnLibrary& library : *libraries) {
     const std::string name = os::text_of(library.path.filename());
-    auto bytes = copy_steady(library.path, folder / name);
+    const os::Path copy = folder / library.path.filename();
+    auto bytes = copy_steady(library.path, copy);
     if (!bytes) return pass_on(bytes);
-    generation.libraries[name] = generation.companions[name] = digest_of(*bytes);
+    generation.libraries[name] = digest_of(*bytes);
+    const std::string unique_name = concat(generation.id, "-", generation.libraries.size());
+    if (auto made = make_symbols_private(library.path, copy, *bytes, unique_name); !made) return made;
+    generation.companions[name] = digest_of(*bytes);
     if (name == library.name) names += name + "\n";  // One that is asked for by its path is loaded from there.
   }
   return add_companion(generation, folder, companions::libraries, names);
@@ -180,6 +158,8 @@ Result<GenerationRef> Store::publish(const os::Path& artifact, const ImageFacts&
   auto image = read_image(*bytes);
   if (!image) return pass_on(image);
   if (auto fit = check_module(*image, host); !fit) return pass_on(fit);
+  auto made_private = make_symbols_private(artifact, incoming / artifact.filename(), *bytes, concat(reserved->id));
+  if (!made_private) return pass_on(made_private);
 
   const os::Path path = published / artifact.filename();
   auto generation = std::make_shared<Generation>(Generation{.id = reserved->id,
@@ -188,7 +168,7 @@ Result<GenerationRef> Store::publish(const os::Path& artifact, const ImageFacts&
                                                             .manifest = manifest_of(reserved->id, path, *bytes, *image),
                                                             .image = *image,
                                                             .lease = std::move(reserved->lease)});
-  auto placed = copy_symbols(artifact, image->debug_link, incoming)
+  auto placed = copy_symbols(artifact, os::path_of(image->debug_link), incoming)
                     .and_then([&] { return copy_libraries(artifact, *generation, incoming); })
                     .and_then([&] { return add_debug_types(incoming / artifact.filename(), *generation); })
                     .and_then([&] { return os::write_new_file(incoming / manifest_name, generation->manifest); })
@@ -201,7 +181,7 @@ Result<> Store::verify(const Generation& generation) {
   const os::Path& module = generation.path;
   if (auto intact = verify_file(module, generation.digest); !intact) return intact;
   for (const auto& [name, digest] : generation.companions) {
-    if (auto intact = verify_file(module.parent_path() / name, digest); !intact) return intact;
+    if (auto intact = verify_file(module.parent_path() / os::path_of(name), digest); !intact) return intact;
   }
   auto manifest = os::read_file(module.parent_path() / manifest_name, file_limit_bytes);
   if (!manifest) return pass_on(manifest);
@@ -228,7 +208,8 @@ Result<std::set<GenerationId>> Store::sweep_leases() const {
   return leased;
 }
 
-// A generation is moved out before it is taken apart, so that nobody sees it incomplete.
+// A generation is moved out before it is taken apart, so that nobody sees it incomplete. One that is in use, as
+// by a debugger on Windows, waits for a later collection.
 Result<> Store::collect() const {
   auto locked = lock();
   if (!locked) return pass_on(locked);
@@ -239,11 +220,13 @@ Result<> Store::collect() const {
     if (!names) return pass_on(names);
     for (const std::string& name : *names) {
       if (id_in(name) == 0 || leased->contains(id_in(name))) continue;
-      if (auto done = action(root_ / folder / name); !done) return done;
+      if (auto done = action(root_ / folder / name); !done && done.error().code != Failure::busy) return done;
     }
     return {};
   };
-  const auto move_out = [&](const os::Path& path) { return os::rename(path, root_ / "incoming" / path.filename()); };
+  const auto move_out = [&](const os::Path& path) {
+    return os::rename(path, root_ / "incoming" / path.filename(), os::IfInUse::fail);
+  };
   return for_each_unleased("generations", move_out).and_then([&] {
     return for_each_unleased("incoming", os::remove_tree);
   });

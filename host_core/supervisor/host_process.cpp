@@ -176,10 +176,10 @@ HostDeath HostProcess::examine(const os::Exit& exit) const {
 
   const bool was_killed = exit.cause == os::Exit::Cause::killed;
   HostDeath death{.external = was_killed && !hung_heartbeat_ && !failure_, .blamed = page.active_generation};
-  const auto* heartbeat = hung_heartbeat_ ? &page.heartbeats[*hung_heartbeat_]
-                                          : std::ranges::find_if(page.heartbeats, [&](const Heartbeat& each) {
-                                              return each.step != Step::none && (thread == 0 || each.thread == thread);
-                                            });
+  const auto heartbeat = hung_heartbeat_ ? page.heartbeats.begin() + static_cast<std::ptrdiff_t>(*hung_heartbeat_)
+                                         : std::ranges::find_if(page.heartbeats, [&](const Heartbeat& each) {
+                                             return each.step != Step::none && (thread == 0 || each.thread == thread);
+                                           });
   if (heartbeat != page.heartbeats.end() && heartbeat->step != Step::none && !failure_) {
     const Step step = heartbeat->step;
     death.step = name_of(step).empty() ? Step::job : step;  // A crash may have scribbled on it.

@@ -15,7 +15,7 @@ constexpr std::size_t dependency_file_limit_bytes = std::size_t{256} << 20U;
 template <class Enter, class Visit>
 void walk(const os::Path& folder, const Enter& enter, const Visit& visit) {
   for (const std::string& name : os::list_folder(folder).value_or(std::vector<std::string>())) {
-    const os::Path path = folder / name;
+    const os::Path path = folder / os::path_of(name);
     const auto status = os::status_of(path);
     if (!status || name.starts_with('.')) continue;
     if (status->is_file) visit(path, *status);

@@ -3,6 +3,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "support/os/intrinsics.hpp"
+
 std::uint64_t swapgate::digest_of(const void* bytes, std::size_t size) noexcept {
-  return __builtin_cpu_supports("avx2") ? digest_with_avx2(bytes, size) : XXH3_64bits(bytes, size);
+  return os::has_avx2() ? digest_with_avx2(bytes, size) : XXH3_64bits(bytes, size);
 }

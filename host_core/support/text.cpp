@@ -1,6 +1,7 @@
 #include "support/text.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <numeric>
 #include <span>
@@ -53,6 +54,11 @@ std::string replace_all(std::string text, std::string_view from, std::string_vie
     replaced.append(text, start, at - start).append(to);
   }
   return start == 0 ? std::move(text) : std::move(replaced.append(text, start));
+}
+
+std::string hexadecimal(std::uint64_t number) {
+  std::array<char, 16> digits{};
+  return "0x" + std::string(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), number, 16).ptr);
 }
 
 bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <charconv>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -15,6 +16,8 @@ std::vector<std::string> split(std::string_view text, std::string_view separator
 std::string_view take_word(std::string_view& text, char separator = ' ');
 std::string lower_case(std::string_view text);
 std::string replace_all(std::string text, std::string_view from, std::string_view to);
+// Such as "0x1f".
+std::string hexadecimal(std::uint64_t number);
 bool contains(std::string_view text, std::string_view part);
 // "; did you mean 'x'?" for the nearest of the names, or a list of them if none is near.
 std::string suggest(std::string_view wrong, const std::vector<std::string>& names);

@@ -1,8 +1,11 @@
-/* What a file says about itself, in ELF notes, so that a host can refuse it without running any of its code. */
+/* What a file says about itself, in notes of ELF's form, so that a host can refuse it without running any of its
+ * code. */
 #ifndef SWAPGATE_IDENTITY_H
 #define SWAPGATE_IDENTITY_H
 
 #include <stdint.h>
+
+#include "swapgate/detail/compiler.h"
 
 #define SWG_ABI_MAJOR 1 /* Must equal the host's. */
 #define SWG_ABI_MINOR 2 /* May differ; then the table sizes decide. */
@@ -20,18 +23,11 @@ typedef struct swg_identity {
 #define SWG_NOTE_OWNER "swg"
 enum { SWG_NOTE_IDENTITY = 1, SWG_NOTE_ENGINE_STATE = 2 };
 
-/* Clang's AddressSanitizer would pad the note with a red zone. */
-#ifdef __clang__
-#define SWG_UNPADDED __attribute__((no_sanitize("address")))
-#else
-#define SWG_UNPADDED
-#endif
-
-#define SWG_NOTE(variable, type, payload_type, ...)                                               \
-  SWG_UNPADDED __attribute__((section(".note.swapgate"), used, aligned(4))) static const struct { \
-    uint32_t owner_size, payload_size, note_type;                                                 \
-    char owner[4];                                                                                \
-    payload_type payload;                                                                         \
+#define SWG_NOTE(variable, type, payload_type, ...) \
+  SWG_IN_NOTE_SECTION static const struct {         \
+    uint32_t owner_size, payload_size, note_type;   \
+    char owner[4];                                  \
+    payload_type payload;                           \
   } variable = {4, sizeof(payload_type), type, SWG_NOTE_OWNER, {__VA_ARGS__}}
 
 /* The fields of swg_identity, in order. SWG_IDENTITY in module.h fills them in. */

@@ -53,7 +53,6 @@ typedef struct swg_module {
 
 #define SWG_MODULE_REQUIRED_SIZE offsetof(swg_module, validate)
 #define SWG_ENTRY_NAME "swg_module_entry"
-#define SWG_EXPORT __attribute__((visibility("default")))
 
 /* The one exported function. Runs on the loader's thread, fills `table` and does nothing else. */
 SWG_EXPORT swg_status swg_module_entry(swg_module* table, swg_reason* reason);

@@ -192,9 +192,9 @@ class ModuleOf {
 }  // namespace swapgate
 
 // Once at file scope: the module's identity and its entry.
-#define SWG_MODULE(Game, sdk_id, sdk_layout)                               \
-  SWG_IDENTITY(sdk_id, sdk_layout);                                        \
-  extern "C" swg_status swg_module_entry(swg_module* table, swg_reason*) { \
-    return swapgate::ModuleOf<Game>::enter(table);                         \
-  }                                                                        \
+#define SWG_MODULE(Game, sdk_id, sdk_layout)                                          \
+  SWG_IDENTITY(sdk_id, sdk_layout);                                                   \
+  extern "C" SWG_EXPORT swg_status swg_module_entry(swg_module* table, swg_reason*) { \
+    return swapgate::ModuleOf<Game>::enter(table);                                    \
+  }                                                                                   \
   static_assert(true)

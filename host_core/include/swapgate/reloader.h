@@ -28,7 +28,8 @@ typedef struct swg_table {
   const void* functions; /* The engine owns them. They must outlive the reloader. */
   uint32_t size;
   /* True promises that the functions have no effect unless swg_is_live, and work in a copy of the process as it was at
-   * the open. Otherwise a module may look the table up only in its frames. */
+   * the open. On Windows that copy is one in which none of the engine's code has run, and no table has a context.
+   * Otherwise a module may look the table up only in its frames. */
   bool has_staging_rule;
   void* context; /* For swg_context_of. */
 } swg_table;
@@ -78,9 +79,9 @@ typedef struct swg_event {
 
 typedef struct swg_reloader swg_reloader;
 
-/* Forks the helper that watches, builds and rehearses, so call it early: before a window, and before other threads if
- * you can. It loads nothing yet. After a failure it returns null, and says why in `reason`, or on stderr if that is
- * null. */
+/* Starts the helper that watches, builds and rehearses. On Linux that is a fork, so call it early: before a window, and
+ * before other threads if you can. It loads nothing yet. After a failure it returns null, and says why in `reason`, or
+ * on stderr if that is null. */
 swg_reloader* swg_reloader_open(const swg_reloader_options* options, swg_reason* reason);
 /* Destroys the instance, and ends the helper and any build. Null does nothing. */
 void swg_reloader_close(swg_reloader* reloader);
@@ -109,7 +110,7 @@ bool swg_reloader_next_event(swg_reloader* reloader, swg_event* event);
 
 /* False for an instance that is on trial, or on its way out. */
 bool swg_is_live(void* host);
-/* That table's context. Null once the calling instance has ended. */
+/* That table's context. Null once the calling instance has ended, and in a rehearsal on Windows. */
 void* swg_context_of(void* host, const char* id);
 
 #ifdef __cplusplus

@@ -17,6 +17,7 @@
 #include <cstring>
 
 #include "state/shapes.hpp"
+#include "support/os/intrinsics.hpp"
 
 namespace swapgate::values {
 
@@ -66,7 +67,7 @@ class Input {
 
 // So that memory works on what comes later while this is copied.
 inline void prefetch_after(const void* address) {
-  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(address) + 1024), 1);
+  SWAPGATE_PREFETCH(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(address) + 1024), 1);
 }
 
 template <std::size_t Width>

@@ -48,8 +48,9 @@ Result<> replace_file(const Path& path, std::string_view bytes, const Replacemen
 // Creates the file if need be.
 Result<OwnedHandle> open_for_append(const Path& path);
 Result<> make_folders(const Path& path);
+enum class IfInUse : bool { wait_a_moment, fail };
 // These two fail as `busy` where the system forbids them for a file that is in use.
-Result<> rename(const Path& from, const Path& to);
+Result<> rename(const Path& from, const Path& to, IfInUse if_in_use = IfInUse::wait_a_moment);
 Result<> remove_tree(const Path& path);
 Result<> set_modified(const Path& path, std::int64_t time_ns);
 // Names in a folder, sorted.

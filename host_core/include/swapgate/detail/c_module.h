@@ -82,7 +82,7 @@ static inline const void* swg_find_table(const swg_services* services, const cha
     swg_host->release(swg_host->host, swg_self);                                                                   \
     return SWG_OK;                                                                                                 \
   }                                                                                                                \
-  swg_status swg_module_entry(swg_module* swg_table, swg_reason* swg_why) {                                        \
+  SWG_EXPORT swg_status swg_module_entry(swg_module* swg_table, swg_reason* swg_why) {                             \
     static const swg_schema swg_no_objects = {.version = 1};                                                       \
     const swg_module swg_own = {sizeof(swg_module),                                                                \
                                 &swg_no_objects,                                                                   \

@@ -112,7 +112,7 @@ Result<> make_folders(const Path& path) {
   return {};
 }
 
-Result<> rename(const Path& from, const Path& to) {
+Result<> rename(const Path& from, const Path& to, IfInUse /*if_in_use*/) {
   if (system_call("rename", [&] { return std::rename(from.c_str(), to.c_str()); }) == 0) return {};
   return failure("rename", from.native());
 }

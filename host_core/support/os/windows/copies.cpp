@@ -55,7 +55,8 @@ NativeHandle inherited_handle(std::uintptr_t number) {
 int live_as_copy(std::wstring_view words) noexcept {
   const std::ios_base::Init streams;  // The standard library's own constructors may not have run yet.
   std::vector<std::uintptr_t> numbers;
-  for (const std::string& word : split(narrow(words))) numbers.push_back(parse_number<std::uintptr_t>(word).value_or(0));
+  for (const std::string& word : split(narrow(words)))
+    numbers.push_back(parse_number<std::uintptr_t>(word).value_or(0));
   if (numbers.size() < own_numbers) return 1;
   const auto brief = Mapping::shared(make_object(inherited_handle(numbers[1])));
   if (!brief) return 1;

@@ -15,7 +15,9 @@ constexpr std::int64_t ticks_until_1970 = 116'444'736'000'000'000;
 std::uint64_t joined(DWORD high, DWORD low) { return (std::uint64_t{high} << 32U) | low; }
 
 // A file system that keeps no such time gives 0.
-std::int64_t ns_of_ticks(std::int64_t ticks) { return std::max<std::int64_t>(ticks - ticks_until_1970, 0) * ns_per_tick; }
+std::int64_t ns_of_ticks(std::int64_t ticks) {
+  return std::max<std::int64_t>(ticks - ticks_until_1970, 0) * ns_per_tick;
+}
 
 bool is_missing(DWORD error) { return error == ERROR_FILE_NOT_FOUND || error == ERROR_PATH_NOT_FOUND; }
 
@@ -23,7 +25,7 @@ bool is_in_use(DWORD error) {
   return error == ERROR_SHARING_VIOLATION || error == ERROR_ACCESS_DENIED || error == ERROR_DIR_NOT_EMPTY;
 }
 
-// A virus scanner opens each new file for a moment, and a process that has ended lets go of its images a little later.
+// A virus scanner opens each new file for a moment.
 template <class Call>
 Result<> change_entry(std::string_view action, const Path& path, DWORD patience_ms, Call call) {
   for (DWORD pause_ms = 1; call() == 0; pause_ms *= 2) {
@@ -129,8 +131,8 @@ Result<> make_folders(const Path& path) {
   return failure("create", text_of(path));
 }
 
-Result<> rename(const Path& from, const Path& to) {
-  constexpr DWORD patience_ms = 64;
+Result<> rename(const Path& from, const Path& to, IfInUse if_in_use) {
+  const DWORD patience_ms = if_in_use == IfInUse::fail ? 0 : 500;
   return change_entry("rename", from, patience_ms, [&] {
     return ::MoveFileExW(system_path(from).c_str(), system_path(to).c_str(), MOVEFILE_REPLACE_EXISTING);
   });
@@ -138,14 +140,13 @@ Result<> rename(const Path& from, const Path& to) {
 
 // It does not follow a link or a junction.
 Result<> remove_tree(const Path& path) {
-  constexpr DWORD patience_ms = 8;
   const std::wstring name = system_path(path);
   const DWORD attributes = ::GetFileAttributesW(name.c_str());
   if (attributes == INVALID_FILE_ATTRIBUTES)
     return is_missing(::GetLastError()) ? Result<>() : failure("remove", text_of(path));
   if ((attributes & FILE_ATTRIBUTE_READONLY) != 0) ::SetFileAttributesW(name.c_str(), FILE_ATTRIBUTE_NORMAL);
   if ((attributes & FILE_ATTRIBUTE_DIRECTORY) == 0)
-    return change_entry("remove", path, patience_ms, [&] { return ::DeleteFileW(name.c_str()); });
+    return change_entry("remove", path, 0, [&] { return ::DeleteFileW(name.c_str()); });
   if ((attributes & FILE_ATTRIBUTE_REPARSE_POINT) == 0) {
     auto names = list_folder(path);
     if (!names) return pass_on(names);
@@ -153,7 +154,7 @@ Result<> remove_tree(const Path& path) {
       if (auto removed = remove_tree(path / path_of(each)); !removed) return removed;
     }
   }
-  return change_entry("remove", path, patience_ms, [&] { return ::RemoveDirectoryW(name.c_str()); });
+  return change_entry("remove", path, 0, [&] { return ::RemoveDirectoryW(name.c_str()); });
 }
 
 Result<> set_modified(const Path& path, std::int64_t time_ns) {

@@ -32,7 +32,8 @@ Item* part_in(std::atomic<Item*>& slot, std::size_t count, bool makes_it) {
   Item* present = slot.load(std::memory_order_acquire);
   if (present != nullptr || !makes_it) return present;
   void* made = ::VirtualAlloc(nullptr, count * sizeof(Item), MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
-  if (made == nullptr || slot.compare_exchange_strong(present, static_cast<Item*>(made))) return static_cast<Item*>(made);
+  if (made == nullptr || slot.compare_exchange_strong(present, static_cast<Item*>(made)))
+    return static_cast<Item*>(made);
   ::VirtualFree(made, 0, MEM_RELEASE);
   return present;
 }
@@ -42,7 +43,8 @@ std::uint8_t* marks_at(std::uintptr_t address, bool makes_them) {
   if (address == 0 || address >> address_bits != 0) return nullptr;
   Leaf* branch = part_in(mark_branches[address >> branch_bits], leaves_in_branch, makes_them);
   if (branch == nullptr) return nullptr;
-  std::uint8_t* leaf = part_in(branch[(address >> leaf_bits) % leaves_in_branch], leaf_bytes >> granule_bits, makes_them);
+  std::uint8_t* leaf =
+      part_in(branch[(address >> leaf_bits) % leaves_in_branch], leaf_bytes >> granule_bits, makes_them);
   return leaf != nullptr ? leaf + ((address % leaf_bytes) >> granule_bits) : nullptr;
 }
 
@@ -156,7 +158,8 @@ void watch_allocations(AddressRange library) noexcept try {
   std::vector<HMODULE> images(4096);
   DWORD size = 0;
   const auto room = static_cast<DWORD>(images.size() * sizeof(HMODULE));
-  if (library.begin == library.end || !::K32EnumProcessModules(::GetCurrentProcess(), images.data(), room, &size)) return;
+  if (library.begin == library.end || !::K32EnumProcessModules(::GetCurrentProcess(), images.data(), room, &size))
+    return;
   images.resize(std::min(size, room) / sizeof(HMODULE));
   const Path folder = path_of_image(reinterpret_cast<HMODULE>(library.begin)).parent_path();
   for (const HMODULE image : images) {

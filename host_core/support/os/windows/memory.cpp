@@ -52,8 +52,9 @@ Mapping::~Mapping() {
 // It has no name, so that only a process which is given the handle can reach it.
 Result<OwnedHandle> create_shared_memory(const char* /*name*/, std::size_t size) {
   const std::size_t whole = page_bytes + size;
-  NativeHandle memory = own_native(::CreateFileMappingW(
-      INVALID_HANDLE_VALUE, nullptr, PAGE_READWRITE, static_cast<DWORD>(whole >> 32U), static_cast<DWORD>(whole), nullptr));
+  NativeHandle memory =
+      own_native(::CreateFileMappingW(INVALID_HANDLE_VALUE, nullptr, PAGE_READWRITE, static_cast<DWORD>(whole >> 32U),
+                                      static_cast<DWORD>(whole), nullptr));
   void* view = memory ? ::MapViewOfFile(memory.get(), FILE_MAP_WRITE, 0, 0, page_bytes) : nullptr;
   if (view == nullptr) return failure("create", "shared memory");
   std::memcpy(view, &size, sizeof size);

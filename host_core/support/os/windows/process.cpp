@@ -130,9 +130,9 @@ Result<PROCESS_INFORMATION> Launch::create_suspended() {
   STARTUPINFOEXW startup{};
   startup.StartupInfo.cb = sizeof startup;
   startup.StartupInfo.dwFlags = STARTF_USESTDHANDLES | STARTF_FORCEOFFFEEDBACK;
-  for (const auto& [source, stream] : {std::pair(input, &startup.StartupInfo.hStdInput),
-                                       std::pair(output, &startup.StartupInfo.hStdOutput),
-                                       std::pair(errors, &startup.StartupInfo.hStdError)}) {
+  for (const auto& [source, stream] :
+       {std::pair(input, &startup.StartupInfo.hStdInput), std::pair(output, &startup.StartupInfo.hStdOutput),
+        std::pair(errors, &startup.StartupInfo.hStdError)}) {
     auto passed = pass_stream(source);
     if (!passed) return pass_on(passed);
     *stream = *passed;

@@ -80,7 +80,8 @@ class WatchedFolders final : public SystemObject {
 
   // A later request may have reset the event after an answer to another.
   HANDLE prepare_wait() override {
-    if (std::ranges::any_of(folders_, [](const auto& entry) { return entry.second->has_answer(); })) ::SetEvent(native());
+    if (std::ranges::any_of(folders_, [](const auto& entry) { return entry.second->has_answer(); }))
+      ::SetEvent(native());
     return native();
   }
 
@@ -105,8 +106,9 @@ bool FolderWatch::drain() { return object_of<WatchedFolders>(events_.get()).drai
 
 // An open that does not share writing fails while there is a writer.
 bool is_being_written(const Path& file) {
-  const NativeHandle opened = own_native(::CreateFileW(
-      system_path(file).c_str(), GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_DELETE, nullptr, OPEN_EXISTING, 0, nullptr));
+  const NativeHandle opened =
+      own_native(::CreateFileW(system_path(file).c_str(), GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_DELETE, nullptr,
+                               OPEN_EXISTING, 0, nullptr));
   return !opened && ::GetLastError() == ERROR_SHARING_VIOLATION;
 }
 

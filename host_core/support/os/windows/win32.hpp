@@ -23,7 +23,9 @@ struct NativeCloser {
 using NativeHandle = std::unique_ptr<void, NativeCloser>;
 
 // Takes what a call such as CreateFileW returned, also if that failed.
-inline NativeHandle own_native(HANDLE handle) { return NativeHandle(handle == INVALID_HANDLE_VALUE ? nullptr : handle); }
+inline NativeHandle own_native(HANDLE handle) {
+  return NativeHandle(handle == INVALID_HANDLE_VALUE ? nullptr : handle);
+}
 
 // A Handle points to one of these, since no single handle of the system's can be both read and waited on.
 class SystemObject {

@@ -1,4 +1,4 @@
-#include "cmake_tree.hpp"
+#include "supervisor/cmake_tree.hpp"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>

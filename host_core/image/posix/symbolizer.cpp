@@ -4,10 +4,10 @@
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
 
-#include <array>
-#include <charconv>
 #include <cstdio>
 #include <cstdlib>
+
+#include "support/text.hpp"
 
 namespace swapgate {
 namespace {
@@ -34,11 +34,6 @@ std::string source_line(Dwfl_Module* image, Dwarf_Addr address) {
   return {};
 }
 
-std::string hexadecimal(std::uint64_t number) {
-  std::array<char, 16> digits{};
-  return "0x" + std::string(digits.data(), std::to_chars(digits.begin(), digits.end(), number, 16).ptr);
-}
-
 }  // namespace
 
 std::string demangle(const std::string& name) {
@@ -48,38 +43,42 @@ std::string demangle(const std::string& name) {
   return text ? text.get() : name;
 }
 
-Symbolizer::Symbolizer() : session_(::dwfl_begin(&callbacks), ::dwfl_end) {}
+struct Symbolizer::Session {
+  std::unique_ptr<Dwfl, decltype(&::dwfl_end)> images{::dwfl_begin(&callbacks), ::dwfl_end};
+};
+
+Symbolizer::Symbolizer() : session_(std::make_shared<Session>()) {}
 
 Symbolizer Symbolizer::from_maps(std::string maps) {
   Symbolizer symbolizer;
-  if (!symbolizer.session_) return symbolizer;
+  if (!symbolizer.session_->images) return symbolizer;
   if (std::FILE* text = ::fmemopen(maps.data(), maps.size(), "r")) {
-    ::dwfl_linux_proc_maps_report(symbolizer.session_.get(), text);
+    ::dwfl_linux_proc_maps_report(symbolizer.session_->images.get(), text);
     std::fclose(text);
   }
-  ::dwfl_report_end(symbolizer.session_.get(), nullptr, nullptr);
+  ::dwfl_report_end(symbolizer.session_->images.get(), nullptr, nullptr);
   return symbolizer;
 }
 
 Symbolizer Symbolizer::from_image(const os::Path& file, std::uint64_t base) {
   Symbolizer symbolizer;
-  if (!symbolizer.session_) return symbolizer;
-  ::dwfl_report_elf(symbolizer.session_.get(), file.c_str(), file.c_str(), -1, base, false);
-  ::dwfl_report_end(symbolizer.session_.get(), nullptr, nullptr);
+  if (!symbolizer.session_->images) return symbolizer;
+  ::dwfl_report_elf(symbolizer.session_->images.get(), file.c_str(), file.c_str(), -1, base, false);
+  ::dwfl_report_end(symbolizer.session_->images.get(), nullptr, nullptr);
   return symbolizer;
 }
 
 bool Symbolizer::covers(std::uint64_t address) const {
   Dwarf_Addr begin = 0;
   Dwarf_Addr end = 0;
-  ::dwfl_module_info(::dwfl_addrmodule(session_.get(), address), nullptr, &begin, &end, nullptr, nullptr, nullptr,
-                     nullptr);
+  ::dwfl_module_info(::dwfl_addrmodule(session_->images.get(), address), nullptr, &begin, &end, nullptr, nullptr,
+                     nullptr, nullptr);
   return begin <= address && address < end;
 }
 
 std::string Symbolizer::describe(std::uint64_t address) const {
   if (!covers(address)) return concat(hexadecimal(address), " (in no loaded image)");
-  Dwfl_Module* image = ::dwfl_addrmodule(session_.get(), address);
+  Dwfl_Module* image = ::dwfl_addrmodule(session_->images.get(), address);
   Dwarf_Addr base = 0;
   const char* path = ::dwfl_module_info(image, nullptr, &base, nullptr, nullptr, nullptr, nullptr, nullptr);
   const char* function = ::dwfl_module_addrname(image, address);
