@@ -13,7 +13,7 @@ add_layer(targets USES system)
 add_layer(results USES system documents)
 add_layer(subjects USES targets results EXCEPT "^subjects/(host_core|one_process)/")
 add_layer(gate USES subjects image
-          FOLDERS gate/scenario gate/generator gate/evidence gate/driver gate/oracle gate/explore gate/runner)
+          FOLDERS gate/scenario gate/targets gate/generator gate/evidence gate/driver gate/oracle gate/explore gate/runner)
 add_layer(gate_plugins FOLDERS gate/plugins USES gate)
 add_layer(debug_info USES system image)
 add_layer(tools USES subjects debug_info supervisor EXCEPT stock_host.cpp)

@@ -1,13 +1,14 @@
-# The game project of a subject that builds for itself. The harness writes module.c, generation.cmake and plan.
+# The game project of a subject that builds for itself. The harness writes module.c, plan and the *.cmake files.
 cmake_minimum_required(VERSION 3.21)
 set(ENV{SWAPGATE_GENERATOR} 1)  # A server that the compiler starts is not the subject's.
+include(target.cmake)
 project(specimen C)
 
 include(generation.cmake)
 set(CMAKE_C_COMPILER_LAUNCHER sh ${CMAKE_SOURCE_DIR}/compile-wrapper.sh)
 set(CMAKE_C_LINKER_LAUNCHER env SWAPGATE_GENERATOR=1)
 
-set(artifact ${CMAKE_BINARY_DIR}/output/libspecimen.so)
+set(artifact ${CMAKE_BINARY_DIR}/${built_file})
 add_library(compiled OBJECT module.c)
 target_compile_options(compiled PRIVATE ${compile_flags})
 if(own_build)

@@ -1,16 +1,10 @@
 /* Decides when the planted fault fires, and commits the kinds that need no host. */
 #include <limits.h>
-#include <malloc.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "specimen.h"
-
-/* A sanitizer would report a planted crash before the reloader gets to see it. */
-#define UNSANITIZED __attribute__((noinline, no_sanitize("address", "undefined", "thread")))
+#include "platform.h"
 
 static const char stamp_words[10][32] = {"SPECIMEN-STAMP:", SPECIMEN_STAMP};
 
@@ -45,80 +39,30 @@ unsigned specimen_generation(void) { return read_stamp().generation; }
 
 int specimen_is(const char* fault, const char* kind) { return fault != NULL && strcmp(fault, kind) == 0; }
 
-UNSANITIZED static void planted_segfault(void) {
+SPECIMEN_UNSANITIZED void planted_segfault(void) {
   int* volatile nowhere = (int*)16;
   *nowhere = 1;
 }
 
-UNSANITIZED static int planted_stack_overflow(int depth) {
+SPECIMEN_UNSANITIZED static int planted_stack_overflow(int depth) {
   volatile char ballast[4096];
   ballast[0] = (char)depth;
   return depth == INT_MAX ? 0 : planted_stack_overflow(depth + 1) + ballast[0];
-}
-
-static void planted_deadlock(void) {
-  pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-  pthread_mutex_lock(&mutex);
-  pthread_mutex_lock(&mutex);
-}
-
-/* It puts stderr back first, so that the crash leaves nothing behind but the lock. */
-static ssize_t crash_on_write(void* real_stderr, const char* bytes, size_t size) {
-  (void)bytes;
-  stderr = real_stderr;
-  planted_segfault();
-  return (ssize_t)size;
-}
-
-/* malloc_stats writes to stderr while it holds an arena's lock. A sanitizer's version writes nothing. */
-static void crash_in_malloc(void) {
-  FILE* real_stderr = stderr;
-  stderr = fopencookie(real_stderr, "w", (cookie_io_functions_t){.write = crash_on_write});
-  setvbuf(stderr, NULL, _IONBF, 0);
-  malloc_stats();
-  stderr = real_stderr;
-  planted_segfault();
-}
-
-static void crash_in_stdio(void) {
-  specimen_note_stdio_crash();
-  flockfile(stdout);
-  flockfile(stderr);
-  planted_segfault();
-}
-
-/* What a wild pointer might do on the way to a crash. */
-UNSANITIZED static void scribble_on_checkpoints(void) {
-  FILE* maps = fopen("/proc/self/maps", "re");
-  char line[512];
-  while (maps != NULL && fgets(line, sizeof line, maps) != NULL) {
-    if (strstr(line, " rw-s ") != NULL && strstr(line, "checkpoint") != NULL) ((char*)strtoul(line, NULL, 16))[8] ^= 1;
-  }
-  planted_segfault();
-}
-
-static void planted_endless_loop(void) {
-  for (;;) usleep(1000); /* It naps so as not to take a core from the scenarios that run beside it. */
 }
 
 static void planted_illegal_instruction(void) { __builtin_trap(); }
 static void planted_exit(void) { exit(0); }
 static void overflow_the_stack(void) { planted_stack_overflow(0); }
 
-typedef void fatal_fault(void);
-
 /* Null for a kind that the call returns from. */
-static fatal_fault* fatal_fault_named(const char* kind) {
+static specimen_fatal_fault* fatal_fault_named(const char* kind) {
+  specimen_fatal_fault* const own = specimen_os_fault_named(kind);
+  if (own != NULL) return own;
   if (specimen_is(kind, "segfault")) return planted_segfault;
   if (specimen_is(kind, "abort")) return abort;
   if (specimen_is(kind, "illegal-instruction")) return planted_illegal_instruction;
   if (specimen_is(kind, "stack-overflow")) return overflow_the_stack;
   if (specimen_is(kind, "exit")) return planted_exit;
-  if (specimen_is(kind, "deadlock")) return planted_deadlock;
-  if (specimen_is(kind, "endless-loop")) return planted_endless_loop;
-  if (specimen_is(kind, "malloc-lock")) return crash_in_malloc;
-  if (specimen_is(kind, "stdio-lock")) return crash_in_stdio;
-  if (specimen_is(kind, "scribble")) return scribble_on_checkpoints;
 #ifdef SPECIMEN_CPP
   if (specimen_is(kind, "exception")) return specimen_throw;
 #endif
@@ -148,7 +92,7 @@ const char* specimen_reach(const char* place) {
   const stamp plan = read_stamp();
   if (specimen_is(plan.gate_place, place) && is_triggered(plan.gate_trigger)) specimen_wait_at(plan.gate);
   if (!is_due(&plan, place)) return NULL;
-  fatal_fault* const commit = fatal_fault_named(plan.fault);
+  specimen_fatal_fault* const commit = fatal_fault_named(plan.fault);
   if (commit == NULL) {
     specimen_commits(plan.fault, "error");
     return plan.fault;

@@ -92,15 +92,14 @@ size_t specimen_intact_bulk(const specimen_world* world);
 /* Keeps a pointer if there is none, and writes what is to be witnessed of it. */
 void specimen_use_pointer(specimen_world* world, char* words, size_t room);
 
-/* host_health.c */
+/* TARGET_health.c */
 
 size_t specimen_heap_bytes(void);
 int specimen_thread_keys(void);
 /* After a crash that held stdout's lock, the next frame of that process tries the lock from another thread. */
-void specimen_note_stdio_crash(void);
 void specimen_try_stdio(void);
 
-/* witness.c */
+/* witness.c and TARGET_witness.c */
 
 void specimen_witness(uint64_t instance, const char* event, const char* format, ...)
     __attribute__((format(printf, 3, 4)));

@@ -7,6 +7,16 @@
 #include "tools/trace/trace.hpp"
 
 namespace swapgate::harness {
+namespace {
+
+void show_unobservable(const std::map<Rule, std::string>& rules) {
+  std::map<std::string, std::vector<std::string_view>> by_reason;
+  for (const auto& [rule, reason] : rules) by_reason[reason].push_back(name_of(rule));
+  for (const auto& [reason, names] : by_reason)
+    fmt::print("Not observable on this target: {}, since {}.\n", fmt::join(names, ", "), reason);
+}
+
+}  // namespace
 
 ScenarioBatch::ScenarioBatch(const BatchArguments& arguments)
     : output_(arguments.output.out),
@@ -25,6 +35,8 @@ ScenarioBatch::ScenarioBatch(const BatchArguments& arguments)
           .subject = kind_->subject().name, .rules = names_in(rule_texts()), .promises = kind_->subject().promises} {
   if (arguments.engine.is_given())
     std::erase_if(results_.rules, [&](const std::string& rule) { return !results_.promises.contains(rule); });
+  if (arguments.trace && kind_->subject().target != default_target)
+    throw ToolError("--trace cannot watch a subject with the target '{}'", kind_->subject().target);
   own_descendants();
   const std::string build = kind_->prepare(output_);
   results_.shards = {
@@ -88,6 +100,7 @@ reports::ExitCode ScenarioBatch::conclude() {
   baseline_.settle(results_, results_.shards.front().work.starts_with("run "));
   std::ranges::sort(results_.cases, {}, &reports::CaseResult::id);
   terminal_.conclude(results_);
+  show_unobservable(kind_->unobservable_rules());
   output_.write(results_);
   const reports::ExitCode code = reports::exit_code(results_);
   if (code == reports::ExitCode::unchecked && !results_.has_evidence()) {
@@ -99,9 +112,11 @@ reports::ExitCode ScenarioBatch::conclude() {
   return code;
 }
 
-std::vector<Scenario> select_scenarios(const Installation& installation, const Selection& selection) {
+std::vector<Scenario> select_scenarios(const Installation& installation, const Selection& selection,
+                                       std::string_view target) {
   std::vector<Scenario> scenarios =
       read_catalogue(selection.scenarios.empty() ? installation.share / "scenarios" : Path(selection.scenarios));
+  std::erase_if(scenarios, [&](const Scenario& scenario) { return !scenario.is_for(target); });
   const auto matches = [](const std::string& filter, const Scenario& scenario) {
     return ::fnmatch(filter.c_str(), scenario.id.c_str(), FNM_CASEFOLD) == 0;
   };

@@ -41,8 +41,9 @@ class ScenarioBatch {
   reports::RunResults results_;
 };
 
-// Of all shards.
-std::vector<Scenario> select_scenarios(const Installation& installation, const Selection& selection);
+// Those of all shards that are for this target.
+std::vector<Scenario> select_scenarios(const Installation& installation, const Selection& selection,
+                                       std::string_view target);
 reports::Shard parse_shard(std::string_view text);
 void keep_only(const reports::Shard& shard, std::vector<Scenario>& scenarios);
 

@@ -28,9 +28,11 @@ class SubjectReader {
         {"format",     "about",          "command", "prepare",           "dialect", "compiler", "compile_flags",
          "link_flags", "version_script", "build",   "delivery",          "file",    "watches",  "reloads_within_ms",
          "promises",   "supports",       "store",   "keeps_generations", "exact",   "design",   "restamp",
-         "waives"});
+         "waives",     "target"});
     Subject subject{.command = command(root_.require("command")), .file = file_, .folder = folder_};
     if (const Node* about = root_.find("about")) subject.about = about->as_text();
+    if (const Node* target = root_.find("target")) subject.target = target->as_choice(names_in(target_forms()));
+    subject.module_name = row_named(target_forms(), subject.target).module_name;
     if (const Node* prepare = root_.find("prepare")) subject.prepare = command(*prepare);
     read_building(subject);
     read_delivery(subject);
@@ -135,6 +137,15 @@ class SubjectReader {
 
 }  // namespace
 
+std::span<const TargetForm> target_forms() {
+  static constexpr auto forms = std::to_array<TargetForm>({
+      {.name = default_target, .module_name = "libgame.so", .built_name = "libspecimen.so"},
+      {.name = "windows", .module_name = "game.dll", .built_name = "specimen.dll"},
+      {.name = "wasm", .module_name = "game.wasm", .built_name = "specimen.wasm"},
+  });
+  return forms;
+}
+
 std::vector<std::string> features() {
   return {"entry",       "create",          "restore",    "migrate",          "validate", "quiesce",
           "checkpoint",  "destroy",         "errors",     "identity",         "services", "settings",
@@ -177,6 +188,13 @@ Subject find_subject(const Installation& installation, const std::string& name_o
   }
   Subject subject = SubjectReader(installation, file).read();
   subject.name = name_or_file;
+  return subject;
+}
+
+Subject find_linux_subject(const Installation& installation, const std::string& name_or_file) {
+  Subject subject = find_subject(installation, name_or_file);
+  if (subject.target != default_target)
+    throw ToolError("{} has the target '{}', which only run, explore and replay know", subject.name, subject.target);
   return subject;
 }
 

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstdint>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,16 @@
 namespace swapgate::harness {
 
 inline constexpr std::string_view default_subject = "host-core";
+
+inline constexpr std::string_view default_target = "linux";
+
+// A system that subjects can be built for.
+struct TargetForm {
+  std::string_view name;
+  std::string_view module_name;  // Of a delivered file, unless the subject chooses another.
+  std::string_view built_name;   // Of the file that a subject's own build makes.
+};
+std::span<const TargetForm> target_forms();
 
 enum class Delivery : std::uint8_t { path, rename, overwrite, source };
 // A loader swaps one library for another. A patcher redirects functions, keeps the statics and never unloads.
@@ -23,6 +34,7 @@ struct Subject {
   std::string name;  // As given on the command line: a built-in name or a file.
   bool is_built_in = false;
   std::string about;
+  std::string target{default_target};
   std::vector<std::string> command;
   std::vector<std::string> prepare;  // Runs once, before any scenario.
   Path file;
@@ -61,5 +73,7 @@ Subject built_in_subject(const Installation& installation, const std::string& na
 // Throws if the name is both a built-in subject's and that of a subject in the current folder. An empty one
 // means the default.
 Subject find_subject(const Installation& installation, const std::string& name_or_file);
+// The same, for a command that knows no other target.
+Subject find_linux_subject(const Installation& installation, const std::string& name_or_file);
 
 }  // namespace swapgate::harness

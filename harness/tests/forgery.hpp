@@ -16,7 +16,9 @@ inline Evidence gather_evidence(const std::string& subject_name, std::string_vie
   const testing::Scratch scratch;
   const Installation installation = Installation::at(BUILD_PREFIX);
   const Subject subject = built_in_subject(installation, subject_name);
-  const Generator generator(installation, subject, Toolchain::find(subject), Path(BUILD_PREFIX) / "cache");
+  const Path cache = Path(BUILD_PREFIX) / "cache";
+  const auto target = make_target({.installation = installation, .subject = subject, .cache = cache});
+  const Generator generator(installation, subject, *target, cache);
   const Scenario scenario = parse_scenarios(scenario_text, "test", "oracle/test").front();
   return drive(scenario, subject, generator, {.folder = scratch.path()});
 }

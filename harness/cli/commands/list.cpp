@@ -9,6 +9,7 @@ namespace {
 struct ListArguments {
   Selection selection;
   bool ids_only = false;
+  std::string target{default_target};
 };
 
 using Rows = std::vector<std::pair<std::string, std::string>>;
@@ -21,10 +22,13 @@ void print_section(std::string_view title, const Rows& rows) {
 }
 
 reports::ExitCode list_command(const ListArguments& arguments) {
-  const auto& [selection, ids_only] = arguments;
+  const auto& [selection, ids_only, target] = arguments;
+  const std::vector<std::string> targets = names_in(target_forms());
+  if (std::ranges::count(targets, target) == 0)
+    throw ToolError("'{}' is no target{}", target, suggest(target, targets));
   const Installation installation = Installation::of_this_program();
   Rows scenarios;
-  std::vector<Scenario> selected = select_scenarios(installation, selection);
+  std::vector<Scenario> selected = select_scenarios(installation, selection, target);
   keep_only(parse_shard(selection.shard), selected);
   for (const Scenario& scenario : selected) scenarios.emplace_back(scenario.id, scenario.about);
   if (ids_only) {
@@ -54,6 +58,7 @@ void add_list(Command& program) {
       {.name = "list", .about = "Show the scenarios, rules, causes and subjects", .example = "list --filter 'lease/*'"},
       list_command);
   arguments.selection.add_to(command);
+  command.text("--target", "NAME", arguments.target, "Whose scenarios: linux, windows or wasm");
   command.flag("--ids", arguments.ids_only, "Only the scenarios' ids, one per line");
 }
 

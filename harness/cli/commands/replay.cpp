@@ -33,6 +33,8 @@ reports::ExitCode replay_command(ReplayArguments given) {
     arguments.subject = subject_named_in(file, scenarios.front());
   ScenarioBatch batch(arguments);
   CaseContext context = batch.context();
+  if (with_gdb && context.kind.subject().target != default_target)
+    throw ToolError("--gdb cannot debug a subject with the target '{}'", context.kind.subject().target);
   context.replayed_file = file;
   batch.begin(scenarios.size(), true);
   batch.open();  // For the pace. If it fails, the scenario shows that too.

@@ -26,7 +26,8 @@ reports::ExitCode run_command(const RunArguments& arguments) {
     throw ToolError(
         "--scenarios and --out overlap, and a run replaces the scenarios in its output; give another --out");
   }
-  std::vector<Scenario> scenarios = select_scenarios(batch.installation(), selection);
+  std::vector<Scenario> scenarios =
+      select_scenarios(batch.installation(), selection, batch.context().kind.subject().target);
   std::string all;
   for (const Scenario& scenario : scenarios) all += to_toml(scenario);
   keep_only(batch.take_part(selection.shard, "run", all), scenarios);

@@ -22,6 +22,11 @@ bool ends_a_live_process(const GenerationPlan& plan) {
   return effect != FaultKind::Effect::rejection && passes_its_rehearsal;
 }
 
+bool can_be_had_on(const Target& target, const GenerationPlan& plan) {
+  return (!plan.fault || target.has(plan.fault->kind)) &&
+         std::ranges::all_of(plan.traits, [&](const std::string& trait) { return target.has(trait); });
+}
+
 }  // namespace
 
 const char* objection_of_design(const Scenario& scenario, const Subject& subject, const Generator& generator) {
@@ -34,6 +39,9 @@ const char* objection_of_design(const Scenario& scenario, const Subject& subject
     return plan.fitness() == Trait::Fitness::hazardous || (plan.fault && plan.fault->place == "destructor");
   };
   const bool is_source = subject.delivery == Delivery::source;
+  if (!scenario.is_for(subject.target)) return "the scenario is for another target";
+  if (any_plan([&](const GenerationPlan& plan) { return !can_be_had_on(generator.target(), plan); }))
+    return "the subject's target has no such fault or trait";
   if (subject.delivery == Delivery::path && any_action(reuses_a_path))
     return "the subject gets a new path for each generation";
   if (is_source && any_action([](const Action& action) { return !action.truncate.empty() || action.by == "deleting"; }))

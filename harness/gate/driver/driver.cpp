@@ -20,7 +20,7 @@ class Driver {
         subject_(subject),
         generator_(generator),
         options_(options),
-        run_(scenario_, subject, options),
+        run_(scenario_, subject, generator.target(), options),
         deliverer_(subject, run_.workspace() / "delivery"),
         requester_(run_, subject) {
     const std::set<std::string> features = scenario.needed_features();
@@ -40,6 +40,7 @@ class Driver {
     const std::string logs = run_.logs();
     Evidence evidence{.scenario = scenario_,
                       .subject = subject_,
+                      .unobservable = generator_.target().unobservable_rules(),
                       .is_sanitized = generator_.is_sanitized(),
                       .is_traced = options_.make_observer != nullptr,
                       .has_lost_events = contains(logs, Witness::failure_mark),
@@ -328,9 +329,9 @@ class Driver {
 
 }  // namespace
 
-std::set<std::string> ask_for_verbs(const Subject& subject, const DriveOptions& options) {
+std::set<std::string> ask_for_verbs(const Subject& subject, const Target& target, const DriveOptions& options) {
   const Scenario none;
-  return SubjectRun(none, subject, options).session(0).adapter().verbs().value();
+  return SubjectRun(none, subject, target, options).session(0).adapter().verbs().value();
 }
 
 Evidence drive(const Scenario& scenario, const Subject& subject, const Generator& generator, DriveOptions options) {

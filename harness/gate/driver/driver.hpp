@@ -25,7 +25,7 @@ struct DriveOptions {
 };
 
 // Starts the subject only to hear its hello.
-std::set<std::string> ask_for_verbs(const Subject& subject, const DriveOptions& options);
+std::set<std::string> ask_for_verbs(const Subject& subject, const Target& target, const DriveOptions& options);
 
 // Ends every child of this process, so each scenario needs a process of its own.
 Evidence drive(const Scenario& scenario, const Subject& subject, const Generator& generator, DriveOptions options);

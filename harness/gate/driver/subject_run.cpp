@@ -25,9 +25,11 @@ bool is_building(const Session& session) {
 
 }  // namespace
 
-SubjectRun::SubjectRun(const Scenario& scenario, const Subject& subject, const DriveOptions& options)
+SubjectRun::SubjectRun(const Scenario& scenario, const Subject& subject, const Target& target,
+                       const DriveOptions& options)
     : scenario_(scenario),
       subject_(subject),
+      target_(target),
       options_(options),
       witness_(options.folder / "witness", scenario),
       watch_(witness_.events_file()),
@@ -52,11 +54,15 @@ os::Command SubjectRun::command_for(std::size_t play) const {
   for (std::string& variable : observer_ ? observer_->environment() : Words()) {
     if (!variable.starts_with("ASAN_OPTIONS")) environment.push_back(std::move(variable));
   }
-  return {.arguments = subject_.command,
-          .environment = environment,
-          .folder = workspace(),
-          .output = log_.get(),
-          .own_group = true};
+  return target_.command_for({.arguments = subject_.command,
+                              .environment = environment,
+                              .folder = workspace(),
+                              .output = log_.get(),
+                              .own_group = true});
+}
+
+std::string SubjectRun::describe_ending(const os::Exit& exit) const {
+  return "the subject ended with " + target_.describe_ending(exit, logs());
 }
 
 Session& SubjectRun::session(std::size_t play) {
@@ -163,7 +169,7 @@ void SubjectRun::wait(Session& session, Until kind, std::string_view what, const
                                             .look_for_hang = [&] { check_for_hang(session, detector, what); },
                                             .watch_the_rest = watch_the_rest});
   if (exit) {
-    session.record(Lost{.way = Lost::Way::died, .what = "the subject ended with " + exit->describe()});
+    session.record(Lost{.way = Lost::Way::died, .what = describe_ending(*exit)});
     throw SubjectLost();
   }
   slowest_answer_ = std::max(slowest_answer_, std::chrono::round<std::chrono::milliseconds>(Clock::now() - start));
@@ -173,8 +179,9 @@ void SubjectRun::sample_usage(Session& session, Sampled& sample) {
   const std::vector<int> processes = processes_.of(session);
   files_.note_processes(processes);
   if (std::ranges::count(processes, sample.host) > 0) {
-    sample.host_usage = usage_of(sample.host);
-    sample.subject_usage = sample.host == session.process_id() ? sample.host_usage : usage_of(session.process_id());
+    sample.host_usage = target_.usage_of(sample.host);
+    sample.subject_usage =
+        sample.host == session.process_id() ? sample.host_usage : target_.usage_of(session.process_id());
   }
   const bool is_visible = sample.host_usage.threads > 0 && !sample.host_usage.mappings.empty();
   if (!is_visible && !session.now().disrupted_at) {
@@ -221,8 +228,7 @@ void SubjectRun::shut_down(Session& session) {
        [&] { return (exit = session.adapter().poll_exit()).has_value(); });
   // A sanitizer's exit status would only repeat its report.
   if (!exit->succeeded() && (exit->cause != os::Exit::Cause::exited || find_sanitizer_reports(logs()).empty()))
-    session.record(
-        Lost{.way = Lost::Way::died, .what = concat("the subject ended with ", exit->describe(), " after stop")});
+    session.record(Lost{.way = Lost::Way::died, .what = describe_ending(*exit) + " after stop"});
   session.forget_process();
   processes_.wait_for_orphans(session);
   sample(session, Sampled::Moment::ended);

@@ -20,7 +20,7 @@ class SubjectRun {
  public:
   enum class Until : std::uint8_t { answered, witnessed };
 
-  SubjectRun(const Scenario& scenario, const Subject& subject, const DriveOptions& options);
+  SubjectRun(const Scenario& scenario, const Subject& subject, const Target& target, const DriveOptions& options);
   SubjectRun(const SubjectRun&) = delete;
   SubjectRun& operator=(const SubjectRun&) = delete;
   // Ends every process that is left.
@@ -52,6 +52,7 @@ class SubjectRun {
  private:
   [[nodiscard]] Path temporary_folder() const { return options_.folder / "temporary"; }
   [[nodiscard]] os::Command command_for(std::size_t play) const;
+  [[nodiscard]] std::string describe_ending(const os::Exit& exit) const;
   void note_event(const Witnessed& seen);
   [[nodiscard]] HangDetector::Circumstances circumstances_of(const Session& session) const;
   void check_for_hang(Session& session, HangDetector& detector, std::string_view what);
@@ -59,6 +60,7 @@ class SubjectRun {
 
   const Scenario& scenario_;
   const Subject& subject_;
+  const Target& target_;
   const DriveOptions& options_;
   Witness witness_;
   FileWatch watch_;

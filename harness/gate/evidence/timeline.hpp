@@ -143,6 +143,7 @@ using Timeline = std::vector<Observation>;
 struct Evidence {
   Scenario scenario;  // With the closing generation added.
   Subject subject;
+  std::map<Rule, std::string> unobservable;  // On its target, and why.
   bool is_sanitized = false;
   bool is_traced = false;
   bool has_lost_events = false;

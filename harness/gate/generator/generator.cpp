@@ -1,7 +1,5 @@
 #include "gate/generator/generator.hpp"
 
-#include <elf.h>
-
 #include <cctype>
 #include <cstdlib>
 
@@ -50,10 +48,10 @@ bool is_compilers_own(int process) {
   return read_proc(process, "comm") == "sccache\n" || contains(read_proc(process, "environ"), generator_mark);
 }
 
-Generator::Generator(Installation installation, Subject subject, Toolchain toolchain, const Path& cache)
+Generator::Generator(Installation installation, Subject subject, const Target& target, const Path& cache)
     : installation_(std::move(installation)),
       subject_(std::move(subject)),
-      toolchain_(std::move(toolchain)),
+      target_(target),
       cache_(fs::absolute(cache) / "modules"),
       specimen_(installation_.share / "specimen"),
       source_template_(read_bytes(specimen_ / "module.c.in")),
@@ -64,35 +62,17 @@ Generator::Generator(Installation installation, Subject subject, Toolchain toolc
 }
 
 std::string Generator::source(const GenerationPlan& plan, const Stamp& stamp) const {
-  return render_source(source_template_, plan, stamp, subject_.dialect);
-}
-
-Words Generator::sanitizer_flags(const GenerationPlan& plan) const {
-  if (!plan.has("other-sanitizer")) return toolchain_.sanitizer_flags;
-  return toolchain_.sanitizer_flags.empty() ? Words{"-fsanitize=address"} : Words{};
+  return render_source(source_template_, plan, stamp, subject_);
 }
 
 Words Generator::compile_flags(const GenerationPlan& plan) const {
-  Words flags{"-g", "-fPIC", "-I" + specimen_.native()};
+  Words flags = target_.compile_flags(plan) + Words{"-I" + specimen_.native()};
   if (!subject_.dialect.empty()) flags.push_back("-I" + subject_.dialect.parent_path().native());
-  flags += subject_.compile_flags + sanitizer_flags(plan);
+  flags += subject_.compile_flags;
   for (const std::string& trait : plan.traits) flags.push_back(macro_for(trait));
   if (!plan.traits.empty()) flags.emplace_back("-DSPECIMEN_TRAITS");
   if (subject_.design == Design::patcher) flags.emplace_back("-DSPECIMEN_PATCHED");
   if (plan.needs_cpp()) flags.emplace_back("-DSPECIMEN_CPP");
-  return flags;
-}
-
-Words Generator::link_flags(const GenerationPlan& plan) const {
-  Words flags = sanitizer_flags(plan) + subject_.link_flags;
-  Path script = subject_.version_script;
-  for (const std::string& name : plan.traits) {
-    const Trait& trait = row_named(traits(), name);
-    flags += trait.link_flags;
-    if (trait.without_version_script) script.clear();
-  }
-  if (plan.has("hidden-entry")) script = specimen_ / "hide_everything.map";
-  if (!script.empty() && !plan.has("executable")) flags += {"-Xlinker", "--version-script=" + script.native()};
   return flags;
 }
 
@@ -121,31 +101,19 @@ Words Generator::own_build(const std::string& source, const std::string& object,
 }
 
 std::vector<Words> Generator::commands(const GenerationPlan& plan) const {
-  const Words compiler = toolchain_.c + compile_flags(plan) + Words{"-MD", "-MF", "module.d", "module.c"};
-  if (subject_.delivery == Delivery::source) return {compiler + Words{"-E", "-P", "-o", "module.so"}};
+  const Words compiler = toolchain().c + compile_flags(plan) + Words{"-MD", "-MF", "module.d", "module.c"};
+  if (subject_.delivery == Delivery::source) return {compiler + Words{"-E", "-P", "-o", target_.linked_name()}};
   std::vector<Words> steps{compiler + Words{"-c", "-o", "module.o"}};
   Words inputs{"module.o"};
   if (plan.needs_cpp()) {
-    steps.push_back(toolchain_.cpp + compile_flags(plan) + Words{"-c", specimen_ / "cpp_part.cpp", "-o", "cpp_part.o"});
+    steps.push_back(toolchain().cpp + compile_flags(plan) +
+                    Words{"-c", specimen_ / "cpp_part.cpp", "-o", "cpp_part.o"});
     inputs.emplace_back("cpp_part.o");
   }
-  if (plan.has("rust")) {
-    steps.push_back(
-        {"rustc", "--crate-type=staticlib", "-Cpanic=abort", specimen_ / "rust_part.rs", "-o", "rust_part.a"});
-    inputs.emplace_back("rust_part.a");
-  }
-  if (plan.has("missing-library")) {
-    steps.push_back(toolchain_.c + Words{"-shared", "-fPIC", specimen_ / "missing_library.c", "-o", "libmissing.so"});
-    inputs += {"-L.", "-lmissing"};
-  }
-  const Words link = (plan.needs_cpp() ? toolchain_.cpp : toolchain_.c) +
-                     Words{plan.has("executable") ? "-pie" : "-shared", "-o", "module.so"} + inputs + link_flags(plan);
-  steps.push_back(subject_.build.empty() ? link : own_build("module.c", "./module.o", "module.so"));
-  if (plan.has("separate-symbols")) {
-    const std::string symbols(Artifact::symbols_name);
-    steps.push_back({"objcopy", "--only-keep-debug", "module.so", symbols});
-    steps.push_back({"objcopy", "--strip-all", "--add-gnu-debuglink=" + symbols, "module.so"});
-  }
+  const Linking linking = target_.linking(plan, inputs);
+  steps.insert(steps.end(), linking.before.begin(), linking.before.end());
+  steps.push_back(subject_.build.empty() ? linking.link : own_build("module.c", "./module.o", target_.linked_name()));
+  steps.insert(steps.end(), linking.after.begin(), linking.after.end());
   return steps;
 }
 
@@ -157,7 +125,7 @@ std::string Generator::digest_of_inputs(const Path& entry) const {
     files.push_back(specimen_ / name);
   }
   if (!subject_.version_script.empty()) files.push_back(subject_.version_script);
-  files.emplace_back("module.so");
+  files.push_back(target_.linked_name());
   std::string digests = subject_.build.empty() && subject_.link_flags.empty() ? "" : run_mark_;
   for (const std::string& file : files)
     digests += os::read_file(entry / file, SIZE_MAX).map(digest_of).value_or("gone");
@@ -172,7 +140,7 @@ std::string Generator::digest_of_settings() const {
   const GenerationPlan plain;
   write_bytes(folder.path() / "module.c", source(plain, stamp_of(plain)));
   const auto output_of = [&](const Words& more, const Path& where) {
-    const Words command = toolchain_.c + compile_flags(plain) + more;
+    const Words command = toolchain().c + compile_flags(plain) + more;
     return run_to_end({.arguments = command, .environment = {std::string(generator_mark)}, .folder = where}).output;
   };
   return digest_of(output_of({"-###", "-S", "-x", "c", "/dev/null", "-o", "module.s"}, cache_) +
@@ -183,7 +151,7 @@ const Artifact& Generator::compile(const GenerationPlan& plan, const Stamp& stam
   const std::string text = source(plan, stamp);
   const std::vector<Words> steps = commands(plan);
   if (settings_digest_.empty()) settings_digest_ = digest_of_settings();
-  std::string recipe = concat(own_version(), toolchain_.version, settings_digest_, text);
+  std::string recipe = concat(own_version(), toolchain().version, settings_digest_, text);
   for (const Words& step : steps) recipe += quote(step);
   const Path entry = cache_ / digest_of(recipe);
   if (const auto known = compiled_.find(entry); known != compiled_.end()) return known->second;
@@ -203,7 +171,7 @@ const Artifact& Generator::compile(const GenerationPlan& plan, const Stamp& stam
     write_bytes(entry / "made-from", digest_of_inputs(entry));
   }
   note_use(entry);
-  return compiled_[entry] = {read_bytes(entry / "module.so"), entry / "module.so"};
+  return compiled_[entry] = {read_bytes(entry / target_.linked_name()), entry / target_.linked_name()};
 }
 
 Artifact Generator::build(const GenerationPlan& plan) const {
@@ -211,8 +179,7 @@ Artifact Generator::build(const GenerationPlan& plan) const {
   const bool is_restamped = subject_.build.empty() ? subject_.delivery != Delivery::source : subject_.allows_restamping;
   Artifact artifact = compile(plan, stamp_of(is_restamped ? GenerationPlan() : plan));
   if (is_restamped) restamp(artifact.bytes, stamp_of(plan));
-  if (plan.has("separate-symbols")) artifact.symbols = artifact.cached.parent_path() / Artifact::symbols_name;
-  if (plan.has("wrong-architecture")) artifact.bytes[offsetof(Elf64_Ehdr, e_machine)] = static_cast<char>(EM_AARCH64);
+  target_.finish(artifact, plan);
   // It is text, and no source that compiles either.
   if (plan.has("not-a-library"))
     artifact.bytes = "int broken = planted_syntax_error +;\n" + source(plan, stamp_of(plan));
@@ -225,13 +192,16 @@ void Generator::write_project(const Path& folder, const GenerationPlan& plan) co
     for (const Path& file : files_under(installation_.share / "project"))
       write_bytes(folder / file.filename(), read_bytes(file));
   }
+  write_if_changed(folder / "target.cmake", target_.project_settings());
+  const Path built_file = Path("output") / row_named(target_forms(), subject_.target).built_name;
   const bool is_for_cmake = plan.build_fault == "configure-error" || plan.build_fault == "no-artifact";
   write_if_changed(
       folder / "generation.cmake",
-      fmt::format("set(compile_flags{})\nset(link_flags{})\nset(own_build{})\nset(build_fault {})\n",
-                  cmake_list(compile_flags(plan)), cmake_list(link_flags(plan)),
-                  cmake_list(own_build(folder / "module.c", "$<TARGET_OBJECTS:compiled>", "output/libspecimen.so")),
-                  is_for_cmake ? plan.build_fault : "none"));
+      fmt::format(
+          "set(built_file {})\nset(compile_flags{})\nset(link_flags{})\nset(own_build{})\nset(build_fault {})\n",
+          built_file.native(), cmake_list(compile_flags(plan)), cmake_list(target_.link_flags(plan)),
+          cmake_list(own_build(folder / "module.c", "$<TARGET_OBJECTS:compiled>", built_file)),
+          is_for_cmake ? plan.build_fault : "none"));
   write_if_changed(folder / "plan",
                    fmt::format("{} {} {}\n", plan.number, plan.build_fault.empty() ? "-" : plan.build_fault,
                                plan.hold_point && plan.hold_point->place == "compile" ? plan.hold_point->name : "-"));

@@ -3,9 +3,7 @@
 
 #include "gate/generator/cache.hpp"
 #include "gate/generator/source.hpp"
-#include "gate/generator/toolchain.hpp"
-#include "gate/scenario/scenario.hpp"
-#include "subjects/delivery.hpp"
+#include "gate/targets/target.hpp"
 
 namespace swapgate::harness {
 
@@ -14,7 +12,7 @@ bool is_compilers_own(int process);
 
 class Generator {
  public:
-  Generator(Installation installation, Subject subject, Toolchain toolchain, const Path& cache);
+  Generator(Installation installation, Subject subject, const Target& target, const Path& cache);
 
   // Compiles only what the cache lacks. Any number of processes may share one cache.
   [[nodiscard]] Artifact build(const GenerationPlan& plan) const;
@@ -27,15 +25,14 @@ class Generator {
   void write_sources(const Path& folder, const std::vector<GenerationPlan>& plans) const;
 
   void trim_cache() const { harness::trim_cache(cache_); }
-  [[nodiscard]] const Toolchain& toolchain() const { return toolchain_; }
+  [[nodiscard]] const Toolchain& toolchain() const { return target_.toolchain(); }
+  [[nodiscard]] const Target& target() const { return target_; }
 
  private:
   [[nodiscard]] std::string source(const GenerationPlan& plan, const Stamp& stamp) const;
-  [[nodiscard]] Words sanitizer_flags(const GenerationPlan& plan) const;
   [[nodiscard]] Words compile_flags(const GenerationPlan& plan) const;
-  [[nodiscard]] Words link_flags(const GenerationPlan& plan) const;
   [[nodiscard]] Words own_build(const std::string& source, const std::string& object, const std::string& output) const;
-  // To be run in a folder that holds module.c. They leave module.so there.
+  // To be run in a folder that holds module.c. They leave the module there.
   [[nodiscard]] std::vector<Words> commands(const GenerationPlan& plan) const;
   [[nodiscard]] std::string digest_of_inputs(const Path& entry) const;
 
@@ -44,7 +41,7 @@ class Generator {
 
   Installation installation_;
   Subject subject_;
-  Toolchain toolchain_;
+  const Target& target_;
   Path cache_;
   Path specimen_;
   std::string source_template_;

@@ -63,8 +63,10 @@ void restamp(std::string& module_bytes, const Stamp& stamp) {
 }
 
 std::string render_source(std::string source_template, const GenerationPlan& plan, const Stamp& stamp,
-                          const Path& dialect) {
+                          const Subject& subject) {
+  const Path& dialect = subject.dialect;
   const std::vector<std::pair<std::string_view, std::string>> values{
+      {"@target@", subject.target},
       {"@stamp@", fmt::format("\"{}\"", fmt::join(stamp, "\", \""))},
       {"@behaviour@", std::to_string(plan.behaviour)},
       {"@version@", std::to_string(plan.schema.version)},

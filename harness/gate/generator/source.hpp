@@ -13,6 +13,6 @@ void restamp(std::string& module_bytes, const Stamp& stamp);
 
 // Fills in the specimen's module.c.in.
 std::string render_source(std::string source_template, const GenerationPlan& plan, const Stamp& stamp,
-                          const Path& dialect);
+                          const Subject& subject);
 
 }  // namespace swapgate::harness

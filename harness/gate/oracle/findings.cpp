@@ -3,6 +3,7 @@
 namespace swapgate::harness {
 
 void Findings::keep(const Violation& violation, std::string message) {
+  if (unobservable_.contains(violation.rule)) return;
   Kept added{.violation = violation,
              .locus = {.play = play_, .position = violation.position},
              .harm = violation.symptom.harm.value_or(text_of(violation.cause).harm),

@@ -31,8 +31,13 @@ struct Violation {
 // What the checkers find in one scenario.
 class Findings {
  public:
+  // Nothing is kept of these rules.
+  explicit Findings(std::map<Rule, std::string> unobservable) : unobservable_(std::move(unobservable)) {}
+
   void begin_play(std::size_t play) { play_ = play; }
-  void checked(Rule rule) { verdicts_.checked(name_of(rule)); }
+  void checked(Rule rule) {
+    if (!unobservable_.contains(rule)) verdicts_.checked(name_of(rule));
+  }
 
   // Of those with one rule, cause and symptom the first is kept, with the largest amount: the rest follow from it.
   template <class... Arguments>
@@ -72,6 +77,7 @@ class Findings {
 
   void keep(const Violation& violation, std::string message);
 
+  std::map<Rule, std::string> unobservable_;
   Verdicts verdicts_;
   std::vector<Kept> kept_;
   std::vector<reports::FieldChange> state_;

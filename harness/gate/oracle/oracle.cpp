@@ -16,7 +16,7 @@ std::optional<std::string> flaw_in(const Evidence& evidence, const Play& play) {
 
 Judgement judge(const Evidence& evidence) {
   const std::vector<Play> plays(evidence.plays.begin(), evidence.plays.end());
-  Findings findings;
+  Findings findings(evidence.unobservable);
   for (const Play& play : plays) {
     if (const auto flaw = flaw_in(evidence, play)) {
       findings.unknown(*flaw);

@@ -12,14 +12,20 @@ class AdapterKind final : public SubjectKind {
  public:
   AdapterKind(const Installation& installation, const std::string& name_or_file, const Path& cache)
       : subject_(find_subject(installation, name_or_file)),
-        generator_(installation, subject_, Toolchain::find(subject_), cache.empty() ? default_cache() : cache) {}
+        target_(make_target({.installation = installation, .subject = subject_, .cache = cache})),
+        generator_(installation, subject_, *target_, cache) {}
 
   [[nodiscard]] const Subject& subject() const override { return subject_; }
 
   std::string prepare(const OutputFolder& output) override {
+    target_->open();
     const Handshake handshake = shake_hands(subject_, generator_, output);
     verbs_ = handshake.verbs;
     return handshake.build;
+  }
+
+  [[nodiscard]] std::map<Rule, std::string> unobservable_rules() const override {
+    return target_->unobservable_rules();
   }
 
   void finish() override { generator_.trim_cache(); }
@@ -56,6 +62,7 @@ class AdapterKind final : public SubjectKind {
 
  private:
   Subject subject_;
+  std::unique_ptr<Target> target_;
   Generator generator_;
   std::set<std::string> verbs_;  // Of its hello.
 };
@@ -63,7 +70,8 @@ class AdapterKind final : public SubjectKind {
 }  // namespace
 
 std::unique_ptr<SubjectKind> make_adapter_kind(const std::string& name_or_file, const Path& cache) {
-  return std::make_unique<AdapterKind>(Installation::of_this_program(), name_or_file, cache);
+  return std::make_unique<AdapterKind>(Installation::of_this_program(), name_or_file,
+                                       fs::absolute(cache.empty() ? default_cache() : cache));
 }
 
 }  // namespace swapgate::harness

@@ -74,6 +74,10 @@ class EngineKind final : public SubjectKind {
 
   [[nodiscard]] std::optional<reports::CaseResult> skip_for(const Scenario& scenario) const override {
     reports::CaseResult skip{.id = scenario.id, .verdict = reports::Verdict::skip};
+    if (!scenario.is_for(default_target)) {
+      skip.reason = "the scenario is for another target";
+      return skip;
+    }
     if (!can_be_done_to_a_binary(scenario)) {
       skip.reason = "it needs the module's source or the reloader's answers";
       skip.needs = {"an adapter, which also shows state, migrations and builds (swapgate subject init),"};

@@ -53,7 +53,7 @@ Handshake shake_hands(const Subject& subject, const Generator& generator, const 
   Handshake handshake;
   std::set<Path> mapped;
   try {
-    handshake.verbs = ask_for_verbs(subject, options);
+    handshake.verbs = ask_for_verbs(subject, generator.target(), options);
     if (!subject.is_built_in) {
       options.folder = output.prepare_case(handshake_id);
       const Evidence evidence = drive(scenario, subject, generator, options);

@@ -18,6 +18,8 @@ class SubjectKind {
   [[nodiscard]] virtual const Subject& subject() const = 0;
   // Before any scenario. Returns a digest of the subject's build, and throws if it cannot be judged at all.
   virtual std::string prepare(const OutputFolder& output) = 0;
+  // The rules of which nothing can be seen on its target, each with the reason.
+  [[nodiscard]] virtual std::map<Rule, std::string> unobservable_rules() const { return {}; }
   // A scenario that must be run first, in this process, and without which the others would all fail alike.
   [[nodiscard]] virtual std::optional<Scenario> opening_scenario() const { return std::nullopt; }
   // After the last scenario. It may throw.

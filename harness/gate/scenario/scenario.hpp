@@ -139,13 +139,17 @@ struct Action {
 struct Scenario {
   std::string id;
   std::string about;
-  std::string subject;  // The built-in one on which it failed, for replay.
+  std::string subject;               // The built-in one on which it failed, for replay.
+  std::vector<std::string> targets;  // Empty: all.
   std::map<std::string, std::int64_t> settings;
   std::vector<GenerationPlan> generations;
   std::vector<Action> actions;
 
   [[nodiscard]] const GenerationPlan& generation(std::string_view name) const;
   [[nodiscard]] const GenerationPlan& generation(int number) const;
+  [[nodiscard]] bool is_for(std::string_view target) const {
+    return targets.empty() || std::ranges::count(targets, target) > 0;
+  }
   // The optional verbs and the features that a subject needs for this scenario.
   [[nodiscard]] std::set<std::string> needed_verbs() const;
   [[nodiscard]] std::set<std::string> needed_features() const;

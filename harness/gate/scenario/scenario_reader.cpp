@@ -162,6 +162,12 @@ std::map<std::string, std::int64_t> read_settings(const Node& table) {
   return settings;
 }
 
+std::vector<std::string> read_targets(const Node& list) {
+  const std::set<std::string> targets = list.as_choices(names_in(target_forms()));
+  if (targets.empty()) list.reject("'targets' is empty; leave it out to mean all");
+  return {targets.begin(), targets.end()};
+}
+
 // An id becomes a folder, so it has two plain parts.
 std::string checked_id(const Node& where, const std::string& id) {
   const auto is_allowed = [](unsigned char letter) {
@@ -184,7 +190,7 @@ std::string as_id_part(const std::string& name) {
 
 std::vector<Scenario> parse_scenarios(std::string_view text, const std::string& file_name, const std::string& id) {
   const Node document = parse_document(text, file_name);
-  document.allow_keys({"format", "id", "about", "subject", "steps", "generations", "settings", "matrix"});
+  document.allow_keys({"format", "id", "about", "subject", "targets", "steps", "generations", "settings", "matrix"});
   std::vector<Scenario> scenarios;
   std::set<std::string> ids;
   std::size_t actions = 0;
@@ -195,6 +201,7 @@ std::vector<Scenario> parse_scenarios(std::string_view text, const std::string& 
     if (!ids.insert(scenario.id).second) cell.reject(fmt::format("the matrix has '{}' twice", scenario.id));
     if (const Node* about = cell.find("about")) scenario.about = about->as_text();
     if (const Node* subject = cell.find("subject")) scenario.subject = checked_name(*subject, subject->as_text());
+    if (const Node* targets = cell.find("targets")) scenario.targets = read_targets(*targets);
     if (const Node* settings = cell.find("settings")) scenario.settings = read_settings(*settings);
     scenario.generations = read_generations(cell.find("generations"));
     ActionReader(scenario, actions).read_list(cell.require("steps"));

@@ -135,6 +135,7 @@ std::string to_toml(const Scenario& scenario) {
               .add("id", &Scenario::id)
               .add("about", &Scenario::about)
               .add("subject", &Scenario::subject)
+              .add("targets", &Scenario::targets)
               .joined("\n");
   text += "\nsteps = [\n";
   for (const Action& action : scenario.actions) text += "  " + action_text(action) + ",\n";

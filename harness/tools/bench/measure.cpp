@@ -102,7 +102,7 @@ reports::ExitCode measure(const MeasureRequest& request) {
     meter.add_steps(samples, name);
     output.write("swap.trace.json", reports::to_trace_events(meter.last_swap()));
   } else {
-    const Subject subject = find_subject(installation, request.subject);
+    const Subject subject = find_linux_subject(installation, request.subject);
     prepare(subject);
     const Artifact module{read_bytes(request.module)};
     SubjectGame game(subject, module);

@@ -45,7 +45,7 @@ std::optional<Reference> check_plain_and_swapped(const GameStarter& start, const
 void check_with_subject(const CheckRequest& request, const Playing& playing, const Inspected& module, Review& review) {
   const Artifact old{read_bytes(request.old_module)};
   const Artifact artifact{std::string(module.file.bytes())};
-  const Subject subject = find_subject(Installation::of_this_program(), request.subject);
+  const Subject subject = find_linux_subject(Installation::of_this_program(), request.subject);
   prepare(subject);
   const GameStarter start = [&] { return std::make_unique<SubjectGame>(subject, artifact, "dump"); };
   check_plain_and_swapped(start, start, playing, module, review);

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "specimen.h"
+#include "platform.h"
 
 __attribute__((weak)) size_t __sanitizer_get_current_allocated_bytes(void); /* NOLINT(bugprone-reserved-identifier) */
 
@@ -24,8 +24,6 @@ int specimen_thread_keys(void) {
   }
   return count;
 }
-
-void specimen_note_stdio_crash(void) { specimen_mark(specimen_process_file("stdio-crash")); }
 
 /* Returns null if the lock stays taken. Another thread may be logging, so it tries for a while. */
 static void* try_stdout_lock(void* success) {
