@@ -3,13 +3,44 @@
 #ifndef SWAPGATE_SUBJECT_H
 #define SWAPGATE_SUBJECT_H
 
-#include <errno.h>
-#include <fcntl.h>
-#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum { SWG_CHANNEL = 3, SWG_LINE_BYTES = 16384 };
+
+#ifdef _WIN32
+#include "swapgate_wine.h"
+#else
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
 #include <unistd.h>
+
+/* Each of these four returns whether it worked. */
+static inline int swg_open_channel(void) { return fcntl(SWG_CHANNEL, F_SETFD, FD_CLOEXEC) == 0; }
+
+static inline int swg_send(const char* bytes, size_t size) {
+  for (size_t sent = 0; sent < size;) {
+    const ssize_t count = write(SWG_CHANNEL, bytes + sent, size - sent);
+    if (count < 0 && errno != EINTR) return 0;
+    if (count > 0) sent += (size_t)count;
+  }
+  return 1;
+}
+
+static inline int swg_has_request_within(int milliseconds) {
+  struct pollfd channel = {SWG_CHANNEL, POLLIN, 0};
+  return poll(&channel, 1, milliseconds) > 0;
+}
+
+static inline int swg_receive(char* byte) {
+  for (;;) {
+    const ssize_t count = read(SWG_CHANNEL, byte, 1);
+    if (count >= 0 || errno != EINTR) return count == 1;
+  }
+}
+#endif
 
 /* A callback that returns text gives NULL for success, or why it refused. These two are the exceptions. */
 static const char SWG_UNTOLD[] = "untold";   /* The loader does not say; Swapgate will see by the next frames. */
@@ -30,8 +61,6 @@ typedef struct swg_subject {
   void (*dump)(FILE* file);
 } swg_subject;
 
-enum { SWG_CHANNEL = 3, SWG_LINE_BYTES = 16384 };
-
 /* Makes the next refusal name this verdict and step, such as "restart-required migrate", not "refused" and the verb. */
 static const char* swg_refusal = NULL;
 
@@ -43,11 +72,7 @@ static inline void swg_say(const char* start, const char* words, const char* tex
     line[size++] = *text == '\n' ? 'n' : *text;
   }
   line[size++] = '\n';
-  for (size_t sent = 0; sent < size;) {
-    const ssize_t count = write(SWG_CHANNEL, line + sent, size - sent);
-    if (count < 0 && errno != EINTR) exit(2);
-    if (count > 0) sent += (size_t)count;
-  }
+  if (!swg_send(line, size)) exit(2);
 }
 
 /* Such as swg_notice("resident", path). */
@@ -67,10 +92,8 @@ static inline void swg_answer(const char* tag, const char* verb, const char* fai
 
 /* 0 at the end of the stream. A byte at a time, so that poll can tell whether a request waits. */
 static inline int swg_read_line(char* line) {
-  for (size_t size = 0; size < SWG_LINE_BYTES;) {
-    const ssize_t count = read(SWG_CHANNEL, line + size, 1);
-    if (count == 0 || (count < 0 && errno != EINTR)) return 0;
-    if (count > 0 && line[size++] == '\n') return line[size - 1] = '\0', 1;
+  for (size_t size = 0; size < SWG_LINE_BYTES && swg_receive(line + size); ++size) {
+    if (line[size] == '\n') return line[size] = '\0', 1;
   }
   return 0;
 }
@@ -110,13 +133,12 @@ static inline void swg_greet(const swg_subject* subject) {
 }
 
 static inline int swg_serve(const swg_subject* subject) {
-  if (fcntl(SWG_CHANNEL, F_SETFD, FD_CLOEXEC) != 0) return fputs("only swapgate can start this program\n", stderr), 2;
+  if (!swg_open_channel()) return fputs("only swapgate can start this program\n", stderr), 2;
   char line[SWG_LINE_BYTES];
   char build_tag[32] = "";
   swg_greet(subject);
   for (;;) {
-    struct pollfd channel = {SWG_CHANNEL, POLLIN, 0};
-    if (*build_tag != '\0' && poll(&channel, 1, 10) <= 0) {
+    if (*build_tag != '\0' && !swg_has_request_within(10)) {
       const char* failure = subject->poll_build();
       if (failure != SWG_PENDING) swg_answer(build_tag, "build", failure), *build_tag = '\0';
       continue;
