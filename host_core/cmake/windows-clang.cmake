@@ -6,7 +6,7 @@ find_program(CMAKE_CXX_COMPILER NAMES clang++-19 clang++ REQUIRED)
 set(CMAKE_RC_COMPILER x86_64-w64-mingw32-windres)
 foreach(language C CXX)
   set(CMAKE_${language}_COMPILER_TARGET x86_64-w64-mingw32)
-  set(CMAKE_${language}_FLAGS_INIT "-gcodeview")
+  set(CMAKE_${language}_FLAGS_INIT "--start-no-unused-arguments -gcodeview --end-no-unused-arguments")
 endforeach()
 
 # Clang does not find Debian's folder of GCC's libraries by itself.

@@ -52,6 +52,7 @@ class Helper {
   // False if the engine has ended without a word.
   bool serve() {
     constexpr std::chrono::milliseconds long_time = std::chrono::hours(1);
+    constexpr std::chrono::milliseconds look_again(100);  // Windows does not tell when a writer closes the library.
     std::array<char, control::packet_limit_bytes + 1> packet;
     for (;;) {
       std::vector<Waitable> also{static_cast<Waitable>(orders_)};
@@ -59,7 +60,7 @@ class Helper {
       if (watcher_ && has_begun_) {
         follow_saves(*watcher_);
         also.push_back(static_cast<Waitable>(watcher_->handle()));
-        patience = watcher_->patience().value_or(long_time);
+        patience = watcher_->patience().value_or(was_library_touched_ ? look_again : long_time);
       }
       for (const Event& event : supervisor_.wait(patience, also)) report(event);
       const auto size = os::receive(orders_, packet, os::Blocking::no);

@@ -74,7 +74,7 @@ static swg_status start(game* self, const swg_services* services, swg_reason* re
 #ifdef CRASHES
   abort();
 #endif
-  if (POINTS == 0) signal(SIGUSR2, ignore); /* That keeps its image loaded. */
+  if (POINTS == 0) signal(SIGFPE, ignore); /* That keeps its image loaded. */
   self->scratch = services->allocate(services->host, 1);
   self->board = swg_find_table(services, "scoreboard", sizeof(scoreboard));
   if (self->board == NULL) return swg_fail(reason, "no scoreboard");

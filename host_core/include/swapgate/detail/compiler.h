@@ -15,12 +15,13 @@
 #define SWG_UNPADDED
 #endif
 
-/* Puts a constant where a host finds it in the file. A section of a PE file has a name of up to eight letters. */
+/* Puts a constant where a host finds it in the file. In a PE file a name has up to eight letters, and LLD ends it at
+ * a second dot. */
 #if defined _MSC_VER && !defined __clang__
-#pragma section(".note.sw", read)
-#define SWG_IN_NOTE_SECTION __declspec(allocate(".note.sw"))
+#pragma section(".swgnote", read)
+#define SWG_IN_NOTE_SECTION __declspec(allocate(".swgnote"))
 #elif defined _WIN32
-#define SWG_IN_NOTE_SECTION SWG_UNPADDED __attribute__((section(".note.sw"), used, aligned(4)))
+#define SWG_IN_NOTE_SECTION SWG_UNPADDED __attribute__((section(".swgnote"), used, aligned(4)))
 #else
 #define SWG_IN_NOTE_SECTION SWG_UNPADDED __attribute__((section(".note.swapgate"), used, aligned(4)))
 #endif

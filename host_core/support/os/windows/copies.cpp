@@ -16,9 +16,9 @@
 namespace swapgate::os {
 namespace {
 
-// It is followed by numbers: the body's place in the program, and the handles of the brief, of the requests to abort
-// and of what was passed.
-constexpr std::wstring_view copy_word = L"swapgate-copy ";
+// It ends the program's name. Numbers follow: the body's place in the program, and the handles of the brief, of the
+// requests to abort and of what was passed.
+constexpr std::wstring_view copy_word = L"\" --swapgate-copy ";
 constexpr std::size_t own_numbers = 3;
 
 FileStatus program_at_start;
@@ -71,7 +71,9 @@ struct TakeOver {
   TakeOver() noexcept {
     program_at_start = status_of(own_program()).value_or(FileStatus());
     const std::wstring_view line = ::GetCommandLineW();
-    if (line.starts_with(copy_word)) exit_now(live_as_copy(line.substr(copy_word.size())));
+    const std::size_t word = line.find(copy_word);
+    if (word != std::wstring_view::npos && word == line.find(L'"', 1))
+      exit_now(live_as_copy(line.substr(word + copy_word.size())));
   }
 };
 
@@ -114,7 +116,7 @@ Result<Child> start_copy(const CopyPlan& plan) {
     numbers += concat(" ", *number);
   }
   launch.program = own_program();
-  launch.command_line = std::wstring(copy_word) + wide(numbers);
+  launch.command_line = L'"' + launch.program.native() + std::wstring(copy_word) + wide(numbers);
   launch.output = ::GetStdHandle(STD_OUTPUT_HANDLE);
   launch.errors = ::GetStdHandle(STD_ERROR_HANDLE);
   launch.job = plan.may_outlive ? Launch::Job::none : Launch::Job::ends_with_child;

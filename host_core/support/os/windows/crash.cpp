@@ -17,6 +17,10 @@ namespace {
 
 std::atomic<CrashRecord*> active_record;
 std::atomic<DWORD> thread_in_loader;
+std::atomic<DWORD> crashed_thread;
+EXCEPTION_POINTERS* crash_details;
+HANDLE crash_signal;
+HANDLE abort_request_pipe;
 
 // Each call that lists the images takes the loader's lock, which a stuck thread may hold. So it reads the list itself.
 void copy_images(CrashRecord& record) {
@@ -71,20 +75,51 @@ void record_this_thread() {
   record_thread(::GetCurrentThreadId(), context, 0);
 }
 
-LONG WINAPI on_fatal_exception(EXCEPTION_POINTERS* details) {
-  const EXCEPTION_RECORD& exception = *details->ExceptionRecord;
+// Once it has begun, it needs no lock of the loader's, which a stuck or crashed thread may hold.
+void start_and_await(void (*body)()) {
+  struct Start {
+    void (*body)();
+    HANDLE has_begun;
+  };
+  const LPTHREAD_START_ROUTINE begin = [](void* argument) -> DWORD {
+    const Start start = *static_cast<Start*>(argument);
+    ::SetEvent(start.has_begun);
+    start.body();
+    return 0;
+  };
+  const NativeHandle has_begun = make_event();
+  Start start{body, has_begun.get()};
+  if (!has_begun || !own_native(::CreateThread(nullptr, 0, begin, &start, 0, nullptr))) exit_now(1);
+  ::WaitForSingleObject(has_begun.get(), INFINITE);
+}
+
+// A crashed thread may have next to no stack left, so another one records it.
+void await_crash() {
+  ::WaitForSingleObject(crash_signal, INFINITE);
+  const EXCEPTION_RECORD& exception = *crash_details->ExceptionRecord;
   const bool has_address = exception.ExceptionCode == EXCEPTION_ACCESS_VIOLATION;
-  record_thread(::GetCurrentThreadId(), *details->ContextRecord, has_address ? exception.ExceptionInformation[1] : 0);
+  record_thread(crashed_thread, *crash_details->ContextRecord, has_address ? exception.ExceptionInformation[1] : 0);
   exit_now(static_cast<int>(exception.ExceptionCode));
 }
 
-// It comes before any handler of the module's, so it leaves alone what a program raises itself, as C++ does.
+// A second crash, as of the recorder on a damaged stack, ends the process at once.
+LONG WINAPI on_fatal_exception(EXCEPTION_POINTERS* details) {
+  if (crashed_thread.exchange(::GetCurrentThreadId()) != 0)
+    exit_now(static_cast<int>(details->ExceptionRecord->ExceptionCode));
+  crash_details = details;
+  ::SetEvent(crash_signal);
+  for (;;) ::Sleep(INFINITE);
+}
+
+// It comes before any handler of the module's. So it takes only a fault that the loader would swallow, and one that
+// leaves no stack on which to look for a handler.
 LONG WINAPI on_any_exception(EXCEPTION_POINTERS* details) {
   constexpr DWORD origin_bits = 0xF000'0000;
   constexpr DWORD error_of_the_system = 0xC000'0000;
   const DWORD code = details->ExceptionRecord->ExceptionCode;
   const bool is_fault = (code & origin_bits) == error_of_the_system || code == EXCEPTION_BREAKPOINT;
-  if (active_record != nullptr && is_fault && thread_in_loader == ::GetCurrentThreadId()) on_fatal_exception(details);
+  if (code == EXCEPTION_STACK_OVERFLOW || (is_fault && thread_in_loader == ::GetCurrentThreadId()))
+    on_fatal_exception(details);
   return EXCEPTION_CONTINUE_SEARCH;
 }
 
@@ -93,10 +128,10 @@ void on_abort(int /*signal*/) {
   exit_now(static_cast<int>(aborted_code));
 }
 
-DWORD WINAPI await_abort_request(void* pipe) {
+void await_abort_request() {
   DWORD id = 0;
   DWORD size = 0;
-  if (!::ReadFile(pipe, &id, sizeof id, &size, nullptr)) return 0;
+  if (!::ReadFile(abort_request_pipe, &id, sizeof id, &size, nullptr)) return;
   const NativeHandle thread = own_native(::OpenThread(THREAD_SUSPEND_RESUME | THREAD_GET_CONTEXT, FALSE, id));
   CONTEXT context{};
   context.ContextFlags = CONTEXT_FULL;
@@ -111,6 +146,8 @@ DWORD WINAPI await_abort_request(void* pipe) {
 void record_crashes_in(CrashRecord* record) {
   active_record = record;
   if (record == nullptr) return;
+  crash_signal = make_event().release();
+  start_and_await(await_crash);
   ::SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX);
   ::_set_error_mode(_OUT_TO_STDERR);  // A failed assertion would wait in a message box.
   ::SetUnhandledExceptionFilter(on_fatal_exception);
@@ -120,7 +157,8 @@ void record_crashes_in(CrashRecord* record) {
 }
 
 void serve_abort_requests(NativeHandle pipe) {
-  const NativeHandle thread = own_native(::CreateThread(nullptr, 0, await_abort_request, pipe.release(), 0, nullptr));
+  abort_request_pipe = pipe.release();
+  start_and_await(await_abort_request);
 }
 
 InsideLoader::InsideLoader() noexcept { thread_in_loader = ::GetCurrentThreadId(); }

@@ -155,8 +155,9 @@ Result<PROCESS_INFORMATION> Launch::create_suspended() {
                         folder.empty() ? nullptr : folder.c_str(), &startup.StartupInfo, &made)) {
     return failure("start", name);
   }
-  // Wine starts a program of the system around it, and tells nothing of it.
-  if (made.dwProcessId == 0) return fail(Failure::system, "cannot wait for ", name, ", which is no Windows program");
+  // Wine starts a program of the system around it, and gives handles that mean nothing.
+  if (made.dwProcessId == 0 || ::GetProcessId(made.hProcess) != made.dwProcessId)
+    return fail(Failure::system, "cannot wait for ", name, ", which is no Windows program");
   return made;
 }
 
