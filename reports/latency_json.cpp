@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "json_text.hpp"
-#include "swapgate/reports/latency.hpp"
+#include "swapgate/reports/regression.hpp"
 
 namespace swapgate::reports {
 namespace {
@@ -18,27 +18,43 @@ SortedJson shallow(std::string_view text) {
   });
 }
 
-SortedJson machine_data(const std::vector<const LatencyRun*>& runs) {
-  SortedJson data{{"runs", SortedJson::array()},
-                  {"rows", SortedJson::object()},
-                  {"units", SortedJson::object()},
-                  {"regressions", SortedJson::array()}};
-  std::vector<const LatencyRun*> earlier;
-  for (const LatencyRun* run : runs) {
-    const std::size_t index = earlier.size();
-    data["runs"].push_back({run->commit, run->time});
-    for (const auto& [name, measure] : run->rows) {
-      data["rows"][name][index] = measure.value;
-      data["units"][name] = measure.unit;
+// A regression is [first run, last run, case, its change in the first]. It lasts until the case passes again.
+class MachineData {
+ public:
+  void add(const LatencyRun& run) {
+    const std::size_t index = data_["runs"].size();
+    data_["runs"].push_back({run.commit, run.time});
+    for (const auto& [name, measure] : run.rows) {
+      data_["rows"][name][index] = rounded(measure.value);
+      data_["units"][name] = measure.unit;
     }
-    for (const RatioChange& change : compare_ratios(earlier, run->rows)) {
-      if (change.is_regression())
-        data["regressions"].push_back({index, change.name, rounded(change.now / change.usual)});
+    for (const LatencyChange& change : recent_.compare(run.rows)) {
+      data_["judged"][change.name][index] = {rounded(change.change()), rounded(change.fails_above)};
+      follow_regression(change, index);
     }
-    earlier.push_back(run);
+    recent_.add(run.rows);
   }
-  return data;
-}
+
+  SortedJson take() { return std::move(data_); }
+
+ private:
+  void follow_regression(const LatencyChange& change, std::size_t index) {
+    if (change.judgement() == Judgement::pass) open_regressions_.erase(change.name);
+    if (change.judgement() != Judgement::regression) return;
+    SortedJson& regressions = data_["regressions"];
+    const auto [open, is_new] = open_regressions_.emplace(change.name, regressions.size());
+    if (is_new) regressions.push_back({index, index, change.name, rounded(change.change())});
+    regressions[open->second][1] = index;
+  }
+
+  SortedJson data_{{"runs", SortedJson::array()},
+                   {"rows", SortedJson::object()},
+                   {"units", SortedJson::object()},
+                   {"judged", SortedJson::object()},
+                   {"regressions", SortedJson::array()}};
+  RecentRuns recent_;
+  std::map<std::string, std::size_t> open_regressions_;
+};
 
 }  // namespace
 
@@ -86,11 +102,24 @@ LatencyRun from_history_line(std::string_view line) {
   return run;
 }
 
+bool is_torn_history_line(std::string_view line) {
+  // A file system may fill the rest with zeros.
+  line = line.substr(0, line.find_last_not_of(std::string_view("\r\0", 2)) + 1);
+  constexpr std::string_view start = R"({"commit":")";
+  if (line.size() <= start.size()) return start.starts_with(line);
+  try {
+    shallow(line);
+    return false;
+  } catch (const SortedJson::parse_error& error) {
+    return line.starts_with(start) && error.byte > line.size();
+  }
+}
+
 std::string to_dashboard_data(const std::vector<LatencyRun>& history) {
-  std::map<std::string, std::vector<const LatencyRun*>> by_machine;
-  for (const LatencyRun& run : history) by_machine[run.machine].push_back(&run);
-  SortedJson data = SortedJson::object();
-  for (const auto& [machine, runs] : by_machine) data[machine] = machine_data(runs);
+  std::map<std::string, MachineData> machines;
+  for (const LatencyRun& run : history) machines[run.machine].add(run);
+  SortedJson data{{"newest", history.back().machine}};
+  for (auto& [name, machine] : machines) data["machines"][name] = machine.take();
   return json_text(data);
 }
 

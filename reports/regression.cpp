@@ -1,23 +1,26 @@
 // Times on a shared machine drift by tens of percent. Their ratios within one run drift far less.
+#include "swapgate/reports/regression.hpp"
+
 #include <algorithm>
 #include <cmath>
-#include <optional>
-#include <ranges>
-
-#include "swapgate/reports/latency.hpp"
+#include <numbers>
 
 namespace swapgate::reports {
 namespace {
 
-constexpr double least_tolerance = 0.2;
-constexpr double least_tolerance_of_all = 0.12;
-constexpr double deviations_tolerated = 5;
+constexpr double least_slowdown_failed = 0.2;
+constexpr double least_slowdown_of_all_failed = 0.12;
+constexpr std::size_t least_cases_for_all = 4;
+// A false alarm must be rarer than a doubt, since a doubt only asks for another run.
+constexpr double deviations_to_fail = 4;
+constexpr double deviations_to_pass = 2;
 
-std::optional<double> log_ratio(const Measurements& rows, const std::string& row, const std::string& reference) {
-  const auto above = rows.find(row);
-  const auto below = rows.find(reference);
-  if (above == rows.end() || below == rows.end() || above->second.value <= 0 || below->second.value <= 0) return {};
-  return std::log(above->second.value / below->second.value);
+constexpr std::string_view stall_ending = "/swapgate/p50";
+constexpr std::string_view request_start = "request-to-frame/";
+constexpr std::string_view median_ending = "/p50";
+
+std::string without_ending(const std::string& text, std::string_view ending) {
+  return text.ends_with(ending) ? text.substr(0, text.size() - ending.size()) : text;
 }
 
 struct Usual {
@@ -26,65 +29,97 @@ struct Usual {
 };
 
 // From the median and the distances to it, which one odd run does not move.
-Usual usual_of(std::vector<double> values) {
+Usual usual_of(const std::deque<double>& history) {
+  std::vector<double> values(history.begin(), history.end());
   const double middle = percentile(values, 50);
   for (double& value : values) value = std::abs(value - middle);
-  return {middle, 1.4826 * percentile(values, 50)};
+  constexpr double deviations_per_distance = 1.4826;
+  return {middle, deviations_per_distance * percentile(values, 50)};
 }
 
-// With the reference whose ratio has been the steadiest.
-std::optional<RatioChange> compare_case(const std::vector<const LatencyRun*>& earlier, const Measurements& rows,
-                                        const std::string& row) {
-  const std::string name = row.substr(0, row.size() - judged_ending.size());
-  std::optional<RatioChange> best;
-  double best_deviation = 0;
-  for (const char* kind : {"baseline", "floor", "yardstick"}) {
-    const std::string reference = name + "/" + kind + "/p50";
-    const auto now = log_ratio(rows, row, reference);
-    std::vector<double> before;
-    for (const LatencyRun* run : earlier | std::views::reverse | std::views::take(now ? history_window : 0)) {
-      if (const auto ratio = log_ratio(run->rows, row, reference)) before.push_back(*ratio);
-    }
-    if (before.size() < least_history) continue;
-    const Usual usual = usual_of(before);
-    if (best && usual.deviation >= best_deviation) continue;
-    best_deviation = usual.deviation;
-    // The deviation of a few runs is itself uncertain.
-    const double caution = std::sqrt(static_cast<double>(history_window) / static_cast<double>(before.size()));
-    best = {name, kind, std::exp(usual.middle), std::exp(*now),
-            caution * std::max(least_tolerance, std::expm1(deviations_tolerated * usual.deviation))};
-  }
-  return best;
+void set_limits(LatencyChange& change, double deviation, std::size_t runs) {
+  const auto count = static_cast<double>(runs);
+  // The median of a few runs is uncertain, and so is their deviation.
+  const double with_error_of_median = deviation * std::sqrt(1 + (std::numbers::pi / 2 / count));
+  const double caution = std::sqrt(static_cast<double>(history_window) / count);
+  change.noise = std::expm1(deviation);
+  change.fails_above = std::max(least_slowdown_failed, std::expm1(deviations_to_fail * deviation * caution));
+  const double surely_small =
+      std::expm1(std::log1p(most_slowdown_passed) - (deviations_to_pass * with_error_of_median));
+  change.passes_up_to = std::min(surely_small, change.fails_above);
 }
 
 }  // namespace
 
-double percentile(std::vector<double> samples, double percent) {
-  const auto rank = static_cast<std::ptrdiff_t>(std::ceil(percent / 100 * static_cast<double>(samples.size())));
-  const auto nth = samples.begin() + std::max<std::ptrdiff_t>(rank - 1, 0);
-  std::ranges::nth_element(samples, nth);
-  return *nth;
+Judgement LatencyChange::judgement() const {
+  if (change() > fails_above) return Judgement::regression;
+  return change() <= passes_up_to ? Judgement::pass : Judgement::too_noisy;
 }
 
-Measurements percentiles_of(const Samples& samples) {
-  Measurements rows;
-  for (const auto& [name, microseconds] : samples) {
-    rows[name + "/p50"] = {"us", percentile(microseconds, 50)};
-    rows[name + "/p99"] = {"us", percentile(microseconds, 99)};
-  }
-  return rows;
-}
-
-// A slowdown of every case shows in their mean long before it stands out from the noise of any one.
-std::vector<RatioChange> compare_ratios(const std::vector<const LatencyRun*>& earlier, const Measurements& rows) {
-  std::vector<RatioChange> changes;
-  double sum = 0;
+std::vector<RecentRuns::Case> RecentRuns::cases_in(const Measurements& rows) {
+  std::vector<Case> cases;
   for (const auto& [row, measure] : rows) {
-    const auto change = row.ends_with(judged_ending) ? compare_case(earlier, rows, row) : std::nullopt;
-    if (change) sum += std::log(changes.emplace_back(*change).now / change->usual);
+    const bool is_request = row.starts_with(request_start) && row.ends_with(median_ending);
+    if (!is_request && !row.ends_with(stall_ending)) continue;
+    Case& each = cases.emplace_back(Case{without_ending(row, is_request ? median_ending : stall_ending), row});
+    if (measure.value <= 0) continue;
+    const std::string stall =
+        is_request ? "stall/" + without_ending(each.name.substr(request_start.size()), "/unpaced") : each.name;
+    for (const char* kind : {"baseline", "floor", "yardstick"}) {
+      const auto reference = rows.find(stall + "/" + kind + "/p50");
+      if (reference != rows.end() && reference->second.value > 0)
+        each.log_ratios.emplace_back(kind, std::log(measure.value / reference->second.value));
+    }
+    // A request may spend its time waiting for a frame or a poll, whatever the machine's speed.
+    if (is_request) each.log_ratios.emplace_back("", std::log(measure.value));
   }
-  if (changes.size() >= 4)
-    changes.push_back({"all", "usual", 1, std::exp(sum / static_cast<double>(changes.size())), least_tolerance_of_all});
+  return cases;
+}
+
+void RecentRuns::add(const Measurements& rows) {
+  for (const Case& each : cases_in(rows)) {
+    for (const auto& [reference, ratio] : each.log_ratios) {
+      std::deque<double>& history = log_ratios_[{each.name, reference}];
+      history.push_back(ratio);
+      if (history.size() > history_window) history.pop_front();
+    }
+  }
+}
+
+// With the reference whose ratio has been the steadiest.
+std::optional<LatencyChange> RecentRuns::compare(const Case& now) const {
+  std::optional<LatencyChange> best;
+  for (const auto& [reference, ratio] : now.log_ratios) {
+    const auto history = log_ratios_.find({now.name, reference});
+    if (history == log_ratios_.end() || history->second.size() < least_history) continue;
+    const Usual usual = usual_of(history->second);
+    LatencyChange change{
+        .name = now.name, .reference = reference, .usual = std::exp(usual.middle), .now = std::exp(ratio)};
+    set_limits(change, usual.deviation, history->second.size());
+    if (!best || change.noise < best->noise) best = change;
+  }
+  return best;
+}
+
+// A slowdown of every stall shows in their mean long before it stands out from the noise of any one.
+std::vector<LatencyChange> RecentRuns::compare(const Measurements& rows) const {
+  std::vector<LatencyChange> changes;
+  double sum = 0;
+  std::size_t stalls = 0;
+  for (const Case& each : cases_in(rows)) {
+    const auto change = compare(each);
+    if (!change) continue;
+    changes.push_back(*change);
+    if (!each.row.ends_with(stall_ending)) continue;
+    sum += std::log1p(change->change());
+    ++stalls;
+  }
+  if (stalls >= least_cases_for_all) {
+    changes.push_back({.name = "all",
+                       .now = std::exp(sum / static_cast<double>(stalls)),
+                       .passes_up_to = least_slowdown_of_all_failed,
+                       .fails_above = least_slowdown_of_all_failed});
+  }
   return changes;
 }
 

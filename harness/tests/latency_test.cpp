@@ -2,7 +2,7 @@
 #include <random>
 
 #include "browser.hpp"
-#include "swapgate/reports/latency.hpp"
+#include "swapgate/reports/regression.hpp"
 
 namespace swapgate::harness {
 namespace {
@@ -15,7 +15,8 @@ Measurements simulated_run(std::mt19937& random, double slowdown = 1, std::strin
   reports::Samples samples;
   const auto add = [&](const std::string& name, double time) {
     time *= machine * std::uniform_real_distribution(0.98, 1.02)(random);
-    samples[name] = {time, time, time * 1.5};
+    samples[name] = std::vector(98, time);
+    samples[name].resize(100, time * 1.5);
   };
   for (const char* module : {"small", "large"}) {
     for (const auto& [size, time] : {std::pair{"1KiB", 20.0}, {"1MiB", 200.0}, {"16MiB", 3000.0}}) {
@@ -29,6 +30,12 @@ Measurements simulated_run(std::mt19937& random, double slowdown = 1, std::strin
   return reports::percentiles_of(samples);
 }
 
+Measurements run_of(const std::string& module, double stall, double request = 10'000) {
+  return {{concat("stall/", module, "/swapgate/p50"), {"us", stall}},
+          {concat("stall/", module, "/yardstick/p50"), {"us", 100}},
+          {concat("request-to-frame/", module, "/p50"), {"us", request}}};
+}
+
 class Latency : public Browser {
  protected:
   void write_history(int runs, const std::string& machine = "box") {
@@ -40,6 +47,14 @@ class Latency : public Browser {
     scratch.write("history.jsonl", text);
   }
 
+  void record(const std::vector<double>& stalls, const std::vector<std::string>& modules) {
+    for (const double stall : stalls) {
+      for (const std::string& module : modules)
+        recorded += reports::to_history_line({"commit", "box", "now", run_of(module, stall)});
+    }
+    scratch.write("history.jsonl", recorded);
+  }
+
   int gate(const Measurements& rows, const std::string& machine = "box") {
     scratch.write("bench.json", reports::to_bench_json(rows));
     return run_line("report gate bench.json --history history.jsonl --machine " + machine);
@@ -48,6 +63,7 @@ class Latency : public Browser {
   nlohmann::json json_in(const std::string& file) { return nlohmann::json::parse(read_bytes(scratch / file)); }
 
   std::mt19937 random{1};
+  std::string recorded;
 };
 
 TEST(Percentile, IsTheNearestRank) {
@@ -60,10 +76,67 @@ TEST_F(Latency, TheGateIgnoresTheMachinesDriftAndCatchesASlowerSwap) {
   write_history(20);
   for (int run = 0; run < 20; ++run) EXPECT_EQ(gate(simulated_run(random)), 0) << output;
   EXPECT_EQ(gate(simulated_run(random, 1.3, "large/1MiB")), 1);
-  EXPECT_THAT(output, AllOf(HasSubstr("FAIL stall/large/1MiB"), HasSubstr("pass stall/small/1MiB")));
+  EXPECT_THAT(output, AllOf(HasSubstr("FAIL  stall/large/1MiB"), HasSubstr("pass  stall/small/1MiB")));
   EXPECT_EQ(gate(simulated_run(random, 1.16)), 1);
-  EXPECT_THAT(output, HasSubstr("FAIL all"));
+  EXPECT_THAT(output, HasSubstr("FAIL  all"));
   EXPECT_EQ(gate(simulated_run(random, 0.5)), 0);
+}
+
+TEST(LatencyGate, PassesNoMeasuredSlowdownAboveAQuarterAndFewThatNoiseHides) {
+  std::mt19937 random{1};
+  for (const double noise : {0.0, 0.01, 0.03, 0.06, 0.1, 0.3}) {
+    const auto noisy = [&](double time) { return time * std::exp(noise * std::normal_distribution()(random)); };
+    int hidden_passes = 0;
+    int false_alarms = 0;
+    for (std::size_t trial = 0; trial < 200; ++trial) {
+      reports::RecentRuns recent;
+      for (std::size_t run = 0; run < 5 + (trial % 20); ++run) recent.add(run_of("a", noisy(100)));
+      const auto judge = [&](double stall) { return recent.compare(run_of("a", stall)).back(); };
+      EXPECT_NE(judge(judge(100).usual * 125.1).judgement(), reports::Judgement::pass);
+      hidden_passes += judge(noisy(140)).judgement() == reports::Judgement::pass ? 1 : 0;
+      false_alarms += judge(noisy(100)).judgement() == reports::Judgement::regression ? 1 : 0;
+    }
+    EXPECT_LE(hidden_passes, noise < 0.2 ? 3 : 12) << noise;
+    EXPECT_LE(false_alarms, noise < 0.05 ? 0 : 6) << noise;
+  }
+}
+
+TEST_F(Latency, ANoisyHistoryIsNoPassAndSaysHowToMeasure) {
+  record({100, 125, 80, 115, 85, 120, 100}, {"a"});
+  EXPECT_EQ(gate(run_of("a", 180)), 3);
+  EXPECT_THAT(output, AllOf(HasSubstr("noisy stall/a"), HasSubstr("more --swaps")));
+  EXPECT_EQ(gate(run_of("a", 900)), 1);
+}
+
+TEST_F(Latency, EachModuleHasItsOwnHistoryAndItsRequestIsGatedToo) {
+  record({100, 101, 99, 102, 98}, {"a"});
+  record(std::vector(30, 100.0), {"b", "c"});
+  EXPECT_EQ(gate(run_of("a", 103)), 0) << output;
+  EXPECT_EQ(gate(run_of("a", 130)), 1);
+  EXPECT_EQ(gate(run_of("a", 103, 13'000)), 1);
+  EXPECT_THAT(output, HasSubstr("FAIL  request-to-frame/a"));
+}
+
+TEST_F(Latency, ALineThatIsTornAnywhereIsLeftOutAndItsJobCanRunAgain) {
+  const std::string line = reports::to_history_line({"süß", "box", "now", run_of("a", 1.5)});
+  for (std::size_t size = 1; size < line.size() - 1; ++size) {
+    for (const std::string& rest : {std::string(), std::string("\r"), std::string(9, '\0')})
+      EXPECT_TRUE(reports::is_torn_history_line(line.substr(0, size) + rest)) << size;
+  }
+  EXPECT_FALSE(reports::is_torn_history_line(R"({"commit":"a"})") ||
+               reports::is_torn_history_line(R"({"commit":"a"x,)"));
+
+  record({100, 101, 99, 102, 98}, {"a"});
+  EXPECT_EQ(gate(run_of("a", 900)), 1);
+  const std::string again = "report record bench.json --history history.jsonl --machine box --commit last";
+  EXPECT_EQ(run_line(again), 0);
+  shell("truncate -s -5 history.jsonl");
+  EXPECT_EQ(run_line(again), 0);
+  EXPECT_EQ(split(read_bytes(scratch / "history.jsonl"), "\n").size(), 7U);
+  EXPECT_EQ(gate(run_of("a", 800)), 1);
+  EXPECT_THAT(output, HasSubstr("history.jsonl:6: this run was cut short"));
+  scratch.write("settings.json", "{\n  \"mine\": 1\n}\n");
+  EXPECT_EQ(run_line("report record bench.json --history settings.json --commit a"), 2);
 }
 
 TEST_F(Latency, WithNothingToCompareTheGateIsNoPass) {
@@ -76,7 +149,7 @@ TEST_F(Latency, WithNothingToCompareTheGateIsNoPass) {
   Measurements partial = simulated_run(random);
   partial["stall/new/swapgate/p50"] = {"us", 1};
   EXPECT_EQ(gate(partial), 0);
-  EXPECT_THAT(output, HasSubstr("skip stall/new"));
+  EXPECT_THAT(output, HasSubstr("skip  stall/new"));
 }
 
 TEST_F(Latency, ConcurrentJobsEachAddAWholeLineAndNoOtherFileIsTouched) {
@@ -95,7 +168,7 @@ TEST_F(Latency, ConcurrentJobsEachAddAWholeLineAndNoOtherFileIsTouched) {
   EXPECT_EQ(read_bytes(notes), "mine");
   shell("sed -i '1s/^/\\xef\\xbb\\xbf/; s/$/\\r\\n/' history.jsonl");
   EXPECT_EQ(run_line("report dashboard page.html --history history.jsonl"), 0) << output;
-  shell("echo '{' >>history.jsonl");
+  shell("echo '<<<<<<< HEAD' >>history.jsonl");
   EXPECT_EQ(run_line("report dashboard page.html --history history.jsonl"), 2);
   EXPECT_THAT(output, HasSubstr("history.jsonl:49"));
 }
@@ -104,21 +177,48 @@ TEST_F(Latency, TheDashboardDrawsFiveThousandRunsAndMarksTheRegressions) {
   write_history(5000, "</script><script>document.title='owned'</script>");
   ASSERT_EQ(run_line("report dashboard page.html --history history.jsonl"), 0) << output;
   EXPECT_EQ(evaluate("page.html", R"([document.title, byId('summary').textContent.split(';')[0],
-      byId('regressions').rows[1].cells[0].textContent, charts.trend.data.datasets.map((set) => set.data.length),
-      charts.steps.data.labels, charts.sizes.data.labels,
+      byId('regressions').rows[1].cells[0].textContent, charts.trend.data.datasets[1].data.length,
+      (byId('span').value = 'all', byId('span').onchange(), charts.trend.data.datasets.map((set) => set.data.length)),
+      charts.trend.data.datasets.at(-2).data.filter(({x, y}) => y < charts.trend.data.datasets[1].data[x].y).map(({x}) => x),
+      charts.sizes.data.labels,
       ['trend', 'steps', 'sizes'].every((id) => byId(id).getContext('2d').getImageData(0, 0, 300, 200).data.some(Boolean)),
       (byId('case').value = 'stall/small/1KiB', byId('case').onchange(), charts.trend.data.datasets[1].data[0].y < 50)
     ].join('|'))"),
-            "Swap latency|5000 runs, 5 with a regression|commit4500|5,5000,5000,5000,5000|checkpoint,stage|"
-            "1KiB,1MiB,16MiB|true|true");
+            "Swap latency|5000 runs, 5 regressions|commit4500|200|5,5000,5000,5000,5000,4995,4995|"
+            "499,1499,2499,3499,4499|1KiB,1MiB,16MiB|true|true");
+}
+
+TEST_F(Latency, TheDashboardMarksOnlyWhereARegressionBegan) {
+  record({100, 101, 99, 102, 98, 150, 151, 100}, {"a"});
+  ASSERT_EQ(run_line("report dashboard page.html --history history.jsonl"), 0) << output;
+  EXPECT_EQ(evaluate("page.html", "charts.trend.data.datasets[0].data.map(({x}) => x) + '|' + machine().regressions"),
+            "5|5,6,stall/a,0.5");
+}
+
+TEST_F(Latency, OneRunOfAUsersModuleGivesAUsefulPageAndNoneOfItsOutput) {
+  shell(
+      R"(gcc -shared -fPIC -I$INCLUDE $FIXTURES/scripted_game.c -o game.so -include stdio.h '-DFRAME=fputs("chatter", stderr)')");
+  ASSERT_EQ(run_line("bench game.so --swaps 3"), 0) << output;
+  EXPECT_THAT(output, Not(HasSubstr("chatter")));
+  ASSERT_EQ(run_line("report record swapgate-out --history history.jsonl --commit first"), 0) << output;
+  ASSERT_EQ(run_line("report dashboard page.html --history history.jsonl"), 0) << output;
+  const std::string seen = evaluate("page.html", R"([byId('headlines').innerText, Object.keys(charts),
+      ...charts.steps.data.datasets.map(({label, data}) => label + ':' +
+          charts.steps.data.labels.filter((_, index) => data[index] !== null).map((text) => text.split(',')[0]))
+    ].join('|').replace(/\s+/g, ' '))");
+  for (const char* text : {"% of a frame at 60 Hz", "The new code runs after", "bytes as a checkpoint|steps|",
+                           "holds the frame:checkpoint,stage,retire|", "runs behind it:verify,rehearse,load,unload"})
+    EXPECT_THAT(seen, HasSubstr(text));
 }
 
 TEST_F(Latency, AUsersModuleIsMeasuredOnTheHostCoreAndUnderASubject) {
   shell("gcc -shared -fPIC -I$INCLUDE $FIXTURES/flawed_game.c -o game.so");
   ASSERT_EQ(run_line("bench game.so --swaps 3"), 0) << output;
   const Measurements rows = reports::from_bench_json(read_bytes(scratch / "swapgate-out/bench.json"));
-  for (const char* row : {"stall/game/swapgate/p99", "step/game/rehearse/p50", "request-to-frame/game/p50"})
+  for (const char* row :
+       {"stall/game/swapgate/p50", "state-size/game", "step/game/rehearse/p50", "request-to-frame/game/p50"})
     EXPECT_GT(rows.at(row).value, 0) << row;
+  EXPECT_FALSE(rows.contains("stall/game/swapgate/p99"));
   EXPECT_THAT(json_in("swapgate-out/swap.trace.json").dump(), AllOf(HasSubstr("frame thread"), HasSubstr("\"stage\"")));
   ASSERT_EQ(run_line("report bencher swapgate-out"), 0);
   EXPECT_THAT(nlohmann::json::parse(output).dump(), HasSubstr(R"("stall/game/swapgate/p50":{"latency":{"value":)"));

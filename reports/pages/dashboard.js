@@ -1,8 +1,18 @@
 'use strict';
 const colours = ['#2f6fde', '#8fb3f2', '#e08a1e', '#1f8f55', '#9343c9', '#667085'];
 const charts = {};
-const machine = () => data[byId('machine').value];
-const newest = (name) => machine().rows[name]?.[machine().runs.length - 1] ?? null;
+const frameMicroseconds = 1e6 / 60;
+const stepsInOrder = ['verify', 'rehearse', 'load', 'quiesce', 'checkpoint', 'migrate', 'stage', 'validate', 'retire', 'unload'];
+const stepsBehindTheFrame = ['verify', 'rehearse', 'load', 'unload'];
+const recentRuns = 200;
+
+const machine = () => data.machines[byId('machine').value];
+// A column ends with the last run that has the row.
+const newest = (row) => machine().rows[row]?.at(-1) ?? null;
+const medianRow = (name) => (machine().rows[`${name}/swapgate/p50`] ? `${name}/swapgate/p50` : `${name}/p50`);
+const moduleOf = (name) => name.replace(/^[^/]+\//, '').replace(/\/unpaced$/, '');
+const percent = (change) => `${change < 0 ? '' : '+'}${Math.round(100 * change)}%`;
+const counted = (count, noun) => `${count} ${noun}${count === 1 ? '' : 's'}`;
 const shown = (value) => (value === null ? '' : value.toLocaleString('en', {maximumSignificantDigits: 3}));
 const commitOf = (index) => machine().runs[index]?.[0].slice(0, 10) ?? '';
 const logAxis = {
@@ -13,40 +23,93 @@ const logAxis = {
   },
 };
 
+function inUnits(value, step, units) {
+  const power = Math.min(Math.max(Math.floor(Math.log(value) / Math.log(step)), 0), units.length - 1);
+  return `${shown(value / step ** power)} ${units[power]}`;
+}
+const asTime = (microseconds) => inUnits(microseconds, 1000, ['µs', 'ms', 's']);
+
+// A chart with nothing to show takes no room.
 function draw(id, type, chartData, options) {
   charts[id]?.destroy();
+  delete charts[id];
+  byId(id).closest('.card').hidden = chartData === null;
+  if (chartData === null) return;
   charts[id] = new Chart(byId(id), {type, data: chartData, options: {animation: false, maintainAspectRatio: false, ...options}});
+}
+
+function showHeadlines(module) {
+  const tiles = [];
+  const add = (title, figure, ...notes) => tiles.push(element('section', {className: 'card'},
+      element('div', {className: 'faint'}, title), element('div', {className: 'figure'}, figure), ...notes));
+  for (const [title, ending] of [['A reload holds the frame for', 'p50'], ['One reload in a hundred holds it for', 'p99']]) {
+    const stall = newest(`stall/${module}/swapgate/${ending}`);
+    if (stall === null) continue;
+    const share = stall / frameMicroseconds;
+    add(title, asTime(stall), element('meter', {value: share, low: 0.25, high: 0.75, optimum: 0}),
+        `${shown(100 * share)}% of a frame at 60 Hz`);
+  }
+  const request = newest(`request-to-frame/${module}/p50`);
+  if (request !== null) add('The new code runs after', asTime(request), `${shown(request / frameMicroseconds)} frames at 60 Hz`);
+  const size = newest(`state-size/${module}`);
+  if (size !== null) add('The state takes', inUnits(size, 1024, ['bytes', 'KiB', 'MiB', 'GiB']), 'as a checkpoint');
+  byId('headlines').replaceChildren(...tiles);
+}
+
+// The gate judges a ratio, so the band follows the speed that the machine had in each run.
+function allowanceOf(name, medians) {
+  const judged = medians.filter(({x}) => machine().judged[name]?.[x]);
+  const edge = (factorOf) => judged.map(({x, y}) => {
+    const [change, failsAbove] = machine().judged[name][x];
+    return {x, y: y / (1 + change) * factorOf(failsAbove)};
+  });
+  const look = {borderWidth: 0, pointRadius: 0, backgroundColor: '#1f8f5533'};
+  return judged.length === 0 ? [] : [
+    {label: 'allowance', data: edge((failsAbove) => 1 + failsAbove), fill: '+1', ...look},
+    {label: 'usual', data: edge(() => 1), ...look},
+  ];
 }
 
 function drawTrend(name) {
   const {rows, regressions, runs} = machine();
   const points = (row) => rows[row].flatMap((y, x) => (y > 0 ? [{x, y}] : []));
-  const names = ['swapgate/p50', 'swapgate/p99', 'baseline/p50', 'floor/p50', 'yardstick/p50', 'p50', 'p99']
-      .filter((ending) => rows[`${name}/${ending}`]);
-  const datasets = names.map((label, index) => ({
-    label, data: points(`${name}/${label}`), borderColor: colours[index], backgroundColor: colours[index],
-    borderWidth: 1.5, pointRadius: runs.length > 100 ? 0 : 2,
-  }));
-  const marked = new Set(regressions.filter(([, what]) => what === name || what === 'all').map(([index]) => index));
-  datasets.unshift({
-    label: 'regression', data: (datasets[0]?.data ?? []).filter(({x}) => marked.has(x)), showLine: false,
-    pointStyle: 'triangle', pointRadius: 7, backgroundColor: '#d23f3f',
-  });
-  draw('trend', 'line', {datasets}, {
+  const medians = points(medianRow(name)).slice(byId('span').value === 'all' ? 0 : -recentRuns);
+  if (medians.length < 2) return draw('trend', 'line', null);
+  const first = medians[0].x;
+  const lines = ['swapgate/p50', 'p50', 'swapgate/p99', 'p99', 'baseline/p50', 'floor/p50', 'yardstick/p50']
+      .filter((ending) => rows[`${name}/${ending}`]).map((label, index) => ({
+        label, data: points(`${name}/${label}`).filter(({x}) => x >= first), hidden: index > 0,
+        borderColor: colours[index], backgroundColor: colours[index], borderWidth: 1.5, pointRadius: medians.length > 100 ? 0 : 2,
+      }));
+  const begins = new Set(regressions.filter(([, , what]) => what === name || (what === 'all' && name.startsWith('stall/')))
+      .map(([index]) => index));
+  const marks = {
+    label: 'a regression begins', data: medians.filter(({x}) => begins.has(x)), showLine: false,
+    pointStyle: 'triangle', pointRadius: 8, backgroundColor: '#d23f3f', clip: false,
+  };
+  const band = allowanceOf(name, medians);
+  byId('trend-note').textContent = band.length > 0 ? 'A run above the band fails the gate. The legend shows and hides rows.' :
+      'The gate does not judge this case, or has fewer than five earlier runs of it.';
+  return draw('trend', 'line', {datasets: [marks, ...lines, ...band]}, {
     parsing: false, interaction: {mode: 'nearest', intersect: false},
-    plugins: {tooltip: {callbacks: {title: ([item]) => runs[item.parsed.x].join('  ')}}},
-    scales: {x: {type: 'linear', min: 0, max: runs.length - 1, ticks: {precision: 0, callback: commitOf}}, y: logAxis},
+    plugins: {
+      legend: {labels: {filter: ({text}) => text !== 'usual'}},
+      tooltip: {callbacks: {title: ([item]) => runs[item.parsed.x].join('  ')}},
+    },
+    scales: {x: {type: 'linear', min: first, max: medians.at(-1).x, ticks: {precision: 0, callback: commitOf}}, y: logAxis},
   });
 }
 
-function drawSteps(name) {
-  const start = name.replace(/^stall/, 'step');
-  const labels = ['verify', 'rehearse', 'load', 'quiesce', 'checkpoint', 'migrate', 'stage', 'validate', 'retire', 'unload']
-      .filter((step) => newest(`${start}/${step}/p50`) !== null);
-  const datasets = ['p50', 'p99'].map((label, index) => ({
-    label, data: labels.map((step) => newest(`${start}/${step}/${label}`)), backgroundColor: colours[index],
-  }));
-  draw('steps', 'bar', {labels, datasets}, {indexAxis: 'y', scales: {x: logAxis}});
+function drawSteps(module) {
+  const timeOf = (step) => newest(`step/${module}/${step}/p50`);
+  const steps = stepsInOrder.filter((step) => timeOf(step) !== null);
+  const datasets = [['holds the frame', false, colours[2]], ['runs behind it', true, colours[0]]]
+      .map(([label, isBehind, backgroundColor]) => ({
+        label, backgroundColor, grouped: false,
+        data: steps.map((step) => (stepsBehindTheFrame.includes(step) === isBehind ? timeOf(step) : null)),
+      }));
+  const labels = steps.map((step) => `${step}, ${asTime(timeOf(step))}`);
+  draw('steps', 'bar', steps.length > 0 ? {labels, datasets} : null, {indexAxis: 'y', scales: {x: logAxis, y: {ticks: {autoSkip: false}}}});
 }
 
 function drawSizes() {
@@ -63,31 +126,43 @@ function drawSizes() {
   const datasets = [...series].sort().reverse().map(([label, values], index) => ({
     label, data: labels.map((size) => values[size]), borderColor: colours[index], backgroundColor: colours[index],
   }));
-  draw('sizes', 'line', {labels, datasets}, {scales: {y: logAxis}});
+  draw('sizes', 'line', labels.length > 1 ? {labels, datasets} : null, {scales: {y: logAxis}});
 }
 
 function showCase() {
   const name = byId('case').value;
+  showHeadlines(moduleOf(name));
   drawTrend(name);
-  drawSteps(name);
+  drawSteps(moduleOf(name));
+}
+
+function showRegressions() {
+  const {regressions} = machine();
+  byId('regressions').closest('.card').hidden = regressions.length === 0;
+  fillTable(byId('regressions'), ['Began at', 'Last failed at', 'Case', 'Change'], regressions.slice(-20).reverse()
+      .map(([first, last, name, change]) => [commitOf(first), commitOf(last), name, element('span', {className: 'fail'}, percent(change))]));
 }
 
 function showMachine() {
   const {rows, units, runs, regressions} = machine();
   const medians = Object.keys(rows).filter((row) => row.endsWith('/p50') && !row.startsWith('step/')).map((row) => row.slice(0, -4));
-  const cases = [...new Set(medians.map((row) => row.replace(/\/(swapgate|baseline|floor|yardstick)$/, '')))];
+  const cases = [...new Set(medians.map((row) => row.replace(/\/(swapgate|baseline|floor|yardstick)$/, '')))]
+      .filter((name) => rows[medianRow(name)]);
   fillChoices(byId('case'), cases.sort((one, other) => other.startsWith('stall') - one.startsWith('stall')));
-  byId('summary').textContent = `${runs.length} runs, ${new Set(regressions.map(([index]) => index)).size} with a regression; ` +
+  byId('span').parentElement.hidden = runs.length <= recentRuns;
+  byId('summary').textContent = `${counted(runs.length, 'run')}, ${counted(new Set(regressions.map(([first]) => first)).size, 'regression')}; ` +
       `the newest is ${commitOf(runs.length - 1)} at ${runs.at(-1)[1]}`;
   fillTable(byId('percentiles'), ['Row', 'p50', 'p99', 'Unit'],
       medians.map((row) => [row, shown(newest(`${row}/p50`)), shown(newest(`${row}/p99`)), units[`${row}/p50`]]));
-  fillTable(byId('regressions'), ['Commit', 'Case', 'Ratio'], regressions.slice(-50).reverse()
-      .map(([index, name, change]) => [commitOf(index), name, element('span', {className: 'fail'}, `+${Math.round(100 * change - 100)}%`)]));
+  showRegressions();
   drawSizes();
-  showCase();
+  if (cases.length > 0) showCase();
 }
 
-fillChoices(byId('machine'), Object.keys(data));
+fillChoices(byId('machine'), Object.keys(data.machines));
+byId('machine').value = data.newest;
+fillChoices(byId('span'), [`the last ${recentRuns}`, 'all']);
+byId('span').onchange = showCase;
 byId('machine').onchange = showMachine;
 byId('case').onchange = showCase;
 showMachine();

@@ -10,6 +10,7 @@
 
 #include "results/pages.hpp"
 #include "support/os/interception.hpp"
+#include "swapgate/reports/regression.hpp"
 #include "swapgate/reports/writers.hpp"
 #include "system/text.hpp"
 #include "system/tool_error.hpp"
@@ -38,7 +39,9 @@ std::vector<LatencyRun> runs_in(std::string_view text, const Path& file) {
     try {
       if (!split(line.substr(0, 80), " \t\r").empty()) runs.push_back(reports::from_history_line(line));
     } catch (const std::exception& error) {
-      throw ToolError("{}:{}: this is no run of a latency history: {}", file.native(), number, error.what());
+      if (!reports::is_torn_history_line(line))
+        throw ToolError("{}:{}: this is no run of a latency history: {}", file.native(), number, error.what());
+      fmt::print(stderr, "swapgate: {}:{}: this run was cut short, and is left out\n", file.native(), number);
     }
   }
   return runs;
@@ -67,6 +70,34 @@ std::vector<LatencyRun> read_history(const Path& file) {
   return runs_in(read_bytes(file), file);
 }
 
+// It reads up to the first line that is not torn, since a lone brace starts many other files.
+void check_is_a_history(std::string_view text, const Path& file) {
+  std::size_t end = 0;
+  for (std::string_view rest = text; !rest.empty();) {
+    const std::string_view line = take_word(rest, '\n');
+    end = text.size() - rest.size();
+    if (!reports::is_torn_history_line(line)) break;
+  }
+  runs_in(text.substr(0, end), file);
+}
+
+// A job that is run again brings the same line, but for its time.
+bool has_line(std::string_view text, std::string_view line) {
+  const std::string_view timeless = line.substr(0, line.rfind(",\"time\":"));
+  const std::size_t start = text.rfind(timeless);
+  return start != std::string_view::npos &&
+         !reports::is_torn_history_line(text.substr(start, text.find('\n', start) - start));
+}
+
+void print_change(const reports::LatencyChange& change) {
+  const char* word = std::array{"pass ", "noisy", "FAIL "}.at(static_cast<std::size_t>(change.judgement()));
+  const std::string unit = change.reference.empty() ? "us" : "of the " + change.reference;
+  const std::string figures = change.name == "all" ? "the mean of the stalls"
+                                                   : fmt::format("{:.5g} {}, usually {:.5g}, give or take {:.0f}%",
+                                                                 change.now, unit, change.usual, 100 * change.noise);
+  fmt::print("{} {:<36} {:+4.0f}%  {}\n", word, reports::printable(change.name), 100 * change.change(), figures);
+}
+
 }  // namespace
 
 ExitCode record_run(const HistoryRequest& request) {
@@ -76,9 +107,8 @@ ExitCode record_run(const HistoryRequest& request) {
   const os::OwnedHandle file = must(os::open_for_append(request.history));
   if (::flock(os::descriptor_of(file), LOCK_EX) != 0) must<void>(os::failure("lock", request.history));
   const std::string text = read_bytes(request.history);
-  runs_in(std::string_view(text).substr(0, text.find('\n', text.find_first_not_of("\r\n"))),
-          request.history);                                                             // Not some other file.
-  if (contains(text, line.substr(0, line.rfind(",\"time\":")))) return ExitCode::pass;  // A job that was run again.
+  check_is_a_history(text, request.history);
+  if (has_line(text, line)) return ExitCode::pass;
   if (!text.empty() && !text.ends_with('\n')) line = concat("\n", line);
   if (std::cmp_equal(::write(os::descriptor_of(file), line.data(), line.size()), line.size())) return ExitCode::pass;
   fs::resize_file(request.history, text.size());
@@ -90,26 +120,37 @@ ExitCode gate_run(const HistoryRequest& request) {
   const std::vector<LatencyRun> history =
       fs::exists(request.history) ? read_history(request.history) : std::vector<LatencyRun>();
   const std::string machine = machine_of(request);
-  std::vector<const LatencyRun*> earlier;
+  reports::RecentRuns recent;
+  std::size_t earlier = 0;
   for (const LatencyRun& run : history) {
-    if (run.machine == machine && run.rows != rows) earlier.push_back(&run);
+    if (run.machine != machine || run.rows == rows) continue;
+    recent.add(run.rows);
+    ++earlier;
   }
-  const std::vector<reports::RatioChange> changes = reports::compare_ratios(earlier, rows);
-  for (const reports::RatioChange& change : changes) {
-    fmt::print("{} {:<28} {:.4g} of the {}, usually {:.4g} ({:+.0f}%, up to {:+.0f}% is noise)\n",
-               change.is_regression() ? "FAIL" : "pass", reports::printable(change.name), change.now, change.reference,
-               change.usual, (100 * change.now / change.usual) - 100, 100 * change.tolerance);
+  const std::vector<reports::LatencyChange> changes = recent.compare(rows);
+  std::ranges::for_each(changes, print_change);
+  for (const reports::RecentRuns::Case& each : reports::RecentRuns::cases_in(rows)) {
+    if (!changes.empty() && std::ranges::count(changes, each.name, &reports::LatencyChange::name) == 0)
+      fmt::print("skip  {:<36} has too little history\n", reports::printable(each.name));
   }
-  for (const auto& [row, measure] : rows) {
-    const std::string name = row.substr(0, row.rfind(reports::judged_ending));
-    if (name != row && !changes.empty() && std::ranges::count(changes, name, &reports::RatioChange::name) == 0)
-      fmt::print("skip {:<28} has too little history\n", reports::printable(name));
+  const auto any_is = [&](reports::Judgement judgement) {
+    return std::ranges::count(changes, judgement, &reports::LatencyChange::judgement) > 0;
+  };
+  if (any_is(reports::Judgement::regression)) return ExitCode::finding;
+  if (any_is(reports::Judgement::too_noisy)) {
+    std::fflush(stdout);
+    fmt::print(
+        stderr,
+        "swapgate: the runs vary too much to rule out a slowdown of {:.0f}%.\n"
+        "Measure again with more --swaps, while nothing else runs. If your runners differ, give each kind its own "
+        "--machine.\n",
+        100 * reports::most_slowdown_passed);
+    return ExitCode::unchecked;
   }
-  if (std::ranges::any_of(changes, &reports::RatioChange::is_regression)) return ExitCode::finding;
   if (!changes.empty()) return ExitCode::pass;
   fmt::print(stderr,
              "swapgate: nothing was checked: it takes {} runs with these rows from '{}', and {} has {} from there\n",
-             reports::least_history, reports::printable(machine), request.history, earlier.size());
+             reports::least_history, reports::printable(machine), request.history, earlier);
   return ExitCode::unchecked;
 }
 

@@ -9,6 +9,7 @@
 #include "targets/linux/processes.hpp"
 #include "tools/bench/engine_meter.hpp"
 #include "tools/bench/swap_meter.hpp"
+#include "tools/game/game_output.hpp"
 #include "tools/game/subject_game.hpp"
 
 namespace swapgate::harness {
@@ -70,6 +71,58 @@ std::optional<EngineMeter::Obstacle> measure_engine(const MeasureRequest& reques
   return std::nullopt;
 }
 
+// In several hosts, since one host's layout of memory can make all of its swaps quick or slow.
+reports::Measure measure_on_host_core(const MeasureRequest& request, const std::string& name,
+                                      const OutputFolder& output, reports::Samples& samples) {
+  const Path stock_host = Installation::of_this_program().programs / "swapgate-stock-host";
+  const GameOutput game_output;
+  const SupervisorOptions options{.host = request.host.empty() ? stock_host : Path(request.host),
+                                  .host_environment = {"SWAPGATE_HEADLESS=1"},
+                                  .store = game_output.folder() / "store",
+                                  .host_log = game_output.errors_file()};
+  const std::uint64_t hosts = std::clamp<std::uint64_t>(request.swaps / 10, 1, 10);
+  std::vector<double>& stalls = samples[concat("stall/", name, "/swapgate")];
+  Yardstick yardstick;
+  try {
+    for (std::uint64_t host = 1;; ++host) {
+      SwapMeter meter(options, request.module);
+      while (stalls.size() < request.swaps * host / hosts) {
+        stalls.push_back(meter.swap());
+        samples[concat("stall/", name, "/yardstick")].push_back(yardstick.measure());
+      }
+      meter.add_steps(samples, name);
+      if (host < hosts) continue;
+      output.write("swap.trace.json", reports::to_trace_events(meter.last_swap()));
+      return {"bytes", static_cast<double>(meter.checkpoint()->bytes.size())};
+    }
+  } catch (const ToolError& error) {
+    throw ToolError("{}", game_output.explain(error.what()));
+  }
+}
+
+void measure_under_subject(const MeasureRequest& request, const std::string& name, reports::Samples& samples) {
+  const Subject subject = find_subject(Installation::of_this_program(), request.subject);
+  prepare(subject);
+  const Artifact module{read_bytes(request.module)};
+  SubjectGame game(subject, module);
+  std::vector<double> steps(21);
+  for (double& step : steps) step = time_of([&] { game.step(1); });
+  Yardstick yardstick;
+  for (std::uint64_t done = 0; done < request.swaps; ++done) {
+    samples[concat("stall/", name, "/swapgate")].push_back(swap_under(game, subject, reports::percentile(steps, 50)));
+    samples[concat("stall/", name, "/yardstick")].push_back(yardstick.measure());
+  }
+}
+
+void print_table(const reports::Samples& samples) {
+  fmt::print("{:<44} {:>10} {:>10} {:>10}\n", "microseconds", "p50", "p99", "worst");
+  for (const auto& [row, times] : samples) {
+    const bool has_p99 = times.size() >= reports::least_samples_for_p99;
+    fmt::print("{:<44} {:>10.1f} {:>10} {:>10.1f}\n", reports::printable(row), reports::percentile(times, 50),
+               has_p99 ? fmt::format("{:.1f}", reports::percentile(times, 99)) : "-", std::ranges::max(times));
+  }
+}
+
 }  // namespace
 
 reports::ExitCode measure(const MeasureRequest& request) {
@@ -77,46 +130,22 @@ reports::ExitCode measure(const MeasureRequest& request) {
     throw ToolError("bench needs a module's file, or --module and an engine's command");
   own_descendants();
   const OutputFolder output(request.out, {"bench.json", "swap.trace.json"});
-  const Installation installation = Installation::of_this_program();
   const std::string name =
       request.name.empty() ? Path(request.module + request.engine.module).stem().native() : request.name;
   reports::Samples samples;
-  std::vector<double>& stalls = samples[concat("stall/", name, "/swapgate")];
-  std::vector<double>& yardsticks = samples[concat("stall/", name, "/yardstick")];
-  const auto repeat = [&](const auto& swap) {
-    for (Yardstick yardstick; stalls.size() < request.swaps; yardsticks.push_back(yardstick.measure()))
-      stalls.push_back(swap());
-  };
+  reports::Measurements rows;
   if (request.engine.is_given()) {
     if (const auto obstacle = measure_engine(request, name, samples)) {
       fmt::print(stderr, "swapgate: nothing was measured: {}\n", reports::clipped(*obstacle));
       return reports::ExitCode::unchecked;
     }
   } else if (request.subject.empty()) {
-    const TemporaryFolder folder;
-    SwapMeter meter({.host = request.host.empty() ? installation.programs / "swapgate-stock-host" : Path(request.host),
-                     .host_environment = {"SWAPGATE_HEADLESS=1"},
-                     .store = folder.path() / "store"},
-                    request.module);
-    repeat([&] { return meter.swap(); });
-    meter.add_steps(samples, name);
-    output.write("swap.trace.json", reports::to_trace_events(meter.last_swap()));
+    rows["state-size/" + name] = measure_on_host_core(request, name, output, samples);
   } else {
-    const Subject subject = find_subject(installation, request.subject);
-    prepare(subject);
-    const Artifact module{read_bytes(request.module)};
-    SubjectGame game(subject, module);
-    std::vector<double> steps(21);
-    for (double& step : steps) step = time_of([&] { game.step(1); });
-    repeat([&] { return swap_under(game, subject, reports::percentile(steps, 50)); });
+    measure_under_subject(request, name, samples);
   }
-  const reports::Measurements rows = reports::percentiles_of(samples);
-  for (const auto& [row, measure] : rows) {
-    if (row.ends_with("/p50")) {
-      const std::string stem = row.substr(0, row.size() - 4);
-      fmt::print("{:<44} p50 {:>10.1f} us   p99 {:>10.1f} us\n", stem, measure.value, rows.at(stem + "/p99").value);
-    }
-  }
+  print_table(samples);
+  rows.merge(reports::percentiles_of(samples));
   output.write("bench.json", reports::to_bench_json(rows));
   return reports::ExitCode::pass;
 }

@@ -1,4 +1,4 @@
-// Measurements, their history, and whether they have got worse.
+// Measurements, and the files that hold them.
 #pragma once
 
 #include <map>
@@ -14,8 +14,7 @@ struct Measure {
 
   bool operator==(const Measure&) const = default;
 };
-// Smaller is better. A row CASE/swapgate/p50 is judged against CASE/baseline/p50, CASE/floor/p50 or CASE/yardstick/p50.
-inline constexpr std::string_view judged_ending = "/swapgate/p50";
+// By row. Smaller is better.
 using Measurements = std::map<std::string, Measure>;
 
 struct LatencyRun {
@@ -29,7 +28,9 @@ struct LatencyRun {
 double percentile(std::vector<double> samples, double percent);
 // Microseconds, by name.
 using Samples = std::map<std::string, std::vector<double>>;
-// NAME/p50 and NAME/p99 of each.
+// With fewer, the 99th percentile would only be the worst sample.
+inline constexpr std::size_t least_samples_for_p99 = 100;
+// NAME/p50 of each, and NAME/p99 of those with enough samples.
 Measurements percentiles_of(const Samples& samples);
 
 // github-action-benchmark's customSmallerIsBetter. The readers throw std::exception.
@@ -39,22 +40,10 @@ std::string to_bencher_json(const Measurements& rows);
 // A history is a file of such lines.
 std::string to_history_line(const LatencyRun& run);
 LatencyRun from_history_line(std::string_view line);
+// Whether it is the start of such a line, as a job leaves it that dies while it writes.
+bool is_torn_history_line(std::string_view line);
 
-struct RatioChange {
-  std::string name;       // The case, or "all" for their geometric mean.
-  std::string reference;  // The row that it is divided by.
-  double usual = 1;
-  double now = 1;
-  double tolerance = 0;
-
-  [[nodiscard]] bool is_regression() const { return now > usual * (1 + tolerance); }
-};
-inline constexpr std::size_t least_history = 5;
-inline constexpr std::size_t history_window = 20;
-// Against the newest of those earlier runs. A case that fewer than `least_history` of them have is left out.
-std::vector<RatioChange> compare_ratios(const std::vector<const LatencyRun*>& earlier, const Measurements& rows);
-
-// For the dashboard's page: by machine, each row as a column, and the runs that were regressions.
+// For the dashboard's page, of at least one run: by machine, each row as a column, with what the gate allowed and said.
 std::string to_dashboard_data(const std::vector<LatencyRun>& history);
 
 struct TimelineSpan {
