@@ -4,7 +4,6 @@
 #include <cstring>
 
 #include "support/invariant.hpp"
-#include "support/os/freed_memory.hpp"
 
 namespace swapgate {
 namespace {
@@ -218,7 +217,10 @@ void Instance::end(bool has_successor) noexcept {
   if (services_.caller().phase == Phase::retired) return;
   const Activity activity(context_.frame_heartbeat(), Step::retire, generation());
   services_.begin_retiring(has_successor);
-  const os::IgnoredFrees ignored;
+  // Giving back a large state's blocks takes a fifth of the stall, so the unload does it. A tool must see each at once.
+  const bool postpones =
+      has_successor && services_.caller().origin != Origin::rehearsal && context_.settings.keeps_journal == 0;
+  const os::IgnoredFrees ignored(postpones ? &postponed_frees_ : nullptr);
   if (exists_) destroyed_ = ask_module(table_.destroy, state_);
   if (!destroyed_)
     context_.notify(Topic::misuse, Reason::destroy_failed, generation(), "destroy failed: ", destroyed_.text());

@@ -3,6 +3,7 @@
 #include "instance_services.hpp"
 #include "leftover_watch.hpp"
 #include "support/module_call.hpp"
+#include "support/os/freed_memory.hpp"
 #include "swapgate/module.h"
 
 namespace swapgate {
@@ -27,6 +28,8 @@ class Instance {
   [[nodiscard]] Attempt<> go_past(Step step) const;
   // Destroys the instance, if there is one, and takes back what it held. A second call does nothing.
   void end(bool has_successor = false) noexcept;
+  // On the loader's thread: gives the allocator what `end` has deleted.
+  void free_postponed() noexcept { postponed_frees_.free_all(); }
   // Says what became of the state that it was staged with. It is for after the commit.
   void report_state() const noexcept;
 
@@ -55,6 +58,7 @@ class Instance {
   InstanceServices services_;  // Outlives the code, whose static destructors may call it.
   LeftoverWatch leftovers_;
   std::unique_ptr<ModuleCode> code_;
+  os::PostponedFrees postponed_frees_;
   swg_module table_{};
   Declaration declaration_;
   std::vector<std::string> changes_;  // These three are of its restore.

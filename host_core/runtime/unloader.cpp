@@ -15,6 +15,7 @@ void Unloader::unload(Module module) noexcept {
   if (!module) return;
   const GenerationId generation = module->generation();
   const Activity activity(context_.loader_heartbeat(), Step::unload, generation);
+  module->free_postponed();
   const os::AddressRange range = module->code() != nullptr ? module->code()->range() : os::AddressRange();
   if (range.begin == range.end) return;  // It never was loaded, or is a part of the program.
 

@@ -1,5 +1,7 @@
 // Ordinary C++ state that only a real host can judge: freed memory, occasions, and a library of its own. The variable
 // HUNTER_QUARRY says what its pointer is left pointing at, and HUNTER_DIARY names a file for its calls.
+#include <malloc.h>
+
 #include <cstdio>
 #include <cstdlib>
 #include <memory>
@@ -25,7 +27,21 @@ void write_diary(const char* call, swapgate::Occasion occasion) {
   std::fclose(diary);
 }
 
+// Notes as it ends whether the allocator still counts the hoard, which is too large for its heap.
+struct HoardWitness {
+  static constexpr std::size_t bytes = std::size_t{64} << 20U;
+  const char* when = nullptr;
+
+  ~HoardWitness() {
+    if (when != nullptr)
+      write_diary((std::string(when) + (::mallinfo2().hblkhd >= bytes ? " held" : " freed")).c_str(), {});
+  }
+};
+HoardWitness witness_of_unload;
+
 struct Hunter {
+  swapgate::Transient<HoardWitness> witness_of_destroy;
+  swapgate::Transient<std::vector<char>> hoard;
   std::unique_ptr<Prey> prey;
   Prey* quarry = nullptr;
   std::shared_ptr<int> charm;
@@ -58,7 +74,12 @@ struct Hunter {
     prey = std::make_unique<Prey>();
     quarry = prey.get();
     if (how == "charmed") charm.reset(&prey->health, [](int*) {});
-    if (how == "kept" || how == "charmed") return;
+    if (how == "hoarded") {
+      hoard->reserve(HoardWitness::bytes);
+      witness_of_destroy->when = "destroy";
+      witness_of_unload.when = "unload";
+    }
+    if (how == "kept" || how == "charmed" || how == "hoarded") return;
     prey.reset();
     if (how == "reused") tracks.resize(sizeof(Prey) / sizeof(int));
     if (how == "stray") quarry = (*stray = std::make_unique<Prey>()).get();

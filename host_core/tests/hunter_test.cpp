@@ -1,5 +1,6 @@
 // A module of ordinary C++, under a supervisor.
 #include <gmock/gmock.h>
+#include <malloc.h>
 
 #include "client.hpp"
 #include "support/os/file.hpp"
@@ -80,6 +81,13 @@ TEST_F(HunterTest, StartAndFinishAreToldWhyTheyRun) {
   const std::string rehearsal = "start rehearsal\nfinish rehearsal\n";
   EXPECT_EQ(diary(), concat(rehearsal, "start first_start\n", rehearsal, "start reload\nfinish reload\n", rehearsal,
                             "start reload\nfinish refusal\nstart recovery\nfinish stop\n"));
+}
+
+TEST_F(HunterTest, ASwapLeavesTheOldStatesMemoryForTheUnloadToFree) {
+  if (::mallinfo2().arena == 0) GTEST_SKIP() << "a sanitizer has replaced the allocator";
+  start("hoarded");
+  ASSERT_EQ(reload().cause, "");
+  EXPECT_THAT(diary(), ::testing::EndsWith("finish reload\ndestroy held \nunload freed \n"));
 }
 
 TEST_F(HunterTest, AFinishThatCannotBeToldDoesNotRunInARehearsal) {

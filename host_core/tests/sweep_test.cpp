@@ -142,9 +142,12 @@ class ProcessSweep : public ::testing::TestWithParam<Manner> {
     scratch.write("after-frame", order(nth));
     EXPECT_EQ(client.next_frame(), "score 1");
     const Outcome outcome = client.await(client.supervisor.reload(module));
+    // The host may have died, and been recovered, before the reload began.
+    const std::size_t recoveries_before_answer = client.recoveries.size();
     const std::string frame = client.next_frame();
     // Not by the active generation: a host may run its frame while another of its threads is ending it.
-    const bool is_new = client.recoveries.empty() ? outcome.ok() : client.recoveries.back().generation == 2;
+    const bool stayed_swapped = outcome.ok() && client.recoveries.size() == recoveries_before_answer;
+    const bool is_new = stayed_swapped || (!client.recoveries.empty() && client.recoveries.back().generation == 2);
     const std::uint64_t kept = client.recoveries.empty() ? 1 : client.recoveries.back().frame;
     EXPECT_EQ(frame, concat("score ", kept + (is_new ? 10 : 1)));
     EXPECT_TRUE(can_succeed || !is_new);

@@ -10,6 +10,9 @@
 #include <cstring>
 #include <string_view>
 
+// NOLINTNEXTLINE(bugprone-reserved-identifier): AddressSanitizer's own name. It is null without that.
+extern "C" [[gnu::weak]] int __asan_address_is_poisoned(const volatile void* address);
+
 namespace swapgate::os {
 namespace {
 
@@ -23,6 +26,7 @@ constexpr std::size_t marks_in_region = std::size_t{1} << (region_bits - granule
 using Region = std::atomic<std::uint8_t*>;
 std::atomic<Region*> freed_regions;
 thread_local bool ignores_frees = false;
+thread_local PostponedFrees* postponed_frees = nullptr;
 
 void* map_zeros(std::size_t size) {
   void* memory = ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -91,15 +95,25 @@ void* watched_calloc(std::size_t count, std::size_t size) {
 
 template <int Number, class... More>
 void watched_sized_delete(void* block, std::size_t size, More... more) {
+  const auto original = reinterpret_cast<void (*)(void*, std::size_t, More...)>(original_import<Number>.load());
+  if constexpr (sizeof...(More) == 0) {
+    if (postponed_frees != nullptr) return postponed_frees->add(original, block, size);
+  }
   if (!ignores_frees) mark_block(block, size, 1);
-  reinterpret_cast<void (*)(void*, std::size_t, More...)>(original_import<Number>.load())(block, size, more...);
+  original(block, size, more...);
 }
 
 // With no size, only a pointer to the start of the block is known to be stale.
 template <int Number, class... More>
 void watched_delete(void* block, More... more) {
+  constexpr auto original = [](void* address, std::size_t, More... rest) {
+    reinterpret_cast<void (*)(void*, More...)>(original_import<Number>.load())(address, rest...);
+  };
+  if constexpr (sizeof...(More) == 0) {
+    if (postponed_frees != nullptr) return postponed_frees->add(original, block, 0);
+  }
   if (!ignores_frees) mark_block(block, 1, 1);
-  reinterpret_cast<void (*)(void*, More...)>(original_import<Number>.load())(block, more...);
+  original(block, 0, more...);
 }
 
 template <int Number>
@@ -198,8 +212,15 @@ std::string_view folder_of(const dl_phdr_info& image) {
 
 }  // namespace
 
-IgnoredFrees::IgnoredFrees() noexcept { ignores_frees = true; }
-IgnoredFrees::~IgnoredFrees() { ignores_frees = false; }
+IgnoredFrees::IgnoredFrees(PostponedFrees* postponed) noexcept {
+  ignores_frees = true;
+  postponed_frees = __asan_address_is_poisoned == nullptr ? postponed : nullptr;
+}
+
+IgnoredFrees::~IgnoredFrees() {
+  ignores_frees = false;
+  postponed_frees = nullptr;
+}
 
 void watch_allocations(AddressRange library) noexcept {
   if (library.begin == library.end) return;
