@@ -44,6 +44,16 @@ add_library_of_layers(swapgate_harness ${library_layers})
 target_link_libraries(swapgate_harness PUBLIC fmt::fmt swapgate::authoring swapgate_reports PkgConfig::elfutils
                                        PRIVATE PNG::PNG PkgConfig::libedit ${IBERTY} ${ZYDIS})
 
+# Without wabt, `inspect` answers a WebAssembly file with the package to install.
+option(SWAPGATE_WITH_WABT "Read WebAssembly files, if wabt is installed" ON)
+find_library(WABT wabt)
+find_path(WABT_INCLUDE_DIR wabt/binary-reader-nop.h)
+if(SWAPGATE_WITH_WABT AND WABT AND WABT_INCLUDE_DIR)
+  set_property(SOURCE debug_info/wasm/parser.cpp PROPERTY COMPILE_DEFINITIONS SWAPGATE_HAS_WABT)
+  target_include_directories(debug_info_layer SYSTEM PRIVATE ${WABT_INCLUDE_DIR})
+  target_link_libraries(swapgate_harness PRIVATE ${WABT})
+endif()
+
 add_executable(swapgate $<TARGET_OBJECTS:cli_layer>)
 target_link_libraries(swapgate PRIVATE swapgate_harness)
 set_target_properties(swapgate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

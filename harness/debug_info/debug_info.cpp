@@ -4,6 +4,7 @@
 
 #include "debug_info/coff/reader.hpp"
 #include "debug_info/dwarf/reader.hpp"
+#include "debug_info/wasm/reader.hpp"
 #include "system/mapped_file.hpp"
 
 namespace swapgate::harness {
@@ -15,6 +16,7 @@ std::unique_ptr<DebugReader> open_any_reader(const Path& library) {
   const MappedFile file(library);
   switch (format_of(file.bytes()).value_or(ImageFormat::elf)) {
     case ImageFormat::pe: return coff::open_reader(library, file);
+    case ImageFormat::wasm: return wasm::open_reader(library, file);
     case ImageFormat::elf: break;
   }
   return dwarf::open_reader(library);
@@ -40,6 +42,8 @@ const DefinedSymbol* DebugInfo::symbol_at(std::uint64_t address) const {
 }
 
 bool DebugInfo::has_entries() const { return reader_->has_entries(); }
+
+std::uint64_t DebugInfo::pointer_bytes() const { return reader_->pointer_bytes(); }
 
 const std::string& DebugInfo::gap() const { return reader_->gap(); }
 

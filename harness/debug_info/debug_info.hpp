@@ -32,6 +32,7 @@ class DebugInfo {
 
   // Whether there is more than the symbols.
   [[nodiscard]] bool has_entries() const;
+  [[nodiscard]] std::uint64_t pointer_bytes() const;
   // Why some or all of the debug info is missing, with the cure. Empty if none is.
   [[nodiscard]] const std::string& gap() const;
   // The folders in which its sources were compiled.

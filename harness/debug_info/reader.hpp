@@ -54,6 +54,7 @@ class DebugReader {
 
   [[nodiscard]] virtual DefinedSymbols read_symbols() const = 0;
   [[nodiscard]] virtual bool has_entries() const = 0;
+  [[nodiscard]] virtual std::uint64_t pointer_bytes() const { return 8; }
   [[nodiscard]] virtual const std::string& gap() const = 0;
   [[nodiscard]] virtual std::set<Path> build_folders() const = 0;
   [[nodiscard]] virtual std::vector<reports::SourceLine> lines_at(std::uint64_t address) const = 0;

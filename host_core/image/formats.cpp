@@ -17,10 +17,21 @@ struct FormatReader {
   tl::expected<ImageFacts, Obstacle> (*examine)(std::string_view bytes);
 };
 
+// Also for a file that ends within those bytes.
+bool starts_as_wasm(std::string_view bytes) {
+  return !bytes.empty() && std::string_view("\0asm", 4).starts_with(bytes.substr(0, 4));
+}
+
+// No host loads one, so its reader is the harness's.
+tl::expected<ImageFacts, Obstacle> refuse_wasm(std::string_view /*bytes*/) {
+  return no_library("it is a WebAssembly module");
+}
+
 // The first is this system's own.
 constexpr auto format_readers = std::to_array<FormatReader>({
     {ImageFormat::elf, "an ELF file", elf::recognizes, elf::examine},
     {ImageFormat::pe, "a Windows PE file", pe::recognizes, pe::examine},
+    {ImageFormat::wasm, "a WebAssembly module", starts_as_wasm, refuse_wasm},
 });
 
 const FormatReader& reader_of(ImageFormat format) {

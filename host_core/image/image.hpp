@@ -24,6 +24,7 @@ inline constexpr std::string_view any_sdk = "*";
 enum class ImageFormat : std::uint8_t {
   elf,
   pe,
+  wasm,
 };
 
 enum class SymbolKind : std::uint8_t {

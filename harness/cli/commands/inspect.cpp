@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "cli/review.hpp"
 #include "system/tool_error.hpp"
 #include "targets/linux/processes.hpp"
@@ -32,6 +34,10 @@ Review inspect_against_revision(const InspectArguments& arguments, InspectionReq
 
 Review inspect_as_asked(const InspectArguments& arguments) {
   InspectionRequest request = arguments.request;
+  if (const std::vector<std::string> uses{"same", "copied", "fresh"};
+      !request.memory.empty() && std::ranges::count(uses, request.memory) == 0) {
+    throw ToolError("--memory takes same, copied or fresh, and not '{}'", request.memory);
+  }
   if (!arguments.restarts_file.empty()) request.restarts = read_bytes(arguments.restarts_file);
   if (!arguments.build.empty()) return inspect_against_revision(arguments, request);
   if (!request.against.empty() && !fs::exists(request.against)) {
@@ -76,6 +82,8 @@ void add_inspect(Command& program) {
   command.list("--opaque", "NAME", request.opaque, "A type, member or export that is not to be compared");
   command.list("--behind", "MEMBER=TYPE", request.behind, "The type that a void* of the state points to")
       .needs(against);
+  command.text("--memory", "same|copied|fresh", request.memory,
+               "What a WebAssembly host does with the old memory (default: same, if the module imports it)");
   command.text("--restarts", "FILE", arguments.restarts_file, "Has the lines that declare a change to need a restart");
   command.list("--third-party", "PATH", request.third_party, "Sources that are a library's, and not yours");
   command.list("--own", "PATH", request.own, "Sources that are yours, whatever their folder is called");

@@ -57,6 +57,13 @@ Die Die::unit() const {
   return ::dwarf_diecu(&die_, &unit, nullptr, nullptr) != nullptr ? Die(unit) : Die();
 }
 
+std::uint64_t Die::pointer_bytes() const {
+  Dwarf_Die unit;
+  std::uint8_t bytes = 8;
+  ::dwarf_diecu(&die_, &unit, &bytes, nullptr);
+  return bytes;
+}
+
 reports::SourceLine Die::declared_at() const { return read_line(DW_AT_decl_file, DW_AT_decl_line); }
 
 reports::SourceLine Die::called_at() const { return read_line(DW_AT_call_file, DW_AT_call_line); }

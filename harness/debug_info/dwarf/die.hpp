@@ -38,6 +38,7 @@ class Die {
   [[nodiscard]] Die unstubbed() const;
 
   [[nodiscard]] Die unit() const;
+  [[nodiscard]] std::uint64_t pointer_bytes() const;
   [[nodiscard]] reports::SourceLine declared_at() const;
   // Of an inlined call.
   [[nodiscard]] reports::SourceLine called_at() const;

@@ -8,7 +8,6 @@ namespace swapgate::harness::dwarf {
 namespace {
 
 constexpr int chain_limit = 100'000;
-constexpr std::uint64_t pointer_bytes = 8;
 
 const Graph graph;
 
@@ -140,11 +139,11 @@ std::optional<std::uint64_t> Graph::size_of(const TypeView& type) const {
     count_link(links);
     elements *= element.count().value_or(0);
   }
-  if (element.shape() == Shape::pointer) return elements * pointer_bytes;
+  if (element.shape() == Shape::pointer) return elements * die_of(element.entry).pointer_bytes();
   if (element.shape() == Shape::member_pointer) {
     // One to a function also holds an adjustment of `this`.
     const std::uint64_t words = element.inner().shape() == Shape::function ? 2 : 1;
-    return elements * words * pointer_bytes;
+    return elements * words * die_of(element.entry).pointer_bytes();
   }
   const auto each = die_of(element.entry).number(DW_AT_byte_size);
   if (!each) return std::nullopt;

@@ -43,13 +43,14 @@ class Reader final : public DebugReader {
 
   [[nodiscard]] DefinedSymbols read_symbols() const override;
   [[nodiscard]] bool has_entries() const override { return !units_.empty(); }
+  [[nodiscard]] std::uint64_t pointer_bytes() const override {
+    return units_.empty() ? DebugReader::pointer_bytes() : units_.front().pointer_bytes();
+  }
   [[nodiscard]] const std::string& gap() const override { return gap_; }
   [[nodiscard]] std::set<Path> build_folders() const override;
   [[nodiscard]] std::vector<reports::SourceLine> lines_at(std::uint64_t address) const override;
   [[nodiscard]] Entry declaration_of(const DefinedSymbol& variable) const override;
-  void read_names(NameTable& names) const override {
-    for (const Die& unit : units_) add_names(unit, names);
-  }
+  void read_names(NameTable& names) const override;
 
  private:
   // With split DWARF, the line table and the entries of one source file are in two units.
@@ -60,6 +61,8 @@ class Reader final : public DebugReader {
 
   void read_units(Dwarf* dwarf);
   void note_absence();
+  [[nodiscard]] const Variables& variables() const;
+  [[nodiscard]] DefinedSymbols with_described_variables(DefinedSymbols defined) const;
 
   Path path_;
   std::optional<ForeignFile> foreign_;
@@ -128,7 +131,7 @@ void Reader::read_units(Dwarf* dwarf) {
 }
 
 DefinedSymbols Reader::read_symbols() const {
-  if (foreign_) return foreign_->symbols;
+  if (foreign_) return foreign_->has_only_function_symbols ? with_described_variables(foreign_->symbols) : foreign_->symbols;
   DefinedSymbols defined;
   if (image_ == nullptr) return defined;
   const int count = ::dwfl_module_getsymtab(image_);
@@ -169,13 +172,36 @@ std::vector<reports::SourceLine> Reader::lines_at(std::uint64_t address) const {
   return {};
 }
 
-Entry Reader::declaration_of(const DefinedSymbol& variable) const {
+const Variables& Reader::variables() const {
   if (!variables_) {
     variables_.emplace();
     for (const CodeUnit& unit : code_units_) add_variables(unit.entries, *variables_);
   }
+  return *variables_;
+}
+
+DefinedSymbols Reader::with_described_variables(DefinedSymbols defined) const {
+  // A linker gives what it has dropped one of the last addresses, or in older versions the first.
+  const std::uint64_t dropped = (pointer_bytes() == 4 ? UINT32_MAX : UINT64_MAX) - 1;
+  const auto add = [&](const std::map<std::uint64_t, Die>& places, SymbolKind kind, std::vector<DefinedSymbol>& list) {
+    for (const auto& [address, variable] : places) {
+      if (address >= dropped || variable.symbol_name().empty()) continue;
+      list.push_back({.name = variable.symbol_name(),
+                      .address = address,
+                      .size = type_held_by(variable).size().value_or(0),
+                      .kind = kind,
+                      .is_global = variable.flag(DW_AT_external)});
+    }
+  };
+  add(variables().by_address, SymbolKind::variable, defined.at_addresses);
+  add(variables().by_thread_offset, SymbolKind::thread_variable, defined.thread_variables);
+  defined.is_stripped = units_.empty();
+  return defined;
+}
+
+Entry Reader::declaration_of(const DefinedSymbol& variable) const {
   const bool is_thread_local = variable.kind == SymbolKind::thread_variable;
-  const auto& places = is_thread_local ? variables_->by_thread_offset : variables_->by_address;
+  const auto& places = is_thread_local ? variables().by_thread_offset : variables().by_address;
   auto found = places.find(variable.address);
   // In split DWARF, GCC gives an address in the TLS segment in place of the offset.
   if (found == places.end() && is_thread_local) found = places.find(tls_start_ + variable.address);

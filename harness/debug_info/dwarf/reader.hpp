@@ -14,6 +14,7 @@ struct ForeignFile {
   MappedFile file;
   std::vector<DebugSection> sections;
   DefinedSymbols symbols;  // Their names must last as long as the reader, as those in the file's bytes do.
+  bool has_only_function_symbols = false;  // Then its variables are those that the DWARF describes.
 };
 
 std::unique_ptr<DebugReader> open_reader(const Path& library, ForeignFile foreign);

@@ -2,10 +2,13 @@
 
 #include <dwarf.h>
 
+#include <span>
+
 namespace swapgate::harness::dwarf {
 namespace {
 
 constexpr int variable_depth_limit = 200;
+constexpr unsigned char wasm_location = 0xed;  // DW_OP_WASM_location
 
 // The number that the first step of a location pushes, which split DWARF keeps in a table.
 std::optional<std::uint64_t> first_operand(Dwarf_Attribute& location, const Dwarf_Op* steps, bool is_indexed) {
@@ -17,12 +20,30 @@ std::optional<std::uint64_t> first_operand(Dwarf_Attribute& location, const Dwar
   return number;
 }
 
+// In WebAssembly, a base from a global plus an offset: for a side module's statics, and for a thread's variables. libdw
+// does not decode that.
+void add_if_based(const Die& variable, Dwarf_Attribute& location, const Dwarf_Block& block, Variables& variables) {
+  constexpr std::size_t base_bytes = 6;  // The operation, the kind of place, and the global's number.
+  if (block.length < base_bytes + 3 || block.data[1] != 3 || block.data[block.length - 1] != DW_OP_plus) return;
+  const std::span operand(block.data + base_bytes + 1, block.length - base_bytes - 2);
+  Dwarf_Op step{.atom = block.data[base_bytes]};
+  const bool is_indexed = step.atom == DW_OP_addrx;
+  if (operand.size() > sizeof step.number) return;
+  for (std::size_t index = 0; index < operand.size(); ++index) {
+    const std::uint64_t byte = operand[index];
+    step.number |= is_indexed ? (byte & 0x7fU) << (7 * index) : byte << (8 * index);
+  }
+  auto& places = is_indexed || step.atom == DW_OP_addr ? variables.by_address : variables.by_thread_offset;
+  if (const auto place = first_operand(location, &step, is_indexed)) places.emplace(*place, variable);
+}
+
 void add_if_fixed(const Die& variable, Variables& variables) {
   Dwarf_Attribute location;
   if (::dwarf_attr(variable.raw(), DW_AT_location, &location) == nullptr) return;
   // Most are locals, and libdw would keep each expression that it decodes.
   Dwarf_Block block;
   if (::dwarf_formblock(&location, &block) != 0 || block.length < 2 || *block.data == DW_OP_fbreg) return;
+  if (*block.data == wasm_location) return add_if_based(variable, location, block, variables);
   Dwarf_Op* steps = nullptr;
   std::size_t count = 0;
   if (::dwarf_getlocation(&location, &steps, &count) != 0 || count == 0) return;

@@ -13,10 +13,11 @@ std::vector<std::uint64_t> node_offsets(const ObjectModel& model, const std::vec
   const auto first_alignment = model.alignment_of(arguments[0].type);
   const auto first_size = model.size_of(arguments[0].type);
   if (!first_alignment || !first_size) return {};
-  if (!kind.has_pairs) return {round_up(kind.node_header, *first_alignment)};
+  const std::uint64_t header = kind.node_header / 8 * model.pointer_bytes();
+  if (!kind.has_pairs) return {round_up(header, *first_alignment)};
   const auto second_alignment = model.alignment_of(arguments[1].type);
   if (!second_alignment) return {};
-  const std::uint64_t start = round_up(kind.node_header, std::max(*first_alignment, *second_alignment));
+  const std::uint64_t start = round_up(header, std::max(*first_alignment, *second_alignment));
   return {start, start + round_up(*first_size, *second_alignment)};
 }
 

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "debug_info/wasm/facts.hpp"
+#include "tools/inspect/wasm/checks.hpp"
+
 namespace swapgate::harness {
 
 const InspectedFormat& inspected_format(ImageFormat format) {
@@ -18,6 +21,10 @@ const InspectedFormat& inspected_format(ImageFormat format) {
                  {"floats", check_float_modes},
                  {"hazards", check_hazards},
                  {"shared-types", check_shared_types}}},
+      {.format = ImageFormat::wasm,
+       .architecture = wasm::architecture,
+       .parts = {{"linking", wasm::check_interface}, {"entries", check_entries}, {"statics", check_statics}},
+       .check_reload = wasm::check_reload},
       {.format = ImageFormat::pe,
        .architecture = native_architecture,
        .parts = {{"entries", check_entries}, {"statics", check_statics}, {"shared-types", check_shared_types}}},

@@ -15,6 +15,8 @@ struct InspectedFormat {
   ImageFormat format;
   std::string_view architecture;  // That a module must have.
   std::vector<Part> parts;
+  // What else it asks of a reload, after that. With no old build, `old` is the module itself.
+  void (*check_reload)(const Inspection& inspection, const Inspected& old) = nullptr;
 };
 
 const InspectedFormat& inspected_format(ImageFormat format);

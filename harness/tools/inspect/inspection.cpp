@@ -1,5 +1,6 @@
 #include "tools/inspect/inspection.hpp"
 
+#include "debug_info/wasm/module.hpp"
 #include "system/tool_error.hpp"
 #include "tools/inspect/formats.hpp"
 #include "tools/inspect/parts.hpp"
@@ -31,6 +32,21 @@ const InspectedFormat& expected_format(const LibraryFile& module, const std::opt
   if (host) return inspected_format(host->facts().format);
   const LibraryFile& model = old && old->flaw() == nullptr ? *old : module;
   return inspected_format(format_of(model.bytes()).value_or(ImageFormat::elf));
+}
+
+// With no old file, the module is its own old build.
+void compare_builds(const Inspection& inspection, const InspectedFormat& format, const LibraryFile* old_file) {
+  std::optional<DebugInfo> old_debug;
+  std::optional<Inspected> old_build;
+  attempt(inspection.review, "types", [&] {
+    if (old_file != nullptr) old_build.emplace(Inspected{*old_file, old_debug.emplace(old_file->path())});
+    if (old_file == nullptr && inspection.request.states.empty()) return;
+    check_types(old_build ? *old_build : inspection.module, inspection.module, inspection.request, inspection.authors,
+                inspection.review);
+  });
+  if (format.check_reload == nullptr) return;
+  attempt(inspection.review, "reload",
+          [&] { format.check_reload(inspection, old_build ? *old_build : inspection.module); });
 }
 
 }  // namespace
@@ -77,13 +93,20 @@ Review inspect(const InspectionRequest& request) {
   }
   if (!request.against.empty()) old_file.emplace(request.against);
   const InspectedFormat& format = expected_format(file, host, old_file);
+  if (!request.memory.empty() && format.format != ImageFormat::wasm) {
+    throw ToolError("--memory is for WebAssembly modules, and {} is none", request.module);
+  }
   if (old_file) {
     if (const auto obstacle = old_file->load_obstacle(format.format, format.architecture)) {
       throw ToolError("{} cannot be compared with: {}", request.against, obstacle->cause);
     }
   }
   if (const auto obstacle = file.load_obstacle(format.format, format.architecture)) {
-    review.error("file", {.rule = obstacle->rule, .message = obstacle->cause, .cure = obstacle->cure});
+    if (obstacle->rule == wasm::undecodable) {
+      review.unchecked("file", concat(obstacle->cause, "; ", obstacle->cure));
+    } else {
+      review.error("file", {.rule = obstacle->rule, .message = obstacle->cause, .cure = obstacle->cure});
+    }
     return review;
   }
   review.checked({"truncated", "not-a-library", "wrong-architecture"});
@@ -111,13 +134,7 @@ Review inspect(const InspectionRequest& request) {
                               .authors = *authors,
                               .review = review};
   for (const Part& part : format.parts) attempt(review, part.name, [&] { part.check(inspection); });
-  attempt(review, "types", [&] {
-    if (old_file) {
-      check_types({*old_file, DebugInfo(old_file->path())}, module, request, *authors, review);
-    } else if (!request.states.empty()) {
-      check_types(module, module, request, *authors, review);
-    }
-  });
+  compare_builds(inspection, format, old_file ? &*old_file : nullptr);
   settle_restart(module_name(request.module), request.restarts, review);
   return review;
 }

@@ -20,6 +20,7 @@ struct InspectionRequest {
   std::vector<std::string> behind;  // Each is MEMBER=TYPE.
   std::vector<std::string> third_party;
   std::vector<std::string> own;
+  std::string memory;    // "same", "copied" or "fresh". Optional.
   std::string restarts;  // A text that may declare restarts.
 };
 

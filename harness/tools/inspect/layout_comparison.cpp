@@ -265,7 +265,8 @@ void LayoutComparison::compare_arrays(const Pair& pair) {
 void LayoutComparison::compare_unlike(const Pair& pair) {
   const auto pointee = [](const TypeIndex& index, const TypeView& type) -> std::optional<TypeView> {
     if (type.shape() == Shape::pointer) return type.inner();
-    if (!index.is_standard(type) || without_arguments(type.own_name()) != "unique_ptr" || type.size() != 8) return {};
+    if (!index.is_standard(type) || without_arguments(type.own_name()) != "unique_ptr") return {};
+    if (type.size() != index.debug().pointer_bytes()) return {};
     const std::vector<TemplateArgument> arguments = type.template_arguments();
     return arguments.empty() ? std::nullopt : std::optional(arguments.front().type);
   };

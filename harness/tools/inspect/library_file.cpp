@@ -2,12 +2,22 @@
 
 #include <algorithm>
 
+#include "debug_info/wasm/facts.hpp"
 #include "support/invariant.hpp"
 #include "system/text.hpp"
 
 namespace swapgate::harness {
 
-LibraryFile::LibraryFile(const Path& path) : path_(path), file_(path), facts_(examine_image(file_.bytes())) {}
+LibraryFile::LibraryFile(const Path& path) : path_(path), file_(path) {
+  if (format_of(bytes()) != ImageFormat::wasm) {
+    facts_ = examine_image(bytes());
+  } else if (auto module = wasm::parse(bytes())) {
+    wasm_module_ = std::make_shared<const wasm::Module>(std::move(*module));
+    facts_ = wasm::facts_of(*wasm_module_, bytes());
+  } else {
+    facts_ = tl::unexpected(module.error());
+  }
+}
 
 std::string_view LibraryFile::bytes_of(const Section& section) const {
   invariant(section.file_offset + section.file_size <= bytes().size(), "a reader checks the bounds of each section");

@@ -5,6 +5,10 @@
 
 namespace swapgate::harness {
 
+namespace wasm {
+struct Module;
+}
+
 // A library or program, mapped for reading.
 class LibraryFile {
  public:
@@ -20,6 +24,8 @@ class LibraryFile {
   // Why it is no whole library or program, or null.
   [[nodiscard]] const Obstacle* flaw() const { return facts_ ? nullptr : &facts_.error(); }
   [[nodiscard]] const ImageFacts& facts() const { return facts_.value(); }
+  // What the neutral facts leave out of a whole WebAssembly file. Null for any other.
+  [[nodiscard]] const wasm::Module* wasm_module() const { return wasm_module_.get(); }
   // Its flaw, or else why it is no library of that kind.
   [[nodiscard]] std::optional<Obstacle> load_obstacle(ImageFormat format = ImageFormat::elf,
                                                       std::string_view architecture = native_architecture) const;
@@ -28,6 +34,7 @@ class LibraryFile {
   Path path_;
   MappedFile file_;
   tl::expected<ImageFacts, Obstacle> facts_;
+  std::shared_ptr<const wasm::Module> wasm_module_;
 };
 
 }  // namespace swapgate::harness

@@ -46,7 +46,7 @@ std::optional<std::uint64_t> ObjectModel::alignment_of(const TypeView& type, int
     case Shape::nothing:
     case Shape::function: return std::nullopt;
     case Shape::pointer:
-    case Shape::member_pointer: return word_bytes;
+    case Shape::member_pointer: return pointer_bytes();
     case Shape::number:
     case Shape::enumeration: return type.size().value_or(1) / (type.encoding() == Encoding::complex ? 2 : 1);
     case Shape::array:
@@ -94,7 +94,8 @@ std::optional<bool> ObjectModel::is_passed_by_reference(const TypeView& type, in
 
 std::optional<std::bitset<2>> ObjectModel::integer_words_of(const TypeView& type) const {
   constexpr std::size_t parts_limit = 1000;
-  if (size_of(type) > largest_in_registers) return std::nullopt;
+  // WebAssembly, the one target with short pointers, has no registers.
+  if (size_of(type) > largest_in_registers || pointer_bytes() < word_bytes) return std::nullopt;
   std::bitset<2> words;
   std::vector<std::pair<TypeView, std::uint64_t>> parts{{type, 0}};  // With their offsets.
   for (std::size_t next = 0; next < parts.size(); ++next) {
@@ -119,13 +120,13 @@ std::optional<std::bitset<2>> ObjectModel::integer_words_of(const TypeView& type
 
 ObjectModel::FixedPart ObjectModel::fixed_part_of(const TypeView& record, int depth) const {
   if (const auto [known, is_new] = fixed_parts_.try_emplace(record.entry.key()); !is_new) return known->second;
-  FixedPart part{.end = record.has_vtable() ? word_bytes : 0};
+  FixedPart part{.end = record.has_vtable() ? pointer_bytes() : 0};
   for (const Slot& slot : record.slots()) {
     const TypeView type = defined(slot.type);
     const std::uint64_t bits = slot.bit_size != 0 ? slot.bit_size : 8 * type.size().value_or(0);
     std::uint64_t end = (slot.bit_offset + bits + 7) / 8;
     // A base with nothing but a vtable pointer shares that of its heir.
-    const bool takes_room = !is_empty_record(type) && (!type.has_vtable() || type.size() > word_bytes);
+    const bool takes_room = !is_empty_record(type) && (!type.has_vtable() || type.size() > pointer_bytes());
     if (slot.is_virtual_base && takes_room && !part.first_virtual_base) part.first_virtual_base = type;
     if (slot.is_base && type.has_vtable() && depth < member_depth_limit) {
       const FixedPart of_base = fixed_part_of(type, depth + 1);

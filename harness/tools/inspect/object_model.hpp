@@ -15,6 +15,7 @@ class ObjectModel {
  public:
   explicit ObjectModel(const TypeIndex& index) : index_(index) {}
 
+  [[nodiscard]] std::uint64_t pointer_bytes() const { return index_.debug().pointer_bytes(); }
   // The type itself, or its first definition if it is only declared and has one.
   [[nodiscard]] TypeView defined(const TypeView& type) const;
   [[nodiscard]] std::optional<std::uint64_t> size_of(const TypeView& type) const { return defined(type).size(); }

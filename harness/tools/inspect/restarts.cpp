@@ -2,12 +2,14 @@
 
 #include "system/files.hpp"
 #include "system/text.hpp"
+#include "tools/inspect/standard_types.hpp"
 
 namespace swapgate::harness {
 namespace {
 
 bool needs_restart(const reports::Finding& finding) {
-  return finding.severity == reports::Severity::error && (finding.rule == "layout" || finding.rule == "signature");
+  return finding.severity == reports::Severity::error && 
+         is_among(finding.rule, "layout signature overwritten-state moved-statics memory-limits");
 }
 
 // Case, spacing and a byte order mark make no difference.
