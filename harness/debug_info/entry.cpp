@@ -12,6 +12,8 @@ std::optional<std::uint64_t> Entry::line() const { return *this ? reader->line_o
 
 bool Entry::is_rust() const { return *this && reader->is_rust(*this); }
 
+bool Entry::is_zig() const { return *this && reader->is_zig(); }
+
 TypeView Entry::type() const { return *this ? reader->type_of(*this) : TypeView{}; }
 
 bool Entry::is_constant() const { return *this && reader->is_constant(*this); }

@@ -33,6 +33,7 @@ struct Entry {
   // Cheaper than `declared_at`, which reads a table of files.
   [[nodiscard]] std::optional<std::uint64_t> line() const;
   [[nodiscard]] bool is_rust() const;
+  [[nodiscard]] bool is_zig() const;
   // What a variable or member holds, what a typedef or a base stands for, or a function's signature. For a type,
   // itself.
   [[nodiscard]] TypeView type() const;

@@ -17,6 +17,7 @@ class GraphReader {
   [[nodiscard]] virtual reports::SourceLine declared_at(const Entry& entry) const = 0;
   [[nodiscard]] virtual std::optional<std::uint64_t> line_of(const Entry& entry) const = 0;
   [[nodiscard]] virtual bool is_rust(const Entry& entry) const = 0;
+  [[nodiscard]] virtual bool is_zig() const { return false; }
   [[nodiscard]] virtual TypeView type_of(const Entry& entry) const = 0;
   [[nodiscard]] virtual bool is_constant(const Entry& entry) const = 0;
   // False for a function whose parameters and result the compiler was told to leave out.

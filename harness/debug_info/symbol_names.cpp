@@ -34,7 +34,16 @@ bool is_runtime_name(std::string_view name) {
   return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
 }
 
+std::optional<std::uint64_t> zig_integer_bits(std::string_view name) {
+  return name.find_first_of("iu") == 0 ? parse_number<std::uint64_t>(name.substr(1)) : std::nullopt;
+}
+
 bool is_runtime_source(std::string_view file) {
+  // Zig's are in the folder lib of a download, and in lib/zig of a package.
+  for (const std::string_view part : {"/std/", "/compiler_rt", "/ubsan_rt.zig", "/c.zig"}) {
+    const bool is_zigs = contains(file, concat("/lib/zig", part)) || (part != "/c.zig" && contains(file, concat("/lib", part)));
+    if (is_zigs && file.ends_with(".zig")) return true;
+  }
   return file.empty() || file.starts_with("/usr/include/") || contains(file, "/include/c++/") ||
          file.starts_with("/rustc/") || contains(file, "/rustc-") || contains(file, "/rustlib/");
 }

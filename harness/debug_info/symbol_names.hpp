@@ -24,5 +24,7 @@ std::string variable_name(const DefinedSymbol& variable);
 // Whether a symbol's readable name, or a source file, belongs to a compiler's or a language's own runtime.
 bool is_runtime_name(std::string_view name);
 bool is_runtime_source(std::string_view file);
+// The width of a Zig type such as "u3" or "i32". Nothing for another name.
+std::optional<std::uint64_t> zig_integer_bits(std::string_view name);
 
 }  // namespace swapgate::harness

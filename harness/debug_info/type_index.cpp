@@ -12,6 +12,12 @@ namespace {
 
 std::string file_name_of(const TypeView& type) { return Path(type.entry.declared_at().file).filename(); }
 
+// "State" for Zig's "game.State".
+std::string_view plain_name_of(const ScopedName& name) {
+  const bool is_zig = !name.definitions.empty() && name.definitions.front().is_zig();
+  return is_zig && !name.text.ends_with(')') ? name.text.substr(name.text.rfind('.') + 1) : name.text;
+}
+
 // The records and enumerations that bear a name, also by a typedef if they have no other.
 std::vector<TypeView> copies_named(const ScopedName& name) {
   std::vector<TypeView> types;
@@ -46,7 +52,8 @@ std::string TypeIndex::qualified_name(const TypeView& type) const {
 
 bool TypeIndex::is_standard(const TypeView& type) const {
   const ScopedName* name = name_of(type);
-  if (name == nullptr || name->scope == nullptr) return false;
+  if (name == nullptr) return false;
+  if (name->scope == nullptr) return name->is_standard && type.entry.is_zig();
   while (name->scope != nullptr) name = name->scope;
   return name->is_standard ||
          ((name->text == "core" || name->text == "alloc" || name->text == "hashbrown") && type.entry.is_rust());
@@ -76,6 +83,8 @@ std::map<std::string, std::vector<TypeView>> TypeIndex::find(std::string_view na
   std::map<std::string, std::vector<TypeView>> found;
   for (const auto& [key, each] : table_.names()) {
     if (each.definitions.empty() && each.aliases.empty()) continue;
+    // A Zig type has its file's name in front. The standard library has a State too, which nobody means.
+    if (!each.is_standard && each.text.ends_with(concat(".", name))) found[std::string(each.text)] = distinct(each);
     if (!contains(name, each.text.substr(0, each.text.find('<')))) continue;
     const std::string full = normal_type_name(qualified(each));
     if (!("::" + full).ends_with(wanted)) continue;
@@ -90,7 +99,7 @@ std::vector<std::string> TypeIndex::own_type_names() const {
   std::set<std::string> names;
   for (const auto& [key, each] : table_.names()) {
     if (each.is_standard || each.text.starts_with('_')) continue;
-    if (!each.definitions.empty() || !each.aliases.empty()) names.emplace(each.text);
+    if (!each.definitions.empty() || !each.aliases.empty()) names.emplace(plain_name_of(each));
   }
   return {names.begin(), names.end()};
 }

@@ -14,7 +14,7 @@ class TypeIndex {
 
   [[nodiscard]] const DebugInfo& debug() const { return debug_; }
   [[nodiscard]] std::string qualified_name(const TypeView& type) const;
-  // Whether it is in a namespace of the C++ or the Rust standard library.
+  // Whether it is in a namespace of the C++ or the Rust standard library, or is one of Zig's own.
   [[nodiscard]] bool is_standard(const TypeView& type) const;
 
   // The types that a user may mean, with or without their namespaces, by qualified name.

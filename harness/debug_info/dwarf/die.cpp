@@ -41,6 +41,12 @@ std::optional<std::uint64_t> Die::number(unsigned attribute) const {
 
 bool Die::flag(unsigned attribute) const { return *this && ::dwarf_hasattr_integrate(&die_, attribute) != 0; }
 
+bool Die::is_true(unsigned attribute) const {
+  Dwarf_Attribute value;
+  bool is_set = false;
+  return *this && ::dwarf_formflag(::dwarf_attr(&die_, attribute, &value), &is_set) == 0 && is_set;
+}
+
 std::string_view Die::name() const { return text(DW_AT_name); }
 
 std::string_view Die::symbol_name() const {
@@ -69,18 +75,36 @@ reports::SourceLine Die::declared_at() const { return read_line(DW_AT_decl_file,
 reports::SourceLine Die::called_at() const { return read_line(DW_AT_call_file, DW_AT_call_line); }
 
 // Not dwarf_decl_file, which takes file 0 for none. In DWARF 5 that is the unit's own file.
-reports::SourceLine Die::read_line(unsigned file_attribute, unsigned line_attribute) const {
+Path Die::read_file(unsigned attribute) const {
   Dwarf_Attribute value;
   Dwarf_Word index = 0;
   Dwarf_Die unit;
   Dwarf_Files* files = nullptr;
   std::size_t count = 0;
-  if (!*this || ::dwarf_formudata(::dwarf_attr_integrate(&die_, file_attribute, &value), &index) != 0 ||
+  if (!*this || ::dwarf_formudata(::dwarf_attr_integrate(&die_, attribute, &value), &index) != 0 ||
       ::dwarf_cu_die(value.cu, &unit, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr) == nullptr ||
       ::dwarf_getsrcfiles(&unit, &files, &count) != 0) {
     return {};
   }
-  return source_line_in(Die(unit), ::dwarf_filesrc(files, index, nullptr, nullptr), number(line_attribute).value_or(0));
+  const char* file = ::dwarf_filesrc(files, index, nullptr, nullptr);
+  return file != nullptr ? Path(Die(unit).text(DW_AT_comp_dir)) / file : Path();
+}
+
+reports::SourceLine Die::read_line(unsigned file_attribute, unsigned line_attribute) const {
+  const Path file = read_file(file_attribute);
+  return file.empty() ? reports::SourceLine{} : source_line_at(file, number(line_attribute).value_or(0));
+}
+
+std::vector<Path> Die::listed_files() const {
+  Dwarf_Files* files = nullptr;
+  std::size_t count = 0;
+  std::vector<Path> paths;
+  if (::dwarf_getsrcfiles(&die_, &files, &count) != 0) return paths;
+  for (std::size_t index = 0; index < count; ++index) {
+    const char* file = ::dwarf_filesrc(files, index, nullptr, nullptr);
+    if (file != nullptr) paths.push_back((Path(text(DW_AT_comp_dir)) / file).lexically_normal());
+  }
+  return paths;
 }
 
 Die::Cursor Die::begin() const {

@@ -1,14 +1,17 @@
 // One entry of DWARF debug info. It is valid while its DebugInfo lives.
 #pragma once
 
+#include <dwarf.h>
 #include <elfutils/libdw.h>
 
 #include <cstdint>
 #include <iterator>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "debug_info/entry.hpp"
+#include "system/files.hpp"
 
 namespace swapgate::harness::dwarf {
 
@@ -31,6 +34,8 @@ class Die {
   [[nodiscard]] std::string_view text(unsigned attribute) const;
   [[nodiscard]] std::optional<std::uint64_t> number(unsigned attribute) const;
   [[nodiscard]] bool flag(unsigned attribute) const;
+  // Unlike `flag`, it reads the value, which most compilers leave out where it is false.
+  [[nodiscard]] bool is_true(unsigned attribute) const;
   [[nodiscard]] std::string_view name() const;
   [[nodiscard]] std::string_view symbol_name() const;
   // Empty for void. Follows a stub to its type unit.
@@ -40,6 +45,10 @@ class Die {
   [[nodiscard]] Die unit() const;
   [[nodiscard]] std::uint64_t pointer_bytes() const;
   [[nodiscard]] reports::SourceLine declared_at() const;
+  // Also where there is no line. Empty if it names no file.
+  [[nodiscard]] Path declared_in() const { return read_file(DW_AT_decl_file); }
+  // Of a unit: those in its table of lines.
+  [[nodiscard]] std::vector<Path> listed_files() const;
   // Of an inlined call.
   [[nodiscard]] reports::SourceLine called_at() const;
 
@@ -49,6 +58,7 @@ class Die {
   [[nodiscard]] static std::default_sentinel_t end() { return {}; }
 
  private:
+  [[nodiscard]] Path read_file(unsigned attribute) const;
   [[nodiscard]] reports::SourceLine read_line(unsigned file_attribute, unsigned line_attribute) const;
 
   mutable Dwarf_Die die_{};  // libdw caches in it.

@@ -7,7 +7,7 @@
 namespace swapgate::harness::dwarf {
 
 // Reads each answer from the entries when it is asked, and so has no state.
-class Graph final : public GraphReader {
+class Graph : public GraphReader {
  public:
   [[nodiscard]] std::string_view name_of(const Entry& entry) const override;
   [[nodiscard]] reports::SourceLine declared_at(const Entry& entry) const override;

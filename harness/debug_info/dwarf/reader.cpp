@@ -3,12 +3,14 @@
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "debug_info/dwarf/elf_wrapper.hpp"
 #include "debug_info/dwarf/graph.hpp"
 #include "debug_info/dwarf/names.hpp"
 #include "debug_info/dwarf/variables.hpp"
+#include "debug_info/dwarf/zig/graph.hpp"
 #include "image/elf/reader.hpp"
 
 namespace swapgate::harness::dwarf {
@@ -26,7 +28,8 @@ bool find_inlined_calls(const Die& scope, std::uint64_t address, int depth, std:
   for (const Die& child : scope) {
     const int tag = child.tag();
     const bool is_code = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block;
-    if (tag == DW_TAG_namespace && find_inlined_calls(child, address, depth + 1, lines)) return true;
+    const bool is_scope = tag == DW_TAG_namespace || tag == DW_TAG_module;
+    if (is_scope && find_inlined_calls(child, address, depth + 1, lines)) return true;
     if (!is_code || ::dwarf_haspc(child.raw(), address) <= 0) continue;
     find_inlined_calls(child, address, depth + 1, lines);
     if (tag == DW_TAG_inlined_subroutine) lines.push_back(child.called_at());
@@ -62,6 +65,9 @@ class Reader final : public DebugReader {
   void read_units(Dwarf* dwarf);
   void note_absence();
   [[nodiscard]] const Variables& variables() const;
+  [[nodiscard]] const zig::ZigGraph& zig_graph() const;
+  [[nodiscard]] Entry entry_for(const Die& die) const;
+  void add_symbols_by_address(NameTable& names) const;
   [[nodiscard]] DefinedSymbols with_described_variables(DefinedSymbols defined) const;
 
   Path path_;
@@ -74,6 +80,7 @@ class Reader final : public DebugReader {
   std::vector<CodeUnit> code_units_;
   std::string gap_;
   mutable std::optional<Variables> variables_;
+  mutable std::optional<zig::ZigGraph> zig_graph_;
 };
 
 Reader::Reader(const Path& library) : path_(library), session_(::dwfl_begin(&callbacks), ::dwfl_end) {
@@ -205,7 +212,35 @@ Entry Reader::declaration_of(const DefinedSymbol& variable) const {
   auto found = places.find(variable.address);
   // In split DWARF, GCC gives an address in the TLS segment in place of the offset.
   if (found == places.end() && is_thread_local) found = places.find(tls_start_ + variable.address);
-  return found != places.end() ? entry_of(found->second) : Entry();
+  return found != places.end() ? entry_for(found->second) : Entry();
+}
+
+const zig::ZigGraph& Reader::zig_graph() const { return zig_graph_ ? *zig_graph_ : zig_graph_.emplace(units_); }
+
+Entry Reader::entry_for(const Die& die) const {
+  return zig::is_zig_unit(die.unit()) ? zig_graph().entry_for(die) : entry_of(die);
+}
+
+void Reader::read_names(NameTable& names) const {
+  for (const Die& unit : units_) {
+    if (!zig::is_zig_unit(unit)) add_names(unit, names);
+  }
+  const bool has_zig = std::ranges::any_of(units_, zig::is_zig_unit);
+  if (has_zig) zig_graph().add_type_names(names);
+  if (has_zig || (foreign_ && foreign_->has_only_function_symbols)) add_symbols_by_address(names);
+}
+
+// In Zig and in WebAssembly, an export need not have the name that the debug info has for it.
+void Reader::add_symbols_by_address(NameTable& names) const {
+  std::map<std::uint64_t, Die> functions;
+  for (const CodeUnit& unit : code_units_) add_functions(unit.entries, functions);
+  for (const DefinedSymbol& symbol : read_symbols().at_addresses) {
+    if (!symbol.is_global || !names.wants(symbol.name)) continue;
+    const auto& places = symbol.kind == SymbolKind::function ? functions : variables().by_address;
+    if (const auto found = places.find(symbol.address); found != places.end()) {
+      names.add_symbol(symbol.name, entry_for(found->second));
+    }
+  }
 }
 
 }  // namespace

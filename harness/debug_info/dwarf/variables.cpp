@@ -66,14 +66,28 @@ void add_variables_in(const Die& scope, int depth, Variables& variables) {
     const int tag = child.tag();
     if (tag == DW_TAG_variable) {
       add_if_fixed(child, variables);
-    } else if (tag == DW_TAG_namespace || tag == DW_TAG_lexical_block ||
+    } else if (tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_lexical_block ||
                (tag == DW_TAG_subprogram && !child.has(DW_AT_declaration))) {
       add_variables_in(child, depth + 1, variables);
     }
   }
 }
 
+void add_functions_in(const Die& scope, int depth, std::map<std::uint64_t, Die>& functions) {
+  if (depth >= variable_depth_limit) return;
+  for (const Die& child : scope) {
+    Dwarf_Addr address = 0;
+    if (child.tag() == DW_TAG_namespace || child.tag() == DW_TAG_module) add_functions_in(child, depth + 1, functions);
+    if (child.tag() != DW_TAG_subprogram || ::dwarf_lowpc(child.raw(), &address) != 0) continue;
+    // An optimized copy may lack parameters that the function which it comes from has.
+    const Die origin = child.own_link(DW_AT_abstract_origin);
+    functions.emplace(address, origin.has(DW_AT_inline) ? origin : child);
+  }
+}
+
 }  // namespace
+
+void add_functions(const Die& unit, std::map<std::uint64_t, Die>& functions) { add_functions_in(unit, 0, functions); }
 
 void add_variables(const Die& unit, Variables& variables) { add_variables_in(unit, 0, variables); }
 

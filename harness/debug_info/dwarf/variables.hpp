@@ -13,5 +13,7 @@ struct Variables {
 };
 
 void add_variables(const Die& unit, Variables& variables);
+// By the address of their first instruction.
+void add_functions(const Die& unit, std::map<std::uint64_t, Die>& functions);
 
 }  // namespace swapgate::harness::dwarf

@@ -58,6 +58,19 @@ std::string library_in(const Path& relative) {
   return {};
 }
 
+// Zig keeps each package in a folder of its cache, as in "zig/p/raylib-5.6.0-HASH", and there too what it generates.
+std::string zig_library_of(const Path& file) {
+  if (file.extension() != ".zig") return {};
+  if (file.filename() == "cimport.zig") return "C headers";
+  for (const std::string_view packages : {"zig/p/", "zig-cache/p/", "/zig-pkg/"}) {
+    const std::size_t start = file.native().find(packages);
+    if (start == std::string::npos) continue;
+    const std::string rest = file.native().substr(start + packages.size());
+    return rest.substr(0, rest.find_first_of("-/"));
+  }
+  return {};
+}
+
 std::vector<Path> existing_paths(const std::vector<std::string>& given, std::string_view option) {
   std::vector<Path> paths;
   for (const std::string& each : given) {
@@ -125,6 +138,7 @@ std::string Authorship::classify(const Path& file) const {
     if (is_below(file, folder)) return plain_name(*file.lexically_relative(folder).begin());
   }
   if (is_runtime_source(file.native())) return std::string(standard_library);
+  if (std::string package = zig_library_of(file); !package.empty()) return package;
   const Path root = std::max(common_folder(file, build_root_), common_folder(file, fs::current_path()));
   return library_in(root.empty() ? file : file.lexically_relative(root));
 }

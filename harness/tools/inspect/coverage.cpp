@@ -150,7 +150,7 @@ class Coverage {
     const TypeIndex& index = builds_.new_index;
     for (const Slot& slot : record.slots()) {
       const Lead* lead = lead_to(slot.type, Lead::Kind::pointer);
-      if (lead == nullptr || index.is_standard(slot.type)) continue;
+      if (lead == nullptr || (index.is_standard(slot.type) && !slot.type.own_name().ends_with("List.Node"))) continue;
       const bool is_link = std::ranges::any_of(slot.type.slots(), [&](const Slot& inner) {
         return inner.type.shape() == Shape::pointer &&
                index.identity_of(inner.type.inner()) == index.identity_of(slot.type);

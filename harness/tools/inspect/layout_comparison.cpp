@@ -37,7 +37,9 @@ bool reads_alike(const TypeView& before, const TypeView& after) {
 // An address as a number, or bytes in a row. Plain chars are mostly text, and are judged by their holder.
 bool may_hide_objects(const TypeView& number, Holding holding) {
   if (is_among(number.alias.name(), "uintptr_t intptr_t")) return true;
-  return holding == Holding::element && (number.entry.name() == "unsigned char" || number.entry.name() == "byte");
+  return holding == Holding::element && 
+         (number.entry.name() == "unsigned char" || number.entry.name() == "byte" ||
+          (number.entry.is_zig() && number.entry.name() == "u8"));
 }
 
 bool is_character(const TypeView& type) {
@@ -190,7 +192,7 @@ void LayoutComparison::pair_definitions(const Pair& pair, const std::vector<Type
 void LayoutComparison::compare_numbers(const Pair& pair) {
   if (may_hide_objects(pair.after, pair.holding)) note_raw_storage(pair.place);
   const bool has_same_size = pair.is_bit_field || pair.before.size() == pair.after.size();
-  if (!has_same_size || !reads_alike(pair.before, pair.after)) return report_other_type(pair);
+  if (!has_same_size || !reads_alike(pair.before, pair.after) || is_narrowed(pair)) return report_other_type(pair);
   const bool are_enums = pair.before.shape() == Shape::enumeration && pair.after.shape() == Shape::enumeration;
   if (are_enums && is_first_visit(pair)) compare_enumerators(pair);
 }

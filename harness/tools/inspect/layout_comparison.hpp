@@ -154,6 +154,10 @@ class LayoutComparison {
   bool compare_stored_arguments(const Pair& pair);
   void compare_erased(const Pair& pair, const TypeView& old_target);
   bool compare_named_targets(const Place& place);
+  // zig_comparison.cpp
+  bool compare_zig_record(const Pair& pair);
+  void compare_zig_elements(const Pair& pair);
+  [[nodiscard]] static bool is_narrowed(const Pair& pair);
   // call_comparison.cpp
   void compare_functions(const Pair& pair);
   void compare_passed(const TypeView& before, const TypeView& after, const Place& place);

@@ -277,6 +277,12 @@ void LayoutComparison::report_undefined(const Pair& pair, const TypeIndex& index
     if (policy_.follows_pointers && is_own_call) blind_spots_.handles_in_calls.emplace(name, path_of(pair.place));
     return;
   }
+  if (type.entry.is_zig()) {
+    const char* why = type.size() > 0 ? ", a packed struct, whose fields Zig's LLVM back end leaves out of the debug "
+                                        "info; build with -fno-llvm, or pass --opaque "
+                                      : ", which is opaque; name what it is with --behind, or pass --opaque ";
+    return review_.unchecked("type/" + name, concat(short_path_of(pair.place), " leads to ", name, why, quote(name)));
+  }
   review_.unchecked("type/" + name,
                     concat(short_path_of(pair.place), " leads to ", shortened(name), ", which the debug info of ",
                            index.debug().path().filename().native(), " only declares; build with -fstandalone-debug ",

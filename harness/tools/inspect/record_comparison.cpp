@@ -25,8 +25,8 @@ std::vector<Slot> filled_slots_of(const TypeView& record) {
 
 std::optional<std::vector<Slot>> LayoutComparison::open(const TypeIndex& index, const TypeView& record) const {
   const bool is_standard = index.is_standard(record);
-  if (is_standard && standard_template(without_arguments(record.own_name())).role != StandardTemplate::Role::aggregate)
-    return {};
+  const StandardTemplate::Role role = standard_template(without_arguments(record.own_name())).role;
+  if (is_standard && !record.entry.is_zig() && role != StandardTemplate::Role::aggregate) return {};
   const std::vector<TypeView> definitions = index.definitions_of(record);
   if (definitions.empty() || is_opaque(index.qualified_name(record))) return {};
   std::vector<Slot> slots = filled_slots_of(definitions.front());
@@ -44,6 +44,7 @@ void LayoutComparison::compare_records(const Pair& pair) {
   if (pair.after.entry.is_rust() && std::ranges::count(pair.after.slots(), "vtable", &Slot::name) > 0) {
     return warn_of_code(pair.place, "a trait object");
   }
+  if (is_standard && pair.after.entry.is_zig() && compare_zig_record(pair)) return;
   if (is_first_visit(pair)) {
     const std::size_t errors_before = errors_;
     if (!is_standard || !compare_standard(pair)) compare_members(pair, is_standard);
