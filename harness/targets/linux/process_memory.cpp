@@ -29,9 +29,9 @@ std::vector<Region> regions_of(int process) {
 }
 
 // A file's mappings follow each other, and the first starts with its header.
-std::vector<MappedFile> files_in(const std::vector<Region>& regions) {
-  std::vector<MappedFile> files;
-  MappedFile current;
+std::vector<FileInMemory> files_in(const std::vector<Region>& regions) {
+  std::vector<FileInMemory> files;
+  FileInMemory current;
   for (const Region& region : regions) {
     if (region.inode != current.inode || region.path != current.path)
       current = {region.range.begin, region.inode, region.path};

@@ -20,13 +20,13 @@ struct Region {
 };
 std::vector<Region> regions_of(int process);
 
-struct MappedFile {
+struct FileInMemory {
   std::uint64_t base = 0;
   std::uint64_t inode = 0;
   std::string path;
 };
 // Those that have code mapped.
-std::vector<MappedFile> files_in(const std::vector<Region>& regions);
+std::vector<FileInMemory> files_in(const std::vector<Region>& regions);
 
 // The number of bytes read, which is less where the memory ends.
 std::size_t read_memory(int process, std::uint64_t address, std::span<std::byte> bytes);

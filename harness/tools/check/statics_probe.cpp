@@ -36,7 +36,7 @@ StaticsSample sample_statics(const Inspected& module, const std::vector<int>& pr
   const std::string_view start = module.file.bytes().substr(0, 512);
   StaticsSample sample;
   for (const int process : processes) {
-    for (const MappedFile& file : files_in(regions_of(process))) {
+    for (const FileInMemory& file : files_in(regions_of(process))) {
       if (read_memory(process, file.base, start.size()) != start) continue;
       const std::string image = concat(process, " ", file.inode, " ", file.path);
       sample.images.insert(image);

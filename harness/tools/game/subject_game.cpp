@@ -105,7 +105,7 @@ Path SubjectGame::deliver(const Artifact& module) {
 SubjectGame::Images SubjectGame::mapped_images() const {
   Images images;
   for (const int process : processes()) {
-    for (const MappedFile& file : files_in(regions_of(process))) {
+    for (const FileInMemory& file : files_in(regions_of(process))) {
       const os::FileStatus status = os::status_of(file.path).value_or(os::FileStatus());
       const bool is_own_copy = file.path != delivered_ && status.inode == file.inode;
       images[concat(process, " ", file.inode, " ", file.path)] = is_own_copy ? status.modified_ns : 0;

@@ -113,7 +113,7 @@ AddressSpace::AddressSpace(const TracedProcess& process, FileCache& files)
     : process_(process.id), regions_(regions_of(process.id)) {
   images_.assign(process.loaded.begin(), process.loaded.end());
   images_.insert(images_.end(), process.unloaded.begin(), process.unloaded.end());
-  for (const MappedFile& mapped : files_in(regions_)) {
+  for (const FileInMemory& mapped : files_in(regions_)) {
     if (spot(mapped.base).image.file) continue;
     auto& file = files[concat(mapped.inode, mapped.path)];
     if (!file) file = std::make_shared<const ImageFile>(mapped.path, mapped.path);
