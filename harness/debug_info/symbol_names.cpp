@@ -41,7 +41,8 @@ std::optional<std::uint64_t> zig_integer_bits(std::string_view name) {
 bool is_runtime_source(std::string_view file) {
   // Zig's are in the folder lib of a download, and in lib/zig of a package.
   for (const std::string_view part : {"/std/", "/compiler_rt", "/ubsan_rt.zig", "/c.zig"}) {
-    const bool is_zigs = contains(file, concat("/lib/zig", part)) || (part != "/c.zig" && contains(file, concat("/lib", part)));
+    const bool is_zigs =
+        contains(file, concat("/lib/zig", part)) || (part != "/c.zig" && contains(file, concat("/lib", part)));
     if (is_zigs && file.ends_with(".zig")) return true;
   }
   return file.empty() || file.starts_with("/usr/include/") || contains(file, "/include/c++/") ||

@@ -107,7 +107,7 @@ Reader::Reader(Path library, ForeignFile foreign) : path_(std::move(library)), f
 
 void Reader::note_absence() {
   if (units_.empty() && gap_.empty()) {
-    gap_ = concat(library.native(),
+    gap_ = concat(path_.native(),
                   " has no debug info that can be read; build it with -g, and keep any separate debug file beside it");
   }
 }
@@ -138,7 +138,8 @@ void Reader::read_units(Dwarf* dwarf) {
 }
 
 DefinedSymbols Reader::read_symbols() const {
-  if (foreign_) return foreign_->has_only_function_symbols ? with_described_variables(foreign_->symbols) : foreign_->symbols;
+  if (foreign_)
+    return foreign_->has_only_function_symbols ? with_described_variables(foreign_->symbols) : foreign_->symbols;
   DefinedSymbols defined;
   if (image_ == nullptr) return defined;
   const int count = ::dwfl_module_getsymtab(image_);

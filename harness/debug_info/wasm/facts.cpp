@@ -34,8 +34,8 @@ ImageFacts facts_of(const Module& module, std::string_view bytes) {
     facts.imports.emplace(name.substr(dot + 1), symbol_for(module.items.at(id)))->second.library = name.substr(0, dot);
   }
   for (const auto& [name, id] : module.exports) {
-    facts.exports.emplace(name, is_toolchains_export(name) ? DynamicSymbol{.kind = SymbolKind::other}
-                                                           : symbol_for(module.items.at(id)));
+    facts.exports.emplace(
+        name, is_toolchains_export(name) ? DynamicSymbol{.kind = SymbolKind::other} : symbol_for(module.items.at(id)));
   }
   // All of linear memory can be written. Only a name tells that a segment is not meant to be.
   facts.writable = {{0, UINT64_MAX}};

@@ -309,8 +309,9 @@ bool ends_within_a_section(std::string_view bytes) {
 }
 
 tl::unexpected<Obstacle> no_module(std::string_view why, std::string cure) {
-  return tl::unexpected(Obstacle{
-      .rule = "not-a-library", .cause = concat("the file is not a WebAssembly module: ", why), .cure = std::move(cure)});
+  return tl::unexpected(Obstacle{.rule = "not-a-library",
+                                 .cause = concat("the file is not a WebAssembly module: ", why),
+                                 .cure = std::move(cure)});
 }
 
 }  // namespace
@@ -333,14 +334,15 @@ tl::expected<Module, Obstacle> parse(std::string_view bytes) {
   ModuleBuilder builder;
   wabt::ReadBinary(bytes.data(), bytes.size(), &builder, options);
 
-  if (contains(builder.flaw, "signature count != function body count") || contains(builder.flaw, "Data section missing")) {
+  if (contains(builder.flaw, "signature count != function body count") ||
+      contains(builder.flaw, "Data section missing")) {
     return cut_short("the file is truncated: it declares functions or data, and ends before them");
   }
   if (!builder.flaw.empty()) {
-    return tl::unexpected(Obstacle{
-        .rule = std::string(undecodable),
-        .cause = concat("the file is damaged, or uses a feature that wabt ", WABT_VERSION_STRING, " lacks: ", builder.flaw),
-        .cure = "link it again, without garbage-collected types or 64-bit tables"});
+    return tl::unexpected(Obstacle{.rule = std::string(undecodable),
+                                   .cause = concat("the file is damaged, or uses a feature that wabt ",
+                                                   WABT_VERSION_STRING, " lacks: ", builder.flaw),
+                                   .cure = "link it again, without garbage-collected types or 64-bit tables"});
   }
   if (builder.module.imports.contains("env.__linear_memory")) return no_module("it is an object file", "link it");
   return std::move(builder.module);

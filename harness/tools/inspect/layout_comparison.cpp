@@ -37,9 +37,8 @@ bool reads_alike(const TypeView& before, const TypeView& after) {
 // An address as a number, or bytes in a row. Plain chars are mostly text, and are judged by their holder.
 bool may_hide_objects(const TypeView& number, Holding holding) {
   if (is_among(number.alias.name(), "uintptr_t intptr_t")) return true;
-  return holding == Holding::element && 
-         (number.entry.name() == "unsigned char" || number.entry.name() == "byte" ||
-          (number.entry.is_zig() && number.entry.name() == "u8"));
+  return holding == Holding::element && (number.entry.name() == "unsigned char" || number.entry.name() == "byte" ||
+                                         (number.entry.is_zig() && number.entry.name() == "u8"));
 }
 
 bool is_character(const TypeView& type) {

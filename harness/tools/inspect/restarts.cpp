@@ -8,7 +8,7 @@ namespace swapgate::harness {
 namespace {
 
 bool needs_restart(const reports::Finding& finding) {
-  return finding.severity == reports::Severity::error && 
+  return finding.severity == reports::Severity::error &&
          is_among(finding.rule, "layout signature overwritten-state moved-statics memory-limits");
 }
 

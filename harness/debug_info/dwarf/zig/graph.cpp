@@ -86,7 +86,8 @@ TypeView ZigGraph::adopt(const TypeView& plain) const {
   if (die.tag() == DW_TAG_union_type && die.name().starts_with('?')) {
     // Where null is a value that the payload cannot have, no flag is added.
     const std::vector<Die> members = members_of_variant_part(die);
-    if (members.size() == 3 && members.front().type().name() != "bool") die = die_of(type_held_by(members.back()).entry);
+    if (members.size() == 3 && members.front().type().name() != "bool")
+      die = die_of(type_held_by(members.back()).entry);
   }
   const bool is_void = die.tag() == DW_TAG_unspecified_type ||
                        (die.tag() == DW_TAG_base_type && (die.name() == "void" || die.name() == "anyopaque"));
@@ -218,7 +219,8 @@ std::vector<Slot> ZigGraph::slots_of(const TypeView& type) const {
 // One that the debug info lacks is void.
 std::vector<TemplateArgument> ZigGraph::template_arguments_of(const TypeView& type) const {
   const std::string name = Declarations::full_name_of(die_of(type.entry));
-  if (is_instance_of(name, "multi_array_list.MultiArrayList")) return {{.type = view_named(arguments_in(name).front())}};
+  if (is_instance_of(name, "multi_array_list.MultiArrayList"))
+    return {{.type = view_named(arguments_in(name).front())}};
   if (!is_instance_of(name, "hash_map.HashMapUnmanaged")) return {};
   // For debuggers, the standard library has the compiler describe one of these two.
   const std::vector<Slot> header = view_named(name + ".Header").slots();

@@ -19,7 +19,8 @@ MemoryUse memory_use_of(const InspectionRequest& request, const Module& module) 
 void check_interface(const Inspection& inspection) {
   const Module& module = *inspection.module.file.wasm_module();
   describe_interface(module, inspection.review);
-  if (inspection.host != nullptr) check_imports_against_host(module, *inspection.host->wasm_module(), inspection.review);
+  if (inspection.host != nullptr)
+    check_imports_against_host(module, *inspection.host->wasm_module(), inspection.review);
 }
 
 void check_reload(const Inspection& inspection, const Inspected& old) {

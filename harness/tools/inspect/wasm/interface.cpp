@@ -99,9 +99,10 @@ void describe_interface(const Module& module, Review& review) {
   if (!imports.empty()) text += ", which the host must supply: " + some_of(imports);
   review.note("interface", {.rule = "unresolved-import", .message = "the module has " + text, .cause = "interface"});
   if (module.undecoded.empty()) return;
-  review.note("code", {.rule = "truncated",
-                       .message = concat("its code is damaged or too new to decode, and so is not looked at after this: ",
-                                         module.undecoded)});
+  review.note("code",
+              {.rule = "truncated",
+               .message = concat("its code is damaged or too new to decode, and so is not looked at after this: ",
+                                 module.undecoded)});
 }
 
 // What the main module lacks may still come from JavaScript.
@@ -149,7 +150,8 @@ void compare_imports(const Reload& reload) {
                           .after = after.type,
                           .cure = "give it to the host first, or restart that",
                           .cause = "new-imports"});
-    } else if (const Item& before = old.items.at(known->second); before.type != after.type && id.first != Kind::memory) {
+    } else if (const Item& before = old.items.at(known->second);
+               before.type != after.type && id.first != Kind::memory) {
       reload.review.error("import/" + name, change_of_type(name, "the import " + name, before, after));
     }
   }

@@ -186,7 +186,8 @@ class LinearMemoryCheck {
         has_moved ? concat(name, " moved from ", address_text(before->symbol->address), " to ", address) : "";
     if (!is_written(*now.symbol)) {
       if (before != nullptr && !has_moved && before->symbol->size >= now.symbol->size) return std::nullopt;
-      const std::string change = has_moved ? move : concat(name, before != nullptr ? " grew" : " is new", " at ", address);
+      const std::string change =
+          has_moved ? move : concat(name, before != nullptr ? " grew" : " is new", " at ", address);
       return reports::Finding{.rule = "moved-statics",
                               .severity = reload_.severity,
                               .message = concat(change, ", and so starts with bytes that are not its own", condition()),
@@ -215,7 +216,8 @@ class LinearMemoryCheck {
     for (const auto& [key, now] : statics_of(reload_.next)) {
       const auto before = olds.find(key);
       const std::string& name = std::get<0>(key);
-      std::optional<reports::Finding> finding = finding_for(name, now, before == olds.end() ? nullptr : &before->second);
+      std::optional<reports::Finding> finding =
+          finding_for(name, now, before == olds.end() ? nullptr : &before->second);
       if (!finding) continue;
       finding->name = name;
       finding->library = reload_.authors.library_of(now.declaration);
