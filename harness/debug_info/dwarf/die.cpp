@@ -75,36 +75,18 @@ reports::SourceLine Die::declared_at() const { return read_line(DW_AT_decl_file,
 reports::SourceLine Die::called_at() const { return read_line(DW_AT_call_file, DW_AT_call_line); }
 
 // Not dwarf_decl_file, which takes file 0 for none. In DWARF 5 that is the unit's own file.
-Path Die::read_file(unsigned attribute) const {
+reports::SourceLine Die::read_line(unsigned file_attribute, unsigned line_attribute) const {
   Dwarf_Attribute value;
   Dwarf_Word index = 0;
   Dwarf_Die unit;
   Dwarf_Files* files = nullptr;
   std::size_t count = 0;
-  if (!*this || ::dwarf_formudata(::dwarf_attr_integrate(&die_, attribute, &value), &index) != 0 ||
+  if (!*this || ::dwarf_formudata(::dwarf_attr_integrate(&die_, file_attribute, &value), &index) != 0 ||
       ::dwarf_cu_die(value.cu, &unit, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr) == nullptr ||
       ::dwarf_getsrcfiles(&unit, &files, &count) != 0) {
     return {};
   }
-  const char* file = ::dwarf_filesrc(files, index, nullptr, nullptr);
-  return file != nullptr ? Path(Die(unit).text(DW_AT_comp_dir)) / file : Path();
-}
-
-reports::SourceLine Die::read_line(unsigned file_attribute, unsigned line_attribute) const {
-  const Path file = read_file(file_attribute);
-  return file.empty() ? reports::SourceLine{} : source_line_at(file, number(line_attribute).value_or(0));
-}
-
-std::vector<Path> Die::listed_files() const {
-  Dwarf_Files* files = nullptr;
-  std::size_t count = 0;
-  std::vector<Path> paths;
-  if (::dwarf_getsrcfiles(&die_, &files, &count) != 0) return paths;
-  for (std::size_t index = 0; index < count; ++index) {
-    const char* file = ::dwarf_filesrc(files, index, nullptr, nullptr);
-    if (file != nullptr) paths.push_back((Path(text(DW_AT_comp_dir)) / file).lexically_normal());
-  }
-  return paths;
+  return source_line_in(Die(unit), ::dwarf_filesrc(files, index, nullptr, nullptr), number(line_attribute).value_or(0));
 }
 
 Die::Cursor Die::begin() const {

@@ -1,17 +1,14 @@
 // One entry of DWARF debug info. It is valid while its DebugInfo lives.
 #pragma once
 
-#include <dwarf.h>
 #include <elfutils/libdw.h>
 
 #include <cstdint>
 #include <iterator>
 #include <optional>
 #include <string_view>
-#include <vector>
 
 #include "debug_info/entry.hpp"
-#include "system/files.hpp"
 
 namespace swapgate::harness::dwarf {
 
@@ -45,10 +42,6 @@ class Die {
   [[nodiscard]] Die unit() const;
   [[nodiscard]] std::uint64_t pointer_bytes() const;
   [[nodiscard]] reports::SourceLine declared_at() const;
-  // Also where there is no line. Empty if it names no file.
-  [[nodiscard]] Path declared_in() const { return read_file(DW_AT_decl_file); }
-  // Of a unit: those in its table of lines.
-  [[nodiscard]] std::vector<Path> listed_files() const;
   // Of an inlined call.
   [[nodiscard]] reports::SourceLine called_at() const;
 
@@ -58,7 +51,6 @@ class Die {
   [[nodiscard]] static std::default_sentinel_t end() { return {}; }
 
  private:
-  [[nodiscard]] Path read_file(unsigned attribute) const;
   [[nodiscard]] reports::SourceLine read_line(unsigned file_attribute, unsigned line_attribute) const;
 
   mutable Dwarf_Die die_{};  // libdw caches in it.

@@ -67,6 +67,8 @@ class Reader final : public DebugReader {
   [[nodiscard]] const Variables& variables() const;
   [[nodiscard]] const zig::ZigGraph& zig_graph() const;
   [[nodiscard]] Entry entry_for(const Die& die) const;
+  [[nodiscard]] const std::map<std::uint64_t, Die>& functions() const;
+  [[nodiscard]] Entry function_at(std::uint64_t address) const;
   void add_symbols_by_address(NameTable& names) const;
   [[nodiscard]] DefinedSymbols with_described_variables(DefinedSymbols defined) const;
 
@@ -80,6 +82,7 @@ class Reader final : public DebugReader {
   std::vector<CodeUnit> code_units_;
   std::string gap_;
   mutable std::optional<Variables> variables_;
+  mutable std::optional<std::map<std::uint64_t, Die>> functions_;  // By address.
   mutable std::optional<zig::ZigGraph> zig_graph_;
 };
 
@@ -107,8 +110,10 @@ Reader::Reader(Path library, ForeignFile foreign) : path_(std::move(library)), f
 
 void Reader::note_absence() {
   if (units_.empty() && gap_.empty()) {
-    gap_ = concat(path_.native(),
-                  " has no debug info that can be read; build it with -g, and keep any separate debug file beside it");
+    gap_ =
+        concat(path_.native(),
+               " has no debug info that can be read; build it with -g (Zig: -fno-strip), and keep any separate debug "
+               "file beside it");
   }
 }
 
@@ -172,7 +177,10 @@ std::vector<reports::SourceLine> Reader::lines_at(std::uint64_t address) const {
     if (::dwarf_haspc(unit.raw(), address) <= 0) continue;
     Dwarf_Line* line = ::dwarf_getsrc_die(unit.raw(), address);
     int number = 0;
-    if (::dwarf_lineno(line, &number) != 0) continue;
+    if (::dwarf_lineno(line, &number) != 0) {
+      if (zig::is_zig_unit(unit)) return {function_at(address).declared_at()};  // libdw cannot read its lines.
+      continue;
+    }
     std::vector lines{source_line_in(unit, ::dwarf_linesrc(line, nullptr, nullptr), static_cast<unsigned>(number))};
     find_inlined_calls(entries, address, 0, lines);
     return lines;
@@ -216,6 +224,19 @@ Entry Reader::declaration_of(const DefinedSymbol& variable) const {
   return found != places.end() ? entry_for(found->second) : Entry();
 }
 
+const std::map<std::uint64_t, Die>& Reader::functions() const {
+  if (!functions_) {
+    functions_.emplace();
+    for (const CodeUnit& unit : code_units_) add_functions(unit.entries, *functions_);
+  }
+  return *functions_;
+}
+
+Entry Reader::function_at(std::uint64_t address) const {
+  const auto after = functions().upper_bound(address);
+  return after == functions().begin() ? Entry() : entry_for(std::prev(after)->second);
+}
+
 const zig::ZigGraph& Reader::zig_graph() const { return zig_graph_ ? *zig_graph_ : zig_graph_.emplace(units_); }
 
 Entry Reader::entry_for(const Die& die) const {
@@ -233,11 +254,9 @@ void Reader::read_names(NameTable& names) const {
 
 // In Zig and in WebAssembly, an export need not have the name that the debug info has for it.
 void Reader::add_symbols_by_address(NameTable& names) const {
-  std::map<std::uint64_t, Die> functions;
-  for (const CodeUnit& unit : code_units_) add_functions(unit.entries, functions);
   for (const DefinedSymbol& symbol : read_symbols().at_addresses) {
     if (!symbol.is_global || !names.wants(symbol.name)) continue;
-    const auto& places = symbol.kind == SymbolKind::function ? functions : variables().by_address;
+    const auto& places = symbol.kind == SymbolKind::function ? functions() : variables().by_address;
     if (const auto found = places.find(symbol.address); found != places.end()) {
       names.add_symbol(symbol.name, entry_for(found->second));
     }

@@ -64,10 +64,7 @@ bool has_pointer(const ObjectModel& model, const TypeView& type, int depth = 0) 
 // A container's members do not lead to its elements, and it may be only declared. So it is compared by its arguments.
 // False if its members are to be compared too.
 bool LayoutComparison::compare_standard(const Pair& pair) {
-  if (pair.after.entry.is_zig()) {
-    compare_zig_elements(pair);
-    return false;
-  }
+  if (pair.after.entry.is_zig()) return compare_zig_elements(pair);
   const std::string before = normal_type_name(old_.qualified_name(pair.before));
   const std::string after = normal_type_name(new_.qualified_name(pair.after));
   const StandardTemplate kind = standard_template(without_arguments(pair.after.own_name()));

@@ -156,7 +156,7 @@ class LayoutComparison {
   bool compare_named_targets(const Place& place);
   // zig_comparison.cpp
   bool compare_zig_record(const Pair& pair);
-  void compare_zig_elements(const Pair& pair);
+  bool compare_zig_elements(Pair pair);
   [[nodiscard]] static bool is_narrowed(const Pair& pair);
   // call_comparison.cpp
   void compare_functions(const Pair& pair);

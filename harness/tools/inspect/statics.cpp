@@ -27,6 +27,25 @@ void report_unnamed(const Inspected& module, Review& review) {
                                     .cure = "inspect it unstripped, to see their names"});
 }
 
+// Zig's own linker leaves constants writable if they hold a pointer, and gives an exported variable a second symbol.
+bool is_zig_variable(const Inspected& module, const DefinedSymbol& variable, const Entry& declaration) {
+  const ImageFacts& facts = module.file.facts();
+  if (!variable.is_global && facts.exports.contains(declaration.name())) {
+    if (facts.exports.find(declaration.name())->second.address == variable.address)
+      return facts.format == ImageFormat::wasm;
+  }
+  return variable.kind == SymbolKind::thread_variable ||
+         std::ranges::none_of(facts.sections, [&](const Section& section) {
+           return section.kind != SectionKind::statics && section.range.contains(variable.address);
+         });
+}
+
+// The rest of the standard library's statics serve its stack traces and its progress bar, and start afresh unharmed.
+bool is_zig_allocator(const DefinedSymbol& variable, const Entry& declaration) {
+  return declaration.is_zig() && variable.name.starts_with("heap.") && contains(variable.name, "Allocator.") &&
+         !variable.name.ends_with("_hint");
+}
+
 // The variables of the host, or of a library beside the module.
 class Neighbour {
  public:
@@ -101,8 +120,9 @@ class StaticsCheck {
     const Entry declaration = module_.debug.declaration_of(variable);
     const reports::SourceLine source = declaration.declared_at();
     const std::string& library = inspection_.authors.library_of(source.file);
+    if (declaration.is_zig() && !is_zig_variable(module_, variable, declaration)) return;
     // A constant with a constructor is writable in the file, but comes out the same after each load.
-    if (declaration.is_constant() || library == standard_library) return;
+    if (declaration.is_constant() || (library == standard_library && !is_zig_allocator(variable, declaration))) return;
     reports::Finding finding{.name = replace_all(variable_name(variable), ".lto_priv", ""), .library = library};
     if (!declaration && module_.debug.has_entries()) finding.library = "code with no debug info";
     if (finding.library.empty()) finding.source = source;
@@ -175,7 +195,7 @@ bool is_own_static(const Inspected& module, const DefinedSymbol& variable) {
   const std::string name = readable_name(variable.name);
   return variable.kind != SymbolKind::function && variable.size > 0 && !is_runtime_name(name) &&
          !name.starts_with("completed.") && !name.starts_with("_GLOBAL_") && !name.starts_with('.') &&
-         !contains(name, "::{constant") && !contains(name, "::__getit");
+         !name.starts_with('$') && !contains(name, "::{constant") && !contains(name, "::__getit");
 }
 
 void check_statics(const Inspection& inspection) {

@@ -34,6 +34,13 @@ bool is_function_table(const TypeView& type) {
          (type.shape() == Shape::record && std::ranges::any_of(type.slots(), is_function_pointer, &Slot::type));
 }
 
+const char* cure_for_unknown_type(const TypeIndex& index) {
+  const auto is_zigs = [](const auto& named) { return named.second.front().entry.is_zig(); };
+  if (std::ranges::none_of(index.named_types(), is_zigs))
+    return "; build with -g, and with Clang also with -fstandalone-debug";
+  return "; Zig describes only the types that the code uses, under the name that made them and not that of an alias";
+}
+
 // Feeds the layout comparison with the state and the exports of two libraries.
 class TypeCheck {
  public:
@@ -125,11 +132,10 @@ class TypeCheck {
 
   void report_unknown(const std::string& name, const TypeIndex& index) {
     const std::string near = suggest(name, index.own_type_names());
-    review_.unchecked("state/" + name,
-                      concat("the debug info of ", index.debug().path().native(), " defines no type ", name,
-                             near.ends_with('?') && !contains(near, "'" + name + "'")
-                                 ? near
-                                 : "; build with -g, and with Clang also with -fstandalone-debug"));
+    review_.unchecked(
+        "state/" + name,
+        concat("the debug info of ", index.debug().path().native(), " defines no type ", name,
+               near.ends_with('?') && !contains(near, "'" + name + "'") ? near : cure_for_unknown_type(index)));
   }
 
   // A host has the name of each export that it looks up, as a string. Most modules also export whatever is not static.

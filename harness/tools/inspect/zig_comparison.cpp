@@ -22,28 +22,36 @@ bool LayoutComparison::compare_zig_record(const Pair& pair) {
   const std::string_view name = pair.after.own_name();
   if (is_zig_interface(pair.after)) {
     if (pair.before.own_name() != name || pair.before.size() != pair.after.size()) report_other_type(pair);
-    if (!is_opaque_member(pair.place)) warn_of_code(pair.place, concat("a ", name, " or has one"));
+    if (!is_opaque_member(pair.place)) warn_of_code(pair.place, concat("an interface (", name, ")"));
     return true;
   }
   if (!is_slice_or_optional(pair.after)) return false;
-  if (name.ends_with("]const u8")) warn_of_literal(pair.place, concat("a ", name));
+  Pair inner = pair;
+  if (name.ends_with("]const u8")) {
+    warn_of_literal(pair.place, concat("a ", name));
+    inner.place.role = std::max(pair.place.role, Role::storage);  // It is text, and hides no objects.
+  }
   // Many members share one such type, and each has its own say about what is behind it.
-  compare_members(pair, true);
+  compare_members(inner, true);
   return true;
 }
 
-// A hash map and a MultiArrayList keep their elements in plain bytes.
-void LayoutComparison::compare_zig_elements(const Pair& pair) {
+// A hash map and a MultiArrayList keep their elements in plain bytes. False for any other type.
+bool LayoutComparison::compare_zig_elements(Pair pair) {
   const std::vector<TemplateArgument> olds = pair.before.template_arguments();
   const std::vector<TemplateArgument> news = pair.after.template_arguments();
-  if (olds.size() != news.size()) return report_other_type(pair);
-  for (std::size_t index = 0; index < news.size() && policy_.follows_pointers; ++index) {
+  if (olds.empty() && news.empty()) return false;
+  if (olds.size() != news.size()) report_other_type(pair);
+  for (std::size_t index = 0; index < std::min(olds.size(), news.size()) && policy_.follows_pointers; ++index) {
     if (olds[index].type.entry && news[index].type.entry) {
       queue_.push_back({olds[index].type, news[index].type, below(pair.place, "[]"), Holding::element});
     } else {
       report_untyped(pair.place);
     }
   }
+  pair.place.role = std::max(pair.place.role, Role::storage);
+  compare_members(pair, true);
+  return true;
 }
 
 // A u7 and a u3 both take a byte.

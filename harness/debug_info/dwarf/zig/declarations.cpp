@@ -5,6 +5,7 @@
 #include <cctype>
 
 #include "debug_info/debug_info.hpp"
+#include "debug_info/dwarf/zig/file_table.hpp"
 #include "system/text.hpp"
 
 namespace swapgate::harness::dwarf::zig {
@@ -43,7 +44,7 @@ bool is_zig_unit(const Die& unit) { return unit.text(DW_AT_producer).starts_with
 Declarations::Declarations(const std::vector<Die>& units) {
   for (const Die& unit : units) {
     if (!is_zig_unit(unit)) continue;
-    for (const Path& file : unit.listed_files()) sources_.add_file(file);
+    for (const Path& file : file_tables_[unit.raw()->cu] = files_of(unit)) sources_.add_file(file);
     add_types_in(unit);
     for (const Die& child : unit) {
       if (child.tag() == DW_TAG_module) add_types_in(child);
@@ -93,7 +94,9 @@ const Path& Declarations::file_of(const Die& entry) const {
   if (!is_new) return known->second;
   Die holder = entry;
   for (int depth = 0; holder && known->second.empty() && depth < parent_chain_limit; ++depth) {
-    known->second = holder.declared_in();
+    const auto table = file_tables_.find(holder.raw()->cu);
+    const std::uint64_t index = holder.has(DW_AT_decl_file) ? holder.number(DW_AT_decl_file).value_or(0) : UINT64_MAX;
+    if (table != file_tables_.end() && index < table->second.size()) known->second = table->second[index];
     holder = holder.own_link(parent_attribute);
   }
   if (known->second.empty() && is_type_tag(entry.tag()) && !is_made_by_the_language(entry, entry.name())) {

@@ -39,6 +39,7 @@ class Declarations {
 
   std::vector<Die> types_;
   std::unordered_map<std::string, Die> by_name_;
+  std::unordered_map<const Dwarf_CU*, std::vector<Path>> file_tables_;
   Sources sources_;
   // By the address of the entry.
   mutable std::unordered_map<const void*, std::string> shown_names_;

@@ -170,7 +170,9 @@ std::vector<Slot> ZigGraph::plain_slots_of(const Die& record) const {
 
 // The variants tell of a renumbered tag, so that is left as its integer. The LLVM back end omits those with no payload.
 std::vector<Slot> ZigGraph::with_variants(const Slot& tag, const std::vector<Slot>& payloads) const {
-  std::vector<Slot> slots{{.name = "(tag)", .bit_offset = tag.bit_offset, .type = tag.type.inner()}};
+  const std::uint64_t tag_bits = 8 * tag.type.size().value_or(0);  // Whatever its type needs of them.
+  std::vector<Slot> slots{
+      {.name = "(tag)", .bit_offset = tag.bit_offset, .bit_size = tag_bits, .type = tag.type.inner()}};
   const auto with_bytes = std::ranges::find_if(payloads, [](const Slot& each) { return each.type.size() > 0; });
   for (const Enumerator& each : tag.type.enumerators()) {
     const Slot* payload = slot_named(payloads, each.name);
