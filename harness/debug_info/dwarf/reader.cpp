@@ -3,12 +3,14 @@
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "debug_info/dwarf/elf_wrapper.hpp"
 #include "debug_info/dwarf/graph.hpp"
 #include "debug_info/dwarf/names.hpp"
 #include "debug_info/dwarf/variables.hpp"
+#include "debug_info/dwarf/zig/graph.hpp"
 #include "image/elf/reader.hpp"
 
 namespace swapgate::harness::dwarf {
@@ -26,7 +28,8 @@ bool find_inlined_calls(const Die& scope, std::uint64_t address, int depth, std:
   for (const Die& child : scope) {
     const int tag = child.tag();
     const bool is_code = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block;
-    if (tag == DW_TAG_namespace && find_inlined_calls(child, address, depth + 1, lines)) return true;
+    const bool is_scope = tag == DW_TAG_namespace || tag == DW_TAG_module;
+    if (is_scope && find_inlined_calls(child, address, depth + 1, lines)) return true;
     if (!is_code || ::dwarf_haspc(child.raw(), address) <= 0) continue;
     find_inlined_calls(child, address, depth + 1, lines);
     if (tag == DW_TAG_inlined_subroutine) lines.push_back(child.called_at());
@@ -43,13 +46,14 @@ class Reader final : public DebugReader {
 
   [[nodiscard]] DefinedSymbols read_symbols() const override;
   [[nodiscard]] bool has_entries() const override { return !units_.empty(); }
+  [[nodiscard]] std::uint64_t pointer_bytes() const override {
+    return units_.empty() ? DebugReader::pointer_bytes() : units_.front().pointer_bytes();
+  }
   [[nodiscard]] const std::string& gap() const override { return gap_; }
   [[nodiscard]] std::set<Path> build_folders() const override;
   [[nodiscard]] std::vector<reports::SourceLine> lines_at(std::uint64_t address) const override;
   [[nodiscard]] Entry declaration_of(const DefinedSymbol& variable) const override;
-  void read_names(NameTable& names) const override {
-    for (const Die& unit : units_) add_names(unit, names);
-  }
+  void read_names(NameTable& names) const override;
 
  private:
   // With split DWARF, the line table and the entries of one source file are in two units.
@@ -60,6 +64,13 @@ class Reader final : public DebugReader {
 
   void read_units(Dwarf* dwarf);
   void note_absence();
+  [[nodiscard]] const Variables& variables() const;
+  [[nodiscard]] const zig::ZigGraph& zig_graph() const;
+  [[nodiscard]] Entry entry_for(const Die& die) const;
+  [[nodiscard]] const std::map<std::uint64_t, Die>& functions() const;
+  [[nodiscard]] Entry function_at(std::uint64_t address) const;
+  void add_symbols_by_address(NameTable& names) const;
+  [[nodiscard]] DefinedSymbols with_described_variables(DefinedSymbols defined) const;
 
   Path path_;
   std::optional<ForeignFile> foreign_;
@@ -71,6 +82,8 @@ class Reader final : public DebugReader {
   std::vector<CodeUnit> code_units_;
   std::string gap_;
   mutable std::optional<Variables> variables_;
+  mutable std::optional<std::map<std::uint64_t, Die>> functions_;  // By address.
+  mutable std::optional<zig::ZigGraph> zig_graph_;
 };
 
 Reader::Reader(const Path& library) : path_(library), session_(::dwfl_begin(&callbacks), ::dwfl_end) {
@@ -97,8 +110,10 @@ Reader::Reader(Path library, ForeignFile foreign) : path_(std::move(library)), f
 
 void Reader::note_absence() {
   if (units_.empty() && gap_.empty()) {
-    gap_ = concat(library.native(),
-                  " has no debug info that can be read; build it with -g, and keep any separate debug file beside it");
+    gap_ =
+        concat(path_.native(),
+               " has no debug info that can be read; build it with -g (Zig: -fno-strip), and keep any separate debug "
+               "file beside it");
   }
 }
 
@@ -128,7 +143,8 @@ void Reader::read_units(Dwarf* dwarf) {
 }
 
 DefinedSymbols Reader::read_symbols() const {
-  if (foreign_) return foreign_->symbols;
+  if (foreign_)
+    return foreign_->has_only_function_symbols ? with_described_variables(foreign_->symbols) : foreign_->symbols;
   DefinedSymbols defined;
   if (image_ == nullptr) return defined;
   const int count = ::dwfl_module_getsymtab(image_);
@@ -161,7 +177,10 @@ std::vector<reports::SourceLine> Reader::lines_at(std::uint64_t address) const {
     if (::dwarf_haspc(unit.raw(), address) <= 0) continue;
     Dwarf_Line* line = ::dwarf_getsrc_die(unit.raw(), address);
     int number = 0;
-    if (::dwarf_lineno(line, &number) != 0) continue;
+    if (::dwarf_lineno(line, &number) != 0) {
+      if (zig::is_zig_unit(unit)) return {function_at(address).declared_at()};  // libdw cannot read its lines.
+      continue;
+    }
     std::vector lines{source_line_in(unit, ::dwarf_linesrc(line, nullptr, nullptr), static_cast<unsigned>(number))};
     find_inlined_calls(entries, address, 0, lines);
     return lines;
@@ -169,17 +188,79 @@ std::vector<reports::SourceLine> Reader::lines_at(std::uint64_t address) const {
   return {};
 }
 
-Entry Reader::declaration_of(const DefinedSymbol& variable) const {
+const Variables& Reader::variables() const {
   if (!variables_) {
     variables_.emplace();
     for (const CodeUnit& unit : code_units_) add_variables(unit.entries, *variables_);
   }
+  return *variables_;
+}
+
+DefinedSymbols Reader::with_described_variables(DefinedSymbols defined) const {
+  // A linker gives what it has dropped one of the last addresses, or in older versions the first.
+  const std::uint64_t dropped = (pointer_bytes() == 4 ? UINT32_MAX : UINT64_MAX) - 1;
+  const auto add = [&](const std::map<std::uint64_t, Die>& places, SymbolKind kind, std::vector<DefinedSymbol>& list) {
+    for (const auto& [address, variable] : places) {
+      if (address >= dropped || variable.symbol_name().empty()) continue;
+      list.push_back({.name = variable.symbol_name(),
+                      .address = address,
+                      .size = type_held_by(variable).size().value_or(0),
+                      .kind = kind,
+                      .is_global = variable.flag(DW_AT_external)});
+    }
+  };
+  add(variables().by_address, SymbolKind::variable, defined.at_addresses);
+  add(variables().by_thread_offset, SymbolKind::thread_variable, defined.thread_variables);
+  defined.is_stripped = units_.empty();
+  return defined;
+}
+
+Entry Reader::declaration_of(const DefinedSymbol& variable) const {
   const bool is_thread_local = variable.kind == SymbolKind::thread_variable;
-  const auto& places = is_thread_local ? variables_->by_thread_offset : variables_->by_address;
+  const auto& places = is_thread_local ? variables().by_thread_offset : variables().by_address;
   auto found = places.find(variable.address);
   // In split DWARF, GCC gives an address in the TLS segment in place of the offset.
   if (found == places.end() && is_thread_local) found = places.find(tls_start_ + variable.address);
-  return found != places.end() ? entry_of(found->second) : Entry();
+  return found != places.end() ? entry_for(found->second) : Entry();
+}
+
+const std::map<std::uint64_t, Die>& Reader::functions() const {
+  if (!functions_) {
+    functions_.emplace();
+    for (const CodeUnit& unit : code_units_) add_functions(unit.entries, *functions_);
+  }
+  return *functions_;
+}
+
+Entry Reader::function_at(std::uint64_t address) const {
+  const auto after = functions().upper_bound(address);
+  return after == functions().begin() ? Entry() : entry_for(std::prev(after)->second);
+}
+
+const zig::ZigGraph& Reader::zig_graph() const { return zig_graph_ ? *zig_graph_ : zig_graph_.emplace(units_); }
+
+Entry Reader::entry_for(const Die& die) const {
+  return zig::is_zig_unit(die.unit()) ? zig_graph().entry_for(die) : entry_of(die);
+}
+
+void Reader::read_names(NameTable& names) const {
+  for (const Die& unit : units_) {
+    if (!zig::is_zig_unit(unit)) add_names(unit, names);
+  }
+  const bool has_zig = std::ranges::any_of(units_, zig::is_zig_unit);
+  if (has_zig) zig_graph().add_type_names(names);
+  if (has_zig || (foreign_ && foreign_->has_only_function_symbols)) add_symbols_by_address(names);
+}
+
+// In Zig and in WebAssembly, an export need not have the name that the debug info has for it.
+void Reader::add_symbols_by_address(NameTable& names) const {
+  for (const DefinedSymbol& symbol : read_symbols().at_addresses) {
+    if (!symbol.is_global || !names.wants(symbol.name)) continue;
+    const auto& places = symbol.kind == SymbolKind::function ? functions() : variables().by_address;
+    if (const auto found = places.find(symbol.address); found != places.end()) {
+      names.add_symbol(symbol.name, entry_for(found->second));
+    }
+  }
 }
 
 }  // namespace
