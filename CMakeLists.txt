@@ -48,8 +48,8 @@ set(SWAPGATE_PROGRAMS ${PROJECT_BINARY_DIR}/libexec/swapgate)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/swapgate)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/host_core/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)
 foreach(folder abi_fixtures/adapter abi_fixtures/project abi_fixtures/sample abi_fixtures/scenarios abi_fixtures/specimen
-               abi_fixtures/starter abi_fixtures/subjects host_core/bindings host_core/cmake host_core/examples
-               reports/pages)
+               abi_fixtures/starter abi_fixtures/subjects abi_fixtures/wine host_core/bindings host_core/cmake
+               host_core/examples reports/pages)
   get_filename_component(name ${folder} NAME)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/share/swapgate/${name} SYMBOLIC)
   install(DIRECTORY ${folder} DESTINATION share/swapgate USE_SOURCE_PERMISSIONS PATTERN build EXCLUDE

@@ -125,6 +125,10 @@ void specimen_run_frame(specimen_world* world, const char* holdings) {
   specimen_use_pointer(world, pointer, sizeof pointer);
   const description before = describe(world);
   play(world);
-  specimen_witness(world->instance, "frame", "heap=%zu keys=%d%s %s|%s|%s", specimen_heap_bytes(),
-                   specimen_thread_keys(), pointer, holdings, before.text, describe(world).text);
+  char handles[32] = "";
+#ifdef _WIN32
+  snprintf(handles, sizeof handles, " handles=%d", specimen_handles());
+#endif
+  specimen_witness(world->instance, "frame", "heap=%zu keys=%d%s%s %s|%s|%s", specimen_heap_bytes(),
+                   specimen_thread_keys(), handles, pointer, holdings, before.text, describe(world).text);
 }

@@ -96,13 +96,21 @@ void specimen_use_pointer(specimen_world* world, char* words, size_t room);
 
 size_t specimen_heap_bytes(void);
 int specimen_thread_keys(void);
+int specimen_handles(void); /* Only on Windows. */
 /* After a crash that held stdout's lock, the next frame of that process tries the lock from another thread. */
 void specimen_try_stdio(void);
 
 /* witness.c and TARGET_witness.c */
 
+/* To GCC for Windows, printf means Microsoft's old one. */
+#if defined __MINGW32__ && !defined __clang__
+#define SPECIMEN_PRINTF gnu_printf
+#else
+#define SPECIMEN_PRINTF printf
+#endif
+
 void specimen_witness(uint64_t instance, const char* event, const char* format, ...)
-    __attribute__((format(printf, 3, 4)));
+    __attribute__((format(SPECIMEN_PRINTF, 3, 4)));
 /* Reports something that the reloader must never allow, under the rule that it breaks. */
 void specimen_breach(uint64_t instance, const char* rule, const char* what);
 /* The path of a file in the harness's folder. */

@@ -14,6 +14,7 @@ void show_unobservable(const std::map<Rule, std::string>& rules) {
   for (const auto& [rule, reason] : rules) by_reason[reason].push_back(name_of(rule));
   for (const auto& [reason, names] : by_reason)
     fmt::print("Not observable on this target: {}, since {}.\n", fmt::join(names, ", "), reason);
+  std::fflush(stdout);
 }
 
 }  // namespace
@@ -82,6 +83,7 @@ void ScenarioBatch::begin(std::size_t total, bool lists_passes) {
   reports::Terminal::Style style = reports::Terminal::Style::of(stdout);
   style.lists_passes = lists_passes;
   terminal_ = {stdout, style, total};
+  show_unobservable(kind_->unobservable_rules());
 }
 
 void ScenarioBatch::add(reports::CaseResult result) {
@@ -100,7 +102,6 @@ reports::ExitCode ScenarioBatch::conclude() {
   baseline_.settle(results_, results_.shards.front().work.starts_with("run "));
   std::ranges::sort(results_.cases, {}, &reports::CaseResult::id);
   terminal_.conclude(results_);
-  show_unobservable(kind_->unobservable_rules());
   output_.write(results_);
   const reports::ExitCode code = reports::exit_code(results_);
   if (code == reports::ExitCode::unchecked && !results_.has_evidence()) {

@@ -3,13 +3,14 @@
 #include "system/text.hpp"
 #include "system/tool_error.hpp"
 #include "targets/linux/elf_editor.hpp"
+#include "targets/wine/pe_editor.hpp"
 
 namespace swapgate::harness {
 
 std::string_view cut_short(std::string_view bytes, const std::string& cut) {
   if (cut.empty()) return bytes;
   // A file cut there still loads, with zeros for the rest of its data.
-  if (cut == "data-page") return bytes.substr(0, last_loaded_byte(bytes));
+  if (cut == "data-page") return bytes.substr(0, is_pe(bytes) ? last_kept_byte(bytes) : last_loaded_byte(bytes));
   if (cut.ends_with('%')) return bytes.substr(0, bytes.size() * std::stoul(cut) / 100);
   const auto size = static_cast<std::int64_t>(bytes.size());
   const std::int64_t count = std::stoll(cut);
@@ -22,30 +23,25 @@ Path Deliverer::deliver(const Artifact& artifact, const Manner& manner) {
   if (way_ == Delivery::path) ++serial_;
   Path file = serial_ == 0 ? folder_ / name_ : folder_ / std::to_string(serial_) / name_;
   fs::create_directories(file.parent_path());
-  os::Replacement replacement{.survives_power_cut = false};
-  if (!artifact.symbols.empty())
-    must(os::replace_file(file.parent_path() / Artifact::symbols_name, read_bytes(artifact.symbols), replacement));
+  if (!artifact.symbol_bytes.empty())
+    writer_->write(writer_->symbols_of(file), artifact.symbol_bytes, Delivery::rename, std::nullopt);
 
+  const auto earlier = os::status_of(file);
+  if (earlier) last_modified_ns_ = earlier->modified_ns;
   if (manner.deletes) {
-    if (const auto deleted = os::status_of(file)) last_modified_ns_ = deleted->modified_ns;
-    fs::remove(file);
+    writer_->remove(file);
     return file;
   }
 
-  const auto earlier = os::status_of(file);
-  const std::string_view bytes = cut_short(artifact.bytes, manner.truncate);
+  const std::string whole = writer_->bytes_at(file, artifact);
+  const std::string_view bytes = cut_short(whole, manner.truncate);
   if (manner.has_same_time && (!earlier || earlier->size != bytes.size()))
     throw ToolError("'same_time' needs an earlier file of the same size");
-  if (earlier) last_modified_ns_ = earlier->modified_ns;
-  if (last_modified_ns_)
-    replacement.modified_ns = *last_modified_ns_ + (manner.has_same_time ? 0 : time_between_builds_ns);
-
-  if (manner.way.value_or(way_) == Delivery::overwrite) {
-    write_bytes(file, bytes);
-    if (replacement.modified_ns) must(os::set_modified(file, *replacement.modified_ns));
-  } else {
-    must(os::replace_file(file, bytes, replacement));
-  }
+  std::optional<std::int64_t> modified_ns = last_modified_ns_;
+  if (modified_ns && !manner.has_same_time) *modified_ns += time_between_builds_ns;
+  writer_->write(file, bytes, manner.way.value_or(way_), modified_ns);
+  if (manner.is_read_only) writer_->protect(file);
+  if (manner.is_held) writer_->hold(file);
   return file;
 }
 

@@ -26,6 +26,7 @@ class HangDetector {
 
   // To be called a few times a second.
   std::optional<Hang> look(const ProcessActivity& activity, const Circumstances& circumstances);
+  [[nodiscard]] std::chrono::milliseconds waited() const { return clock_.elapsed(); }
 
  private:
   OwnClock clock_;

@@ -28,12 +28,18 @@ class SubjectReader {
         {"format",     "about",          "command", "prepare",           "dialect", "compiler", "compile_flags",
          "link_flags", "version_script", "build",   "delivery",          "file",    "watches",  "reloads_within_ms",
          "promises",   "supports",       "store",   "keeps_generations", "exact",   "design",   "restamp",
-         "waives",     "target"});
+         "waives",     "target",         "program"});
     Subject subject{.command = command(root_.require("command")), .file = file_, .folder = folder_};
     if (const Node* about = root_.find("about")) subject.about = about->as_text();
     if (const Node* target = root_.find("target")) subject.target = target->as_choice(names_in(target_forms()));
     subject.module_name = row_named(target_forms(), subject.target).module_name;
     if (const Node* prepare = root_.find("prepare")) subject.prepare = command(*prepare);
+    if (const Node* program = root_.find("program")) {
+      if (subject.target != "windows") program->reject("'program' is only for the target 'windows'; use 'prepare'");
+      subject.program = words(*program);
+    }
+    if (contains(quote(subject.command), "{program}") == subject.program.empty())
+      root_.require("command").reject("{program} in 'command' and the key 'program' need each other");
     read_building(subject);
     read_delivery(subject);
     read_claims(subject);
@@ -87,6 +93,8 @@ class SubjectReader {
       if (subject.promises.empty()) promises->reject("a subject that promises nothing could never fail");
     }
     if (const Node* supports = root_.find("supports")) subject.supports = supports->as_choices(features());
+    if (subject.supports.contains("authoring") && subject.target != default_target)
+      root_.require("supports").reject("'authoring' is judged only on Linux");
     subject.implies_large_state = !subject.supports.contains("large-state") && takes_any_world(subject.dialect);
     if (const Node* waives = root_.find("waives")) subject.waives = waives->as_choices(names_in(cause_texts()));
     if (const Node* design = root_.find("design")) {

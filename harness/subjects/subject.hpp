@@ -37,6 +37,7 @@ struct Subject {
   std::string target{default_target};
   std::vector<std::string> command;
   std::vector<std::string> prepare;  // Runs once, before any scenario.
+  std::vector<std::string> program;  // What a compiler makes the adapter from, for a command with {program}.
   Path file;
   Path folder;  // Of the subject file.
 

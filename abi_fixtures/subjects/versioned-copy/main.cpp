@@ -8,21 +8,15 @@
 #include <csignal>
 #include <filesystem>
 #include <fstream>
-#include <map>
-#include <set>
 #include <string>
-#include <tuple>
 #include <utility>
 
-#include "script_api.h"
+#include "saved_fields.hpp"
 #include "swapgate_subject.h"
 
 namespace {
 
 namespace fs = std::filesystem;
-
-// By object id, name and type. A field that is renamed or retyped starts from its initial value.
-using SavedFields = std::map<std::tuple<int, std::string, std::string>, std::string>;
 
 struct Editor {
   void* library = nullptr;
@@ -35,33 +29,6 @@ struct Editor {
 } editor;
 
 const char* fail(std::string error) { return (editor.error = std::move(error)).c_str(); }
-
-template <class Visit>
-void each_field(Visit visit) {
-  editor.api->each_field(
-      editor.scripts, [](void* user, const exported_field* field) { (*static_cast<Visit*>(user))(*field); }, &visit);
-}
-
-void save_fields() {
-  editor.saved.clear();
-  each_field([](const exported_field& field) {
-    editor.saved[{field.object, field.name, field.type}].assign(static_cast<const char*>(field.address), field.size);
-  });
-}
-
-// References come last, once it is known which objects exist.
-void restore_fields() {
-  std::set<int> objects;
-  each_field([&](const exported_field& field) {
-    objects.insert(field.object);
-    const auto saved = editor.saved.find({field.object, field.name, field.type});
-    if (saved != editor.saved.end()) saved->second.copy(static_cast<char*>(field.address), field.size);
-  });
-  each_field([&](const exported_field& field) {
-    int* id = static_cast<int*>(field.address);
-    if (field.type == std::string("reference") && !objects.contains(*id)) *id = 0;
-  });
-}
 
 void unload(bool was_started) {
   if (editor.scripts != nullptr) editor.api->destroy(std::exchange(editor.scripts, nullptr), was_started ? 1 : 0);
@@ -80,7 +47,7 @@ const char* load_copy(const fs::path& built) {
   if (editor.api == nullptr) return "the library has no SCRIPT_API";
   editor.scripts = editor.api->create();
   if (editor.scripts == nullptr) return "the scripts could not be created";
-  restore_fields();
+  restore_fields(*editor.api, editor.scripts, editor.saved);
   return editor.api->start(editor.scripts) == 0 ? nullptr : "the scripts did not start";
 }
 
@@ -88,7 +55,7 @@ const char* load_copy(const fs::path& built) {
 const char* reload(const char* path) {
   if (editor.scripts != nullptr) {
     if (editor.api->before_save(editor.scripts) != 0) return "the scripts could not be saved";
-    save_fields();
+    editor.saved = save_fields(*editor.api, editor.scripts);
   }
   unload(true);
   const char* failure = load_copy(path);

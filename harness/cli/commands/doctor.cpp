@@ -44,6 +44,12 @@ constexpr auto needs = std::to_array<Need>({
     {"gdb", "gdb --version", "apt-get install gdb", "--gdb"},
     {"ptrace of its own children", "test \"$(cat /proc/sys/kernel/yama/ptrace_scope || echo 0)\" -le 1",
      "sysctl kernel.yama.ptrace_scope=1", "trace and --gdb"},
+    {"Wine", R"(${WINELOADER:-$(ls /usr/lib/wine/wine64 || echo wine)} --version)", "apt-get install wine64 wine",
+     "Windows subjects"},
+    {"MinGW", "x86_64-w64-mingw32-g++-posix -static main.cpp -o program.exe",
+     "apt-get install g++-mingw-w64-x86-64-posix", "Windows subjects"},
+    {"MSBuild", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 dotnet --list-sdks | grep .",
+     "micromamba install -c conda-forge dotnet-sdk", "the builds of windows-editor"},
     {"git", "git --version", "apt-get install git", "report record without --commit"},
 });
 

@@ -22,9 +22,12 @@ bool ends_a_live_process(const GenerationPlan& plan) {
   return effect != FaultKind::Effect::rejection && passes_its_rehearsal;
 }
 
-bool can_be_had_on(const Target& target, const GenerationPlan& plan) {
-  return (!plan.fault || target.has(plan.fault->kind)) &&
-         std::ranges::all_of(plan.traits, [&](const std::string& trait) { return target.has(trait); });
+bool can_be_had(const GenerationPlan& plan, const Subject& subject, const Target& target) {
+  const auto is_there = [&](const std::string& trait) {
+    const std::string_view only_on = row_named(traits(), trait).only_on;
+    return only_on.empty() ? target.has(trait) : only_on == subject.target;
+  };
+  return (!plan.fault || target.has(plan.fault->kind)) && std::ranges::all_of(plan.traits, is_there);
 }
 
 }  // namespace
@@ -33,14 +36,14 @@ const char* objection_of_design(const Scenario& scenario, const Subject& subject
   const auto any_action = [&](auto test) { return std::ranges::any_of(scenario.actions, test); };
   const auto any_plan = [&](auto test) { return std::ranges::any_of(scenario.generations, test); };
   const auto reuses_a_path = [](const Action& action) {
-    return action.hands_over_a_file() && (!action.by.empty() || action.same_time);
+    return action.hands_over_a_file() && ((!action.by.empty() && !action.needs_windows()) || action.same_time);
   };
   const auto is_about_unloading = [](const GenerationPlan& plan) {
     return plan.fitness() == Trait::Fitness::hazardous || (plan.fault && plan.fault->place == "destructor");
   };
   const bool is_source = subject.delivery == Delivery::source;
   if (!scenario.is_for(subject.target)) return "the scenario is for another target";
-  if (any_plan([&](const GenerationPlan& plan) { return !can_be_had_on(generator.target(), plan); }))
+  if (any_plan([&](const GenerationPlan& plan) { return !can_be_had(plan, subject, generator.target()); }))
     return "the subject's target has no such fault or trait";
   if (subject.delivery == Delivery::path && any_action(reuses_a_path))
     return "the subject gets a new path for each generation";
@@ -51,7 +54,10 @@ const char* objection_of_design(const Scenario& scenario, const Subject& subject
     return "one process does not recover from a fault in its live code";
   if (subject.design == Design::one_process && scenario.settings.contains("resident_image_cap"))
     return "a restart in one process frees no resident image";
-  if (any_plan([&](const GenerationPlan& plan) { return !generator.can_build(plan); }))
+  const bool needs_symbols = any_action([](const Action& action) { return action.verb == Verb::debug; }) ||
+                             any_plan([](const GenerationPlan& plan) { return plan.has("stale-symbols"); });
+  if ((needs_symbols && !subject.build.empty()) ||
+      any_plan([&](const GenerationPlan& plan) { return !generator.can_build(plan); }))
     return "the subject links its modules itself";
   return nullptr;
 }

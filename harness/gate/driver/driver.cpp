@@ -1,3 +1,4 @@
+#include "gate/driver/handover.hpp"
 #include "gate/driver/requester.hpp"
 #include "gate/driver/tampering.hpp"
 #include "gate/evidence/usage_step.hpp"
@@ -21,7 +22,7 @@ class Driver {
         generator_(generator),
         options_(options),
         run_(scenario_, subject, generator.target(), options),
-        deliverer_(subject, run_.workspace() / "delivery"),
+        handover_(run_, subject, generator.target(), options.folder),
         requester_(run_, subject) {
     const std::set<std::string> features = scenario.needed_features();
     for (const Plugin& plugin : plugins()) {
@@ -41,6 +42,7 @@ class Driver {
     Evidence evidence{.scenario = scenario_,
                       .subject = subject_,
                       .unobservable = generator_.target().unobservable_rules(),
+                      .cures = generator_.target().cures(),
                       .is_sanitized = generator_.is_sanitized(),
                       .is_traced = options_.make_observer != nullptr,
                       .has_lost_events = contains(logs, Witness::failure_mark),
@@ -97,6 +99,7 @@ class Driver {
   void perform(const Action& action) {
     Session& session = run_.session(action.second ? 1 : 0);
     run_.pump();
+    if (!action.hands_over_a_file() && action.verb != Verb::step) handover_.let_go();
     switch (action.verb) {
       case Verb::load:
       case Verb::reload:
@@ -126,6 +129,7 @@ class Driver {
       case Verb::kill: kill(session, action); break;
       case Verb::lease: lease(session, action); break;
       case Verb::notice: expect_notice(session, action); break;
+      case Verb::debug: handover_.attach_debugger(session); break;
       case Verb::of_plugin:
         plugins_.at(&plugin_with(action.plugin_verb))->perform(session, action);
         requester_.probe(session, {.frames = 1});
@@ -133,14 +137,12 @@ class Driver {
     }
   }
 
-  Path deliver_module(Session& session, const Action& action) {
+  // Returns its path as the subject spells it.
+  std::string deliver_module(Session& session, const Action& action) {
     const GenerationPlan& plan = scenario_.generation(action.argument);
     const Artifact artifact = generator_.build(plan);
     modules_[plan.number] = artifact.symbols.empty() ? artifact.cached : artifact.symbols;
-    Path file = deliverer_.deliver(artifact, action.manner());
-    run_.files().note_delivery(file);
-    if (session.images().has_mapped(file)) session.record(Acted{Acted::Deed::overwrote_loaded_file, plan.number});
-    return file;
+    return handover_.deliver(session, artifact, action.manner(), plan.number);
   }
 
   // To a subject that watches its file, that is a reload.
@@ -166,20 +168,28 @@ class Driver {
   }
 
   Request attempt(Session& session, const Action& action) {
-    const Requested request{.verb = action.verb,
-                            .generation = scenario_.generation(action.argument).number,
-                            .is_cut_short = !action.truncate.empty() || action.manner().deletes,
-                            .is_deleted = action.manner().deletes,
-                            .has_same_time = action.same_time,
-                            .is_watched = action.is_watched(),
-                            .expect = action.expect};
+    Requested request{.verb = action.verb,
+                      .generation = scenario_.generation(action.argument).number,
+                      .is_cut_short = !action.truncate.empty() || action.manner().deletes,
+                      .is_deleted = action.manner().deletes,
+                      .is_held = action.manner().is_held,
+                      .has_same_time = action.same_time,
+                      .is_watched = action.is_watched(),
+                      .expect = action.expect};
     std::string_view verb = action.is_watched() ? "settle" : action.form().name;
     if (action.verb == Verb::load || action.verb == Verb::reload) verb = session.now().has_game ? "reload" : "load";
     if (action.verb == Verb::build) edit(action);
-    const Path file = action.verb == Verb::build ? Path() : deliver_module(session, action);
+    const std::string file = action.verb == Verb::build ? "" : deliver_module(session, action);
     Request made = requester_.ask(session, request, verb, file, action.wait);
     attempts_[{&session, made.tag}] = action;
     if (action.wait) requester_.probe(session, action);
+    if (!std::exchange(request.is_held, false)) return made;
+    // The file does not change when the linker lets go of it, and must load now.
+    handover_.let_go();
+    if (made.succeeded()) return made;
+    made = requester_.ask(session, request, verb, file);
+    attempts_[{&session, made.tag}] = action;
+    requester_.probe(session, action);
     return made;
   }
 
@@ -230,17 +240,16 @@ class Driver {
 
   void lease(Session& session, const Action& action) {
     if (!session.now().can_run_frames()) return;
-    const std::vector<MappedImage> images = session.images().sample();
-    const Witnessed* frame = session.last_frame();
-    const auto running = std::ranges::find(images, frame != nullptr ? frame->image : 0, &MappedImage::image);
-    if (running == images.end()) throw ToolError("'lease' needs a generation that has just run a frame");
+    const std::optional<MappedImage> running = session.running_image();
+    if (!running) throw ToolError("'lease' needs a generation that has just run a frame");
     std::vector<int> processes;
     for (const std::string& word : split(requester_.ask(session, action).answer.value().cause))
       processes.push_back(parse_number<int>(word).value_or(0));
-    const std::vector<int> own = descendants_of(session.process_id());
-    if (processes.empty() || std::ranges::count(own, processes.front()) == 0)
+    const std::vector<int> own = generator_.target().family_of(session.process_id());
+    if (processes.empty() || processes.front() == session.process_id() ||
+        std::ranges::count(own, processes.front()) == 0)
       throw ToolError("the subject's answer to 'lease' names no process of its own");
-    run_.processes().note_holders(*fs::relative(running->path, run_.store()).begin(), processes);
+    run_.processes().note_holders(*fs::relative(running->file, run_.store()).begin(), processes);
   }
 
   // Whatever happened, a good generation must load, and everything must go.
@@ -319,7 +328,7 @@ class Driver {
   const Generator& generator_;
   const DriveOptions& options_;
   SubjectRun run_;
-  Deliverer deliverer_;
+  Handover handover_;
   Requester requester_;
   std::map<const Plugin*, std::unique_ptr<PluginSteps>> plugins_;
   std::map<int, Path> modules_;

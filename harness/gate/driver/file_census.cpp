@@ -1,11 +1,9 @@
 #include "gate/driver/file_census.hpp"
 
-#include "gate/generator/generator.hpp"
-
 namespace swapgate::harness {
 
-void FileCensus::note_delivery(const Path& file) {
-  delivered_.insert(file.parent_path() / Artifact::symbols_name);
+void FileCensus::note_delivery(const Path& file, const Path& symbols) {
+  delivered_.insert(symbols);
   for (Path own = file; own != workspace_ && own.has_relative_path(); own = own.parent_path()) delivered_.insert(own);
 }
 

@@ -11,7 +11,7 @@ class FileCensus {
   FileCensus(Path workspace, Path temporary) : workspace_(std::move(workspace)), temporary_(std::move(temporary)) {}
 
   // It is the harness's own, as are its folders and its symbols.
-  void note_delivery(const Path& file);
+  void note_delivery(const Path& file, const Path& symbols);
   void note_processes(const std::vector<int>& processes) { makers_.insert(processes.begin(), processes.end()); }
   // Files, folders and System V shared memory, apart from what a build makes.
   [[nodiscard]] Inventory own_files() const;

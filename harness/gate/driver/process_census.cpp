@@ -9,18 +9,20 @@
 namespace swapgate::harness {
 namespace {
 
-constexpr std::chrono::seconds time_to_end(2);
+constexpr std::chrono::milliseconds time_to_end(2000);
+// A Windows process is over for its parent a moment before Linux sees that.
+constexpr std::chrono::milliseconds time_to_finish_ending(100);
 constexpr std::chrono::seconds orphan_patience(10);
 
 }  // namespace
 
 std::vector<int> ProcessCensus::of(const Session& session) const {
   std::vector<int> processes = descendants_of(os::process_id());
-  std::erase_if(processes, is_compilers_own);
+  std::erase_if(processes, [&](int process) { return is_compilers_own(process) || target_.is_own(process); });
   for (const Holder& holder : holders_) std::erase(processes, holder.process);
   for (const Session& other : sessions_) {
     if (&other == &session || !other.is_launched()) continue;
-    for (const int process : family_of(other.process_id())) std::erase(processes, process);
+    for (const int process : target_.family_of(other.process_id())) std::erase(processes, process);
   }
   return processes;
 }
@@ -29,11 +31,12 @@ std::vector<int> ProcessCensus::of(const Session& session) const {
 Inventory ProcessCensus::lasting(const Session& session) {
   const std::vector<int> processes = of(session);
   const std::vector<int> family = family_of(session.process_id());
+  const std::vector<int> wider_family = target_.family_of(session.process_id());
   Inventory names;
   for (const int process : processes) {
     const bool is_new_orphan = std::ranges::count(family, process) == 0 && orphans_.insert(process).second;
-    if (!is_new_orphan || !ends_within(process, time_to_end))
-      ++names[replace_all(read_proc(process, "comm"), "\n", "")];
+    const auto patience = std::ranges::count(wider_family, process) > 0 ? time_to_finish_ending : time_to_end;
+    if (!is_new_orphan || !ends_within(process, patience)) ++names[replace_all(read_proc(process, "comm"), "\n", "")];
   }
   return names;
 }

@@ -3,13 +3,14 @@
 #include <deque>
 
 #include "gate/driver/session.hpp"
+#include "gate/targets/target.hpp"
 
 namespace swapgate::harness {
 
 // Tells which of the harness's descendants belong to which copy of the subject, and which hold leases.
 class ProcessCensus {
  public:
-  explicit ProcessCensus(const std::deque<Session>& sessions) : sessions_(sessions) {}
+  ProcessCensus(const std::deque<Session>& sessions, const Target& target) : sessions_(sessions), target_(target) {}
 
   // The subject itself, its descendants and its orphans.
   [[nodiscard]] std::vector<int> of(const Session& session) const;
@@ -34,6 +35,7 @@ class ProcessCensus {
   };
 
   const std::deque<Session>& sessions_;
+  const Target& target_;
   std::vector<Holder> holders_;
   std::set<int> orphans_;
 };

@@ -54,6 +54,7 @@ std::vector<MappedImage> ImageTracker::sample() {
       if (load.image.digest.empty() && !load.is_deleted &&
           region_at(regions_of(process), load.base, load.inode) == nullptr)
         continue;
+      load.image.file = region->path;
       load.is_deleted = region->is_deleted;
       mapped.push_back(load.image);
       remaining.push_back(load);

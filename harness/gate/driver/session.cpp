@@ -37,4 +37,11 @@ const Witnessed* Session::last_frame() const {
   return now().last_frame ? &play_.frame_at(*now().last_frame).by : nullptr;
 }
 
+std::optional<MappedImage> Session::running_image() {
+  const std::vector<MappedImage> images = images_.sample();
+  const auto running =
+      std::ranges::find(images, last_frame() != nullptr ? last_frame()->image : 0, &MappedImage::image);
+  return running != images.end() ? std::optional(*running) : std::nullopt;
+}
+
 }  // namespace swapgate::harness

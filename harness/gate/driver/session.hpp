@@ -35,6 +35,8 @@ class Session {
   [[nodiscard]] const Request* last_attempt() const;
   // Null after a stop.
   [[nodiscard]] const Witnessed* last_frame() const;
+  // That of the last frame, if it is still mapped.
+  std::optional<MappedImage> running_image();
   ImageTracker& images() { return images_; }
 
  private:

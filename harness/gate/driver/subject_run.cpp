@@ -142,6 +142,7 @@ void SubjectRun::check_for_hang(Session& session, HangDetector& detector, std::s
   const HangDetector::Circumstances circumstances = circumstances_of(session);
   if (circumstances.is_provoked && !activity.is_working) go_idle();
   const auto hang = detector.look(activity, circumstances);
+  if (relent_ && detector.waited() > 1s) std::exchange(relent_, {})();
   if (!hang) return;
   if (!hang->is_proven && circumstances.patience == patience_with_a_build)
     throw ToolError("a build with no fault planted in it did not end {}", hang->how);
@@ -180,6 +181,9 @@ void SubjectRun::sample_usage(Session& session, Sampled& sample) {
   files_.note_processes(processes);
   if (std::ranges::count(processes, sample.host) > 0) {
     sample.host_usage = target_.usage_of(sample.host);
+    // Its descriptors are only those handles that it has read from or written to.
+    if (const auto handles = session.play().frame_at(*session.now().last_frame).event.handles)
+      sample.host_usage.descriptors = {{"the handles of Windows", *handles}};
     sample.subject_usage =
         sample.host == session.process_id() ? sample.host_usage : target_.usage_of(session.process_id());
   }

@@ -39,6 +39,8 @@ class SubjectRun {
   void pump();
   // Throws SubjectLost if the condition does not come to hold.
   void wait(Session& session, Until kind, std::string_view what, const std::function<bool()>& is_over);
+  // This is called, once, if the subject then spends a second of its own time on one request. Empty takes it back.
+  void when_kept_waiting(std::function<void()> relent) { relent_ = std::move(relent); }
   // From here on the scenario mostly waits, and others may have its core.
   void go_idle();
   void sample(Session& session, Sampled::Moment moment);
@@ -67,10 +69,11 @@ class SubjectRun {
   os::OwnedHandle log_;
   std::unique_ptr<Observer> observer_;
   std::deque<Session> sessions_;
-  ProcessCensus processes_{sessions_};
+  ProcessCensus processes_{sessions_, target_};
   FileCensus files_;
   std::size_t file_samples_left_;
   std::chrono::milliseconds slowest_answer_{0};
+  std::function<void()> relent_;
   bool has_fault_fired_ = false;
   bool has_hang_fired_ = false;
   bool is_idle_ = false;

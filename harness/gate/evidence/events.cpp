@@ -70,6 +70,7 @@ Parsed parse_frame(std::string_view details) {
   frame.frames_before = *number;
   frame.heap_bytes = *heap;
   frame.thread_keys = *keys;
+  frame.handles = take_value(holdings, "handles");
   frame.callbacks = take_value(holdings, "callbacks").value_or(0);
   if (const auto address = take_value(holdings, "kept")) {
     frame.pointer = {.address = *address,

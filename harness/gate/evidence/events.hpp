@@ -43,7 +43,8 @@ struct Frame {
   Pairs after;
   std::uint64_t heap_bytes = 0;
   std::uint64_t thread_keys = 0;
-  std::uint64_t callbacks = 0;  // How many are due before the next frame.
+  std::optional<std::uint64_t> handles;  // Of a Windows process.
+  std::uint64_t callbacks = 0;           // How many are due before the next frame.
   std::optional<Resource> resource;
   std::optional<Pointer> pointer;
   Pairs properties;  // What else the dialect shows, for a plug-in.

@@ -67,6 +67,10 @@ std::string_view describe(Acted::Deed deed) {
     case Acted::Deed::damaged: return "damaged a published file";
     case Acted::Deed::dropped_expectation: return "found nothing for an expectation to apply to";
     case Acted::Deed::tampered: return "changed a document of the project";
+    case Acted::Deed::found_output_locked: return "could not write the new build, since its file is locked";
+    case Acted::Deed::found_symbols_locked: return "could not write the new build, since its PDB is locked";
+    case Acted::Deed::opened_symbols: return "opened the running module's PDB, as a debugger does";
+    case Acted::Deed::found_no_symbols: return "found no PDB for the running module";
   }
   return "";
 }

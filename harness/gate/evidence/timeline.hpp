@@ -12,6 +12,7 @@
 
 #include "gate/evidence/events.hpp"
 #include "gate/scenario/scenario.hpp"
+#include "results/causes.hpp"
 #include "subjects/protocol.hpp"
 #include "subjects/subject.hpp"
 #include "swapgate/reports/results.hpp"
@@ -26,6 +27,7 @@ struct Requested {
   std::uint64_t frames = 0;
   bool is_cut_short = false;
   bool is_deleted = false;     // That counts as cut short too.
+  bool is_held = false;        // The linker has its file open.
   bool has_same_time = false;  // As the file before it.
   bool is_unspoken = false;    // The subject is to notice a new file by itself, and will not answer.
   bool must_run = false;       // A good generation that an unmodified engine was given, and given time for.
@@ -56,7 +58,11 @@ struct Acted {
     overwrote_loaded_file,
     damaged,
     dropped_expectation,
-    tampered
+    tampered,
+    found_output_locked,
+    found_symbols_locked,
+    opened_symbols,
+    found_no_symbols,
   };
 
   Deed deed;
@@ -94,6 +100,7 @@ struct MappedImage {
   int generation = 0;
   std::uint64_t image = 0;
   std::string path;
+  std::string file;    // Where that is now.
   std::string digest;  // Of the file now. Empty if it has been deleted.
 };
 
@@ -144,6 +151,7 @@ struct Evidence {
   Scenario scenario;  // With the closing generation added.
   Subject subject;
   std::map<Rule, std::string> unobservable;  // On its target, and why.
+  std::map<Cause, std::string_view> cures;   // Those that differ on its target.
   bool is_sanitized = false;
   bool is_traced = false;
   bool has_lost_events = false;

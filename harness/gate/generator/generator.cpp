@@ -3,27 +3,17 @@
 #include <cctype>
 #include <cstdlib>
 
+#include "gate/generator/program.hpp"
 #include "system/text.hpp"
 #include "targets/linux/processes.hpp"
 
 namespace swapgate::harness {
 namespace {
 
-constexpr std::string_view generator_mark = "SWAPGATE_GENERATOR=1";
-
 std::string macro_for(const std::string& trait) {
   std::string macro = "-DSPECIMEN_TRAIT_";
   for (const char letter : trait) macro += letter == '-' ? '_' : static_cast<char>(std::toupper(letter));
   return macro;
-}
-
-// A Make rule escapes a space and '#' with a backslash, and doubles '$'.
-std::vector<std::string> prerequisites(const std::string& rule) {
-  std::string text =
-      replace_all(replace_all(rule.substr(rule.find(':') + 1), "\\\n", " "), "\\ ", std::string(1, '\0'));
-  std::vector<std::string> files = split(replace_all(replace_all(std::move(text), "\\#", "#"), "$$", "$"), " \n");
-  for (std::string& file : files) std::ranges::replace(file, '\0', ' ');
-  return files;
 }
 
 // A bracket argument, in which CMake interprets nothing.
@@ -160,13 +150,7 @@ const Artifact& Generator::compile(const GenerationPlan& plan, const Stamp& stam
   if (!fs::exists(entry / "made-from") || read_bytes(entry / "made-from") != digest_of_inputs(entry)) {
     fs::remove(entry / "made-from");
     write_bytes(entry / "module.c", text);
-    for (const Words& step : steps) {
-      const Finished finished =
-          run_to_end({.arguments = step, .environment = {std::string(generator_mark)}, .folder = entry});
-      if (!finished.exit.succeeded()) {
-        throw ToolError("generation '{}' does not compile:\n{}\n{}", plan.name, quote(step), finished.output);
-      }
-    }
+    for (const Words& step : steps) run_compiler(step, entry, concat("generation '", plan.name, "'"));
     for (const char* spent : {"module.o", "cpp_part.o", "rust_part.a", "libmissing.so"}) fs::remove(entry / spent);
     write_bytes(entry / "made-from", digest_of_inputs(entry));
   }

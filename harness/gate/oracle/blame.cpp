@@ -62,6 +62,8 @@ std::optional<Blame> blame_bad_file(const Evidence& evidence, const Request& att
     return Blame{unless_stopped(Cause::partial_file),
                  concat(", after the file of ", name, attempt.is_deleted ? " was deleted" : " was cut short")};
   }
+  if (attempt.is_held)
+    return Blame{unless_stopped(Cause::partial_file), concat(", while the linker held the file of ", name)};
   if (plan.is_unfit())
     return Blame{unless_stopped(Cause::unfit_library), concat(", after ", name, " came with ", plan.traits.front())};
   if (attempt.failed() && symptom == frames_stopped && !has_other_layout(plan))

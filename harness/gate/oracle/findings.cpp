@@ -42,16 +42,17 @@ Judgement Findings::conclude(const Evidence& evidence) const {
   Verdicts verdicts = verdicts_;
   for (const Kept& each : in_order) {
     const CauseText& cause = text_of(each.violation.cause);
-    verdicts.add(
-        {.rule = std::string(name_of(each.violation.rule)),
-         .message = each.message,
-         .cure = std::string(evidence.has_specimen() || cause.engine_cure.empty() ? cause.cure : cause.engine_cure),
-         .cause = std::string(cause.name),
-         .summary = std::string(cause.summary),
-         .harm = each.harm,
-         .symptom = std::string(each.violation.symptom.name),
-         .amount = each.violation.amount,
-         .tolerance = each.violation.tolerance});
+    std::string_view cure = evidence.has_specimen() || cause.engine_cure.empty() ? cause.cure : cause.engine_cure;
+    if (evidence.cures.contains(cause.cause)) cure = evidence.cures.at(cause.cause);
+    verdicts.add({.rule = std::string(name_of(each.violation.rule)),
+                  .message = each.message,
+                  .cure = std::string(cure),
+                  .cause = std::string(cause.name),
+                  .summary = std::string(cause.summary),
+                  .harm = each.harm,
+                  .symptom = std::string(each.violation.symptom.name),
+                  .amount = each.violation.amount,
+                  .tolerance = each.violation.tolerance});
   }
   Judgement judgement{.result = verdicts.result(id)};
   judgement.result.state_change = state_;

@@ -18,6 +18,10 @@ class AdapterKind final : public SubjectKind {
   [[nodiscard]] const Subject& subject() const override { return subject_; }
 
   std::string prepare(const OutputFolder& output) override {
+    if (!subject_.program.empty()) {
+      const Path program = target_->compile_adapter(subject_.program);
+      for (std::string& word : subject_.command) word = replace_all(word, "{program}", program.native());
+    }
     target_->open();
     const Handshake handshake = shake_hands(subject_, generator_, output);
     verbs_ = handshake.verbs;

@@ -25,6 +25,7 @@ void require_working_build(const Path& folder, const Generator& generator) {
 }  // namespace
 
 void rule_out_machine(const Scenario& scenario, const Path& folder, const Generator& generator) {
+  generator.target().require_working();
   require_room(folder, "the output folder");
   if (scenario.needed_verbs().contains("build")) require_working_build(folder, generator);
 }

@@ -28,8 +28,13 @@ const VerbForm& Action::form() const {
 }
 
 Manner Action::manner() const {
-  Manner manner{.truncate = truncate, .name = file, .has_same_time = same_time, .deletes = by == "deleting"};
-  if (!by.empty()) manner.way = by == "overwriting" ? Delivery::overwrite : Delivery::rename;
+  Manner manner{.truncate = truncate,
+                .name = file,
+                .has_same_time = same_time,
+                .deletes = by == "deleting",
+                .is_read_only = by == "protecting",
+                .is_held = by == "holding"};
+  if (!by.empty() && !needs_windows()) manner.way = by == "overwriting" ? Delivery::overwrite : Delivery::rename;
   return manner;
 }
 

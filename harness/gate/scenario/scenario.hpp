@@ -130,6 +130,7 @@ struct Action {
   }
   // A build that the subject's watcher is to start.
   [[nodiscard]] bool is_watched() const { return verb == Verb::build && !by.empty(); }
+  [[nodiscard]] bool needs_windows() const { return verb == Verb::debug || by == "holding" || by == "protecting"; }
   [[nodiscard]] const VerbForm& form() const;
   // Of the file that it hands over.
   [[nodiscard]] Manner manner() const;

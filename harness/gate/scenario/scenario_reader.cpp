@@ -62,6 +62,10 @@ class ActionReader {
     if (form.verb == Verb::of_plugin) action.plugin_verb = form.name;
     if (node.kind == Node::Kind::table) read_options(node, form, action);
     check_generation(command, action);
+    if (action.needs_windows() && scenario_.targets != std::vector<std::string>{"windows"})
+      command.reject("this step needs targets = [\"windows\"]");
+    if (action.by == "holding" && (action.verb != Verb::reload || !action.wait || !action.truncate.empty()))
+      command.reject("only a 'reload' of a whole file that waits for its answer can be by 'holding'");
     return action;
   }
 

@@ -8,7 +8,7 @@ std::vector<VerbForm> own_forms() {
   const std::vector<std::string> handover{"expect", "at",       "cause", "runs", "resumes_at", "wait",
                                           "frames", "truncate", "by",    "file", "same_time"};
   const std::vector<std::string> next_frames{"runs", "resumes_at", "frames"};
-  const std::vector<std::string> deliveries{"renaming", "overwriting", "deleting"};
+  const std::vector<std::string> deliveries{"renaming", "overwriting", "deleting", "holding", "protecting"};
   return {
       {.verb = Verb::load, .name = "load", .argument = generation, .options = handover, .ways = deliveries},
       {.verb = Verb::reload, .name = "reload", .argument = generation, .options = handover, .ways = deliveries},
@@ -58,6 +58,7 @@ std::vector<VerbForm> own_forms() {
        .argument = choice,
        .options = {"cause", "reason"},
        .choices = {"leak", "resident", "misuse", "waiting", "crash", "halted", "recovered"}},
+      {.verb = Verb::debug, .name = "debug"},
   };
 }
 

@@ -33,6 +33,7 @@ enum class Verb : std::uint8_t {
   kill,
   lease,
   notice,
+  debug,
   of_plugin,  // It goes by its name.
 };
 

@@ -101,7 +101,13 @@ std::span<const Trait> traits() {
       {.name = "stray-thread", .fitness = hazardous},
       {.name = "signal-handler", .fitness = hazardous},
       {.name = "leaked-descriptor", .fitness = hazardous},
+      {.name = "pinned", .fitness = hazardous, .only_on = "windows"},
+      {.name = "stale-symbols", .fitness = hazardous, .only_on = "windows"},
 
+      {.name = "dll-main-fails",
+       .fitness = unusable,
+       .link_flags = {"-Wl,--entry=specimen_failing_dll_main"},
+       .only_on = "windows"},
       {.name = "null-callback", .fitness = unusable, .needs = "identity"},
       {.name = "short-fill", .fitness = unusable, .needs = "identity"},
       {.name = "forgetful-restore", .fitness = unusable, .needs = "services"},

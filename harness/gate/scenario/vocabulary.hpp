@@ -56,6 +56,7 @@ struct Trait {
   std::vector<std::string> link_flags;
   bool without_version_script = false;
   bool needs_restart = false;  // No state crosses into it.
+  std::string_view only_on;    // A target. Empty: all that can have it.
 };
 
 std::span<const Place> places();

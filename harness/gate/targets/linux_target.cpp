@@ -58,7 +58,10 @@ class LinuxTarget final : public Target {
   }
 
   void finish(Artifact& artifact, const GenerationPlan& plan) const override {
-    if (plan.has("separate-symbols")) artifact.symbols = artifact.cached.parent_path() / Artifact::symbols_name;
+    if (plan.has("separate-symbols")) {
+      artifact.symbols = artifact.cached.parent_path() / Artifact::symbols_name;
+      artifact.symbol_bytes = read_bytes(artifact.symbols);
+    }
     if (plan.has("wrong-architecture")) artifact.bytes[offsetof(Elf64_Ehdr, e_machine)] = static_cast<char>(EM_AARCH64);
   }
 

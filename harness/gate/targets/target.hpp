@@ -5,6 +5,7 @@
 
 #include "gate/evidence/timeline.hpp"
 #include "gate/generator/toolchain.hpp"
+#include "results/causes.hpp"
 #include "support/os/process.hpp"
 
 namespace swapgate::harness {
@@ -47,6 +48,8 @@ class Target {
   virtual void finish(Artifact& artifact, const GenerationPlan& plan) const = 0;
   // CMake code that the project of a subject which builds for itself runs first.
   [[nodiscard]] virtual std::string project_settings() const { return ""; }
+  // Makes an adapter from the words of a subject's `program`, in the cache.
+  [[nodiscard]] virtual Path compile_adapter(const Words& arguments) const;
 
   // Running.
 
@@ -54,17 +57,28 @@ class Target {
   virtual void open() {}
   // The Linux command that starts an adapter.
   [[nodiscard]] virtual os::Command command_for(os::Command adapter) const { return adapter; }
+  // For one scenario. It may keep files in `scratch`.
+  [[nodiscard]] virtual std::unique_ptr<OutputWriter> make_writer(const Path& scratch) const;
+  // An adapter's process, and those that it has started. Empty for 0.
+  [[nodiscard]] virtual std::vector<int> family_of(int adapter) const;
+  // Whether a process is part of the target itself, and so not the subject's.
+  [[nodiscard]] virtual bool is_own(int) const { return false; }
+  // After a scenario has failed. Throws if what `open` started has broken down.
+  virtual void require_working() const {}
   // How a process ended, after "ended with". `output` is all that the subject has printed.
   [[nodiscard]] virtual std::string describe_ending(const os::Exit& exit, std::string_view output) const;
   // All zero if the process is gone.
   [[nodiscard]] virtual Usage usage_of(int process) const;
   // The rules of which nothing can be seen here, each with the reason. They neither hold nor break.
   [[nodiscard]] virtual std::map<Rule, std::string> unobservable_rules() const { return {}; }
+  // In place of the usual ones, where those speak of Linux.
+  [[nodiscard]] virtual std::map<Cause, std::string_view> cures() const { return {}; }
 };
 
 // The one that the subject names. Throws, and names the packages, if a tool that it needs is missing.
 std::unique_ptr<Target> make_target(const Target::Setting& setting);
 
 std::unique_ptr<Target> make_linux_target(const Target::Setting& setting);
+std::unique_ptr<Target> make_windows_target(const Target::Setting& setting);
 
 }  // namespace swapgate::harness

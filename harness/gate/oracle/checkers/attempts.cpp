@@ -124,8 +124,9 @@ class AttemptCheck {
     const auto took_host_down = [&](const auto& fault) {
       return fault.by.generation == attempt_.generation && fault.event.ends_play() && play_.is_live(fault);
     };
-    return fatal_flaw() != nullptr || !faults_.empty() || plan_.fitness() == Trait::Fitness::hazardous ||
-           state_holds_a_pointer() || play_.has_deed(Acted::Deed::damaged, attempt_.period()) ||
+    return fatal_flaw() != nullptr || !faults_.empty() || attempt_.is_held ||
+           plan_.fitness() == Trait::Fitness::hazardous || state_holds_a_pointer() ||
+           play_.has_deed(Acted::Deed::damaged, attempt_.period()) ||
            std::ranges::any_of(play_.events<event::Fault>({.end = attempt_.closed}), took_host_down);
   }
 

@@ -32,7 +32,9 @@ void check_files(const Evidence& evidence, const Play& play, Findings& findings)
 
 bool is_reported(const MappedImage& image, const Play& play, Position position) {
   return std::ranges::any_of(play.all<Noticed>({.end = position}), [&](const auto& notice) {
-    return notice.what.topic == NoticeTopic::resident && contains(notice.what.text, image.path);
+    const std::string& text = notice.what.text;
+    return notice.what.topic == NoticeTopic::resident &&
+           (contains(text, image.path) || contains(replace_all(text, "\\", "/"), image.path));
   });
 }
 

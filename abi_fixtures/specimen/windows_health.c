@@ -1,0 +1,84 @@
+/* What only code inside the host's process can see of it, on Windows. */
+#include <stdio.h>
+
+#include "platform.h"
+#include "windows_calls.h"
+
+size_t specimen_heap_bytes(void) {
+  enum { HEAPS_LIMIT = 1024, ENTRY_IS_BUSY = 4 };
+  void* heaps[HEAPS_LIMIT];
+  const uint32_t count = specimen_GetProcessHeaps(HEAPS_LIMIT, heaps);
+  if (count > HEAPS_LIMIT) specimen_give_up();
+  size_t bytes = 0;
+  for (uint32_t index = 0; index < count && count <= HEAPS_LIMIT; ++index) {
+    specimen_HeapLock(heaps[index]);
+    for (specimen_heap_entry entry = {0}; specimen_HeapWalk(heaps[index], &entry);) {
+      if (entry.flags & ENTRY_IS_BUSY) bytes += entry.size;
+    }
+    specimen_HeapUnlock(heaps[index]);
+  }
+  return bytes;
+}
+
+/* Each kind gives out its lowest free index, which rises with every one that is kept. */
+int specimen_thread_keys(void) {
+  const uint32_t thread_index = specimen_TlsAlloc();
+  const uint32_t fiber_index = specimen_FlsAlloc(NULL);
+  specimen_TlsFree(thread_index);
+  specimen_FlsFree(fiber_index);
+  return (int)(thread_index & 0xffffU) + (int)(fiber_index & 0xffffU);
+}
+
+/* SYSTEM_HANDLE_INFORMATION */
+typedef struct handle_list {
+  uint32_t count;
+  struct {
+    uint32_t process;
+    uint64_t rest[2];
+  } handles[];
+} handle_list;
+
+/* Most handles have no descriptor in Linux, and Wine's GetProcessHandleCount always says 0. */
+int specimen_handles(void) {
+  enum { ALL_HANDLES = 16, LIST_BYTES = 1 << 20, COMMIT = 0x3000, RELEASE = 0x8000, READ_WRITE = 4 };
+  typedef int32_t query_system(int what, void* answer, uint32_t room, uint32_t* size);
+  void* ntdll = NULL;
+  specimen_GetModuleHandleExW(SPECIMEN_SAME_COUNT, L"ntdll.dll", &ntdll);
+  query_system* const query = (query_system*)(uintptr_t)specimen_GetProcAddress(ntdll, "NtQuerySystemInformation");
+  handle_list* list = specimen_VirtualAlloc(NULL, LIST_BYTES, COMMIT, READ_WRITE);
+  const uint32_t own = specimen_GetCurrentProcessId();
+  int count = 0;
+  if (list != NULL && query(ALL_HANDLES, list, LIST_BYTES, NULL) == 0) {
+    for (uint32_t index = 0; index < list->count; ++index) count += list->handles[index].process == own;
+  }
+  specimen_VirtualFree(list, 0, RELEASE);
+  if (count == 0) specimen_give_up();
+  return count;
+}
+
+static uint32_t take_stdout_lock(void* has_started) {
+  *(volatile int*)has_started = 1;
+  _lock_file(stdout);
+  _unlock_file(stdout);
+  return 0;
+}
+
+/* The C runtime cannot only try a lock, so the thread is given up if it stays waiting. */
+void specimen_try_stdio(void) {
+  if (!specimen_os_unmark(specimen_process_file("stdio-crash"))) return;
+  volatile int has_started = 0;
+  void* logger = specimen_CreateThread(NULL, 0, take_stdout_lock, (void*)&has_started, 0, NULL);
+  if (logger == NULL) {
+    specimen_witness(0, "fault-missed", "%s", "");
+    return;
+  }
+  while (!has_started) specimen_Sleep(1);
+  int has_ended = 0;
+  for (int tries = 0; tries < 500 && !has_ended; ++tries) has_ended = specimen_WaitForSingleObject(logger, 1) == 0;
+  if (!has_ended) {
+    specimen_witness(0, "stdio-stuck", "%s", "");
+    specimen_TerminateThread(logger, 0);
+    specimen_WaitForSingleObject(logger, SPECIMEN_FOR_EVER);
+  }
+  specimen_CloseHandle(logger);
+}
