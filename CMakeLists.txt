@@ -60,6 +60,15 @@ foreach(folder abi_fixtures/adapter abi_fixtures/project abi_fixtures/sample abi
 endforeach()
 install(DIRECTORY abi_fixtures/scenarios/build DESTINATION share/swapgate/scenarios)
 
+# The host core's source, from which it is built for Windows when somebody asks for that.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/swapgate/source)
+foreach(part CMakeLists.txt host_core sanitizer_presets)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${part} ${PROJECT_BINARY_DIR}/share/swapgate/source/${part} SYMBOLIC)
+endforeach()
+install(FILES CMakeLists.txt DESTINATION share/swapgate/source)
+install(FILES sanitizer_presets/flags.cmake DESTINATION share/swapgate/source/sanitizer_presets)
+install(DIRECTORY host_core DESTINATION share/swapgate/source REGEX "/host_core/(bindings|examples|tests)$" EXCLUDE)
+
 find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
 configure_file(${CHART_JS} share/swapgate/chart.js COPYONLY)
 install(FILES ${PROJECT_BINARY_DIR}/share/swapgate/chart.js DESTINATION share/swapgate)

@@ -40,6 +40,8 @@ class SubjectReader {
     }
     if (contains(quote(subject.command), "{program}") == subject.program.empty())
       root_.require("command").reject("{program} in 'command' and the key 'program' need each other");
+    if (subject.target != "windows" && contains(quote(subject.prepare) + quote(subject.command), "{cache}"))
+      root_.require("command").reject("{cache} is only for the target 'windows'");
     read_building(subject);
     read_delivery(subject);
     read_claims(subject);

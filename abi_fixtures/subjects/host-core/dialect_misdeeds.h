@@ -10,6 +10,12 @@
 #include "dialect_live.h"
 #include "dialect_schema.h"
 
+#ifdef _WIN32
+#define FILE_FLAGS (O_BINARY | O_NOINHERIT)
+#else
+#define FILE_FLAGS O_CLOEXEC
+#endif
+
 enum { RESOURCE_ID = 42 };
 
 typedef struct game {
@@ -55,13 +61,13 @@ static int misbehave_in_staging(game* self, const char* fault) {
 
 /* Each instance leaves its handle in a file, where a later one finds it as a careless game would in a static. */
 static void pass_handle_on(game* self, const char* fault) {
-  const int file = open(specimen_file("handle", "").text, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+  const int file = open(specimen_file("handle", "").text, O_RDWR | O_CREAT | FILE_FLAGS, 0666);
   swg_handle last;
-  if (pread(file, &last, sizeof last, 0) == sizeof last && specimen_commits(fault, "stale-handle") &&
+  if (read(file, &last, sizeof last) == (int)sizeof last && specimen_commits(fault, "stale-handle") &&
       self->services->resource_write(self->services->host, last, 0, "scribble", 8) != SWG_STALE_HANDLE) {
     specimen_breach(self->world.instance, "retire-order", "the handle of a retired instance still works");
   }
-  self->handle_shared = pwrite(file, &self->resource, sizeof self->resource, 0) > 0;
+  self->handle_shared = lseek(file, 0, SEEK_SET) == 0 && write(file, &self->resource, sizeof self->resource) > 0;
   close(file);
 }
 

@@ -13,7 +13,12 @@ class AdapterKind final : public SubjectKind {
   AdapterKind(const Installation& installation, const std::string& name_or_file, const Path& cache)
       : subject_(find_subject(installation, name_or_file)),
         target_(make_target({.installation = installation, .subject = subject_, .cache = cache})),
-        generator_(installation, subject_, *target_, cache) {}
+        generator_(installation, subject_, *target_, cache) {
+    const Path own_cache = cache / "subjects" / digest_of(subject_.file.native());
+    for (Words* command : {&subject_.prepare, &subject_.command}) {
+      for (std::string& word : *command) word = replace_all(word, "{cache}", own_cache.native());
+    }
+  }
 
   [[nodiscard]] const Subject& subject() const override { return subject_; }
 

@@ -1,5 +1,5 @@
 // The one-process reloader as a subject: an engine whose loop obeys the line protocol. It sees only reloader.h.
-#include <sys/stat.h>
+#pragma once
 
 #include <array>
 #include <map>
@@ -9,34 +9,28 @@
 #include "swapgate/reloader.h"
 #include "swapgate_subject.h"
 
-namespace {
+namespace one_process {
 
 // A service with no staging rule, as the host core's specimen host has.
 struct Siren {
   void (*sound)(void* host);
 };
 
-constexpr Siren siren{[](void*) { puts("siren"); }};
-constexpr swg_table siren_table{.id = "specimen.siren", .functions = &siren, .size = sizeof siren};
+inline constexpr Siren siren{[](void*) { puts("siren"); }};
+inline constexpr swg_table siren_table{.id = "specimen.siren", .functions = &siren, .size = sizeof siren};
 
-constexpr std::array<const char*, 4> build_command{
-    "sh", "-c",
-    "{ test -f build-tree/build.ninja || cmake -S project --preset specimen; } && "
-    "exec cmake --build build-tree --target specimen",
-    nullptr};
-
-uint32_t setting(const char* name) {
+inline uint32_t setting(const char* name) {
   const char* value = getenv(name);
   return value != nullptr ? static_cast<uint32_t>(strtoul(value, nullptr, 10)) : 0;
 }
 
-swapgate::ReloadedGame open_game() {
-  mkdir("project", 0777);  // The harness fills it only before a build, and a watched folder must exist.
+// The folder `project` must exist, since it is watched. The harness fills it only before a build.
+inline swapgate::ReloadedGame open_game(const char* library, const char* const* build) {
   const std::array<const char*, 2> sources{"project", nullptr};
-  return swapgate::ReloadedGame({.library = "build-tree/output/libspecimen.so",
+  return swapgate::ReloadedGame({.library = library,
                                  .sdk_id = "specimen",
                                  .sdk_layout = sizeof(Siren),
-                                 .build = build_command.data(),
+                                 .build = build,
                                  .watch = sources.data(),
                                  .tables = &siren_table,
                                  .table_count = 1,
@@ -52,13 +46,14 @@ swapgate::ReloadedGame open_game() {
 // Each turn of its loop obeys at most one request, runs a frame if it is playing, and passes the events on.
 class Engine {
  public:
+  Engine(const char* library, const char* const* build) : game_(open_game(library, build)) {}
+
   int serve() {
     if (!game_) return 2;
     swg_notice("hello", "1 restart build cancel pause resume");
     constexpr int frame_ms = 2;
     for (std::array<char, SWG_LINE_BYTES> line{};;) {
-      pollfd channel{.fd = SWG_CHANNEL, .events = POLLIN};
-      if (poll(&channel, 1, is_playing_ || !tags_.empty() ? frame_ms : -1) > 0) {
+      if (swg_has_request_within(is_playing_ || !tags_.empty() ? frame_ms : -1)) {
         if (swg_read_line(line.data()) == 0) return 0;
         char* verb = swg_split(line.data());
         const char* argument = swg_split(verb);
@@ -112,15 +107,9 @@ class Engine {
     }
   }
 
-  swapgate::ReloadedGame game_ = open_game();
+  swapgate::ReloadedGame game_;
   std::map<uint64_t, std::string> tags_;  // Of the open requests.
   bool is_playing_ = false;
 };
 
-}  // namespace
-
-int main() {
-  if (fcntl(SWG_CHANNEL, F_SETFD, FD_CLOEXEC) == 0) return Engine().serve();
-  fputs("only swapgate can start this program\n", stderr);
-  return 2;
-}
+}  // namespace one_process
