@@ -15,7 +15,7 @@ add_layer(subjects USES targets results EXCEPT "^subjects/(host_core|one_process
 add_layer(gate USES subjects image
           FOLDERS gate/scenario gate/generator gate/evidence gate/driver gate/oracle gate/explore gate/runner)
 add_layer(gate_plugins FOLDERS gate/plugins USES gate)
-add_layer(debug_info USES system image)
+add_layer(debug_info USES system image EXCEPT "^debug_info/pdb/converter/")
 add_layer(tools USES subjects debug_info supervisor EXCEPT stock_host.cpp)
 add_layer(cli USES gate tools)
 
@@ -108,6 +108,7 @@ install(TARGETS swapgate EXPORT swapgate DESTINATION bin)
 add_executable(swapgate::swapgate ALIAS swapgate)
 set_target_properties(${programs} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${SWAPGATE_PROGRAMS}
                                              LIBRARY_OUTPUT_DIRECTORY ${SWAPGATE_PROGRAMS})
+add_subdirectory(debug_info/pdb/converter)
 add_dependencies(swapgate ${programs} example_subjects swapgate_shipped)
 
 if(SWAPGATE_BUILD_TESTS)

@@ -5,6 +5,7 @@
 #include <array>
 #include <span>
 
+#include "source_place.hpp"
 #include "swapgate/reports/writers.hpp"
 
 namespace swapgate::reports {
@@ -39,7 +40,7 @@ std::string others_text(const Finding& lead, std::span<const Finding> others) {
     } else if (each.source.file.empty() || each.source == lead.source) {
       parts.push_back(each.name);
     } else {
-      parts.push_back(fmt::format("{} ({}:{})", each.name, each.source.file, each.source.line));
+      parts.push_back(fmt::format("{} ({})", each.name, place_of(each.source)));
     }
   }
   if (unnamed > 0) parts.push_back(fmt::format("{} more", unnamed));
@@ -85,8 +86,7 @@ std::string group_text(const std::vector<Finding>& findings, const std::string& 
   for (std::size_t index = 0; index < shown; ++index) {
     const Finding& finding = findings[index];
     const SourceLine& source = finding.source;
-    text += fmt::format("{}: {}: {}{}\n",
-                        printable(source.file.empty() ? subject : fmt::format("{}:{}", source.file, source.line)),
+    text += fmt::format("{}: {}: {}{}\n", printable(source.file.empty() ? subject : place_of(source)),
                         label(finding.severity, colour), continued(clipped(finding.message), "  "),
                         finding.severity == Severity::note ? "" : " [" + finding.rule + "]");
     const bool is_last = index + 1 == shown;

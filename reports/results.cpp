@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "source_place.hpp"
+
 namespace swapgate::reports {
 
 std::set<std::string> CaseResult::broken_rules(Excuse excuse) const {
@@ -69,8 +71,7 @@ ExitCode exit_code(const RunResults& results) {
 
 std::string describe(const Finding& finding) {
   const SourceLine& source = finding.source;
-  return "[" + finding.rule + "] " +
-         (source.file.empty() ? "" : source.file + ":" + std::to_string(source.line) + ": ") + finding.message +
+  return "[" + finding.rule + "] " + (source.file.empty() ? "" : place_of(source) + ": ") + finding.message +
          (finding.cure.empty() ? "" : "\nfix: " + finding.cure);
 }
 

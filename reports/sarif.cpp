@@ -42,8 +42,8 @@ std::string write_sarif(const RunResults& results, const ReadAsset&) {
   for (const CaseResult& result : results.cases) {
     for (const Finding& finding : result.findings) {
       if (finding.source.file.empty() || finding.excuse != Excuse::none) continue;
-      const Json place{{"artifactLocation", {{"uri", uri_of(finding.source.file)}}},
-                       {"region", {{"startLine", finding.source.line}}}};
+      Json place{{"artifactLocation", {{"uri", uri_of(finding.source.file)}}}};
+      if (finding.source.line != 0) place["region"] = {{"startLine", finding.source.line}};
       found.push_back({{"ruleId", finding.rule},
                        {"level", name_of(finding.severity)},
                        {"message", {{"text", message_of(finding)}}},

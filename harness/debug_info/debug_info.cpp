@@ -10,13 +10,16 @@
 namespace swapgate::harness {
 namespace {
 
-std::unique_ptr<DebugReader> open_any_reader(const Path& library) {
-  // libdw has its own words for a file that is gone.
-  if (!fs::is_regular_file(library)) return dwarf::open_reader(library);
-  const MappedFile file(library);
-  switch (format_of(file.bytes()).value_or(ImageFormat::elf)) {
-    case ImageFormat::pe: return coff::open_reader(library, file);
-    case ImageFormat::wasm: return wasm::open_reader(library, file);
+// The reader of ELF has words for a file that is gone, or of no format.
+ImageFormat format_of_file(const Path& library) {
+  if (!fs::is_regular_file(library)) return ImageFormat::elf;
+  return format_of(MappedFile(library).bytes()).value_or(ImageFormat::elf);
+}
+
+std::unique_ptr<DebugReader> open_any_reader(const Path& library, ImageFormat format) {
+  switch (format) {
+    case ImageFormat::pe: return coff::open_reader(library, MappedFile(library));
+    case ImageFormat::wasm: return wasm::open_reader(library, MappedFile(library));
     case ImageFormat::elf: break;
   }
   return dwarf::open_reader(library);
@@ -24,7 +27,8 @@ std::unique_ptr<DebugReader> open_any_reader(const Path& library) {
 
 }  // namespace
 
-DebugInfo::DebugInfo(const Path& library) : path_(library), reader_(open_any_reader(library)) {
+DebugInfo::DebugInfo(const Path& library)
+    : path_(library), format_(format_of_file(library)), reader_(open_any_reader(library, format_)) {
   DefinedSymbols defined = reader_->read_symbols();
   symbols_ = std::move(defined.at_addresses);
   thread_variables_ = std::move(defined.thread_variables);

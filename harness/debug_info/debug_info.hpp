@@ -24,6 +24,7 @@ class DebugInfo {
   ~DebugInfo();
 
   [[nodiscard]] const Path& path() const { return path_; }
+  [[nodiscard]] ImageFormat format() const { return format_; }
   // Functions and variables by address; the exported ones alone if it is stripped.
   [[nodiscard]] const std::vector<DefinedSymbol>& symbols() const { return symbols_; }
   [[nodiscard]] const std::vector<DefinedSymbol>& thread_variables() const { return thread_variables_; }
@@ -46,6 +47,7 @@ class DebugInfo {
 
  private:
   Path path_;
+  ImageFormat format_;
   std::unique_ptr<DebugReader> reader_;
   std::vector<DefinedSymbol> symbols_;
   std::vector<DefinedSymbol> thread_variables_;

@@ -7,13 +7,19 @@
 #define HAVE_DECL_BASENAME 1  // Or libiberty declares its own.
 #include <libiberty/demangle.h>
 
+#include "debug_info/coff/windows_names.hpp"
 #include "system/text.hpp"
 
 namespace swapgate::harness {
 
+bool is_cxx_symbol(std::string_view symbol) { return symbol.starts_with("_Z") || symbol.starts_with('?'); }
+
+bool is_mangled(std::string_view symbol) { return is_cxx_symbol(symbol) || symbol.starts_with("_R"); }
+
 std::string readable_name(std::string_view symbol) {
+  if (symbol.starts_with('?')) return coff::undecorated(symbol);
   std::string name(symbol);
-  if (!name.starts_with("_Z") && !name.starts_with("_R")) return name;
+  if (!is_mangled(name)) return name;
   const std::unique_ptr<char, decltype(&std::free)> text(::cplus_demangle(name.c_str(), DMGL_AUTO | DMGL_PARAMS),
                                                          std::free);
   return text ? replace_all(text.get(), "[abi:cxx11]", "") : name;
@@ -46,7 +52,8 @@ bool is_runtime_source(std::string_view file) {
     if (is_zigs && file.ends_with(".zig")) return true;
   }
   return file.empty() || file.starts_with("/usr/include/") || contains(file, "/include/c++/") ||
-         file.starts_with("/rustc/") || contains(file, "/rustc-") || contains(file, "/rustlib/");
+         file.starts_with("/rustc/") || contains(file, "/rustc-") || contains(file, "/rustlib/") ||
+         coff::is_windows_toolchain_source(file);
 }
 
 }  // namespace swapgate::harness

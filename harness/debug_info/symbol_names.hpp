@@ -17,6 +17,10 @@ struct DefinedSymbol {
   bool is_global = false;  // It is neither static nor hidden.
 };
 
+// Of either ABI. Older Rust writes the same.
+bool is_cxx_symbol(std::string_view symbol);
+// Whether it has its scopes in it, as the symbols of C++ and Rust do.
+bool is_mangled(std::string_view symbol);
 // For C++ and Rust.
 std::string readable_name(std::string_view symbol);
 // Without the number that GCC gives a local static, as in "seed.0".

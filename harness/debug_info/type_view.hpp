@@ -25,8 +25,9 @@ enum class Encoding : std::uint8_t { with_sign, without_sign, truth, real, compl
 // How a function is handed an object of a class.
 enum class Passing : std::uint8_t {
   by_value,
-  by_reference,    // The class has a destructor or a copy constructor of its own, or a vtable.
-  as_its_members,  // By reference if one of its members or bases is.
+  by_reference,           // The class has a destructor or a copy constructor of its own, or a vtable.
+  returned_by_reference,  // But passed by value, as Microsoft's ABI has it for most small classes.
+  as_its_members,         // By reference if one of its members or bases is.
 };
 
 struct Slot;
@@ -46,6 +47,7 @@ struct VirtualFunction {
   std::string_view symbol;         // Or `destructor`, which has several.
   std::uint64_t vtable_index = 0;  // That of a destructor only holds if no base has a virtual one.
   Entry declaration;
+  bool is_index_certain = true;  // Clang's PDB for MinGW can leave it open.
 
   [[nodiscard]] bool is_destructor() const { return symbol == destructor; }
 };
@@ -102,6 +104,7 @@ struct TemplateArgument {
 };
 
 inline constexpr std::string_view vtable_slot_name = "(vtable)";
+inline constexpr std::string_view virtual_bases_slot_name = "(table of virtual bases)";  // Of Microsoft's ABI.
 // A virtual base has no fixed offset. It gets this one plus its rank among the virtual bases.
 inline constexpr std::uint64_t first_virtual_base_offset = std::uint64_t{1} << 60U;
 

@@ -28,8 +28,8 @@ SymbolKind LoadedImage::kind_at(std::uint64_t address) const {
   return section != nullptr && section->kind == SectionKind::code ? SymbolKind::function : SymbolKind::variable;
 }
 
-std::uint64_t LoadedImage::past_jump(std::uint64_t address) const {
-  const std::string_view code = bytes_at(file.bytes(), facts, address);
+std::uint64_t past_jump(std::string_view file, const ImageFacts& facts, std::uint64_t address) {
+  const std::string_view code = bytes_at(file, facts, address);
   std::int32_t distance = 0;
   if (code.size() <= sizeof distance || code.front() != '\xe9') return address;
   std::memcpy(&distance, code.data() + 1, sizeof distance);

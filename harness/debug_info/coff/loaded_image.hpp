@@ -13,14 +13,14 @@ struct LoadedImage {
 
   // A function in a section of code, and otherwise a variable.
   [[nodiscard]] SymbolKind kind_at(std::uint64_t address) const;
-  // Where the jump at this address leads, or else the address. An incremental linker exports jumps, not functions.
-  [[nodiscard]] std::uint64_t past_jump(std::uint64_t address) const;
   // Sorts the symbols, and lets each function that has no size reach to the next symbol.
   void measure_functions(std::vector<DefinedSymbol>& symbols) const;
 };
 
 // From there to the end of its section. Empty if the file has none for that address.
 std::string_view bytes_at(std::string_view file, const ImageFacts& facts, std::uint64_t address);
+// Where the jump at this address leads, or else the address. An incremental linker puts one before each function.
+std::uint64_t past_jump(std::string_view file, const ImageFacts& facts, std::uint64_t address);
 
 // The file in the folder that Windows would open by this name, whatever its case. It need not exist.
 Path file_named(const Path& folder, const std::string& name);

@@ -89,7 +89,7 @@ tl::expected<Tables, std::string> convert(const Path& file, const PdbReference& 
   const auto has_code = [&](ConverterExit code) {
     return exit.cause == os::Exit::Cause::exited && exit.code == static_cast<int>(code);
   };
-  if (has_code(ConverterExit::other_build)) return tl::unexpected("is from another build");
+  if (has_code(ConverterExit::other_build)) return tl::unexpected<std::string>("is from another build");
   const std::string said = read_bytes(errors.path());
   const std::string reason = has_code(ConverterExit::unreadable) ? said.substr(0, said.find('\n'))
                                                                  : "its reader ended with " + exit.describe();

@@ -123,7 +123,7 @@ void PdbReader::add_type(NameTable& names, const TypeRow& type) const {
 // The linker folds functions that have the same code, whatever their types, so the address alone does not tell. It must
 // do for an export that a .def file has renamed.
 Entry PdbReader::definition_of(std::string_view symbol, std::uint64_t address) const {
-  if (symbols_at(address).empty()) address = image_.past_jump(address);
+  if (symbols_at(address).empty()) address = coff::past_jump(image_.file.bytes(), image_.facts, address);
   Entry at_that_address;
   bool is_renamed = true;
   for (const SymbolRow* each : symbols_at(address)) {

@@ -1,6 +1,7 @@
 // Compares how two builds call a function: its parameters, its result, and its place in a vtable.
 #include <algorithm>
 
+#include "system/text.hpp"
 #include "tools/inspect/layout_comparison.hpp"
 
 namespace swapgate::harness {
@@ -83,22 +84,24 @@ void LayoutComparison::compare_functions(const Pair& pair) {
                          "keep the old parameters, and add a second function for the new ones"});
   }
   const Place result = below(call, "(result)");
-  // A larger one is returned through a hidden pointer, whatever its class.
-  if (new_model_.size_of(pair.after.inner()) <= largest_in_registers) {
-    compare_passed(pair.before.inner(), pair.after.inner(), result);
-  }
+  compare_passed(pair.before.inner(), pair.after.inner(), result, true);
   queue_.push_back({pair.before.inner(), pair.after.inner(), result, Holding::element});
   for (std::size_t index = 0; index < news.size(); ++index) {
     const std::string name = news[index].name.empty() ? concat("parameter ", index + 1) : std::string(news[index].name);
     const Place parameter = below(call, "(" + name + ")");
-    compare_passed(olds[index].type, news[index].type, parameter);
+    compare_passed(olds[index].type, news[index].type, parameter, false);
     queue_.push_back({olds[index].type, news[index].type, parameter, Holding::element});
   }
 }
 
-void LayoutComparison::compare_passed(const TypeView& before, const TypeView& after, const Place& place) {
-  const std::optional<bool> was_hidden = old_model_.is_passed_by_reference(before);
-  const std::optional<bool> is_hidden = new_model_.is_passed_by_reference(after);
+void LayoutComparison::compare_passed(const TypeView& before, const TypeView& after, const Place& place,
+                                      bool is_result) {
+  if (!new_model_.may_be_passed_directly(after, is_result)) return;
+  const auto goes_by_reference = [&](const ObjectModel& model, const TypeView& type) {
+    return is_result ? model.is_returned_by_reference(type) : model.is_passed_by_reference(type);
+  };
+  const std::optional<bool> was_hidden = goes_by_reference(old_model_, before);
+  const std::optional<bool> is_hidden = goes_by_reference(new_model_, after);
   if (!was_hidden || !is_hidden) return;
   if (*was_hidden == *is_hidden) {
     if (!*is_hidden) compare_registers(before, after, place);
@@ -107,18 +110,26 @@ void LayoutComparison::compare_passed(const TypeView& before, const TypeView& af
   const std::string type = new_.qualified_name(after);
   const char* old_way = *was_hidden ? "by a hidden pointer" : "by value";
   const char* new_way = *is_hidden ? "by a hidden pointer" : "by value";
-  report(place, {.what = concat("was passed ", old_way, " and is now passed ", new_way, ", since ", type,
-                                *is_hidden ? " has gained" : " has lost", " a destructor or a copy constructor"),
-                 .before = old_way,
-                 .after = new_way,
-                 .cure = "keep its destructor and its copy and move constructors as they were, in its members too",
-                 .origin = origin_of(before, after)});
+  const bool is_microsofts = new_model_.defined(after).passing() == Passing::returned_by_reference ||
+                             old_model_.defined(before).passing() == Passing::returned_by_reference;
+  const char* reason = is_microsofts && is_result ? " a constructor, a destructor, a base or a private member"
+                                                  : " a destructor or a copy constructor";
+  report(place,
+         {.what = concat("was passed ", old_way, " and is now passed ", new_way, ", since ", type,
+                         *is_hidden ? " has gained" : " has lost", reason),
+          .before = old_way,
+          .after = new_way,
+          .cure = is_microsofts && is_result
+                      ? "keep it as it was, or return it through a pointer"
+                      : "keep its destructor and its copy and move constructors as they were, in its members too",
+          .origin = origin_of(before, after)});
 }
 
 // A small record may keep the offset of each member, and still go to other registers: a union of floats that gains an
 // int does.
 void LayoutComparison::compare_registers(const TypeView& before, const TypeView& after, const Place& place) {
-  if (after.shape() != Shape::record || old_model_.size_of(before) != new_model_.size_of(after)) return;
+  const bool has_record = before.shape() == Shape::record || after.shape() == Shape::record;
+  if (!has_record || old_model_.size_of(before) != new_model_.size_of(after)) return;
   const auto olds = old_model_.integer_words_of(before);
   const auto news = new_model_.integer_words_of(after);
   if (!olds || !news || *olds == *news) return;
@@ -145,6 +156,11 @@ void LayoutComparison::compare_virtuals(const Pair& pair) {
   const std::vector<VirtualFunction> news = pair.after.virtual_functions();
   if (olds.empty() || new_.is_standard(pair.after)) return;
   const std::string origin = origin_in(pair.after.entry, new_.qualified_name(pair.after));
+  if (!olds.front().is_index_certain || (!news.empty() && !news.front().is_index_certain)) {
+    const std::string name = new_.qualified_name(pair.after);
+    review_.unchecked("type/" + name, concat("a PDB from Clang for MinGW does not show where the overloads in ", name,
+                                             " are in its vtable; build with -gdwarf, or pass --opaque ", quote(name)));
+  }
   std::set<const VirtualFunction*> successors;
   for (const VirtualFunction& old : olds) {
     const VirtualFunction* function = successor_of(old, olds, news);

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "debug_info/coff/loaded_image.hpp"
+#include "system/text.hpp"
+
 namespace swapgate::harness {
 namespace {
 
@@ -9,7 +12,7 @@ constexpr std::size_t sites_limit = 200;
 
 }  // namespace
 
-CodeMap::CodeMap(const Inspected& module) : module_(module) {
+CodeMap::CodeMap(const Inspected& module) : module_(module), is_windows_(module.debug.format() == ImageFormat::pe) {
   for (const auto& [name, symbol] : module.file.facts().exports) {
     for (const std::uint64_t slot : symbol.slots) slot_targets_[slot] = symbol.address;
   }
@@ -19,6 +22,7 @@ CodeMap::CodeMap(const Inspected& module) : module_(module) {
       add_stubs(section);
     } else if (section.kind == SectionKind::code) {
       add_possible_branches(module.file.bytes_of(section), section.range.begin, possible_branches_);
+      if (is_windows_) add_possible_loads(module.file.bytes_of(section), section.range.begin, possible_branches_);
     }
   }
   std::ranges::sort(possible_branches_);
@@ -33,15 +37,42 @@ void CodeMap::add_stubs(const Section& section) {
   }
 }
 
-const std::vector<CodeReference>& CodeMap::decoded(const DefinedSymbol& function) const {
-  const auto [known, is_new] = decoded_.try_emplace(&function);
-  if (!is_new) return known->second;
+// They lie among the code, and have no lines: one jumps through an import's slot, and an incremental linker puts
+// another before that.
+void CodeMap::add_windows_stubs(std::set<std::uint64_t>& targets) const {
+  std::vector<std::uint64_t> ways(targets.begin(), targets.end());
+  for (std::size_t next = 0; next < ways.size() && next < sites_limit; ++next) {
+    for (const auto& possible : std::ranges::equal_range(possible_branches_, ways[next], {}, &PossibleBranch::target)) {
+      const std::string_view opcode = coff::bytes_at(module_.file.bytes(), module_.file.facts(), possible.site);
+      if (!opcode.starts_with('\xe9') && !opcode.starts_with('\x25')) continue;
+      const std::uint64_t jump = opcode.starts_with('\xe9') ? possible.site : possible.site - 1;
+      if (module_.debug.lines_at(jump).empty() && targets.insert(jump).second) ways.push_back(jump);
+    }
+  }
+}
+
+// A DLL has much of its runtime linked in, whose own calls are no concern of the user's.
+bool CodeMap::is_passed_through(const std::vector<reports::SourceLine>& lines) const {
+  return !is_windows_ ||
+         (!lines.empty() && (contains(lines.back().file, "/include/") || lines.back().file.ends_with(".rs")));
+}
+
+std::string_view CodeMap::code_of(const DefinedSymbol& function) const {
   for (const Section& section : module_.file.facts().sections) {
     const std::uint64_t offset = function.address - section.range.begin;
     if (section.kind != SectionKind::code || offset >= section.file_size) continue;
-    known->second = decode_references(module_.file.bytes_of(section).substr(offset, function.size), function.address);
-    break;
+    return module_.file.bytes_of(section).substr(offset, function.size);
   }
+  return {};
+}
+
+std::optional<std::uint32_t> CodeMap::first_argument_at(const DefinedSymbol& function, std::uint64_t site) const {
+  return is_windows_ ? first_argument_of_call(code_of(function), site - function.address) : std::nullopt;
+}
+
+const std::vector<CodeReference>& CodeMap::decoded(const DefinedSymbol& function) const {
+  const auto [known, is_new] = decoded_.try_emplace(&function);
+  if (is_new) known->second = decode_references(code_of(function), function.address);
   return known->second;
 }
 
@@ -57,6 +88,7 @@ std::set<std::uint64_t> CodeMap::ways_to(std::string_view symbol, std::optional<
       }
     }
   }
+  if (is_windows_) add_windows_stubs(targets);
   return targets;
 }
 
@@ -70,7 +102,9 @@ std::vector<std::uint64_t> CodeMap::calls_of(std::string_view symbol, std::optio
       if (caller == nullptr || caller == last_caller) continue;
       last_caller = caller;
       for (const CodeReference& reference : decoded(*caller)) {
-        if (reference.target == target && reference.kind != CodeReference::Kind::data) sites.push_back(reference.site);
+        // For Windows, a compiler often loads an import's address, and then calls the register.
+        const bool is_call = reference.kind != CodeReference::Kind::data || is_windows_;
+        if (reference.target == target && is_call) sites.push_back(reference.site);
       }
     }
   }
@@ -96,15 +130,23 @@ std::vector<Site> CodeMap::own_calls_of(std::string_view symbol, int depth) cons
       const auto lines = debug.lines_at(site);
       const auto own = std::ranges::find_if_not(lines, is_runtime_source, &reports::SourceLine::file);
       if (own != lines.end()) {
-        found.insert({.function = name, .source = *own, .symbol = function});
-      } else if (lines.empty() && !is_runtime_name(name)) {
+        found.insert({.function = name,
+                      .source = *own,
+                      .symbol = function,
+                      .first_argument = first_argument_at(*function, site)});
+      } else if (lines.empty() && !is_windows_ && !is_runtime_name(name)) {
         found.insert({.function = name, .symbol = function});
-      } else if (climbed.insert(function).second) {
+      } else if (is_passed_through(lines) && climbed.insert(function).second) {
         std::ranges::copy(calls_of(function->name, function->address), std::back_inserter(sites));
       }
     }
   }
   return {found.begin(), found.end()};
+}
+
+reports::SourceLine CodeMap::first_use_of(std::string_view symbol) const {
+  const std::vector<Site> sites = own_calls_of(symbol);
+  return sites.empty() ? reports::SourceLine{} : sites.front().source;
 }
 
 std::vector<const DefinedSymbol*> CodeMap::references_in(const DefinedSymbol& function) const {

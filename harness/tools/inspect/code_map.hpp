@@ -11,7 +11,8 @@ namespace swapgate::harness {
 struct Site {
   std::string function;  // Empty if the library is stripped.
   reports::SourceLine source;
-  const DefinedSymbol* symbol = nullptr;  // Of the function.
+  const DefinedSymbol* symbol = nullptr;        // Of the function.
+  std::optional<std::uint32_t> first_argument;  // On Windows, if the call is a direct one and that is a constant.
 
   auto operator<=>(const Site&) const = default;
 };
@@ -24,11 +25,18 @@ class CodeMap {
   // Where the module's own code calls a function, directly or through templates of the standard library. The function
   // is an import, or is linked in as atexit is.
   [[nodiscard]] std::vector<Site> own_calls_of(std::string_view symbol, int depth = 6) const;
+  // The line of the first of those calls. Empty if there is none.
+  [[nodiscard]] reports::SourceLine first_use_of(std::string_view symbol) const;
   // The functions that one calls, and the variables whose addresses it takes.
   [[nodiscard]] std::vector<const DefinedSymbol*> references_in(const DefinedSymbol& function) const;
 
  private:
   void add_stubs(const Section& section);
+  void add_windows_stubs(std::set<std::uint64_t>& targets) const;
+  // Whether its callers answer for what a function with these lines calls.
+  [[nodiscard]] bool is_passed_through(const std::vector<reports::SourceLine>& lines) const;
+  [[nodiscard]] std::string_view code_of(const DefinedSymbol& function) const;
+  [[nodiscard]] std::optional<std::uint32_t> first_argument_at(const DefinedSymbol& function, std::uint64_t site) const;
   [[nodiscard]] const std::vector<CodeReference>& decoded(const DefinedSymbol& function) const;
   // The function's own address, its slots and their stubs.
   [[nodiscard]] std::set<std::uint64_t> ways_to(std::string_view symbol, std::optional<std::uint64_t> address) const;
@@ -36,6 +44,7 @@ class CodeMap {
                                                     std::optional<std::uint64_t> address) const;
 
   const Inspected& module_;
+  bool is_windows_;
   std::unordered_map<std::uint64_t, std::uint64_t> slot_targets_;  // Of the module's own exports.
   std::unordered_multimap<std::uint64_t, std::uint64_t> stubs_;    // By slot.
   std::vector<PossibleBranch> possible_branches_;                  // Sorted.

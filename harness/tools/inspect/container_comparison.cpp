@@ -2,18 +2,21 @@
 #include <algorithm>
 
 #include "tools/inspect/layout_comparison.hpp"
+#include "tools/inspect/windows/microsoft_library.hpp"
 
 namespace swapgate::harness {
 namespace {
 
 // Where the nodes of a container have each of their one or two objects. Empty if that cannot be told.
-std::vector<std::uint64_t> node_offsets(const ObjectModel& model, const std::vector<TemplateArgument>& arguments,
+std::vector<std::uint64_t> node_offsets(const ObjectModel& model, const TypeView& container,
                                         const StandardTemplate& kind) {
+  const std::vector<TemplateArgument> arguments = container.template_arguments();
   if (arguments.size() < 2) return {};
   const auto first_alignment = model.alignment_of(arguments[0].type);
   const auto first_size = model.size_of(arguments[0].type);
   if (!first_alignment || !first_size) return {};
-  const std::uint64_t header = kind.node_header / 8 * model.pointer_bytes();
+  const std::uint64_t header =
+      windows::microsoft_node_header(container).value_or(kind.node_header / 8 * model.pointer_bytes());
   if (!kind.has_pairs) return {round_up(header, *first_alignment)};
   const auto second_alignment = model.alignment_of(arguments[1].type);
   if (!second_alignment) return {};
@@ -44,7 +47,8 @@ std::optional<bool> caches_hashes(const TypeView& container) {
     constexpr std::string_view traits = "_Hashtable_traits<";
     const std::string_view table = slot.type.own_name();
     const std::size_t start = table.rfind(traits);
-    if (start != std::string_view::npos) return table.substr(start + traits.size()).starts_with("true");
+    // A PDB has 1 for true.
+    if (start != std::string_view::npos) return table.substr(start + traits.size()).find_first_of("t1") == 0;
   }
   return std::nullopt;
 }
@@ -153,8 +157,8 @@ void LayoutComparison::compare_hash_caching(const Pair& pair) {
 void LayoutComparison::compare_nodes(const Pair& pair, const StandardTemplate& kind) {
   const std::vector<TemplateArgument> olds = pair.before.template_arguments();
   const std::vector<TemplateArgument> news = pair.after.template_arguments();
-  const std::vector<std::uint64_t> before = node_offsets(old_model_, olds, kind);
-  const std::vector<std::uint64_t> after = node_offsets(new_model_, news, kind);
+  const std::vector<std::uint64_t> before = node_offsets(old_model_, pair.before, kind);
+  const std::vector<std::uint64_t> after = node_offsets(new_model_, pair.after, kind);
   if (before.empty() || after.empty() || before == after) return;
   for (std::size_t index = 0; index < after.size(); ++index) {
     const TypeView type = news[index].type;

@@ -4,6 +4,7 @@
 
 #include "debug_info/wasm/facts.hpp"
 #include "tools/inspect/wasm/checks.hpp"
+#include "tools/inspect/windows/parts.hpp"
 
 namespace swapgate::harness {
 
@@ -27,7 +28,15 @@ const InspectedFormat& inspected_format(ImageFormat format) {
        .check_reload = wasm::check_reload},
       {.format = ImageFormat::pe,
        .architecture = native_architecture,
-       .parts = {{"entries", check_entries}, {"statics", check_statics}, {"shared-types", check_shared_types}}},
+       .parts = {{"linking", windows::check_imports},
+                 {"pdb", windows::check_pdb},
+                 {"identity", check_host_core},
+                 {"entries", check_entries},
+                 {"statics", check_statics},
+                 {"hazards", check_hazards},
+                 {"callbacks", windows::check_loader_callbacks},
+                 {"runtimes", windows::check_c_runtimes},
+                 {"shared-types", check_shared_types}}},
   };
   return *std::ranges::find(rows, format, &InspectedFormat::format);
 }

@@ -8,14 +8,15 @@
 #include "tools/inspect/code_map.hpp"
 #include "tools/inspect/hazards.hpp"
 #include "tools/inspect/parts.hpp"
+#include "tools/inspect/windows/parts.hpp"
 
 namespace swapgate::harness {
 namespace {
 
-// What GCC and Clang wrap the constructors of one source file in.
+// What a compiler wraps the constructors of one source file in.
 bool initializes_variables(std::string_view function) {
   return function.starts_with("_GLOBAL__") || contains(function, "__static_initialization_and_destruction") ||
-         function.starts_with("__cxx_global_");
+         function.starts_with("__cxx_global_") || contains(function, "`dynamic initializer for ");
 }
 
 // Warns of each hazardous call and static constructor, at the line that the user wrote.
@@ -27,7 +28,8 @@ class HazardCheck {
         authors_(inspection.authors),
         review_(inspection.review),
         code_(module_),
-        is_rust_(module_.file.has_constant("library/std/src/")) {}
+        is_rust_(module_.file.has_constant("library/std/src/")),
+        is_windows_(module_.debug.format() == ImageFormat::pe) {}
 
   void check(const Hazard& hazard) {
     review_.checked({hazard.rule});
@@ -39,8 +41,9 @@ class HazardCheck {
       if (hazard.needs_lasting_library && !may_outlast_module(call)) continue;
       const std::vector<Site> sites = code_.own_calls_of(call, is_boilerplate ? 1 : 6);
       for (const Site& site : sites) {
-        if (!hazard.needs_static_buffer || uses_static_buffer(site)) report(hazard, site);
+        if (is_risky(hazard, site)) report(hazard, site);
       }
+      if (is_windows_) continue;  // The runtime in each DLL imports most of these for itself.
       const bool is_imported = module_.file.facts().imports.contains(call);
       if (is_imported && sites.empty() && !is_boilerplate && !hazard.needs_static_buffer) {
         warn(hazard.rule, readable_name(call), {}, concat("the module calls ", readable_name(call), ": ", hazard.risk),
@@ -52,7 +55,7 @@ class HazardCheck {
 
   void check_constructors() {
     review_.checked({"static-constructor"});
-    std::vector<std::uint64_t> constructors = module_.file.facts().constructors;
+    auto constructors = is_windows_ ? windows::constructors_of(module_) : module_.file.facts().constructors;
     std::erase_if(constructors, [&](std::uint64_t address) { return sets_fast_math(module_.file, address); });
     const std::size_t runtimes_own = is_rust_ ? 2 : 1;
     if (!module_.debug.is_stripped()) {
@@ -87,6 +90,11 @@ class HazardCheck {
     if (import == module_.file.facts().imports.end()) return false;
     const LinkMap::Library* definer = inspection_.map.definer_of(call, import->second);
     return inspection_.host == nullptr || (definer != nullptr && definer->is_hosts);
+  }
+
+  [[nodiscard]] bool is_risky(const Hazard& hazard, const Site& site) const {
+    if (hazard.is_risky_with != nullptr && !hazard.is_risky_with(site.first_argument)) return false;
+    return !hazard.needs_static_buffer || uses_static_buffer(site);
   }
 
   [[nodiscard]] bool uses_static_buffer(const Site& site) const {
@@ -156,6 +164,7 @@ class HazardCheck {
   Review& review_;
   CodeMap code_;
   bool is_rust_;
+  bool is_windows_;
   std::set<const DefinedSymbol*> seen_;
   std::vector<reports::Finding> found_;
 };
@@ -287,8 +296,14 @@ std::span<const Hazard> hazards() {
 }
 
 void check_hazards(const Inspection& inspection) {
+  const bool is_windows = inspection.module.debug.format() == ImageFormat::pe;
+  if (is_windows && !inspection.module.debug.has_entries()) {
+    return inspection.review.note("hazards", {.rule = "thread",
+                                              .message = "without debug info, the module's own threads, handlers and "
+                                                         "constructors cannot be told from its runtime's"});
+  }
   HazardCheck checker(inspection);
-  for (const Hazard& hazard : hazards()) checker.check(hazard);
+  for (const Hazard& hazard : is_windows ? windows::hazards() : hazards()) checker.check(hazard);
   checker.check_constructors();
   checker.finish();
 }

@@ -15,6 +15,7 @@ struct Hazard {
   bool needs_lasting_library = false;  // It is harmless if the library that is called goes with the module.
   std::string_view only_with;          // It is harmless in a file that does not import this too.
   std::string_view undone_by;          // A module that imports this too is trusted to call it.
+  bool (*is_risky_with)(std::optional<std::uint32_t> first_argument) = nullptr;  // If null, it is with any.
 
   // Whether the file's other imports leave it a risk.
   [[nodiscard]] bool may_apply_to(const LibraryFile& file) const;

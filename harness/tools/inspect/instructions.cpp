@@ -2,6 +2,7 @@
 
 #include <Zydis/Zydis.h>
 
+#include <array>
 #include <cstring>
 #include <optional>
 
@@ -28,6 +29,11 @@ std::optional<CodeReference> reference_of(const ZydisDecodedInstruction& instruc
   return CodeReference{.site = site,
                        .target = end + static_cast<std::uint64_t>(instruction.raw.disp.value),
                        .kind = is_branch ? branch_through_slot : data};
+}
+
+bool is_ecx(const ZydisDecodedOperand& operand) {
+  return operand.type == ZYDIS_OPERAND_TYPE_REGISTER &&
+         (operand.reg.value == ZYDIS_REGISTER_ECX || operand.reg.value == ZYDIS_REGISTER_RCX);
 }
 
 // Whether these two bytes end the opcode of a call or an unconditional jump with a 32-bit distance.
@@ -73,6 +79,45 @@ void add_possible_branches(std::string_view code, std::uint64_t address, std::ve
     }
     previous = byte;
   }
+}
+
+void add_possible_loads(std::string_view code, std::uint64_t address, std::vector<PossibleBranch>& loads) {
+  constexpr char move_to_register = '\x8b';
+  constexpr unsigned operand_mask = 0xc7;
+  constexpr unsigned relative_operand = 0x05;
+  std::int32_t distance = 0;
+  for (std::size_t offset = code.find(move_to_register);
+       offset < code.size() && code.size() - offset >= 2 + sizeof distance;
+       offset = code.find(move_to_register, offset + 1)) {
+    if ((static_cast<unsigned char>(code[offset + 1]) & operand_mask) != relative_operand) continue;
+    std::memcpy(&distance, code.data() + offset + 2, sizeof distance);
+    const std::uint64_t end = address + offset + 2 + sizeof distance;
+    loads.push_back({.target = end + static_cast<std::uint64_t>(std::int64_t{distance}), .site = address + offset});
+  }
+}
+
+std::optional<std::uint32_t> first_argument_of_call(std::string_view function, std::size_t offset) {
+  ZydisDecoder decoder = make_decoder();
+  ::ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_FALSE);
+  std::optional<std::uint32_t> constant;
+  ZydisDecodedInstruction instruction;
+  std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT> operands{};
+  for (std::string_view code = function;
+       ZYAN_SUCCESS(::ZydisDecoderDecodeFull(&decoder, code.data(), code.size(), &instruction, operands.data()));
+       code.remove_prefix(instruction.length)) {
+    const ZydisDecodedOperand& target = operands[0];
+    const ZydisDecodedOperand& source = operands[1];
+    const bool is_branch = instruction.mnemonic == ZYDIS_MNEMONIC_CALL || instruction.mnemonic == ZYDIS_MNEMONIC_JMP;
+    if (is_branch && function.size() - code.size() >= offset) return constant;
+    if (is_branch) constant.reset();
+    if (!is_ecx(target) || (target.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) == 0) continue;
+    constant.reset();
+    if (instruction.mnemonic == ZYDIS_MNEMONIC_XOR && is_ecx(source)) constant = 0;
+    if (instruction.mnemonic == ZYDIS_MNEMONIC_MOV && source.type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
+      constant = static_cast<std::uint32_t>(source.imm.value.u);
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace swapgate::harness

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -34,5 +35,10 @@ struct PossibleBranch {
 // Adds each real one, and some that lie inside other instructions. It is many times faster than decoding, and so serves
 // to choose the functions that are worth decoding.
 void add_possible_branches(std::string_view code, std::uint64_t address, std::vector<PossibleBranch>& branches);
+// The same for instructions that load a register from a slot.
+void add_possible_loads(std::string_view code, std::uint64_t address, std::vector<PossibleBranch>& loads);
+
+// Of the first call at or after that offset in a function, under Windows' convention. Nothing unless it is a constant.
+std::optional<std::uint32_t> first_argument_of_call(std::string_view function, std::size_t offset);
 
 }  // namespace swapgate::harness

@@ -160,7 +160,7 @@ class LayoutComparison {
   [[nodiscard]] static bool is_narrowed(const Pair& pair);
   // call_comparison.cpp
   void compare_functions(const Pair& pair);
-  void compare_passed(const TypeView& before, const TypeView& after, const Place& place);
+  void compare_passed(const TypeView& before, const TypeView& after, const Place& place, bool is_result);
   void compare_registers(const TypeView& before, const TypeView& after, const Place& place);
   void compare_virtuals(const Pair& pair);
   void compare_implementations(const Pair& pair);

@@ -9,6 +9,7 @@
 #include "system/text.hpp"
 #include "system/tool_error.hpp"
 #include "tools/inspect/loader_search.hpp"
+#include "tools/inspect/windows/dll_search.hpp"
 
 namespace swapgate::harness {
 namespace {
@@ -23,6 +24,11 @@ void add_folders(std::vector<Path>& files, const std::string& list, const Path& 
   }
 }
 
+bool has_windows_export(const ImageFacts& library, std::string_view name) {
+  if (!name.starts_with('#')) return library.exports.contains(name);
+  return library.windows.ordinals.contains(parse_number<std::uint32_t>(name.substr(1)).value_or(UINT32_MAX));
+}
+
 bool satisfies(const DynamicSymbol& definition, const DynamicSymbol& reference) {
   if (reference.version.name.empty()) return definition.version.is_default || definition.version.is_oldest;
   return definition.version.name.empty() || definition.version.name == reference.version.name;
@@ -30,7 +36,7 @@ bool satisfies(const DynamicSymbol& definition, const DynamicSymbol& reference) 
 
 }  // namespace
 
-LinkMap::LinkMap(const LibraryFile& module, const LibraryFile* host) {
+LinkMap::LinkMap(const LibraryFile& module, const LibraryFile* host) : module_(module) {
   if (host != nullptr) {
     add({.file = host, .origin = fs::canonical(host->path()).parent_path(), .is_hosts = true});
     host_ = &libraries_.front();
@@ -43,10 +49,12 @@ LinkMap::LinkMap(const LibraryFile& module, const LibraryFile* host) {
   add_dependencies(first);
 }
 
+std::string LinkMap::key_for(const std::string& name) const { return is_windows() ? lower_case(name) : name; }
+
 void LinkMap::add(Library library) {
   if (libraries_.size() >= libraries_limit) throw ToolError("it needs over {} libraries", libraries_limit);
   const Library& added = libraries_.emplace_back(std::move(library));
-  names_.emplace(added.file->facts().own_name, &added);
+  names_.emplace(key_for(is_windows() ? added.file->name() : added.file->facts().own_name), &added);
 }
 
 // Breadth first, as the loader does.
@@ -54,7 +62,10 @@ void LinkMap::add_dependencies(std::size_t first) {
   for (std::size_t index = first; index < libraries_.size(); ++index) {
     const Library& library = libraries_[index];
     for (const std::string& name : library.file->facts().needed) {
-      if (!names_.contains(name)) load(name, &library);
+      if (!names_.contains(key_for(name))) load(name, &library);
+    }
+    for (const std::string& name : library.file->facts().windows.delayed) {
+      if (!names_.contains(key_for(name))) load(name, &library);
     }
   }
 }
@@ -68,27 +79,34 @@ void LinkMap::load(const std::string& name, const Library* needed_by) {
     const auto same = std::ranges::find_if(
         libraries_, [&](const Library& each) { return fs::equivalent(each.file->path(), candidate, absent); });
     if (same != libraries_.end()) {
-      names_[name] = &*same;
+      names_[key_for(name)] = &*same;
       return;
     }
     const LibraryFile& file = files_.emplace_back(candidate);
-    const auto obstacle = file.load_obstacle();
+    auto obstacle = file.load_obstacle(module_.facts().format);
+    // A DLL may import from a program.
+    if (is_windows() && file.flaw() == nullptr && file.facts().format == ImageFormat::pe && !file.facts().is_library)
+      obstacle.reset();
     if (!obstacle) {
       add({.file = &file,
            .needed_by = needed_by,
            .origin = fs::absolute(candidate).parent_path(),
            .is_hosts = is_hosts});
-      names_[name] = &libraries_.back();
+      names_[key_for(name)] = &libraries_.back();
       return;
     }
     flaw = concat(candidate.native(), ": ", obstacle->cause);
     if (obstacle->rule != "wrong-architecture") break;  // Only for that does the loader look further.
   }
-  names_[name] = nullptr;
+  names_[key_for(name)] = nullptr;
   missing_.push_back({name, needed_by, flaw});
 }
 
 std::vector<Path> LinkMap::candidates_for(const std::string& name, const Library* needed_by) const {
+  if (is_windows()) {
+    return windows::files_tried_for(name, host_ != nullptr ? host_->origin : Path(),
+                                    fs::absolute(module_.path()).parent_path());
+  }
   const Path origin = needed_by != nullptr ? needed_by->origin : Path();
   if (contains(name, "/")) return {expand_tokens(name, origin)};
   const std::string runpath = needed_by != nullptr ? needed_by->file->facts().gnu.runpath : "";
@@ -109,12 +127,16 @@ std::vector<Path> LinkMap::candidates_for(const std::string& name, const Library
 }
 
 const LinkMap::Library* LinkMap::named(const std::string& name) const {
-  const auto found = names_.find(name);
+  const auto found = names_.find(key_for(name));
   return found != names_.end() ? found->second : nullptr;
 }
 
 const LinkMap::Library* LinkMap::definer_of(std::string_view name, const DynamicSymbol& reference,
                                             const LibraryFile* skipped) const {
+  if (is_windows()) {
+    const Library* library = named(reference.library);
+    return library != nullptr && has_windows_export(library->file->facts(), name) ? library : nullptr;
+  }
   for (const Library& library : libraries_) {
     const auto [first, last] = library.file->facts().exports.equal_range(name);
     const auto fits = [&](const auto& definition) { return satisfies(definition.second, reference); };

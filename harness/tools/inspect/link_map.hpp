@@ -1,4 +1,4 @@
-// Finds libraries and symbols as glibc's loader would, from the files alone.
+// Finds libraries and symbols as glibc's loader or Windows' would, from the files alone.
 #pragma once
 
 #include <deque>
@@ -37,11 +37,15 @@ class LinkMap {
                                           const LibraryFile* skipped = nullptr) const;
 
  private:
+  [[nodiscard]] bool is_windows() const { return module_.facts().format == ImageFormat::pe; }
+  // Windows ignores the case of a name.
+  [[nodiscard]] std::string key_for(const std::string& name) const;
   void add(Library library);
   void add_dependencies(std::size_t first);
   void load(const std::string& name, const Library* needed_by);
   [[nodiscard]] std::vector<Path> candidates_for(const std::string& name, const Library* needed_by) const;
 
+  const LibraryFile& module_;
   const Library* host_ = nullptr;
   std::deque<LibraryFile> files_;
   std::deque<Library> libraries_;

@@ -38,6 +38,20 @@ std::string name_in_any_abi(std::string_view symbol) {
   return replace_all(std::move(name), " ", "");
 }
 
+bool is_cxx_function_named(std::string_view symbol, const std::string& name) {
+  return contains(symbol, name) && readable_name(symbol).starts_with(name + "(");
+}
+
+// A PDB has the plain name of a C++ function too, so there the exports tell.
+std::string cure_for_hidden_entry(const Inspected& module, const DefinedSymbol& symbol, const std::string& entry) {
+  const auto is_namesake = [&](const auto& each) { return is_cxx_function_named(each.first, entry); };
+  if (symbol.name != entry || std::ranges::any_of(module.file.facts().exports, is_namesake)) {
+    return "declare it extern \"C\"";
+  }
+  if (module.debug.format() == ImageFormat::pe) return "declare it extern \"C\" and __declspec(dllexport)";
+  return "it is hidden or static: give it default visibility, and list it in any version script";
+}
+
 // Reports what would keep the module from loading.
 class LinkCheck {
  public:
@@ -184,8 +198,7 @@ class LinkCheck {
   reports::SourceLine first_use_of(const std::string& import) {
     if (!module_.debug.has_entries()) return {};
     if (!code_) code_.emplace(module_);
-    const std::vector<Site> sites = code_->own_calls_of(import);
-    return sites.empty() ? reports::SourceLine{} : sites.front().source;
+    return code_->first_use_of(import);
   }
 
   const Inspection& inspection_;
@@ -226,11 +239,8 @@ void check_entries(const Inspection& inspection) {
     const std::string near = suggest(entry, names);
     finding.cure = "define it" + (near.ends_with('?') ? near : "");
     for (const DefinedSymbol& symbol : module.debug.symbols()) {
-      const bool is_mangled = contains(symbol.name, entry) && readable_name(symbol.name).starts_with(entry + "(");
-      if (symbol.name != entry && !is_mangled) continue;
-      finding.cure = is_mangled
-                         ? "declare it extern \"C\""
-                         : "it is hidden or static: give it default visibility, and list it in any version script";
+      if (symbol.name != entry && !is_cxx_function_named(symbol.name, entry)) continue;
+      finding.cure = cure_for_hidden_entry(module, symbol, entry);
       if (const auto lines = module.debug.lines_at(symbol.address); !lines.empty()) finding.source = lines.back();
     }
     review.error("export/" + entry, finding);

@@ -1,6 +1,7 @@
 #include "tools/inspect/object_model.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "tools/inspect/standard_types.hpp"
 
@@ -92,7 +93,19 @@ std::optional<bool> ObjectModel::is_passed_by_reference(const TypeView& type, in
   return answer;
 }
 
+std::optional<bool> ObjectModel::is_returned_by_reference(const TypeView& type) const {
+  if (type.shape() == Shape::record && defined(type).passing() == Passing::returned_by_reference) return true;
+  return is_passed_by_reference(type);
+}
+
+bool ObjectModel::may_be_passed_directly(const TypeView& type, bool is_result) const {
+  const std::uint64_t size = size_of(type).value_or(1);
+  if (is_windows()) return size <= word_bytes && std::has_single_bit(size);
+  return !is_result || size <= largest_in_registers;
+}
+
 std::optional<std::bitset<2>> ObjectModel::integer_words_of(const TypeView& type) const {
+  if (is_windows()) return std::bitset<2>(is_float(type) ? 0 : 1);  // Even a record of floats is an integer there.
   constexpr std::size_t parts_limit = 1000;
   // WebAssembly, the one target with short pointers, has no registers.
   if (size_of(type) > largest_in_registers || pointer_bytes() < word_bytes) return std::nullopt;
@@ -128,9 +141,11 @@ ObjectModel::FixedPart ObjectModel::fixed_part_of(const TypeView& record, int de
     // A base with nothing but a vtable pointer shares that of its heir.
     const bool takes_room = !is_empty_record(type) && (!type.has_vtable() || type.size() > pointer_bytes());
     if (slot.is_virtual_base && takes_room && !part.first_virtual_base) part.first_virtual_base = type;
-    if (slot.is_base && type.has_vtable() && depth < member_depth_limit) {
+    part.is_padded |= slot.name == virtual_bases_slot_name;
+    if (slot.is_base && (type.has_vtable() || is_windows()) && depth < member_depth_limit) {
       const FixedPart of_base = fixed_part_of(type, depth + 1);
       end = (slot.bit_offset / 8) + of_base.end;
+      part.is_padded |= of_base.is_padded;
       if (!part.first_virtual_base) part.first_virtual_base = of_base.first_virtual_base;
     }
     if (!slot.is_virtual_base && !is_empty_record(type)) part.end = std::max(part.end, end);
@@ -143,7 +158,8 @@ std::optional<std::uint64_t> ObjectModel::virtual_base_offset(const TypeView& ty
   if (std::ranges::none_of(type.slots(), &Slot::is_base)) return std::nullopt;
   const FixedPart part = fixed_part_of(type, 0);
   if (!part.first_virtual_base) return std::nullopt;
-  return round_up(part.end, alignment_of(*part.first_virtual_base).value_or(1));
+  return round_up(round_up(part.end, part.is_padded ? word_bytes : 1),
+                  alignment_of(*part.first_virtual_base).value_or(1));
 }
 
 bool ObjectModel::has_raw_storage(const TypeView& type, int depth) const {

@@ -1,4 +1,4 @@
-// What the x86-64 and Itanium C++ ABIs derive from a type, and the debug info does not state.
+// What the ABIs of x86-64 and of C++ derive from a type, and the debug info does not state.
 #pragma once
 
 #include <bitset>
@@ -22,6 +22,9 @@ class ObjectModel {
   [[nodiscard]] std::optional<std::uint64_t> alignment_of(const TypeView& type, int depth = 0) const;
   // Whether a caller passes its address, where it would otherwise pass its bytes.
   [[nodiscard]] std::optional<bool> is_passed_by_reference(const TypeView& type, int depth = 0) const;
+  [[nodiscard]] std::optional<bool> is_returned_by_reference(const TypeView& type) const;
+  // False if it goes by a hidden pointer whatever its class: a large result, or on Windows also such a parameter.
+  [[nodiscard]] bool may_be_passed_directly(const TypeView& type, bool is_result) const;
   // Which words of a small object are passed in integer registers, and not in those for floats. Nothing for a large
   // one.
   [[nodiscard]] std::optional<std::bitset<2>> integer_words_of(const TypeView& type) const;
@@ -35,8 +38,10 @@ class ObjectModel {
   struct FixedPart {
     std::uint64_t end = 0;
     std::optional<TypeView> first_virtual_base;
+    bool is_padded = false;  // To a whole word, as under Microsoft's ABI.
   };
 
+  [[nodiscard]] bool is_windows() const { return index_.debug().format() == ImageFormat::pe; }
   [[nodiscard]] FixedPart fixed_part_of(const TypeView& record, int depth) const;
   [[nodiscard]] std::optional<std::uint64_t> record_alignment(const TypeView& record, int depth) const;
 

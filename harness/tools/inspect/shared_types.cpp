@@ -44,7 +44,7 @@ std::string header_of(const TypeView& type) {
 std::unordered_set<std::string_view> entries_of(const Inspection& inspection) {
   std::unordered_set<std::string_view> entries = names_of(inspection.module.file.facts().exports);
   std::erase_if(entries, [&](std::string_view name) {
-    return name.starts_with("_Z") && std::ranges::count(inspection.request.entries, name) == 0;
+    return is_cxx_symbol(name) && std::ranges::count(inspection.request.entries, name) == 0;
   });
   return entries;
 }

@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "system/text.hpp"
+#include "tools/inspect/windows/microsoft_library.hpp"
 
 namespace swapgate::harness {
 
@@ -13,7 +14,8 @@ bool is_among(std::string_view name, std::string_view words) {
 
 StandardTemplate standard_template(std::string_view name) {
   using enum StandardTemplate::Role;
-  if (is_among(name, "array pair complex atomic __atomic_base __atomic_float tuple _Tuple_impl _Head_base")) {
+  if (is_among(name, "array pair complex atomic __atomic_base __atomic_float tuple _Tuple_impl _Head_base") ||
+      windows::is_microsoft_aggregate(name)) {
     return {.role = aggregate};
   }
   if (is_among(name, "allocator default_delete char_traits less greater hash equal_to")) return {.role = policy};
@@ -54,7 +56,7 @@ bool names_only_standard_types(std::string_view name) {
            std::isdigit(static_cast<unsigned char>(word.front())) != 0 || is_c_library_type(word) ||
            is_among(word,
                     "void bool char wchar_t char8_t char16_t char32_t short int long float double signed unsigned "
-                    "const volatile true false");
+                    "const volatile true false __int64 __cdecl");
   });
 }
 
@@ -64,7 +66,7 @@ bool is_c_library_type(std::string_view name) {
                   "__dirstream __locale_struct __locale_data __jmp_buf_tag __spawn_action __va_list_tag __mbstate_t "
                   "__sigset_t __pthread_internal_list re_dfa_t re_pattern_buffer sem_t fd_set tm timespec timeval stat "
                   "dirent lconv passwd sockaddr sockaddr_in sockaddr_in6 sockaddr_storage addrinfo hostent termios "
-                  "iovec pollfd epoll_event sigaction ucontext_t");
+                  "iovec pollfd epoll_event sigaction ucontext_t _iobuf");
 }
 
 }  // namespace swapgate::harness

@@ -72,6 +72,8 @@ class Neighbour {
     return std::any_of(first, last, [&](const auto& each) {
       if (each.second->size != variable.size) return false;
       if (each.second->is_global && (is_exported || variable.name.starts_with("_Z"))) return true;
+      // A PDB has no line for a variable, but has its scopes in its name.
+      if (each.second->is_global && variable.is_global && !source.file.empty() && source.line == 0) return true;
       const reports::SourceLine other = debug_.declaration_of(*each.second).declared_at();
       if (source.file.empty() || other.file.empty()) return shares_code_;
       const bool is_moved = source.line == other.line && Path(source.file).filename() == Path(other.file).filename();
@@ -124,7 +126,8 @@ class StaticsCheck {
     // A constant with a constructor is writable in the file, but comes out the same after each load.
     if (declaration.is_constant() || (library == standard_library && !is_zig_allocator(variable, declaration))) return;
     reports::Finding finding{.name = replace_all(variable_name(variable), ".lto_priv", ""), .library = library};
-    if (!declaration && module_.debug.has_entries()) finding.library = "code with no debug info";
+    if (!declaration && module_.debug.has_entries() && !is_emulated(variable))
+      finding.library = "code with no debug info";
     if (finding.library.empty()) finding.source = source;
     const auto twin = std::ranges::find_if(
         neighbours_, [&](const Neighbour& each) { return each.has_copy_of(variable, source, is_exported); });
@@ -155,6 +158,11 @@ class StaticsCheck {
     return !symbol.slots.empty() && definer != nullptr && definer->is_hosts;
   }
 
+  // GCC for Windows describes such a variable, but not where it is.
+  [[nodiscard]] bool is_emulated(const DefinedSymbol& variable) const {
+    return variable.kind == SymbolKind::thread_variable && module_.debug.format() == ImageFormat::pe;
+  }
+
   static std::string named(const reports::Finding& finding) {
     return finding.library.empty() ? finding.name : concat(finding.name, " of ", finding.library);
   }
@@ -164,9 +172,10 @@ class StaticsCheck {
     finding.rule = "duplicate-state";
     finding.message = concat(owner, " and the module each have their own ", named(finding),
                              ", so neither sees what the other writes");
-    finding.cure =
-        "export the host's (-rdynamic) and keep the module's out or visible, put that code in a shared library, or "
-        "hand the module a pointer";
+    finding.cure = concat(module_.debug.format() == ImageFormat::pe
+                              ? "export the host's and import it with __declspec(dllimport)"
+                              : "export the host's (-rdynamic) and keep the module's out or visible",
+                          ", put that code in a shared library, or hand the module a pointer");
     finding.cause = "duplicated-statics";
     finding.harm = reports::Harm::wrong_result;
   }

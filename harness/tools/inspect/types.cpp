@@ -19,11 +19,15 @@ bool is_function(const DynamicSymbol& symbol) {
 bool is_interface(std::string_view name, const DynamicSymbol& symbol) {
   const bool is_variable = symbol.kind == SymbolKind::variable || symbol.kind == SymbolKind::thread_variable;
   if (!is_function(symbol) && !is_variable) return false;
-  const bool is_mangled = name.starts_with("_Z") || name.starts_with("_R");
-  if (is_mangled && symbol.binding != SymbolBinding::strong) return false;  // A copy of something inline.
+  if (is_mangled(name) && symbol.binding != SymbolBinding::strong) return false;  // A copy of something inline.
   const bool is_generated = name == symbol.version.name || name == "_init" || name == "_fini" ||
-                            name.starts_with("__") || name.starts_with("_ZT") || name.starts_with("_ZG");
+                            name.starts_with("__") || name.starts_with("_ZT") || name.starts_with("_ZG") ||
+                            name.starts_with("??_7") || name.starts_with("??_8");
   return symbol.version.is_default && !is_generated;
+}
+
+bool looks_symbols_up(const ImageFacts& host) {
+  return host.imports.contains("dlsym") || host.imports.contains("GetProcAddress");
 }
 
 bool is_function_table(const TypeView& type) {
@@ -153,11 +157,11 @@ class TypeCheck {
     for (const std::string_view text : strings) reversed.emplace(text.rbegin(), text.rend());
     for (const auto& [name, symbol] : old_.file.facts().exports) {
       if (!is_interface(name, symbol)) continue;
-      has_c_entry_ |= is_function(symbol) && !name.starts_with("_Z");
+      has_c_entry_ |= is_function(symbol) && !is_cxx_symbol(name);
       const std::string ending(name.rbegin(), name.rend());
       const auto next = reversed.lower_bound(ending);
       if (next != reversed.end() && next->starts_with(ending)) named_by_host_.insert(name);
-      knows_lookups_ |= strings.contains(name) && is_function(symbol) && host->facts().imports.contains("dlsym");
+      knows_lookups_ |= strings.contains(name) && is_function(symbol) && looks_symbols_up(host->facts());
     }
   }
 
@@ -177,7 +181,7 @@ class TypeCheck {
   // Whether a host is likely to look it up.
   [[nodiscard]] bool is_entry(const std::string& name) const {
     if (!request_.entries.empty()) return is_given_entry(name);
-    return !name.starts_with("_Z") && !is_private(name);
+    return !is_cxx_symbol(name) && !is_private(name);
   }
 
   [[nodiscard]] bool is_plain_variable(const std::string& name, const DynamicSymbol& symbol) const {

@@ -41,7 +41,8 @@ class SymbolReader final : private llvm::pdb::ISectionContribVisitor {
  public:
   SymbolReader(llvm::pdb::PDBFile& file, Program& program)
       : file_(file), objects_(require(file.getPDBDbiStream())), program_(program) {
-    for (const llvm::object::coff_section& each : objects_.getSectionHeaders()) sections_.push_back(each.VirtualAddress);
+    for (const llvm::object::coff_section& each : objects_.getSectionHeaders())
+      sections_.push_back(each.VirtualAddress);
   }
 
   void read() {
@@ -52,7 +53,8 @@ class SymbolReader final : private llvm::pdb::ISectionContribVisitor {
     for (std::uint32_t index = 0; index < sources_.size(); ++index) read_object(index);
     if (file_.hasPDBSymbolStream()) {
       bool is_damaged = false;
-      for (const codeview::CVSymbol& raw : require(file_.getPDBSymbolStream()).getSymbols(&is_damaged)) add_data(raw);
+      for (const codeview::CVSymbol& raw : require(file_.getPDBSymbolStream()).getSymbols(&is_damaged))
+        add_data(raw, "");
       if (is_damaged) give_up("its stream of global symbols is damaged");
     }
     std::ranges::stable_sort(program_.lines, {}, &LineRow::address);
@@ -62,7 +64,8 @@ class SymbolReader final : private llvm::pdb::ISectionContribVisitor {
  private:
   void visit(const llvm::pdb::SectionContrib2& piece) override { visit(piece.Base); }
   void visit(const llvm::pdb::SectionContrib& piece) override {
-    if (piece.Size > 0) objects_by_address_[address_of(piece.ISect, static_cast<std::uint32_t>(piece.Off))] = piece.Imod;
+    if (piece.Size > 0)
+      objects_by_address_[address_of(piece.ISect, static_cast<std::uint32_t>(piece.Off))] = piece.Imod;
   }
 
   // 0 for what the linker has left out.
@@ -107,7 +110,7 @@ class SymbolReader final : private llvm::pdb::ISectionContribVisitor {
         function = {.symbol = decode_symbol<codeview::ProcSym>(raw), .is_global = raw.kind() == codeview::S_GPROC32};
       }
       if (function && depth == 1) add_local(raw, *function);
-      if (raw.kind() != codeview::S_UDT) add_data(raw);
+      if (raw.kind() != codeview::S_UDT) add_data(raw, function ? function->symbol.Name : "");
       if (codeview::symbolOpensScope(raw.kind())) ++depth;
       if (codeview::symbolEndsScope(raw.kind()) && depth > 0) --depth;
       if (function && depth == 0) add_function(*std::exchange(function, std::nullopt));
@@ -134,9 +137,11 @@ class SymbolReader final : private llvm::pdb::ISectionContribVisitor {
                   plain_type_name(record.Name.str())};
     if (symbol.address == 0) return;
     if (Type type = program_[record.FunctionType.getIndex()]; type.shape == Shape::function && function.is_global) {
-      const auto count = type.parts.size() - static_cast<std::size_t>(std::ranges::count(type.parts, PartKind::ellipsis, &Part::kind));
+      const auto count =
+          type.parts.size() - static_cast<std::size_t>(std::ranges::count(type.parts, PartKind::ellipsis, &Part::kind));
       const auto& names = function.parameters.size() == count ? function.parameters : function.stack_variables;
-      for (std::size_t index = 0; index < count && count <= names.size(); ++index) type.parts[index].name = names[index];
+      for (std::size_t index = 0; index < count && count <= names.size(); ++index)
+        type.parts[index].name = names[index];
       type.name = symbol.name;
       symbol.type = program_.add(std::move(type));
     }
@@ -144,12 +149,13 @@ class SymbolReader final : private llvm::pdb::ISectionContribVisitor {
   }
 
   // Both an object file and the shared stream may list a variable.
-  void add_variable(SymbolFacts facts, llvm::StringRef name) {
+  void add_variable(SymbolFacts facts, llvm::StringRef name, llvm::StringRef function) {
     if (facts.address == 0 || !variables_.emplace(facts.address, name.str()).second) return;
-    program_.symbols.push_back({facts, plain_type_name(name.str()), source_at(facts.address)});
+    const std::string scope = function.empty() || name.contains("::") ? "" : function.str() + "()::";
+    program_.symbols.push_back({facts, plain_type_name(scope + name.str()), source_at(facts.address)});
   }
 
-  void add_data(const codeview::CVSymbol& raw) {
+  void add_data(const codeview::CVSymbol& raw, llvm::StringRef function) {
     const bool is_global = raw.kind() == codeview::S_GDATA32 || raw.kind() == codeview::S_GTHREAD32;
     if (raw.kind() == codeview::S_GDATA32 || raw.kind() == codeview::S_LDATA32) {
       const auto data = decode_symbol<codeview::DataSym>(raw);
@@ -157,22 +163,24 @@ class SymbolReader final : private llvm::pdb::ISectionContribVisitor {
                     .type = data.Type.getIndex(),
                     .address = address_of(data.Segment, data.DataOffset),
                     .is_global = is_global},
-                   data.Name);
+                   data.Name, function);
     } else if (raw.kind() == codeview::S_GTHREAD32 || raw.kind() == codeview::S_LTHREAD32) {
       const auto data = decode_symbol<codeview::ThreadLocalDataSym>(raw);
       add_variable({.role = SymbolRole::thread_variable,
                     .type = data.Type.getIndex(),
                     .address = address_of(data.Segment, data.DataOffset),
                     .is_global = is_global},
-                   data.Name);
+                   data.Name, function);
     } else if (raw.kind() == codeview::S_PUB32) {
       const auto name = decode_symbol<codeview::PublicSym32>(raw);
       const std::uint32_t address = address_of(name.Segment, name.Offset);
       if (address == 0) return;
-      program_.symbols.push_back({{.role = SymbolRole::linker_name, .address = address, .is_global = true}, name.Name.str()});
+      program_.symbols.push_back(
+          {{.role = SymbolRole::linker_name, .address = address, .is_global = true}, name.Name.str()});
     } else if (raw.kind() == codeview::S_UDT) {
       const auto alias = decode_symbol<codeview::UDTSym>(raw);
-      program_.symbols.push_back({{.role = SymbolRole::alias, .type = alias.Type.getIndex()}, plain_type_name(alias.Name.str())});
+      program_.symbols.push_back(
+          {{.role = SymbolRole::alias, .type = alias.Type.getIndex()}, plain_type_name(alias.Name.str())});
     } else if (raw.kind() == codeview::S_CONSTANT) {
       const auto constant = decode_symbol<codeview::ConstantSym>(raw);
       if (!constant.Name.contains("::DISCR")) return;
@@ -182,7 +190,8 @@ class SymbolReader final : private llvm::pdb::ISectionContribVisitor {
 
   std::uint32_t file_numbered(std::uint32_t string_id) {
     const auto [known, is_new] = files_.try_emplace(string_id, static_cast<std::uint32_t>(program_.files.size()));
-    if (is_new) program_.files.push_back(with_slashes(require(require(file_.getStringTable()).getStringForID(string_id))));
+    if (is_new)
+      program_.files.push_back(with_slashes(require(require(file_.getStringTable()).getStringForID(string_id))));
     return known->second;
   }
 
@@ -198,7 +207,9 @@ class SymbolReader final : private llvm::pdb::ISectionContribVisitor {
       for (const codeview::LineColumnEntry& block : lines) {
         const auto source = sources.getArray().at(block.NameIndex);
         if (source == sources.end()) give_up("a line is in a file that it does not list");
-        add_lines(block, {.address = start, .end = start + lines.header()->CodeSize, .file = file_numbered(source->FileNameOffset)});
+        add_lines(
+            block,
+            {.address = start, .end = start + lines.header()->CodeSize, .file = file_numbered(source->FileNameOffset)});
       }
     }
   }
@@ -207,7 +218,8 @@ class SymbolReader final : private llvm::pdb::ISectionContribVisitor {
     for (const codeview::LineNumberEntry& entry : block.LineNumbers) {
       const std::uint32_t line = entry.Flags & line_number_mask;
       if (line == 0 || line >= first_hidden_line) continue;
-      program_.lines.push_back({.address = whole.address + entry.Offset, .end = whole.end, .line = line, .file = whole.file});
+      program_.lines.push_back(
+          {.address = whole.address + entry.Offset, .end = whole.end, .line = line, .file = whole.file});
     }
   }
 
