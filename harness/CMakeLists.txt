@@ -1,6 +1,7 @@
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(PNG REQUIRED)
+find_package(ZLIB REQUIRED)
 find_library(IBERTY iberty REQUIRED)
 find_library(ZYDIS Zydis REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -42,7 +43,7 @@ set_property(SOURCE system/installation.cpp PROPERTY COMPILE_DEFINITIONS
 
 add_library_of_layers(swapgate_harness ${library_layers})
 target_link_libraries(swapgate_harness PUBLIC fmt::fmt swapgate::authoring swapgate_reports PkgConfig::elfutils
-                                       PRIVATE PNG::PNG PkgConfig::libedit ${IBERTY} ${ZYDIS})
+                                       PRIVATE PNG::PNG ZLIB::ZLIB PkgConfig::libedit ${IBERTY} ${ZYDIS})
 
 # Without wabt, `inspect` answers a WebAssembly file with the package to install.
 option(SWAPGATE_WITH_WABT "Read WebAssembly files, if wabt is installed" ON)

@@ -1,5 +1,7 @@
 #include "debug_info/coff/reader.hpp"
 
+#include <zlib.h>
+
 #include <algorithm>
 
 #include "debug_info/coff/loaded_image.hpp"
@@ -26,9 +28,9 @@ std::optional<DefinedSymbol> emulated_thread_variable(const LoadedImage& image, 
 }
 
 // The table has no sizes. A variable keeps the size 0 unless the debug info describes it.
-DefinedSymbols symbols_in(const LoadedImage& image) {
+DefinedSymbols symbols_in(const LoadedImage& image, const MappedFile& file) {
   DefinedSymbols defined;
-  for (const pe::Symbol& symbol : pe::symbols_of(image.file.bytes())) {
+  for (const pe::Symbol& symbol : pe::symbols_of(file.bytes())) {
     if (symbol.is_section) continue;
     if (const auto variable = emulated_thread_variable(image, symbol)) {
       defined.thread_variables.push_back(*variable);
@@ -49,7 +51,7 @@ class BareReader final : public DebugReader {
   BareReader(LoadedImage image, std::string gap) : image_(std::move(image)), gap_(std::move(gap)) {}
 
   [[nodiscard]] DefinedSymbols read_symbols() const override {
-    return {.at_addresses = symbols_in(image_).at_addresses};
+    return {.at_addresses = symbols_in(image_, image_.file).at_addresses};
   }
   [[nodiscard]] bool has_entries() const override { return false; }
   [[nodiscard]] const std::string& gap() const override { return gap_; }
@@ -80,17 +82,40 @@ bool describes_own_code(const DebugReader& reader) {
   });
 }
 
+// That of its debug link, or else its own. The link ends with the checksum of the file.
+MappedFile file_with_dwarf(const LoadedImage& image) {
+  const auto file = pe::File::open(image.file.bytes());
+  const Path separate = image.path.parent_path() / image.facts.debug_link;
+  std::error_code absent;
+  if (!file || !fs::is_regular_file(separate, absent)) return image.file;
+  MappedFile debug_file(separate);
+  const auto checksum =
+      ::crc32_z(0, reinterpret_cast<const Bytef*>(debug_file.bytes().data()), debug_file.bytes().size());
+  for (const pe::File::NamedSection& link : file->sections()) {
+    const std::uint64_t checksum_offset = (image.facts.debug_link.size() + 4) / 4 * 4;
+    if (link.name == ".gnu_debuglink" && pe::record_at<std::uint32_t>(link.bytes, checksum_offset) == checksum)
+      return debug_file;
+  }
+  return image.file;
+}
+
+// Null if it has none.
+std::unique_ptr<DebugReader> open_dwarf(const LoadedImage& image) {
+  const MappedFile file = file_with_dwarf(image);
+  std::vector<DebugSection> sections = pe::debug_sections_of(file.bytes());
+  if (sections.empty()) return nullptr;
+  return dwarf::open_reader(image.path, {.file = file,
+                                         .sections = std::move(sections),
+                                         .symbols = symbols_in(image, file),
+                                         .has_only_function_symbols = true});
+}
+
 // Fails with the gap. GNU ld can write a PDB that has only names, beside the DWARF.
 tl::expected<std::unique_ptr<DebugReader>, std::string> best_reader(const LoadedImage& image) {
-  std::unique_ptr<DebugReader> embedded;
-  if (!image.facts.debug_sections.empty()) {
-    embedded = dwarf::open_reader(image.path, {.file = image.file,
-                                               .sections = image.facts.debug_sections,
-                                               .symbols = symbols_in(image),
-                                               .has_only_function_symbols = true});
-    if (describes_an_export(*embedded, image.facts)) return embedded;
-  }
-  std::string gap = concat(image.path.native(), " has no debug info; build it with -g, or with /Z7 and /DEBUG");
+  std::unique_ptr<DebugReader> embedded = open_dwarf(image);
+  if (embedded && describes_an_export(*embedded, image.facts)) return embedded;
+  std::string gap = concat(image.path.native(), " has no debug info; build it with -g, or with /Z7 and /DEBUG, ",
+                           "and keep any separate debug file beside it");
   if (image.facts.windows.pdb) {
     auto separate = pdb::open_reader(image);
     if (separate && describes_own_code(**separate)) return separate;

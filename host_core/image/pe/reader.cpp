@@ -46,18 +46,28 @@ SectionKind kind_of(const File::NamedSection& section) {
   return SectionKind::statics;
 }
 
-void add_sections(const File& file, ImageFacts& facts) {
-  constexpr std::size_t debug_name_limit = 32;
+std::uint64_t offset_of(const File::NamedSection& section) {
+  return section.bytes.empty() ? 0 : section.header.file_offset;
+}
+
+std::vector<DebugSection> debug_sections_in(const File& file) {
+  constexpr std::size_t name_limit = 32;
+  std::vector<DebugSection> sections;
   for (const File::NamedSection& each : file.sections()) {
-    const std::uint64_t offset = each.bytes.empty() ? 0 : each.header.file_offset;
-    if (each.name.starts_with(".debug_")) {
-      facts.debug_sections.push_back({std::string(each.name.substr(0, debug_name_limit)), offset, each.bytes.size()});
-      continue;
-    }
+    if (!each.name.starts_with(".debug_")) continue;
+    sections.push_back({std::string(each.name.substr(0, name_limit)), offset_of(each), each.bytes.size()});
+  }
+  return sections;
+}
+
+void add_sections(const File& file, ImageFacts& facts) {
+  facts.debug_sections = debug_sections_in(file);
+  for (const File::NamedSection& each : file.sections()) {
+    if (each.name.starts_with(".debug_")) continue;
     const std::uint64_t begin = file.base() + each.header.address;
     const Section section{.kind = kind_of(each),
                           .range = {begin, begin + each.header.size},
-                          .file_offset = offset,
+                          .file_offset = offset_of(each),
                           .file_size = each.bytes.size()};
     facts.sections.push_back(section);
     if (section.kind == SectionKind::statics) facts.writable.push_back(section.range);
@@ -120,6 +130,10 @@ tl::expected<ImageFacts, Obstacle> examine(std::string_view bytes) {
   if (file->is_damaged()) return no_library("its TLS directory is damaged");
   read_pdb_reference(*file, facts.windows);  // The loader does not mind damage there.
   return facts;
+}
+
+std::vector<DebugSection> debug_sections_of(std::string_view bytes) {
+  return File::open(bytes).map(debug_sections_in).value_or(std::vector<DebugSection>());
 }
 
 std::vector<Symbol> symbols_of(std::string_view bytes) {

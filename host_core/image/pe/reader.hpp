@@ -10,6 +10,9 @@ bool recognizes(std::string_view bytes);
 // An import or an export that has only an ordinal is named as in "#12".
 tl::expected<ImageFacts, Obstacle> examine(std::string_view bytes);
 
+// Also of a separate debug file, which has the headers of the other sections but not their bytes.
+std::vector<DebugSection> debug_sections_of(std::string_view bytes);
+
 // An entry of the symbol table that GNU ld, and LLD for MinGW, leave in an image.
 struct Symbol {
   std::string_view name;  // In the file's bytes.

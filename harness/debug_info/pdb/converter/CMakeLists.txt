@@ -12,7 +12,6 @@ endif()
 execute_process(COMMAND ${LLVM_CONFIG} --link-static --libfiles debuginfopdb demangle
                 OUTPUT_VARIABLE llvm_libraries COMMAND_ERROR_IS_FATAL ANY)
 separate_arguments(llvm_libraries UNIX_COMMAND "${llvm_libraries}")
-find_package(ZLIB REQUIRED)
 find_library(ZSTD NAMES zstd libzstd.so.1 REQUIRED)
 
 add_executable(swapgate-pdb built_in_types.cpp classes.cpp definitions.cpp main.cpp program.cpp read_symbols.cpp

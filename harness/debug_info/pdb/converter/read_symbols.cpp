@@ -73,16 +73,15 @@ class SymbolReader final : private llvm::pdb::ISectionContribVisitor {
     return section == 0 || section > sections_.size() ? 0 : sections_[section - 1] + offset;
   }
 
-  // The file that was compiled, and not one of the headers. An object that lists none is known by its library.
+  // The file that was compiled, and not one of the headers. Empty for what the linker has made.
   [[nodiscard]] std::string main_source_of(std::uint32_t object) const {
-    const llvm::pdb::DbiModuleDescriptor descriptor = objects_.modules().getModuleDescriptor(object);
     std::string first;
     for (const llvm::StringRef name : objects_.modules().source_files(object)) {
       const std::string ending = name.rsplit('.').second.lower();
       if (ending == "c" || ending == "cc" || ending == "cpp" || ending == "cxx") return with_slashes(name);
       if (first.empty()) first = with_slashes(name);
     }
-    return first.empty() ? with_slashes(descriptor.getModuleName()) : first;
+    return first;
   }
 
   [[nodiscard]] std::string source_at(std::uint32_t address) const {
@@ -110,7 +109,7 @@ class SymbolReader final : private llvm::pdb::ISectionContribVisitor {
         function = {.symbol = decode_symbol<codeview::ProcSym>(raw), .is_global = raw.kind() == codeview::S_GPROC32};
       }
       if (function && depth == 1) add_local(raw, *function);
-      if (raw.kind() != codeview::S_UDT) add_data(raw, function ? function->symbol.Name : "");
+      if (raw.kind() != codeview::S_UDT || !function) add_data(raw, function ? function->symbol.Name : "");
       if (codeview::symbolOpensScope(raw.kind())) ++depth;
       if (codeview::symbolEndsScope(raw.kind()) && depth > 0) --depth;
       if (function && depth == 0) add_function(*std::exchange(function, std::nullopt));
@@ -179,6 +178,7 @@ class SymbolReader final : private llvm::pdb::ISectionContribVisitor {
           {{.role = SymbolRole::linker_name, .address = address, .is_global = true}, name.Name.str()});
     } else if (raw.kind() == codeview::S_UDT) {
       const auto alias = decode_symbol<codeview::UDTSym>(raw);
+      if (!aliases_.emplace(alias.Type.getIndex(), alias.Name).second) return;
       program_.symbols.push_back(
           {{.role = SymbolRole::alias, .type = alias.Type.getIndex()}, plain_type_name(alias.Name.str())});
     } else if (raw.kind() == codeview::S_CONSTANT) {
@@ -241,6 +241,7 @@ class SymbolReader final : private llvm::pdb::ISectionContribVisitor {
   std::map<std::uint32_t, std::uint32_t> objects_by_address_;
   std::unordered_map<std::uint32_t, std::uint32_t> files_;  // Their numbers, by their ids among the strings.
   std::set<std::pair<std::uint32_t, std::string>> variables_;
+  std::set<std::pair<TypeId, std::string>> aliases_;
 };
 
 }  // namespace
