@@ -1,6 +1,7 @@
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(PNG REQUIRED)
+find_package(ZLIB REQUIRED)
 find_library(IBERTY iberty REQUIRED)
 find_library(ZYDIS Zydis REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -15,7 +16,7 @@ add_layer(subjects USES targets results EXCEPT "^subjects/host_core/")
 add_layer(gate USES subjects image
           FOLDERS gate/scenario gate/targets gate/generator gate/evidence gate/driver gate/oracle gate/explore gate/runner)
 add_layer(gate_plugins FOLDERS gate/plugins USES gate)
-add_layer(debug_info USES system image)
+add_layer(debug_info USES system image EXCEPT "^debug_info/pdb/converter/")
 add_layer(tools USES subjects debug_info supervisor EXCEPT stock_host.cpp)
 add_layer(cli USES gate tools)
 
@@ -42,7 +43,7 @@ set_property(SOURCE system/installation.cpp PROPERTY COMPILE_DEFINITIONS
 
 add_library_of_layers(swapgate_harness ${library_layers})
 target_link_libraries(swapgate_harness PUBLIC fmt::fmt swapgate::authoring swapgate_reports PkgConfig::elfutils
-                                       PRIVATE PNG::PNG PkgConfig::libedit ${IBERTY} ${ZYDIS})
+                                       PRIVATE PNG::PNG ZLIB::ZLIB PkgConfig::libedit ${IBERTY} ${ZYDIS})
 
 # Without wabt, `inspect` answers a WebAssembly file with the package to install.
 option(SWAPGATE_WITH_WABT "Read WebAssembly files, if wabt is installed" ON)
@@ -108,6 +109,7 @@ install(TARGETS swapgate EXPORT swapgate DESTINATION bin)
 add_executable(swapgate::swapgate ALIAS swapgate)
 set_target_properties(${programs} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${SWAPGATE_PROGRAMS}
                                              LIBRARY_OUTPUT_DIRECTORY ${SWAPGATE_PROGRAMS})
+add_subdirectory(debug_info/pdb/converter)
 add_dependencies(swapgate ${programs} example_subjects swapgate_shipped)
 
 if(SWAPGATE_BUILD_TESTS)
