@@ -30,10 +30,9 @@ SPECIMEN_IMPORT(void*, CreateThread, void* security, size_t stack, uint32_t (*ru
 SPECIMEN_IMPORT(uint32_t, FlsAlloc, void (*callback)(void*));
 SPECIMEN_IMPORT(int, FlsFree, uint32_t index);
 SPECIMEN_IMPORT(int, FlsSetValue, uint32_t index, const void* value);
-SPECIMEN_IMPORT(uint32_t, GetCurrentProcessId, void);
+SPECIMEN_IMPORT(int, GetHandleInformation, void* handle, uint32_t* flags);
 SPECIMEN_IMPORT(uint32_t, GetModuleFileNameW, void* module, wchar_t* name, uint32_t room);
 SPECIMEN_IMPORT(int, GetModuleHandleExW, uint32_t flags, const void* name_or_address, void** module);
-SPECIMEN_IMPORT(void*, GetProcAddress, void* module, const char* name);
 SPECIMEN_IMPORT(uint32_t, GetProcessHeaps, uint32_t room, void** heaps);
 SPECIMEN_IMPORT(int, HeapLock, void* heap);
 SPECIMEN_IMPORT(int, HeapUnlock, void* heap);
@@ -42,8 +41,6 @@ SPECIMEN_IMPORT(void, Sleep, uint32_t milliseconds);
 SPECIMEN_IMPORT(int, TerminateThread, void* thread, uint32_t code);
 SPECIMEN_IMPORT(uint32_t, TlsAlloc, void);
 SPECIMEN_IMPORT(int, TlsFree, uint32_t index);
-SPECIMEN_IMPORT(void*, VirtualAlloc, void* address, size_t size, uint32_t kind, uint32_t protection);
-SPECIMEN_IMPORT(int, VirtualFree, void* address, size_t size, uint32_t kind);
 SPECIMEN_IMPORT(uint32_t, WaitForSingleObject, void* handle, uint32_t milliseconds);
 SPECIMEN_IMPORT(int, WideCharToMultiByte, uint32_t code_page, uint32_t flags, const wchar_t* wide, int length,
                 char* bytes, int room, const char* fallback, int* used_fallback);

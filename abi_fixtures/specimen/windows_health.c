@@ -29,30 +29,17 @@ int specimen_thread_keys(void) {
   return (int)(thread_index & 0xffffU) + (int)(fiber_index & 0xffffU);
 }
 
-/* SYSTEM_HANDLE_INFORMATION */
-typedef struct handle_list {
-  uint32_t count;
-  struct {
-    uint32_t process;
-    uint64_t rest[2];
-  } handles[];
-} handle_list;
-
-/* Most handles have no descriptor in Linux, and Wine's GetProcessHandleCount always says 0. */
+/* Most handles have no descriptor in Linux. Wine's GetProcessHandleCount always says 0, and asking for the system's
+ * list can crash its server. So each value is tried; a new handle gets the lowest that is free. */
 int specimen_handles(void) {
-  enum { ALL_HANDLES = 16, LIST_BYTES = 1 << 20, COMMIT = 0x3000, RELEASE = 0x8000, READ_WRITE = 4 };
-  typedef int32_t query_system(int what, void* answer, uint32_t room, uint32_t* size);
-  void* ntdll = NULL;
-  specimen_GetModuleHandleExW(SPECIMEN_SAME_COUNT, L"ntdll.dll", &ntdll);
-  query_system* const query = (query_system*)(uintptr_t)specimen_GetProcAddress(ntdll, "NtQuerySystemInformation");
-  handle_list* list = specimen_VirtualAlloc(NULL, LIST_BYTES, COMMIT, READ_WRITE);
-  const uint32_t own = specimen_GetCurrentProcessId();
+  enum { WIDEST_GAP = 64 };
   int count = 0;
-  if (list != NULL && query(ALL_HANDLES, list, LIST_BYTES, NULL) == 0) {
-    for (uint32_t index = 0; index < list->count; ++index) count += list->handles[index].process == own;
+  uint32_t flags = 0;
+  for (uintptr_t value = 4, gap = 0; gap < WIDEST_GAP; value += 4) {
+    const int is_open = specimen_GetHandleInformation((void*)value, &flags) != 0;
+    count += is_open;
+    gap = is_open ? 0 : gap + 1;
   }
-  specimen_VirtualFree(list, 0, RELEASE);
-  if (count == 0) specimen_give_up();
   return count;
 }
 

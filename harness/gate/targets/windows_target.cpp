@@ -139,9 +139,7 @@ class WindowsTarget final : public Target {
 
   [[nodiscard]] std::map<Cause, std::string_view> cures() const override { return windows_cures(); }
 
-  void require_working() const override {
-    if (!server_->is_running()) throw ToolError("Swapgate's Wine server has ended");
-  }
+  void require_working() const override { server_->require_running(); }
 
   [[nodiscard]] std::map<Rule, std::string> unobservable_rules() const override {
     using enum Rule;

@@ -187,6 +187,7 @@ void WineServer::keep(const Path& model, os::Handle lifeline) const {
 }
 
 os::Command WineServer::command_for(os::Command command) const {
+  require_running();
   if (lower_case(command.arguments.front()).ends_with(".exe"))
     command.arguments.insert(command.arguments.begin(), wine_.loader);
   std::vector<std::string> environment = wine_environment(wine_, folder_.path());
@@ -202,9 +203,11 @@ os::Command WineServer::command_for(os::Command command) const {
   return command;
 }
 
-bool WineServer::is_running() const {
-  return std::ranges::any_of(descendants_of(keeper_),
-                             [](int process) { return read_proc(process, "comm").starts_with("wineserver"); });
+void WineServer::require_running() const {
+  const auto is_server = [](int process) { return read_proc(process, "comm").starts_with("wineserver"); };
+  if (std::ranges::any_of(descendants_of(keeper_), is_server)) return;
+  const std::string log = read_bytes(folder_.path() / "log");
+  throw ToolError("Swapgate's Wine server has ended\n{}", log.substr(log.size() - std::min<std::size_t>(log.size(), 500)));
 }
 
 std::string windows_path(const Path& path) { return "Z:" + replace_all(path.native(), "/", "\\"); }

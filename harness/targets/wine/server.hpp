@@ -30,7 +30,8 @@ class WineServer {
 
   // The command as Linux must start it. A first word that ends in .exe is a Windows program.
   [[nodiscard]] os::Command command_for(os::Command command) const;
-  [[nodiscard]] bool is_running() const;
+  // Throws if it has ended. A process would then start another, which would pass for the subject's.
+  void require_running() const;
 
  private:
   [[noreturn]] void keep(const Path& model, os::Handle lifeline) const;
