@@ -113,7 +113,7 @@ class SubjectReader {
   [[nodiscard]] std::vector<std::string> command(const Node& node) const {
     std::vector<std::string> texts = words(node);
     if (texts.empty()) node.reject(fmt::format("'{}' is empty", node.key));
-    if (contains(texts.front(), "/")) texts.front() = folder_ / texts.front();
+    if (contains(texts.front(), "/") && !texts.front().starts_with("{cache}")) texts.front() = folder_ / texts.front();
     return texts;
   }
 

@@ -61,7 +61,8 @@ class Driver {
     if (scenario_.actions.front().verb != Verb::load || scenario_.actions.front().second)
       perform({.verb = Verb::load, .argument = std::string(first_generation), .frames = opening_frames});
     do {
-      for (const Action& action : scenario_.actions) {
+      for (Action action : scenario_.actions) {
+        action.expect.cause = generator_.target().in_own_words(action.expect.cause);
         perform_and_account_for(action);
         for (const auto& [plugin, steps] : plugins_) steps->after_step(run_.session(0));
       }

@@ -73,6 +73,8 @@ class Target {
   [[nodiscard]] virtual std::map<Rule, std::string> unobservable_rules() const { return {}; }
   // In place of the usual ones, where those speak of Linux.
   [[nodiscard]] virtual std::map<Cause, std::string_view> cures() const { return {}; }
+  // A cause that a scenario expects, as a subject would word it here. Scenarios use the words of Linux.
+  [[nodiscard]] virtual std::string in_own_words(std::string cause) const { return cause; }
 };
 
 // The one that the subject names. Throws, and names the packages, if a tool that it needs is missing.

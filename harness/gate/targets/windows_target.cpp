@@ -20,6 +20,14 @@ constexpr auto lacking_on_windows = std::to_array<std::string_view>(
      "canary-undefined", "canary-leak", "canary-race", "unique-symbols", "static-libstdcxx", "nodelete",
      "initial-exec-tls", "thread-local-destructor", "other-sanitizer", "unresolved-import"});
 
+constexpr auto words_on_windows = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"SIGSEGV", "an access violation"},
+    {"SIGILL", "an illegal instruction"},
+    {"SIGABRT", "an abort"},
+    {"No such file", "(error 2)"},
+    {"libmissing.so", "libmissing.dll"},
+});
+
 // The DLL records this name, which leaves room for the path that it is delivered under.
 const std::string linked_pdb = "module" + std::string(240, '_') + ".pdb";
 
@@ -138,6 +146,12 @@ class WindowsTarget final : public Target {
   }
 
   [[nodiscard]] std::map<Cause, std::string_view> cures() const override { return windows_cures(); }
+
+  [[nodiscard]] std::string in_own_words(std::string cause) const override {
+    for (const auto& [of_linux, of_windows] : words_on_windows)
+      cause = replace_all(std::move(cause), of_linux, of_windows);
+    return cause;
+  }
 
   void require_working() const override { server_->require_running(); }
 
