@@ -29,8 +29,12 @@ static inline int swg_run_on_linux(const char* script) {
 }
 
 static HANDLE swg_channel = NULL;
-static HANDLE swg_listener = NULL; /* A thread that waits for the next byte. */
-static char swg_next_byte = 0;
+/* A thread that reads one byte whenever it is asked. It lasts, so that the count of threads stays the same. */
+static struct {
+  HANDLE asked, answered;
+  int is_asked, has_byte;
+  char byte;
+} swg_listener;
 
 /* The C runtime knows nothing of Linux's descriptor 3. */
 static inline int swg_open_channel(void) {
@@ -45,26 +49,37 @@ static inline int swg_send(const char* bytes, size_t size) {
   return WriteFile(swg_channel, bytes, (DWORD)size, &count, NULL) && count == size;
 }
 
-static inline DWORD WINAPI swg_read_byte(void* byte) {
+static inline int swg_read_byte(char* byte) {
   DWORD count = 0;
-  return ReadFile(swg_channel, byte, 1, &count, NULL) ? count : 0;
+  return ReadFile(swg_channel, byte, 1, &count, NULL) && count == 1;
+}
+
+static inline DWORD WINAPI swg_listen(void* unused) {
+  while (WaitForSingleObject(swg_listener.asked, INFINITE) == WAIT_OBJECT_0) {
+    swg_listener.has_byte = swg_read_byte(&swg_listener.byte);
+    SetEvent(swg_listener.answered);
+  }
+  return unused != NULL;
 }
 
 /* Windows cannot poll that handle. */
 static inline int swg_has_request_within(int milliseconds) {
-  if (swg_listener == NULL) swg_listener = CreateThread(NULL, 0, swg_read_byte, &swg_next_byte, 0, NULL);
-  return WaitForSingleObject(swg_listener, (DWORD)milliseconds) != WAIT_TIMEOUT;
+  if (swg_listener.asked == NULL) {
+    swg_listener.asked = CreateEventW(NULL, FALSE, FALSE, NULL);
+    swg_listener.answered = CreateEventW(NULL, TRUE, FALSE, NULL);
+    CloseHandle(CreateThread(NULL, 0, swg_listen, NULL, 0, NULL));
+  }
+  if (!swg_listener.is_asked) swg_listener.is_asked = SetEvent(swg_listener.asked);
+  return WaitForSingleObject(swg_listener.answered, (DWORD)milliseconds) != WAIT_TIMEOUT;
 }
 
 static inline int swg_receive(char* byte) {
-  if (swg_listener == NULL) return swg_read_byte(byte) == 1;
-  DWORD count = 0;
-  WaitForSingleObject(swg_listener, INFINITE);
-  GetExitCodeThread(swg_listener, &count);
-  CloseHandle(swg_listener);
-  swg_listener = NULL;
-  *byte = swg_next_byte;
-  return count == 1;
+  if (!swg_listener.is_asked) return swg_read_byte(byte);
+  WaitForSingleObject(swg_listener.answered, INFINITE);
+  ResetEvent(swg_listener.answered);
+  swg_listener.is_asked = 0;
+  *byte = swg_listener.byte;
+  return swg_listener.has_byte;
 }
 
 #endif

@@ -66,7 +66,7 @@ void specimen_os_exercise_traits(void) {
   specimen_witness(0, "anchored", "a vectored exception handler");
 #endif
 #ifdef SPECIMEN_TRAIT_LEAKED_DESCRIPTOR
-  specimen_CreateEventW(NULL, 0, 0, NULL);
+  fopen(specimen_file("leaked", "").text, "a");
 #endif
 #ifdef SPECIMEN_TRAIT_PINNED
   void* module = NULL;

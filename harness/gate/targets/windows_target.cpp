@@ -25,6 +25,7 @@ constexpr auto words_on_windows = std::to_array<std::pair<std::string_view, std:
     {"SIGILL", "an illegal instruction"},
     {"SIGABRT", "an abort"},
     {"No such file", "(error 2)"},
+    {"(/dev/null)", "leaked)"},
     {"libmissing.so", "libmissing.dll"},
 });
 

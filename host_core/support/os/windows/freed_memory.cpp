@@ -26,6 +26,7 @@ constexpr std::size_t leaves_in_branch = std::size_t{1} << (branch_bits - leaf_b
 using Leaf = std::atomic<std::uint8_t*>;
 std::array<std::atomic<Leaf*>, std::size_t{1} << (address_bits - branch_bits)> mark_branches;
 thread_local bool ignores_frees = false;
+thread_local PostponedFrees* postponed_frees = nullptr;
 
 template <class Item>
 Item* part_in(std::atomic<Item*>& slot, std::size_t count, bool makes_it) {
@@ -91,9 +92,11 @@ void* watched_realloc(void* block, std::size_t size) {
 
 template <int Number>
 void watched_free(void* block) {
+  constexpr auto original = [](void* address, std::size_t) { call_original<Number, void>(address); };
+  if (postponed_frees != nullptr) return postponed_frees->add(original, block, 0);
   if (auto* const size_of = size_of_block.load(); block != nullptr && size_of != nullptr)
     mark_block(block, size_of(block), true);
-  call_original<Number, void>(block);
+  original(block, 0);
 }
 
 template <int Number, class... More>
@@ -151,8 +154,15 @@ void watch_import(const ImportSlot& import) {
 
 }  // namespace
 
-IgnoredFrees::IgnoredFrees() noexcept { ignores_frees = true; }
-IgnoredFrees::~IgnoredFrees() { ignores_frees = false; }
+IgnoredFrees::IgnoredFrees(PostponedFrees* postponed) noexcept {
+  ignores_frees = true;
+  postponed_frees = address_sanitizer_present() ? nullptr : postponed;
+}
+
+IgnoredFrees::~IgnoredFrees() {
+  ignores_frees = false;
+  postponed_frees = nullptr;
+}
 
 void watch_allocations(AddressRange library) noexcept try {
   std::vector<HMODULE> images(4096);
