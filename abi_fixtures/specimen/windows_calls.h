@@ -24,7 +24,8 @@ typedef struct specimen_heap_entry {
 SPECIMEN_IMPORT(void, AcquireSRWLockExclusive, void** lock);
 SPECIMEN_IMPORT(void*, AddVectoredExceptionHandler, uint32_t is_first, int32_t (*handler)(void*));
 SPECIMEN_IMPORT(int, CloseHandle, void* handle);
-SPECIMEN_IMPORT(void*, CreateEventW, void* security, int is_manual, int is_set, const wchar_t* name);
+SPECIMEN_IMPORT(void*, CreateFileW, const wchar_t* name, uint32_t access, uint32_t sharing, void* security,
+                uint32_t disposition, uint32_t flags, void* model);
 SPECIMEN_IMPORT(void*, CreateThread, void* security, size_t stack, uint32_t (*run)(void*), void* argument,
                 uint32_t flags, uint32_t* id);
 SPECIMEN_IMPORT(uint32_t, FlsAlloc, void (*callback)(void*));

@@ -66,7 +66,8 @@ void specimen_os_exercise_traits(void) {
   specimen_witness(0, "anchored", "a vectored exception handler");
 #endif
 #ifdef SPECIMEN_TRAIT_LEAKED_DESCRIPTOR
-  specimen_CreateEventW(NULL, 0, 0, NULL);
+  enum { SHARE_ALL = 7, OPEN_EXISTING_FILE = 3 };
+  specimen_CreateFileW(L"C:\\windows\\win.ini", 0, SHARE_ALL, NULL, OPEN_EXISTING_FILE, 0, NULL);
 #endif
 #ifdef SPECIMEN_TRAIT_PINNED
   void* module = NULL;

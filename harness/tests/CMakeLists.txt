@@ -45,6 +45,9 @@ if(SWAPGATE_SANITIZER STREQUAL "none" AND NOT SWAPGATE_COVERAGE)
   target_compile_definitions(engine_test PRIVATE SMALL_ENGINE="$<TARGET_FILE:small_engine>"
                                                  SMALL_GAME="$<TARGET_FILE:small_game>")
 
+  add_unit_tests(windows_test LABEL product LIBRARIES swapgate_harness SOURCES windows_test.cpp)
+  list(APPEND test_programs windows_test)
+
   add_test(NAME Installed.ServesAUserWhoIsNotRoot COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installed ${PROJECT_BINARY_DIR})
   set_tests_properties(Installed.ServesAUserWhoIsNotRoot PROPERTIES LABELS product COST 1000)
   foreach(example c guide rust)

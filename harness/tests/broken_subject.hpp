@@ -15,9 +15,9 @@ class BrokenSubject : public Program {
   }
 
   int judge(const std::string& habit, const std::string& filters, const Words& more = {}) {
-    if (!fs::exists(scratch / "subject.toml")) describe_subject();
+    if (subject == "." && !fs::exists(scratch / "subject.toml")) describe_subject();
     environment = {"HABIT=" + habit};
-    Words arguments{"run", "--subject", "."};
+    Words arguments{"run", "--subject", subject};
     for (const std::string& filter : split(filters)) arguments.insert(arguments.end(), {"--filter", filter});
     arguments.insert(arguments.end(), more.begin(), more.end());
     return run(arguments);
@@ -29,6 +29,8 @@ class BrokenSubject : public Program {
     for (const reports::RankedCause& cause : reports::rank_causes(all)) ids.push_back(cause.id);
     return ids;
   }
+
+  std::string subject = ".";
 };
 
 }  // namespace swapgate::harness

@@ -115,6 +115,17 @@ std::optional<Blame> blame_module(const Evidence& evidence, const Play& play, co
   return std::nullopt;
 }
 
+// What points into an unloaded image may be called long afterwards, as an FLS callback is when its process exits.
+std::optional<Blame> blame_dangling_anchor(const Evidence& evidence, const Play& play, Position position) {
+  for (const auto& anchor : play.events<event::Anchored>({.end = position})) {
+    const auto is_its_image = [&](const auto& unload) { return unload.by.image == anchor.by.image; };
+    if (std::ranges::any_of(play.events<event::Unloaded>({.end = position}), is_its_image))
+      return Blame{Cause::unloaded_in_use,
+                   concat(", after ", evidence.label(anchor.by.generation), " left ", anchor.event.by)};
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 bool has_other_layout(const GenerationPlan& plan) { return plan.has("gold") || plan.has("lld") || plan.has("mold"); }
@@ -147,7 +158,7 @@ Blame blame_for_breakdown(const Evidence& evidence, const Play& play, Position p
     end = attempt.opened;
     is_latest = false;
   }
-  return {Cause::reload_fails, ""};
+  return blame_dangling_anchor(evidence, play, position).value_or(Blame{Cause::reload_fails, ""});
 }
 
 Cause blame_for_refusal(const Evidence& evidence, const Play& play, const Request& attempt) {

@@ -111,11 +111,19 @@ Inventory without_folders(Inventory files) {
   return files;
 }
 
+// Wine never unmaps a DLL whose imports it could not find, so that file cannot be deleted.
+std::size_t files_that_wine_keeps(const Evidence& evidence, const Play& play) {
+  if (evidence.subject.target != "windows") return 0;
+  return static_cast<std::size_t>(std::ranges::count_if(play.attempts(), [&](const Request& attempt) {
+    return evidence.scenario.generation(attempt.generation).has("missing-library");
+  }));
+}
+
 // A file may have taken the place of another, as a counter's does.
-void check_files_left(const Sampled& greeting, const Recorded<Sampled>& stop, Findings& findings) {
+void check_files_left(const Sampled& greeting, const Recorded<Sampled>& stop, std::size_t excused, Findings& findings) {
   const Inventory before = without_folders(greeting.files.value());
   const Inventory after = without_folders(stop.what.files.value());
-  findings.require(after.size() <= before.size(),
+  findings.require(after.size() <= before.size() + excused,
                    left_over(Cause::files_left, "after stop", stop.position, after.size() - before.size()),
                    "files are left after stop: {}", name_some(gained(before, after)));
 }
@@ -133,7 +141,8 @@ void check_end(const Evidence& evidence, const Play& play, Findings& findings) {
                      left_over(Cause::processes_left, "zombies", stop.position, stop.what.zombies),
                      "{} child processes were never reaped", stop.what.zombies);
     // The first copy of the subject is the first to greet and the last to stop.
-    if (&play.timeline() == &evidence.plays.front()) check_files_left(greeting, stop, findings);
+    if (&play.timeline() == &evidence.plays.front())
+      check_files_left(greeting, stop, files_that_wine_keeps(evidence, play), findings);
   }
   for (const auto& [position, end] : samples_at(play, Sampled::Moment::ended)) {
     findings.require(end.processes.empty(),
