@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Not a macro of windows.h either: INFINITE, and the flags of GetModuleHandleEx. */
+/* INFINITE, and the flags of GetModuleHandleEx. */
 #define SPECIMEN_FOR_EVER UINT32_MAX
 enum { SPECIMEN_PIN = 1, SPECIMEN_SAME_COUNT = 2, SPECIMEN_BY_ADDRESS = 4 };
 
@@ -34,6 +34,7 @@ SPECIMEN_IMPORT(int, FlsSetValue, uint32_t index, const void* value);
 SPECIMEN_IMPORT(int, GetHandleInformation, void* handle, uint32_t* flags);
 SPECIMEN_IMPORT(uint32_t, GetModuleFileNameW, void* module, wchar_t* name, uint32_t room);
 SPECIMEN_IMPORT(int, GetModuleHandleExW, uint32_t flags, const void* name_or_address, void** module);
+SPECIMEN_IMPORT(void*, GetProcAddress, void* module, const char* name);
 SPECIMEN_IMPORT(uint32_t, GetProcessHeaps, uint32_t room, void** heaps);
 SPECIMEN_IMPORT(int, HeapLock, void* heap);
 SPECIMEN_IMPORT(int, HeapUnlock, void* heap);
@@ -45,5 +46,12 @@ SPECIMEN_IMPORT(int, TlsFree, uint32_t index);
 SPECIMEN_IMPORT(uint32_t, WaitForSingleObject, void* handle, uint32_t milliseconds);
 SPECIMEN_IMPORT(int, WideCharToMultiByte, uint32_t code_page, uint32_t flags, const wchar_t* wide, int length,
                 char* bytes, int room, const char* fallback, int* used_fallback);
+
+/* Calls the C runtime's own _lock_file or _unlock_file. MinGW's versions take the wrong lock under Wine. */
+static inline void specimen_call_on_stream(const char* name, void* stream) {
+  void* runtime = NULL;
+  specimen_GetModuleHandleExW(SPECIMEN_SAME_COUNT, L"msvcrt.dll", &runtime);
+  ((void (*)(void*))(uintptr_t)specimen_GetProcAddress(runtime, name))(stream);
+}
 
 #endif

@@ -16,8 +16,8 @@ static void planted_endless_loop(void) {
 
 static void crash_in_stdio(void) {
   specimen_mark(specimen_process_file("stdio-crash"));
-  _lock_file(stdout);
-  _lock_file(stderr);
+  specimen_call_on_stream("_lock_file", stdout);
+  specimen_call_on_stream("_lock_file", stderr);
   planted_segfault();
 }
 

@@ -45,8 +45,8 @@ int specimen_handles(void) {
 
 static uint32_t take_stdout_lock(void* has_started) {
   *(volatile int*)has_started = 1;
-  _lock_file(stdout);
-  _unlock_file(stdout);
+  specimen_call_on_stream("_lock_file", stdout);
+  specimen_call_on_stream("_unlock_file", stdout);
   return 0;
 }
 

@@ -6,7 +6,7 @@
 #define SPECIMEN_SLOT_OF(behaviour) "(" SPECIMEN_TEXT_OF(behaviour) " % 3)"
 #define SPECIMEN_SLOT SPECIMEN_SLOT_OF(SPECIMEN_BEHAVIOUR)
 
-/* COFF has no stack of sections. A section's name may go on after a dollar sign, and the linker sorts by that. */
+/* COFF has no stack of sections. A section whose name goes on after a dollar sign comes after the plain one. */
 #define SPECIMEN_FILL(section, count, bytes, filler) \
   __asm__(".section " section "\n.fill " count " * " bytes ", 1, " filler "\n.text")
 

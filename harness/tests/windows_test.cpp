@@ -104,6 +104,7 @@ TEST_F(UnderWine, EachRuleHoldsAndIsBrokenAboveOrIsSaidToBeUnobservable) {
 TEST_F(UnderWine, WhatOnlyLooksLikeADefectPasses) {
   EXPECT_EQ(judge("waits-for-the-linker", "windows/linker-holds-output"), 0) << output;
   EXPECT_EQ(judge("waits-for-a-child", one_swap), 0) << output;
+  EXPECT_EQ(judge("opens-a-window", "swap/code-change swap/there-and-back file/empty"), 0) << output;
 }
 
 TEST_F(UnderWine, APinnedDllThatIsReportedIsReleased) {

@@ -13,6 +13,13 @@ bool do_images_pile_up(const Play& play) {
   return third > 1 && counts.back() >= counts[counts.size() - 1 - third] + (third / 2);
 }
 
+std::size_t files_that_wine_keeps(const Evidence& evidence, const Play& play) {
+  if (evidence.subject.target != "windows") return 0;
+  return static_cast<std::size_t>(std::ranges::count_if(play.attempts(), [&](const Request& attempt) {
+    return evidence.scenario.generation(attempt.generation).has("missing-library");
+  }));
+}
+
 Inventory gained(const Inventory& before, const Inventory& after) {
   Inventory more;
   for (const auto& [name, count] : after) {

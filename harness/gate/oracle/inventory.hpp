@@ -13,5 +13,7 @@ bool do_images_pile_up(const Play& play);
 Inventory gained(const Inventory& before, const Inventory& after);
 // "3 of /dev/null, a.so and 7 more", the most frequent first.
 std::string name_some(const Inventory& inventory);
+// Wine never unmaps a DLL whose imports it could not find, so nobody can delete that file.
+std::size_t files_that_wine_keeps(const Evidence& evidence, const Play& play);
 
 }  // namespace swapgate::harness

@@ -25,7 +25,7 @@ void require_working_build(const Path& folder, const Generator& generator) {
 }  // namespace
 
 void rule_out_machine(const Scenario& scenario, const Path& folder, const Generator& generator) {
-  generator.target().require_working();
+  generator.target().require_working(os::read_file(folder / "subject.log", SIZE_MAX).value_or(""));
   require_room(folder, "the output folder");
   if (scenario.needed_verbs().contains("build")) require_working_build(folder, generator);
 }

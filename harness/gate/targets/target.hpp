@@ -63,8 +63,8 @@ class Target {
   [[nodiscard]] virtual std::vector<int> family_of(int adapter) const;
   // Whether a process is part of the target itself, and so not the subject's.
   [[nodiscard]] virtual bool is_own(int) const { return false; }
-  // After a scenario has failed. Throws if what `open` started has broken down.
-  virtual void require_working() const {}
+  // After a scenario has failed, with this output of the subject. Throws if the target itself is to blame.
+  virtual void require_working(std::string_view) const {}
   // How a process ended, after "ended with". `output` is all that the subject has printed.
   [[nodiscard]] virtual std::string describe_ending(const os::Exit& exit, std::string_view output) const;
   // All zero if the process is gone.

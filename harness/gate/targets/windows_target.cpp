@@ -102,8 +102,9 @@ class WindowsTarget final : public Target {
   }
 
   void open() override {
-    writer_ = compile(mingw_c, {"output_writer.c"}, setting_.installation.share / "wine");
-    server_.emplace(wine_, setting_.cache);
+    const Path sources = setting_.installation.share / "wine";
+    writer_ = compile(mingw_c, {"output_writer.c"}, sources);
+    server_.emplace(wine_, setting_.cache, compile(mingw_c, {"desktop_holder.c"}, sources));
   }
 
   [[nodiscard]] os::Command command_for(os::Command adapter) const override {
@@ -139,7 +140,7 @@ class WindowsTarget final : public Target {
 
   [[nodiscard]] std::map<Cause, std::string_view> cures() const override { return windows_cures(); }
 
-  void require_working() const override { server_->require_running(); }
+  void require_working(std::string_view output) const override { server_->require_working(output); }
 
   [[nodiscard]] std::map<Rule, std::string> unobservable_rules() const override {
     using enum Rule;

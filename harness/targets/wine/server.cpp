@@ -35,7 +35,8 @@ std::vector<std::string> wine_environment(const Wine& wine, const Path& folder) 
           "LC_ALL=C.UTF-8"};
 }
 
-void run_wine_program(const Wine& wine, const Path& folder, const std::vector<std::string>& arguments) {
+void run_wine_program(const Wine& wine, const Path& folder, std::vector<std::string> arguments) {
+  arguments.insert(arguments.begin(), wine.launcher.begin(), wine.launcher.end());
   const os::OwnedHandle log = must(os::open_for_append(folder / "log"));
   std::vector<std::string> environment = wine_environment(wine, folder);
   environment.insert(environment.end(), {"HOME=" + folder.native(), "DISPLAY=", "WAYLAND_DISPLAY="});
@@ -93,12 +94,16 @@ void make_prefix(const Path& model, const Path& prefix) {
   }
   for (const char* name : registry_files)
     write_bytes(prefix / name, without_temporary_folders(read_bytes(model / name)));
+  // Windows are made, and shown nowhere.
+  write_bytes(prefix / "user.reg",
+              read_bytes(prefix / "user.reg") + "\n[Software\\\\Wine\\\\Drivers]\n\"Graphics\"=\"null\"\n");
   write_bytes(prefix / ".update-timestamp", "disable\n");
 }
 
-std::string first_line_of(const Path& program) {
+// Empty if it fails.
+std::string first_line_of(const std::vector<std::string>& command) {
   try {
-    const Finished finished = run_to_end({.arguments = {program, "--version"}});
+    const Finished finished = run_to_end({.arguments = command});
     return finished.exit.succeeded() ? finished.output.substr(0, finished.output.find('\n')) : "";
   } catch (const ToolError&) {
     return "";
@@ -134,14 +139,16 @@ bool fork_a_stranger() {
 std::optional<Wine> Wine::find() {
   Wine wine{.loader = wine_program("WINELOADER", "/usr/lib/wine/wine64", "wine"),
             .server = wine_program("WINESERVER", "/usr/lib/wine/wineserver64", "wineserver")};
-  wine.version = first_line_of(wine.loader);
-  return wine.version.empty() || first_line_of(wine.server).empty() ? std::nullopt : std::optional(wine);
+  wine.version = first_line_of({wine.loader, "--version"});
+  const std::vector<std::string> fixed_addresses{"setarch", "--addr-no-randomize"};
+  if (!first_line_of({fixed_addresses[0], fixed_addresses[1], "echo", "yes"}).empty()) wine.launcher = fixed_addresses;
+  return wine.version.empty() || first_line_of({wine.server, "--version"}).empty() ? std::nullopt : std::optional(wine);
 }
 
-WineServer::WineServer(Wine wine, const Path& cache) : wine_(std::move(wine)) {
+WineServer::WineServer(Wine wine, const Path& cache, const Path& opener) : wine_(std::move(wine)) {
   const Path model = cache / "wine" / digest_of(concat(wine_.version, wine_.loader.native(), ::getuid()));
   os::Ends ends = must(os::stream_channel());
-  if (fork_a_stranger()) keep(model, ends.theirs.get());
+  if (fork_a_stranger()) keep(model, opener, ends.theirs.get());
   ends.theirs = {};
   lifeline_ = std::move(ends.ours);
   std::array<char, 4096> bytes{};
@@ -157,7 +164,7 @@ WineServer::~WineServer() {
   [[maybe_unused]] const auto ended = os::receive(lifeline_.get(), byte, os::Blocking::yes);
 }
 
-void WineServer::keep(const Path& model, os::Handle lifeline) const {
+void WineServer::keep(const Path& model, const Path& opener, os::Handle lifeline) const {
   ::setsid();
   for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) std::signal(signal, SIG_IGN);
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -173,7 +180,7 @@ void WineServer::keep(const Path& model, os::Handle lifeline) const {
     make_model(wine_, model, folder);
     make_prefix(model / "prefix", folder / "prefix");
     run_wine_program(wine_, folder, {wine_.server, "--persistent"});
-    run_wine_program(wine_, folder, {wine_.loader, "cmd", "/c", "exit"});  // The first program starts the services.
+    run_wine_program(wine_, folder, {wine_.loader, opener});
   } catch (const std::exception& error) {
     report = error.what();
   }
@@ -187,9 +194,10 @@ void WineServer::keep(const Path& model, os::Handle lifeline) const {
 }
 
 os::Command WineServer::command_for(os::Command command) const {
-  require_running();
+  require_working("");
   if (lower_case(command.arguments.front()).ends_with(".exe"))
     command.arguments.insert(command.arguments.begin(), wine_.loader);
+  command.arguments.insert(command.arguments.begin(), wine_.launcher.begin(), wine_.launcher.end());
   std::vector<std::string> environment = wine_environment(wine_, folder_.path());
   for (const std::string& variable : command.environment) {
     if (variable.starts_with("TMPDIR=")) {
@@ -203,11 +211,15 @@ os::Command WineServer::command_for(os::Command command) const {
   return command;
 }
 
-void WineServer::require_running() const {
+// Without a server, the next process would start another, which would pass for the subject's.
+void WineServer::require_working(std::string_view output) const {
+  if (contains(output, "failed to map the shared user data"))
+    throw ToolError("Wine could not start a process, which happens by chance where 'setarch -R' is forbidden");
   const auto is_server = [](int process) { return read_proc(process, "comm").starts_with("wineserver"); };
   if (std::ranges::any_of(descendants_of(keeper_), is_server)) return;
   const std::string log = read_bytes(folder_.path() / "log");
-  throw ToolError("Swapgate's Wine server has ended\n{}", log.substr(log.size() - std::min<std::size_t>(log.size(), 500)));
+  throw ToolError("Swapgate's Wine server has ended\n{}",
+                  log.substr(log.size() - std::min<std::size_t>(log.size(), 500)));
 }
 
 std::string windows_path(const Path& path) { return "Z:" + replace_all(path.native(), "/", "\\"); }
@@ -218,10 +230,7 @@ bool is_windows_process(int process) {
 }
 
 bool is_wines_own(int process) {
-  const std::string command = lower_case(read_proc(process, "cmdline"));
-  return std::ranges::any_of(std::array{"conhost.exe", "explorer.exe"}, [&](const char* name) {
-    return command.starts_with(concat("c:\\windows\\system32\\", name));
-  });
+  return lower_case(read_proc(process, "cmdline")).starts_with(R"(c:\windows\system32\conhost.exe)");
 }
 
 }  // namespace swapgate::harness

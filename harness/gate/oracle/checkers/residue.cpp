@@ -111,14 +111,6 @@ Inventory without_folders(Inventory files) {
   return files;
 }
 
-// Wine never unmaps a DLL whose imports it could not find, so that file cannot be deleted.
-std::size_t files_that_wine_keeps(const Evidence& evidence, const Play& play) {
-  if (evidence.subject.target != "windows") return 0;
-  return static_cast<std::size_t>(std::ranges::count_if(play.attempts(), [&](const Request& attempt) {
-    return evidence.scenario.generation(attempt.generation).has("missing-library");
-  }));
-}
-
 // A file may have taken the place of another, as a counter's does.
 void check_files_left(const Sampled& greeting, const Recorded<Sampled>& stop, std::size_t excused, Findings& findings) {
   const Inventory before = without_folders(greeting.files.value());

@@ -1,5 +1,6 @@
 // The subject's store and build tree, from outside.
 #include "gate/oracle/checkers.hpp"
+#include "gate/oracle/inventory.hpp"
 
 namespace swapgate::harness {
 namespace {
@@ -27,10 +28,11 @@ void check_unchanged(const Play& play, Findings& findings) {
 }
 
 // Besides what is mapped or leased, each play may keep a few generations to recover with.
-void check_collected(const Evidence& evidence, const Recorded<Sampled>& after, Findings& findings) {
+void check_collected(const Evidence& evidence, const Play& play, const Recorded<Sampled>& after, Findings& findings) {
   const Sampled& sample = after.what;
   const auto held = std::ranges::count_if(sample.leases, [](const auto& lease) { return lease.second; });
-  const std::size_t resident = std::max<std::size_t>(sample.images.size(), 1) - 1;
+  const std::size_t resident =
+      std::max<std::size_t>(sample.images.size(), 1) - 1 + files_that_wine_keeps(evidence, play);
   const std::size_t allowed =
       (evidence.subject.keeps_generations * evidence.plays.size()) + resident + static_cast<std::size_t>(held);
   const bool keeps_a_dead_lease = std::ranges::any_of(
@@ -53,7 +55,7 @@ void check_leases(const Evidence& evidence, const Play& play, Findings& findings
         play.all<Answered>({.begin = std::exchange(last_sample, sample.position), .end = sample.position});
     const bool follows_collection = !answers.empty() && play.request(answers.back().what.tag).verb == Verb::collect;
     if (follows_collection && sample.what.moment == Sampled::Moment::settled)
-      check_collected(evidence, sample, findings);
+      check_collected(evidence, play, sample, findings);
   }
 }
 
