@@ -21,7 +21,7 @@ constexpr auto lacking_on_windows = std::to_array<std::string_view>(
      "initial-exec-tls", "thread-local-destructor", "other-sanitizer", "unresolved-import"});
 
 // The DLL records this name, which leaves room for the path that it is delivered under.
-const std::string linked_pdb = "module" + std::string(240, '_') + ".pdb";
+const std::string linked_pdb = "module" + std::string(220, '_') + ".pdb";
 
 bool can_be_run(const Words& compiler) {
   try {
