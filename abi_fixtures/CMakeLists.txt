@@ -39,6 +39,7 @@ add_library(swapgate_specimen OBJECT
   subjects/signal-guard/dialect.c subjects/versioned-copy/dialect.c subjects/patcher/dialect.c
   starter/adapter.c starter/dialect.c starter/reloader.c)
 set_target_properties(swapgate_specimen PROPERTIES UNITY_BUILD OFF)
+target_sources(swapgate_specimen PRIVATE specimen/windows_faults.c specimen/windows_health.c specimen/windows_witness.c)
 target_include_directories(swapgate_specimen PRIVATE specimen)
 target_compile_definitions(swapgate_specimen PRIVATE _GNU_SOURCE)
 target_link_libraries(swapgate_specimen PRIVATE swapgate::module swapgate_adapter)

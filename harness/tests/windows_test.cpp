@@ -46,7 +46,8 @@ const std::vector<WindowsDefect> windows_defects{
     {"scribbles-at-a-refusal", "file/empty", "rollback-exact", "rollback-inexact", "random"},
     {"refuses-without-a-word", "file/empty", "refusal-explained", "refusal-unclear", "no step or no cause"},
     {"none", "abi/incompatible-hidden-entry", "early-refusal", "unfit-library", "its constructor ran"},
-    {"does-not-check", "file/truncated-by-one-byte", "fresh-code", "partial-file", "LoadLibrary|symbol table"},
+    {"does-not-check", "file/truncated-by-one-byte", "fresh-code", "partial-file",
+     "was accepted, though its file was cut short"},
     {"keeps-old-code", one_swap, "fresh-code", "old-code-runs", "LoadLibrary returns"},
     {"loads-in-place", "file/replaced-overwriting", "fresh-code", "output-locked", "cannot be linked"},
     {"keeps-the-output-open", one_swap, "fresh-code", "output-locked", "cannot be linked"},
@@ -63,7 +64,7 @@ const std::vector<WindowsDefect> windows_defects{
     {"leaks-handles", one_swap, "no-residue", "descriptors-leak", "handles of Windows"},
     {"leaks-threads", one_swap, "no-residue", "threads-leak", "threads in the host grew"},
     {"leaks-temporary-files", one_swap, "no-residue", "files-left", "TMPDIR/lkd"},
-    {"leaks-children", one_swap, "no-residue", "processes-left", "program.exe"},
+    {"leaks-children", one_swap, "no-residue", "processes-left", "child.exe"},
     {"leaks-heap", many_swaps, "no-residue", "memory-leak", "bytes of heap grow by 4"},
     {"leaks-memory", many_swaps, "no-residue", "memory-leak", "memory grow by 1[23]"},
     {"leaks-keys", many_swaps, "no-residue", "threads-leak", "thread keys grow by 1 "},
@@ -76,7 +77,7 @@ TEST_P(WindowsDefectTest, BreaksItsRule) {
   EXPECT_EQ(judge(defect.habit, defect.filter), 1) << output;
   EXPECT_THAT(broken_rules(), Contains(defect.rule)) << output;
   EXPECT_THAT(causes(), Contains(defect.cause)) << output;
-  EXPECT_THAT(output, ::testing::ContainsRegex(defect.message));
+  EXPECT_THAT(read_bytes(scratch / "swapgate-out/results.json"), ::testing::ContainsRegex(defect.message));
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, WindowsDefectTest, ::testing::ValuesIn(windows_defects), [](const auto& each) {
