@@ -81,6 +81,8 @@ class DebugEntries {
   DebugEntries& operator=(const DebugEntries&) = delete;
   virtual ~DebugEntries() = default;
 
+  // Whether a list that it has given was cut short, and so may hide a member.
+  [[nodiscard]] virtual bool has_lost_entries() const { return false; }
   virtual std::vector<DebugEntry> units() = 0;
   virtual std::vector<DebugEntry> children(DebugEntry entry) = 0;
   virtual Tag tag(DebugEntry entry) = 0;

@@ -270,7 +270,7 @@ class AnchoredTypes {
 
 std::string encode_anchored_types(DebugEntries& entries) {
   const AnchoredTypes types(entries);
-  if (types.shapes.all.empty()) return {};
+  if (types.shapes.all.empty() || entries.has_lost_entries()) return {};
   const std::vector<std::byte> bytes = types.shapes.encode();
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }

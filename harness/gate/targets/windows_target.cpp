@@ -25,12 +25,12 @@ constexpr auto words_on_windows = std::to_array<std::pair<std::string_view, std:
     {"SIGILL", "an illegal instruction"},
     {"SIGABRT", "an abort"},
     {"No such file", "(error 2)"},
-    {"(/dev/null)", "leaked)"},
+    {"(/dev/null)", "win.ini)"},
     {"libmissing.so", "libmissing.dll"},
 });
 
 // The DLL records this name, which leaves room for the path that it is delivered under.
-const std::string linked_pdb = "module" + std::string(240, '_') + ".pdb";
+const std::string linked_pdb = "module" + std::string(220, '_') + ".pdb";
 
 bool can_be_run(const Words& compiler) {
   try {
@@ -111,8 +111,9 @@ class WindowsTarget final : public Target {
   }
 
   void open() override {
-    writer_ = compile(mingw_c, {"output_writer.c"}, setting_.installation.share / "wine");
-    server_.emplace(wine_, setting_.cache);
+    const Path sources = setting_.installation.share / "wine";
+    writer_ = compile(mingw_c, {"output_writer.c"}, sources);
+    server_.emplace(wine_, setting_.cache, compile(mingw_c, {"desktop_holder.c"}, sources));
   }
 
   [[nodiscard]] os::Command command_for(os::Command adapter) const override {
@@ -154,7 +155,7 @@ class WindowsTarget final : public Target {
     return cause;
   }
 
-  void require_working() const override { server_->require_running(); }
+  void require_working(std::string_view output) const override { server_->require_working(output); }
 
   [[nodiscard]] std::map<Rule, std::string> unobservable_rules() const override {
     using enum Rule;

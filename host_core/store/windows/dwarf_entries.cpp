@@ -154,6 +154,8 @@ class DwarfEntries final : public DebugEntries {
     for (ByteReader reader(info_); !reader.rest().empty();) add_unit(reader);
   }
 
+  [[nodiscard]] bool has_lost_entries() const override { return has_lost_entries_; }
+
   std::vector<DebugEntry> units() override {
     std::vector<DebugEntry> all;
     for (DwarfUnit& unit : units_) {
@@ -162,7 +164,6 @@ class DwarfEntries final : public DebugEntries {
     return all;
   }
 
-  // A list that is cut short would hide members, so it counts as empty.
   std::vector<DebugEntry> children(DebugEntry entry) override {
     std::vector<DebugEntry> all;
     ByteReader reader = reader_at(entry);
@@ -172,7 +173,8 @@ class DwarfEntries final : public DebugEntries {
       if (next && pass_entry(reader, *next, true)) ++depth;
       if (!next) --depth;
     }
-    return reader.has_failed() ? std::vector<DebugEntry>() : all;
+    has_lost_entries_ |= reader.has_failed() && tag(entry) != Tag::unit;
+    return all;
   }
 
   Tag tag(DebugEntry entry) override { return abbreviation_of(entry).tag; }
@@ -329,6 +331,7 @@ class DwarfEntries final : public DebugEntries {
   std::string_view texts_ = section(".debug_str");
   std::map<std::uint64_t, Abbreviations> abbreviations_;
   std::deque<DwarfUnit> units_;
+  bool has_lost_entries_ = false;
 };
 
 }  // namespace
