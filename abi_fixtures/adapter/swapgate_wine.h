@@ -45,9 +45,9 @@ static inline int swg_send(const char* bytes, size_t size) {
   return WriteFile(swg_channel, bytes, (DWORD)size, &count, NULL) && count == size;
 }
 
-static inline DWORD WINAPI swg_read_byte(void* byte) {
+static inline DWORD WINAPI swg_read_byte(void* next) {
   DWORD count = 0;
-  return ReadFile(swg_channel, byte, 1, &count, NULL) ? count : 0;
+  return ReadFile(swg_channel, next, 1, &count, NULL) ? count : 0;
 }
 
 /* Windows cannot poll that handle. */
@@ -56,14 +56,14 @@ static inline int swg_has_request_within(int milliseconds) {
   return WaitForSingleObject(swg_listener, (DWORD)milliseconds) != WAIT_TIMEOUT;
 }
 
-static inline int swg_receive(char* byte) {
-  if (swg_listener == NULL) return swg_read_byte(byte) == 1;
+static inline int swg_receive(char* next) {
+  if (swg_listener == NULL) return swg_read_byte(next) == 1;
   DWORD count = 0;
   WaitForSingleObject(swg_listener, INFINITE);
   GetExitCodeThread(swg_listener, &count);
   CloseHandle(swg_listener);
   swg_listener = NULL;
-  *byte = swg_next_byte;
+  *next = swg_next_byte;
   return count == 1;
 }
 

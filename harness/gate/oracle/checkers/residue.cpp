@@ -49,7 +49,9 @@ class Comparison {
   }
 
  private:
-  static bool litters(const GenerationPlan& plan) {
+  // MinGW's runtime makes handles for a DLL's first exception, and never closes them.
+  [[nodiscard]] bool litters(const GenerationPlan& plan) const {
+    if (plan.fault && plan.fault->kind == "exception" && evidence_.subject.target == "windows") return true;
     const bool leaks = plan.fault && (plan.fault->kind == "leak-memory" ||
                                       (plan.fault->kind == "error" && plan.fault->place == "destroy"));
     return leaks || plan.fitness() == Trait::Fitness::hazardous;
