@@ -1,7 +1,8 @@
 #include <array>
+#include <sstream>
 #include <stdexcept>
 
-#include "json_text.hpp"
+#include "results_json.hpp"
 #include "swapgate/reports/overview.hpp"
 #include "swapgate/reports/writers.hpp"
 
@@ -10,6 +11,10 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 constexpr int format_version = 1;
+
+void check_format(const Json& format) {
+  if (format != format_version) throw std::runtime_error("unknown results format");
+}
 
 template <class Enum>
 Enum parse_name(const Json& name, Enum last) {
@@ -47,31 +52,6 @@ Finding finding_from_json(const Json& json) {
   finding.amount = json.value("amount", std::uint64_t{0});
   finding.tolerance = json.value("tolerance", std::uint64_t{0});
   return finding;
-}
-
-Json case_to_json(const CaseResult& result) {
-  Json findings = Json::array();
-  for (const Finding& finding : result.findings) findings.push_back(finding_to_json(finding));
-  Json json{{"id", result.id},         {"verdict", name_of(result.verdict)}, {"findings", findings},
-            {"reason", result.reason}, {"checked", result.checked},          {"tallies", result.tallies},
-            {"replay", result.replay}, {"seconds", result.seconds},          {"required", result.is_required}};
-  if (!result.preset.empty()) json["preset"] = result.preset;
-  if (!result.needs.empty()) json["needs"] = result.needs;
-  if (!result.changes.empty()) json["changes"] = result.changes;
-  if (!result.log.empty()) json["log"] = result.log;
-  for (const StoryLine& line : result.story) {
-    json["story"].push_back({{"generation", line.generation},
-                             {"what", line.what},
-                             {"outcome", line.outcome},
-                             {"violation", line.is_violation}});
-  }
-  for (const FieldChange& each : result.state_change)
-    json["state"].push_back({{"field", each.field},
-                             {"old", each.before},
-                             {"new", each.after},
-                             {"expected", each.expected},
-                             {"first_wrong", each.is_first_wrong}});
-  return json;
 }
 
 CaseResult case_from_json(const Json& json) {
@@ -116,11 +96,34 @@ Json causes_to_json(const RunResults& results) {
 
 }  // namespace
 
-std::string to_json(const RunResults& results) {
+Json case_to_json(const CaseResult& result) {
+  Json findings = Json::array();
+  for (const Finding& finding : result.findings) findings.push_back(finding_to_json(finding));
+  Json json{{"id", result.id},         {"verdict", name_of(result.verdict)}, {"findings", findings},
+            {"reason", result.reason}, {"checked", result.checked},          {"tallies", result.tallies},
+            {"replay", result.replay}, {"seconds", result.seconds},          {"required", result.is_required}};
+  if (!result.preset.empty()) json["preset"] = result.preset;
+  if (!result.needs.empty()) json["needs"] = result.needs;
+  if (!result.changes.empty()) json["changes"] = result.changes;
+  if (!result.log.empty()) json["log"] = result.log;
+  for (const StoryLine& line : result.story) {
+    json["story"].push_back({{"generation", line.generation},
+                             {"what", line.what},
+                             {"outcome", line.outcome},
+                             {"violation", line.is_violation}});
+  }
+  for (const FieldChange& each : result.state_change)
+    json["state"].push_back({{"field", each.field},
+                             {"old", each.before},
+                             {"new", each.after},
+                             {"expected", each.expected},
+                             {"first_wrong", each.is_first_wrong}});
+  return json;
+}
+
+Json json_without_cases(const RunResults& results) {
   Json rules = Json::object();
   for (const std::string& rule : results.rules) rules[rule] = results.checked(rule) ? "checked" : "not observable";
-  Json cases = Json::array();
-  for (const CaseResult& result : results.cases) cases.push_back(case_to_json(result));
   Json shards = Json::array();
   for (const Shard& each : results.shards) {
     shards.push_back({{"preset", each.preset},
@@ -131,27 +134,50 @@ std::string to_json(const RunResults& results) {
     if (each.has_evidence) shards.back()["evidence"] = true;
     if (!each.build.empty()) shards.back()["build"] = each.build;
   }
-  return json_text({{"format", format_version},
-                    {"tool", "swapgate"},
-                    {"subject", results.subject},
-                    {"shards", shards},
-                    {"rules", rules},
-                    {"promises", results.promises},
-                    {"overview", overview_lines(results)},
-                    {"causes", causes_to_json(results)},
-                    {"unlocks", unlock_lines(results)},
-                    {"results", cases}},
-                   1) +
-         "\n";
+  return {{"format", format_version},
+          {"tool", "swapgate"},
+          {"subject", results.subject},
+          {"shards", shards},
+          {"rules", rules},
+          {"promises", results.promises},
+          {"overview", overview_lines(results)},
+          {"causes", causes_to_json(results)},
+          {"unlocks", unlock_lines(results)},
+          {"results", Json::array()}};
 }
 
-RunResults from_json(std::string_view text) {
-  const Json json = Json::parse(text, [](int depth, Json::parse_event_t, Json&) {
-    if (depth > 16) throw std::runtime_error("it is nested too deeply");
-    return true;
-  });
-  if (json.at("format") != format_version) throw std::runtime_error("unknown results format");
+void write_json(std::ostream& out, const RunResults& results, const ReadAsset&) {
+  JsonList cases(out, json_without_cases(results));
+  for (const CaseResult& result : results.cases) cases.add(case_to_json(result));
+  cases.finish();
+}
+
+std::string to_json(const RunResults& results) {
+  std::ostringstream text;
+  write_json(text, results, nullptr);
+  return text.str();
+}
+
+RunResults from_json(const std::string& text) {
+  std::istringstream stream(text);
+  return from_json(stream);
+}
+
+RunResults from_json(std::istream& text) {
   RunResults results;
+  std::string section;
+  // Each result is taken, and dropped from the document, as soon as it is read.
+  const Json json = Json::parse(text, [&](int depth, Json::parse_event_t event, Json& parsed) {
+    using Event = Json::parse_event_t;
+    if (depth > 16) throw std::runtime_error("it is nested too deeply");
+    if (depth == 1 && event == Event::key) section = parsed;
+    if (depth == 1 && event == Event::value && section == "format") check_format(parsed);
+    if (depth != 2 || event != Event::object_end || section != "results") return true;
+    results.cases.push_back(case_from_json(parsed));
+    return false;
+  });
+  check_format(json.at("format"));
+  if (json.at("results") != Json::array()) throw std::runtime_error("its results are no list of objects");
   json.at("subject").get_to(results.subject);
   for (const Json& each : json.at("shards")) {
     const Shard& shard =
@@ -162,11 +188,7 @@ RunResults from_json(std::string_view text) {
   }
   results.promises = json.value("promises", results.promises);
   for (const auto& rule : json.at("rules").items()) results.rules.push_back(rule.key());
-  for (const Json& each : json.at("results")) results.cases.push_back(case_from_json(each));
   return results;
 }
-
-// bench.json has the form of another tool, so it is known by its rows. An empty file is what a full disk leaves.
-std::string write_json(const RunResults& results, const ReadAsset&) { return to_json(results); }
 
 }  // namespace swapgate::reports

@@ -20,38 +20,50 @@ void add_outcome(pugi::xml_node test, const CaseResult& result) {
   outcome.text() = body.c_str();
 }
 
-void add_counts(pugi::xml_node node, const RunResults& results) {
-  node.append_attribute("tests") = results.cases.size();
-  node.append_attribute("failures") = results.count(Verdict::fail);
-  node.append_attribute("errors") = results.count(Verdict::error) + results.count_unchecked();
+void write_case(std::ostream& out, const CaseResult& result, const std::string& subject) {
+  pugi::xml_document document;
+  pugi::xml_node test = document.append_child("testcase");
+  test.append_attribute("name") =
+      printable(result.preset.empty() ? result.id : result.id + " [" + result.preset + "]").c_str();
+  test.append_attribute("classname") = printable(subject + "." + result.id.substr(0, result.id.find('/'))).c_str();
+  test.append_attribute("time") = std::to_string(result.seconds).c_str();
+  add_outcome(test, result);
+  test.print(out, " ", pugi::format_default, pugi::encoding_auto, 2);
+}
+
+constexpr std::string_view place_of_cases = "  <cases />\n";
+
+std::string document_without_cases(const RunResults& results, std::size_t added_errors) {
+  const auto add_counts = [&](pugi::xml_node node) {
+    node.append_attribute("tests") = results.cases.size() + added_errors;
+    node.append_attribute("failures") = results.count(Verdict::fail);
+    node.append_attribute("errors") = results.count(Verdict::error) + results.count_unchecked() + added_errors;
+  };
+  pugi::xml_document document;
+  pugi::xml_node suites = document.append_child("testsuites");
+  suites.append_attribute("name") = "swapgate";
+  add_counts(suites);
+  pugi::xml_node suite = suites.append_child("testsuite");
+  suite.append_attribute("name") = printable(results.subject).c_str();
+  add_counts(suite);
+  suite.append_attribute("skipped") = results.count(Verdict::skip) - results.count_unchecked();
+  suite.append_child("cases");
+  std::ostringstream text;
+  document.save(text, " ");
+  return text.str();
 }
 
 }  // namespace
 
-std::string write_junit(const RunResults& given, const ReadAsset&) {
-  RunResults results = given;
-  if (exit_code(results) == ExitCode::unchecked && results.count_unchecked() == 0)
-    results.cases.push_back({.id = "unchecked/everything", .reason = "nothing was checked"});
-  pugi::xml_document document;
-  pugi::xml_node suites = document.append_child("testsuites");
-  suites.append_attribute("name") = "swapgate";
-  add_counts(suites, results);
-  pugi::xml_node suite = suites.append_child("testsuite");
-  suite.append_attribute("name") = printable(results.subject).c_str();
-  add_counts(suite, results);
-  suite.append_attribute("skipped") = results.count(Verdict::skip) - results.count_unchecked();
-  for (const CaseResult& result : results.cases) {
-    pugi::xml_node test = suite.append_child("testcase");
-    test.append_attribute("name") =
-        printable(result.preset.empty() ? result.id : result.id + " [" + result.preset + "]").c_str();
-    test.append_attribute("classname") =
-        printable(results.subject + "." + result.id.substr(0, result.id.find('/'))).c_str();
-    test.append_attribute("time") = std::to_string(result.seconds).c_str();
-    add_outcome(test, result);
-  }
-  std::ostringstream text;
-  document.save(text, " ");
-  return text.str();
+void write_junit(std::ostream& out, const RunResults& results, const ReadAsset&) {
+  const bool checked_nothing = exit_code(results) == ExitCode::unchecked && results.count_unchecked() == 0;
+  const std::string frame = document_without_cases(results, checked_nothing ? 1 : 0);
+  const std::size_t place = frame.rfind(place_of_cases);
+  out << frame.substr(0, place);
+  for (const CaseResult& result : results.cases) write_case(out, result, results.subject);
+  if (checked_nothing)
+    write_case(out, {.id = "unchecked/everything", .reason = "nothing was checked"}, results.subject);
+  out << frame.substr(place + place_of_cases.size());
 }
 
 }  // namespace swapgate::reports

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <cctype>
@@ -79,7 +80,7 @@ std::string list_of(const std::vector<std::string>& lines) {
 }  // namespace
 
 // For a pull request.
-std::string write_markdown(const RunResults& results, const ReadAsset&) {
+void write_markdown(std::ostream& out, const RunResults& results, const ReadAsset&) {
   const char* outcome = std::array{"passed", "failed", "could not run", "not fully checked"}.at(
       static_cast<std::size_t>(exit_code(results)));
   std::string text = fmt::format(
@@ -103,7 +104,8 @@ std::string write_markdown(const RunResults& results, const ReadAsset&) {
     }
   }
   text += list_of(unlock_lines(results));
-  return left_out > 0 ? fmt::format("{}\n{} more are in the HTML report.\n", text, left_out) : text;
+  out << text;
+  if (left_out > 0) out << "\n" << left_out << " more are in the HTML report.\n";
 }
 
 }  // namespace swapgate::reports

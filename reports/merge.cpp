@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <stdexcept>
@@ -12,10 +13,10 @@ constexpr std::string_view gap_family = "missing/";
 
 class Merger {
  public:
-  explicit Merger(const std::vector<RunResults>& parts) {
+  explicit Merger(std::vector<RunResults> parts) {
     for (const RunResults& part : parts) add_shards(part);
     whole_.subject = fmt::format("{}", fmt::join(subjects_, ", "));
-    for (const RunResults& part : parts) add_cases(part);
+    for (RunResults& part : parts) add_cases(std::move(part));
     const auto key = [](const CaseResult& each) { return std::tie(each.id, each.preset); };
     std::ranges::sort(whole_.cases, {}, key);
     if (const auto twice = std::ranges::adjacent_find(whole_.cases, {}, key); twice != whole_.cases.end()) {
@@ -64,9 +65,10 @@ class Merger {
   }
 
   // What an earlier merge lacked of a work may have come by now.
-  void add_cases(const RunResults& part) {
-    for (CaseResult result : part.cases) {
-      if (is_merged(part) && result.id.starts_with(gap_family) && contains_work(result.id)) continue;
+  void add_cases(RunResults part) {
+    const bool was_merged = is_merged(part);
+    for (CaseResult& result : part.cases) {
+      if (was_merged && result.id.starts_with(gap_family) && contains_work(result.id)) continue;
       if (result.preset.empty()) result.preset = column_of(part.shards.front());
       whole_.cases.push_back(std::move(result));
     }
@@ -104,8 +106,8 @@ class Merger {
 
 }  // namespace
 
-RunResults merge(const std::vector<RunResults>& parts, const std::vector<std::string>& presets) {
-  return Merger(parts).finish(presets);
+RunResults merge(std::vector<RunResults> parts, const std::vector<std::string>& presets) {
+  return Merger(std::move(parts)).finish(presets);
 }
 
 }  // namespace swapgate::reports

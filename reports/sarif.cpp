@@ -35,31 +35,31 @@ std::string message_of(const Finding& finding) {
 }  // namespace
 
 // SARIF 2.1.0, of the findings that have a source line.
-std::string write_sarif(const RunResults& results, const ReadAsset&) {
+void write_sarif(std::ostream& out, const RunResults& results, const ReadAsset&) {
   Json rules = Json::array();
   for (const std::string& rule : results.rules) rules.push_back({{"id", rule}});
-  Json found = Json::array();
+  const Json invocation{{"executionSuccessful", exit_code(results) <= ExitCode::finding},
+                        {"exitCode", static_cast<int>(exit_code(results))}};
+  const Json run{{"tool", {{"driver", {{"name", "Swapgate"}, {"rules", rules}}}}},
+                 {"invocations", Json::array({invocation})},
+                 {"results", Json::array()}};
+  const Json log{{"properties", {{"tool", "swapgate"}}},
+                 {"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
+                 {"version", "2.1.0"},
+                 {"runs", Json::array({run})}};
+  JsonList found(out, log);
   for (const CaseResult& result : results.cases) {
     for (const Finding& finding : result.findings) {
       if (finding.source.file.empty() || finding.excuse != Excuse::none) continue;
       const Json place{{"artifactLocation", {{"uri", uri_of(finding.source.file)}}},
                        {"region", {{"startLine", finding.source.line}}}};
-      found.push_back({{"ruleId", finding.rule},
-                       {"level", name_of(finding.severity)},
-                       {"message", {{"text", message_of(finding)}}},
-                       {"locations", Json::array({{{"physicalLocation", place}}})}});
+      found.add({{"ruleId", finding.rule},
+                 {"level", name_of(finding.severity)},
+                 {"message", {{"text", message_of(finding)}}},
+                 {"locations", Json::array({{{"physicalLocation", place}}})}});
     }
   }
-  const Json invocation{{"executionSuccessful", exit_code(results) <= ExitCode::finding},
-                        {"exitCode", static_cast<int>(exit_code(results))}};
-  const Json run{{"tool", {{"driver", {{"name", "Swapgate"}, {"rules", rules}}}}},
-                 {"invocations", Json::array({invocation})},
-                 {"results", found}};
-  const Json log{{"properties", {{"tool", "swapgate"}}},
-                 {"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
-                 {"version", "2.1.0"},
-                 {"runs", Json::array({run})}};
-  return json_text(log, 1) + "\n";
+  found.finish();
 }
 
 }  // namespace swapgate::reports

@@ -23,8 +23,9 @@ std::string printable(std::string_view bytes) {
 
 std::string continued(std::string_view text, std::string_view margin) {
   std::string lines;
-  for (const char byte : text) lines.append(1, byte).append(byte == '\n' ? margin : "");
-  return lines;
+  for (std::size_t end = 0; (end = text.find('\n')) != std::string_view::npos; text.remove_prefix(end + 1))
+    lines.append(text.substr(0, end + 1)).append(margin);
+  return lines.append(text);
 }
 
 }  // namespace swapgate::reports

@@ -59,12 +59,12 @@ void OutputFolder::discard_case(const std::string& id, const Path& spared) const
 
 // Whole or not at all, so that a full disk leaves nothing that could not be told from a user's file.
 void OutputFolder::write(const std::string& report, std::string_view text) const {
-  must(os::replace_file(folder_ / report, text));
+  write_whole(folder_ / report, [&](std::ostream& out) { out << text; });
 }
 
 void OutputFolder::write(const reports::RunResults& results) const {
   for (const reports::Format& format : reports::formats())
-    write(std::string(format.file), format.write(results, read_asset));
+    write_whole(folder_ / format.file, [&](std::ostream& out) { format.write(out, results, read_asset); });
 }
 
 }  // namespace swapgate::harness

@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "support/os/interception.hpp"
+#include "support/os/process.hpp"
 #include "system/tool_error.hpp"
 
 namespace swapgate::harness {
@@ -23,6 +24,21 @@ std::string read_bytes(const Path& path) { return must(os::read_file(path, std::
 void write_bytes(const Path& path, std::string_view bytes) {
   std::ofstream file(path, std::ios::binary);
   if (!(file << bytes << std::flush)) must<void>(os::failure("write", path.native()));
+}
+
+void write_whole(const Path& path, const std::function<void(std::ostream&)>& write) {
+  const Path next = concat(path.native(), ".swapgate-", os::process_id());
+  must(os::write_new_file(next, ""));
+  try {
+    std::ofstream file(next, std::ios::binary);
+    write(file);
+    file.close();
+    if (!file) must<void>(os::failure("write", path.native()));
+    must(os::rename(next, path));
+  } catch (const std::exception&) {
+    [[maybe_unused]] const auto removed = os::remove_tree(next);
+    throw;
+  }
 }
 
 std::string digest_of(std::string_view bytes) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <ostream>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,6 +31,8 @@ class TemporaryFolder {
 std::string read_bytes(const Path& path);
 // In place: an existing file keeps its inode.
 void write_bytes(const Path& path, std::string_view bytes);
+// The file appears whole or not at all.
+void write_whole(const Path& path, const std::function<void(std::ostream&)>& write);
 std::string digest_of(std::string_view bytes);
 // Every file below a folder, sorted. Files that vanish meanwhile are left out.
 std::vector<Path> files_under(const Path& folder);

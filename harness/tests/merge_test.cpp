@@ -73,6 +73,27 @@ TEST_F(Merge, ThePageHasAGridWithFiltersAndTellsEachFailure) {
   EXPECT_THAT(seen, ::testing::EndsWith("|2|"));
 }
 
+TEST_F(Merge, ThePageOfManyFailuresListsAllAndTellsTheFirstAndEachCausesExample) {
+  reports::RunResults results{"s", {"survives", "recovers"}, {}, {{"p", "s", "run"}}};
+  for (int number = 1000; number < 4000; ++number) {
+    const reports::Finding finding{.rule = number == 3999 ? "recovers" : "survives", .message = concat("why ", number)};
+    results.cases.push_back({.id = concat("f/", number),
+                             .verdict = reports::Verdict::fail,
+                             .findings = {finding},
+                             .checked = {"survives"},
+                             .log = std::string(2000, 'x')});
+  }
+  scratch.write("results.json", reports::to_json(results));
+  ASSERT_EQ(run_line("report merge results.json"), 1);
+  EXPECT_LT(fs::file_size(scratch / "swapgate-out/report.html"), 3'000'000U);
+  const std::string seen = evaluate("swapgate-out/report.html", R"([byId('summary').innerText,
+      ...['f/1999', 'f/2000', 'f/3999'].map((name) => (byId('name').value = name, show(), byId('details').innerText.slice(0, 90)))
+    ].join('|').replace(/\s+/g, ' '))");
+  for (const char* text :
+       {"3000 fail|", "[survives] why 1999", "f/2000 p [survives] There are too many", "[recovers] why 3999"})
+    EXPECT_THAT(seen, HasSubstr(text));
+}
+
 TEST_F(Merge, HostileTextStaysTextInThePage) {
   const std::string hostile =
       concat("</script><!--<script><img src=x onerror=\"document.title='owned'\">@data@\x1b\xff", std::string(1, '\0'),

@@ -10,7 +10,7 @@ function verdictOf(result) {
   return warns && (result.verdict === 'pass' || result.verdict === 'skip') ? 'warn' : result.verdict;
 }
 const urgency = ['error', 'fail', 'unchecked', 'warn', 'skip', 'pass'];
-const rankOf = (result) => urgency.indexOf(verdictOf(result));
+for (const result of data.results) result.rank = urgency.indexOf(verdictOf(result));
 const classOf = (result) => (verdictOf(result) === 'unchecked' ? 'error' : verdictOf(result));
 const table = (head, rows) => fillTable(element('table'), head, rows);
 
@@ -31,8 +31,8 @@ function stateTable(fields) {
 }
 
 function causeRow(cause, index) {
-  const example = data.results.find((result) => result.id === cause.example.id && result.findings.length > 0);
-  const count = `${cause.results.length} ${cause.results.length === 1 ? 'result' : 'results'}`;
+  const example = data.results.find((result) => result.id === cause.example.id && result.findings.length > 0 && !result.brief);
+  const count = `${cause.results} ${cause.results === 1 ? 'result' : 'results'}`;
   return element('div', {className: 'cause'},
       element('h3', {className: cause.blocks ? 'fail' : 'warn'}, `${index + 1}. ${cause.summary} `,
           element('span', {className: 'faint'}, `${cause.rules.join(', ')}; ${count}${cause.blocks ? '' : '; it does not block'}`)),
@@ -53,7 +53,10 @@ function card(result) {
   const parts = [element('h2', {}, element('span', {className: classOf(result)}, verdictOf(result)), ` ${result.id} `,
       element('span', {className: 'faint'}, presetOf(result)))];
   const section = (title, content) => parts.push(element('h3', {}, title), content);
-  for (const text of [result.reason, ...result.findings.map(findingText)]) if (text) parts.push(element('pre', {}, text));
+  const texts = result.brief ?
+      [...result.findings.map(({rule}) => `[${rule}]`), 'There are too many results to tell each here. results.json has this one in full.'] :
+      [result.reason, ...result.findings.map(findingText)];
+  for (const text of texts) if (text) parts.push(element('pre', {}, text));
   if (result.changes) section('What the scenario changed', list(result.changes));
   if (result.story) {
     section('Timeline', table(['Generation', 'Step', 'Outcome'], result.story.map(({generation, what, outcome, violation}) => [
@@ -69,7 +72,7 @@ function card(result) {
 function cell(result) {
   if (!result) return '';
   const word = {className: classOf(result), textContent: verdictOf(result)};
-  if (!result.reason && result.findings.length === 0) return element('span', word);
+  if (!result.reason && !result.brief && result.findings.length === 0) return element('span', word);
   return element('a', {...word, href: '#details', onclick: () => open(result)});
 }
 
@@ -78,13 +81,13 @@ function show() {
   const chosen = data.results.filter((result) => allows('verdict', (verdict) => verdict === verdictOf(result)) &&
       allows('family', (family) => family === familyOf(result)) &&
       allows('rule', (rule) => result.findings.some((finding) => finding.rule === rule)) &&
-      result.id.toLowerCase().includes(byId('name').value.toLowerCase())).sort((one, other) => rankOf(one) - rankOf(other));
+      result.id.toLowerCase().includes(byId('name').value.toLowerCase())).sort((one, other) => one.rank - other.rank);
   const byName = new Map(chosen.map((result) => [result.id, new Map()]));
   for (const result of data.results) byName.get(result.id)?.set(presetOf(result), result);
   fillTable(byId('grid'), ['', ...presets],
       [...byName].slice(0, rowsLimit).map(([id, row]) => [id, ...presets.map((preset) => cell(row.get(preset)))]));
   byId('shown').textContent = `${byName.size} results${byName.size > rowsLimit ? `, the first ${rowsLimit} shown` : ''}`;
-  byId('details').replaceChildren(...chosen.filter((result) => rankOf(result) < 4).slice(0, 1).map(card));
+  byId('details').replaceChildren(...chosen.filter((result) => result.rank < 4).slice(0, 1).map(card));
 }
 
 const counts = urgency.map((verdict) => [verdict, data.results.filter((result) => verdictOf(result) === verdict).length])

@@ -17,8 +17,10 @@ using ::testing::Not;
 
 CaseResult with(Verdict verdict) { return {.id = "family/name", .verdict = verdict, .checked = {"survives"}}; }
 
-std::string report(std::string_view file, const RunResults& results) {
-  return std::ranges::find(formats(), file, &Format::file)->write(results, nullptr);
+std::string report(std::string_view file, const RunResults& results, const ReadAsset& read_asset = nullptr) {
+  std::ostringstream text;
+  std::ranges::find(formats(), file, &Format::file)->write(text, results, read_asset);
+  return text.str();
 }
 
 TEST(ExitCode, TwoComesBeforeOneAndOneBeforeThree) {
@@ -46,6 +48,19 @@ TEST(Json, RoundTripsAndSaysWhichRulesWereChecked) {
   EXPECT_EQ(from_json(to_json(results)).cases, results.cases);
   EXPECT_THAT(to_json(results), HasSubstr(R"("recovers": "not observable")"));
   EXPECT_THAT(from_json(to_json(failure_saying(hostile))).cases.at(0).findings.at(0).message, HasSubstr("end"));
+}
+
+TEST(Json, IsLaidOutAsOneDocumentAndAnyOtherFormIsRefused) {
+  RunResults results = failure_saying("a [] b");
+  results.cases.resize(3, results.cases[0]);
+  for (const std::string& text : {to_json(results), to_json({})})
+    EXPECT_EQ(nlohmann::ordered_json::parse(text).dump(1) + "\n", text);
+  for (const char* change :
+       {R"({"results": [1]})", R"({"results": {"a": 1}})", R"({"format": 2})", R"({"format": null})"}) {
+    auto json = nlohmann::json::parse(to_json(results));
+    json.merge_patch(nlohmann::json::parse(change));
+    EXPECT_ANY_THROW(from_json(json.dump())) << change;
+  }
 }
 
 TEST(JUnit, HostileTextStaysTextInBothMessageAndBody) {
@@ -127,7 +142,7 @@ TEST(Formats, EachKnowsItsOwnFile) {
     return text.str();
   };
   for (const Format& format : formats()) {
-    EXPECT_THAT(format.write(failure_saying(hostile), read_asset).substr(0, 200), HasSubstr(format.mark))
+    EXPECT_THAT(report(format.file, failure_saying(hostile), read_asset).substr(0, 200), HasSubstr(format.mark))
         << format.file;
   }
 }

@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <fstream>
 
 #include "cli/options.hpp"
 #include "results/output_folder.hpp"
+#include "support/os/interception.hpp"
 #include "swapgate/reports/terminal.hpp"
 #include "swapgate/reports/writers.hpp"
 #include "system/tool_error.hpp"
@@ -18,7 +20,8 @@ struct MergeArguments {
 
 reports::RunResults read_results(const Path& given) {
   const Path file = fs::is_directory(given) ? given / "results.json" : given;
-  const std::string text = read_bytes(file);
+  std::ifstream text(file, std::ios::binary);
+  if (!text) must<void>(os::failure("read", file.native()));
   try {
     return reports::from_json(text);
   } catch (const std::exception& error) {
@@ -59,7 +62,7 @@ reports::ExitCode merge_command(const MergeArguments& arguments) {
                             .preset = "unknown"});
     }
   }
-  reports::RunResults whole = reports::merge(parts, presets);
+  reports::RunResults whole = reports::merge(std::move(parts), presets);
   std::ranges::copy(unfinished, std::back_inserter(whole.cases));
   reports::Terminal(stdout, reports::Terminal::Style::of(stdout), 0).conclude(whole);
   output.write(whole);

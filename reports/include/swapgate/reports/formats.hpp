@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <ostream>
 #include <span>
 
 #include "swapgate/reports/results.hpp"
@@ -11,8 +12,9 @@ namespace swapgate::reports {
 // Returns the text of one of the installed pages, styles or scripts.
 using ReadAsset = std::function<std::string(const std::string& name)>;
 
-// Whatever bytes a message holds, the text must stay valid in its format.
-using Writer = std::string(const RunResults& results, const ReadAsset& read_asset);
+// Whatever bytes a message holds, the text must stay valid in its format. There may be tens of thousands of results, so
+// a writer holds the text of only one at a time.
+using Writer = void(std::ostream& out, const RunResults& results, const ReadAsset& read_asset);
 
 struct Format {
   std::string_view file;

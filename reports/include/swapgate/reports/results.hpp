@@ -146,7 +146,7 @@ ExitCode exit_code(const RunResults& results);
 
 // A missing shard, work that checked nothing, or a missing one of these presets becomes a required skip. Throws if a
 // result comes twice, or if the shards of one work judged different builds.
-RunResults merge(const std::vector<RunResults>& parts, const std::vector<std::string>& presets);
+RunResults merge(std::vector<RunResults> parts, const std::vector<std::string>& presets);
 
 // With its rule, source line and cure.
 std::string describe(const Finding& finding);
