@@ -27,6 +27,9 @@ target_include_directories(system_layer SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(cli_layer PRIVATE CLI11::CLI11)
 
 file(GLOB checkers CONFIGURE_DEPENDS gate/oracle/checkers/*.cpp)
+if(SWAPGATE_PRESET STREQUAL "release")  # Checkers are what changes most, so each is compiled alone.
+  set_source_files_properties(${checkers} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endif()
 list(TRANSFORM checkers REPLACE "^.*/(.*)\\.cpp$" "check_\\1")
 list(JOIN checkers ", " checkers)
 configure_file(gate/oracle/checker_list.cpp.in checker_list.cpp @ONLY)

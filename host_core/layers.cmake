@@ -10,9 +10,9 @@ function(use_layers target)
   endforeach()
 endfunction()
 
-# precompile_headers(TARGET) halves the time of the project's own build. Joined sources gain nothing by it.
+# precompile_headers(TARGET) spares the project's own build most of its parsing.
 function(precompile_headers target)
-  if(NOT PROJECT_IS_TOP_LEVEL OR CMAKE_UNITY_BUILD)
+  if(NOT PROJECT_IS_TOP_LEVEL)
     return()
   elseif(NOT TARGET precompiled)
     file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")

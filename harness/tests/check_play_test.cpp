@@ -128,6 +128,20 @@ TEST_F(CheckPlay, ATransientMemberDeepInALongVectorIsNamed) {
   EXPECT_EQ(run_line("check sound.so --frames 3 --strict"), 0) << output;
 }
 
+TEST_F(CheckPlay, RustsOwnBufferForStdoutIsNoLeakButWhatIsLostWhilePrintingIs) {
+  scratch.write("work.rs", R"(
+    struct Lossy;
+    impl std::fmt::Display for Lossy {
+      fn fmt(&self, _: &mut std::fmt::Formatter) -> std::fmt::Result { Ok(std::mem::forget(vec![1u8; 50])) }
+    }
+    #[no_mangle] pub extern "C" fn work() { println!("{}", Lossy); })");
+  shell("rustc -g --crate-type=staticlib work.rs");
+  build_game("void work(void); work(); ++self->score", "libwork.a -fuse-ld=lld -Wl,--gc-sections,--version-script=" +
+                                                           quote(BUILD_PREFIX "/lib/cmake/swapgate/module.map"));
+  EXPECT_EQ(run_line("check game.so --frames 2"), 1);
+  EXPECT_THAT(output, AllOf(HasSubstr("work.rs:4: error: heap memory"), HasSubstr(": 1 errors")));
+}
+
 TEST_F(CheckPlay, LeaksAreFoundUnderEachAllocator) {
   compile_host("const swapgate::HostOptions options;");
   const std::string source = R"(#include <cstring>

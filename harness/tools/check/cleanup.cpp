@@ -15,6 +15,8 @@ namespace {
 
 constexpr int generations_played = 4;
 constexpr std::uint64_t least_frames_each = 120;
+// Each Rust library has its own buffers for stdin and stdout, and its author has no way to free them.
+constexpr std::string_view rust_streams = "std::io::stdio::";
 
 // The rule of `inspect` that knows the calls and the cure. Empty if there is none.
 std::string_view hazard_behind(Reason reason) {
@@ -84,6 +86,7 @@ class LeftoverReporter {
       const std::uint64_t bytes = parse_number<std::uint64_t>(take_word(stack)).value_or(0);
       const bool is_direct = parse_number<int>(take_word(stack)) <= 1;
       if (!sites.contains(stack)) sites[stack] = site_of(stack);
+      if (sites[stack].function == rust_streams) continue;
       Leak& leak = leaks[sites[stack]];
       leak.bytes += bytes;
       leak.is_direct |= is_direct;
@@ -108,6 +111,7 @@ class LeftoverReporter {
       const auto lines = module_.debug.lines_at(offset);
       const auto own = std::ranges::find_if_not(lines, is_runtime_source, &reports::SourceLine::file);
       if (function != nullptr) site.function = readable_name(function->name);
+      if (contains(site.function, rust_streams)) return {std::string(rust_streams)};
       if (own != lines.end()) site.source = *own;
       if (own != lines.end() || (lines.empty() && !is_runtime_name(site.function))) break;
     }

@@ -26,9 +26,9 @@ struct Quantity {
   std::function<const Inventory&(const Point&)> inventory;
 };
 
-void add_memory(std::vector<Quantity>& all, std::uint64_t kib_per_reload, std::uint64_t least_kib) {
+void add_memory(std::vector<Quantity>& all, Cause of_mappings, std::uint64_t kib_per_reload, std::uint64_t least_kib) {
   for (const auto usage : {&Sampled::host_usage, &Sampled::subject_usage}) {
-    const Quantity memory{.cause = Cause::memory_leak, .is_blurred_by_sanitizers = true};
+    const Quantity memory{.cause = of_mappings, .is_blurred_by_sanitizers = true};
     Quantity& mappings = all.emplace_back(memory);
     mappings.name = "mappings";
     mappings.inventory = [usage](const Point& at) -> const Inventory& { return (at.sample.*usage).mappings; };
@@ -36,6 +36,7 @@ void add_memory(std::vector<Quantity>& all, std::uint64_t kib_per_reload, std::u
          {std::pair{"KiB of memory", &Usage::resident_kib}, std::pair{"KiB of mapped memory", &Usage::mapped_kib}}) {
       Quantity& size = all.emplace_back(memory);
       size.name = name;
+      if (kib == &Usage::resident_kib) size.cause = Cause::memory_leak;
       size.allowed_per_reload = kib_per_reload;
       size.allowed_at_least = least_kib;
       size.amount = [usage, member = kib](const Point& at) { return at.sample.*usage.*member; };
@@ -62,7 +63,7 @@ std::vector<Quantity> quantities_of_an_engine(const Evidence& evidence, const Pl
          .cause = Cause::descriptors_leak,
          .inventory = [usage](const Point& at) -> const Inventory& { return (at.sample.*usage).descriptors; }});
   }
-  if (!evidence.is_traced && !do_images_pile_up(play)) add_memory(all, 8, 256);
+  if (!evidence.is_traced && !do_images_pile_up(play)) add_memory(all, Cause::memory_leak, 8, 256);
   return all;
 }
 
@@ -84,13 +85,8 @@ std::vector<Quantity> quantities(const Evidence& evidence, const Play& play) {
                  .allowed_per_reload = 1024,
                  .allowed_at_least = 16384,
                  .amount = [](const Point& at) { return at.frame.heap_bytes; }});
-  add_memory(all, 3, 160);
   // Each image that stays has its mappings, so those are no second cause.
-  const bool do_images_stay = do_images_pile_up(play);
-  for (Quantity& each : all) {
-    if (do_images_stay && (each.name == "mappings" || each.name == "KiB of mapped memory"))
-      each.cause = Cause::image_stays;
-  }
+  add_memory(all, do_images_pile_up(play) ? Cause::image_stays : Cause::memory_leak, 3, 160);
   return all;
 }
 
