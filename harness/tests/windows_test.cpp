@@ -1,4 +1,6 @@
 // Subjects for Windows: each rule that can be observed under Wine is seen to break, and to hold.
+#include <array>
+
 #include "broken_subject.hpp"
 #include "results/rules.hpp"
 #include "targets/wine/server.hpp"
@@ -40,7 +42,7 @@ std::ostream& operator<<(std::ostream& out, const WindowsDefect& defect) { retur
 constexpr const char* one_swap = "swap/code-change";
 constexpr const char* many_swaps = "swap/hundred-in-a-row";
 
-const std::vector<WindowsDefect> windows_defects{
+constexpr auto windows_defects = std::to_array<WindowsDefect>({
     {"none", "crash/live-restore-deadlock", "survives", "hang-untried", "its only thread is in the module"},
     {"none", "crash/live-constructor-stdio-lock", "survives", "lock-held", "no other thread can log"},
     {"scribbles-at-a-refusal", "file/empty", "rollback-exact", "rollback-inexact", "random"},
@@ -68,7 +70,7 @@ const std::vector<WindowsDefect> windows_defects{
     {"leaks-heap", many_swaps, "no-residue", "memory-leak", "bytes of heap grow by 4"},
     {"leaks-memory", many_swaps, "no-residue", "memory-leak", "memory grow by 1[23]"},
     {"leaks-keys", many_swaps, "no-residue", "threads-leak", "thread keys grow by 1 "},
-};
+});
 
 class WindowsDefectTest : public UnderWine, public ::testing::WithParamInterface<WindowsDefect> {};
 

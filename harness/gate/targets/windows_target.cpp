@@ -11,8 +11,8 @@
 namespace swapgate::harness {
 namespace {
 
-const Words mingw_c{"x86_64-w64-mingw32-gcc-posix"};
-const Words mingw_cpp{"x86_64-w64-mingw32-g++-posix"};
+Words mingw_c() { return {"x86_64-w64-mingw32-gcc-posix"}; }
+Words mingw_cpp() { return {"x86_64-w64-mingw32-g++-posix"}; }
 
 // What Windows or MinGW has no match for. Wine, unlike Windows, loads a DLL with an unresolved import.
 constexpr auto lacking_on_windows = std::to_array<std::string_view>(
@@ -21,7 +21,7 @@ constexpr auto lacking_on_windows = std::to_array<std::string_view>(
      "initial-exec-tls", "thread-local-destructor", "other-sanitizer", "unresolved-import"});
 
 // The DLL records this name, which leaves room for the path that it is delivered under.
-const std::string linked_pdb = "module" + std::string(220, '_') + ".pdb";
+std::string linked_pdb() { return "module" + std::string(220, '_') + ".pdb"; }
 
 bool can_be_run(const Words& compiler) {
   try {
@@ -35,7 +35,7 @@ Wine find_wine_and_mingw(const Subject& subject) {
   const std::optional<Wine> wine = Wine::find();
   Words packages;
   if (!wine) packages = {"wine64", "wine"};
-  if (!can_be_run(mingw_c) || !can_be_run(mingw_cpp)) packages.emplace_back("g++-mingw-w64-x86-64-posix");
+  if (!can_be_run(mingw_c()) || !can_be_run(mingw_cpp())) packages.emplace_back("g++-mingw-w64-x86-64-posix");
   if (packages.empty()) return *wine;
   throw ToolError("{} is for Windows, which needs Wine and MinGW: apt-get install {}", subject.name, quote(packages));
 }
@@ -47,7 +47,7 @@ class WindowsTarget final : public Target {
   explicit WindowsTarget(const Setting& setting)
       : setting_(setting),
         wine_(find_wine_and_mingw(setting.subject)),
-        toolchain_{.c = setting.subject.compiler.empty() ? mingw_c : setting.subject.compiler, .cpp = mingw_cpp} {
+        toolchain_{.c = setting.subject.compiler.empty() ? mingw_c() : setting.subject.compiler, .cpp = mingw_cpp()} {
     toolchain_.version = concat(Toolchain::version_of(toolchain_.c), ", under ", wine_.version);
   }
 
@@ -69,10 +69,10 @@ class WindowsTarget final : public Target {
     if (!plan.has("executable")) steps.link.emplace_back("-shared");
     if (plan.has("missing-library")) {
       const Path source = setting_.installation.share / "specimen/missing_library.c";
-      steps.before = {mingw_c + Words{"-shared", source, "-o", "libmissing.dll", "-Wl,--out-implib=missing.lib"}};
+      steps.before = {mingw_c() + Words{"-shared", source, "-o", "libmissing.dll", "-Wl,--out-implib=missing.lib"}};
       steps.link.emplace_back("missing.lib");
     }
-    steps.link += link_flags(plan) + Words{"-Wl,--pdb=" + linked_pdb};
+    steps.link += link_flags(plan) + Words{"-Wl,--pdb=" + linked_pdb()};
     return steps;
   }
 
@@ -86,7 +86,7 @@ class WindowsTarget final : public Target {
     const std::string linked_guid = reference->guid;
     reference->guid = digest_of(linked_guid + stamp_bytes(stamp_of(plan))).substr(0, linked_guid.size());
     set_pdb_reference(artifact.bytes, *reference);
-    artifact.symbol_bytes = read_bytes(artifact.cached.parent_path() / linked_pdb);
+    artifact.symbol_bytes = read_bytes(artifact.cached.parent_path() / linked_pdb());
     if (!plan.has("stale-symbols"))
       artifact.symbol_bytes = replace_all(std::move(artifact.symbol_bytes), linked_guid, reference->guid);
   }
@@ -98,13 +98,13 @@ class WindowsTarget final : public Target {
 
   [[nodiscard]] Path compile_adapter(const Words& arguments) const override {
     const bool is_cpp = std::ranges::any_of(arguments, [](const Path& word) { return word.extension() == ".cpp"; });
-    return compile(is_cpp ? mingw_cpp : mingw_c, arguments, setting_.subject.folder);
+    return compile(is_cpp ? mingw_cpp() : mingw_c(), arguments, setting_.subject.folder);
   }
 
   void open() override {
     const Path sources = setting_.installation.share / "wine";
-    writer_ = compile(mingw_c, {"output_writer.c"}, sources);
-    server_.emplace(wine_, setting_.cache, compile(mingw_c, {"desktop_holder.c"}, sources));
+    writer_ = compile(mingw_c(), {"output_writer.c"}, sources);
+    server_.emplace(wine_, setting_.cache, compile(mingw_c(), {"desktop_holder.c"}, sources));
   }
 
   [[nodiscard]] os::Command command_for(os::Command adapter) const override {
