@@ -49,9 +49,9 @@ static inline int swg_send(const char* bytes, size_t size) {
   return WriteFile(swg_channel, bytes, (DWORD)size, &count, NULL) && count == size;
 }
 
-static inline int swg_read_byte(char* byte) {
+static inline int swg_read_byte(char* next) {
   DWORD count = 0;
-  return ReadFile(swg_channel, byte, 1, &count, NULL) && count == 1;
+  return ReadFile(swg_channel, next, 1, &count, NULL) && count == 1;
 }
 
 static inline DWORD WINAPI swg_listen(void* unused) {
@@ -73,12 +73,12 @@ static inline int swg_has_request_within(int milliseconds) {
   return WaitForSingleObject(swg_listener.answered, (DWORD)milliseconds) != WAIT_TIMEOUT;
 }
 
-static inline int swg_receive(char* byte) {
-  if (!swg_listener.is_asked) return swg_read_byte(byte);
+static inline int swg_receive(char* next) {
+  if (!swg_listener.is_asked) return swg_read_byte(next);
   WaitForSingleObject(swg_listener.answered, INFINITE);
   ResetEvent(swg_listener.answered);
   swg_listener.is_asked = 0;
-  *byte = swg_listener.byte;
+  *next = swg_listener.byte;
   return swg_listener.has_byte;
 }
 
