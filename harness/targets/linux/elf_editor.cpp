@@ -113,12 +113,14 @@ std::string ElfEditor::search_path() const {
   return std::string(dynamic_text(std::max(dynamic_value(DT_RUNPATH), dynamic_value(DT_RPATH))));
 }
 
-// Most linkers leave spare entries. lld leaves none, but the count of relative relocations is only a hint.
+// Most linkers leave spare entries. lld leaves none, but the count of relative relocations is only a hint. Zig's own
+// linker has neither, but writes both kinds of hash table, of which the loader reads only the GNU one.
 bool ElfEditor::add_dynamic_entry(std::int64_t tag, std::uint64_t value) {
   const auto entries = dynamic_entries();
   const auto tag_of = [](const Placed<Elf64_Dyn>& entry) { return entry.value.d_tag; };
   auto slot = std::ranges::find(entries, DT_NULL, tag_of);
   if (entries.end() - slot < 2) slot = std::ranges::find(entries, DT_RELACOUNT, tag_of);
+  if (slot == entries.end() && dynamic_value(DT_GNU_HASH) != 0) slot = std::ranges::find(entries, DT_HASH, tag_of);
   if (slot == entries.end()) return false;
   write<Elf64_Dyn>({slot->offset, {.d_tag = tag, .d_un = {value}}});
   return true;
@@ -164,6 +166,14 @@ bool ElfEditor::add_unresolved_import() {
   for (auto symbol : dynamic_symbols()) {
     if (symbol.value.st_shndx != SHN_UNDEF || dynamic_text(symbol.value.st_name) != "__gmon_start__") continue;
     symbol.value.st_info = ELF64_ST_INFO(STB_GLOBAL, STT_NOTYPE);
+    write(symbol);
+    return true;
+  }
+  // Zig's libraries lack it, but bind all imports at the load. So the one that each has loses its first letter.
+  if ((dynamic_value(DT_FLAGS_1) & DF_1_NOW) == 0) return false;
+  for (auto symbol : dynamic_symbols()) {
+    if (symbol.value.st_shndx != SHN_UNDEF || dynamic_text(symbol.value.st_name) != "getauxval") continue;
+    ++symbol.value.st_name;
     write(symbol);
     return true;
   }

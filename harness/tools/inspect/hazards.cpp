@@ -42,7 +42,7 @@ class HazardCheck {
         if (!hazard.needs_static_buffer || uses_static_buffer(site)) report(hazard, site);
       }
       const bool is_imported = module_.file.facts().imports.contains(call);
-      if (is_imported && sites.empty() && !is_boilerplate && !hazard.needs_static_buffer) {
+      if (is_imported && sites.empty() && !is_boilerplate && !is_zigs_own(call) && !hazard.needs_static_buffer) {
         warn(hazard.rule, readable_name(call), {}, concat("the module calls ", readable_name(call), ": ", hazard.risk),
              hazard.cure);
       }
@@ -79,6 +79,12 @@ class HazardCheck {
                                                 .cure = std::string(cure),
                                                 .library = library,
                                                 .cause = library.empty() ? concat(rule, "s") : "library-code"});
+  }
+
+  // Zig's standard library has this call in each debug build, to take its handler of crashes back.
+  [[nodiscard]] bool is_zigs_own(std::string_view call) const {
+    return call == "sigaction" &&
+           std::ranges::count(module_.debug.symbols(), "posix.sigaction", &DefinedSymbol::name) > 0;
   }
 
   // Whether the library that defines an import may stay loaded.
@@ -191,6 +197,11 @@ std::span<const Hazard> hazards() {
        .cure = "call pthread_key_delete before the unload"},
       {.rule = "thread",
        .calls = calls_with(ThreadEffect::starts_thread),
+       .deed = "starts a thread",
+       .risk = "one that still runs at the unload crashes",
+       .cure = "join it before the unload, or use the host's threads"},
+      {.rule = "thread",
+       .calls = {"os.linux.clone", "os.linux.x86_64.clone"},  // Zig's, where it is not linked with the C library.
        .deed = "starts a thread",
        .risk = "one that still runs at the unload crashes",
        .cure = "join it before the unload, or use the host's threads"},

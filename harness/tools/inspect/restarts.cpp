@@ -7,8 +7,9 @@
 namespace swapgate::harness {
 namespace {
 
+// One with no symptom comes with any reload, and is no change to declare.
 bool needs_restart(const reports::Finding& finding) {
-  return finding.severity == reports::Severity::error &&
+  return finding.severity == reports::Severity::error && !finding.symptom.empty() &&
          is_among(finding.rule, "layout signature overwritten-state moved-statics memory-limits");
 }
 

@@ -40,6 +40,12 @@ bool is_zig_variable(const Inspected& module, const DefinedSymbol& variable, con
          });
 }
 
+// By its name, for one that an optimiser has taken apart, and so out of the debug info.
+bool is_zig_runtime_static(std::string_view name) {
+  return name.starts_with("debug.") || name.starts_with("Progress.") || name.starts_with("Thread.") ||
+         name.starts_with("os.linux.");
+}
+
 // The rest of the standard library's statics serve its stack traces and its progress bar, and start afresh unharmed.
 bool is_zig_allocator(const DefinedSymbol& variable, const Entry& declaration) {
   return declaration.is_zig() && variable.name.starts_with("heap.") && contains(variable.name, "Allocator.") &&
@@ -120,6 +126,7 @@ class StaticsCheck {
     const Entry declaration = module_.debug.declaration_of(variable);
     const reports::SourceLine source = declaration.declared_at();
     const std::string& library = inspection_.authors.library_of(source.file);
+    if (!declaration && module_.debug.has_entries() && is_zig_runtime_static(variable.name)) return;
     if (declaration.is_zig() && !is_zig_variable(module_, variable, declaration)) return;
     // A constant with a constructor is writable in the file, but comes out the same after each load.
     if (declaration.is_constant() || (library == standard_library && !is_zig_allocator(variable, declaration))) return;
@@ -195,7 +202,8 @@ bool is_own_static(const Inspected& module, const DefinedSymbol& variable) {
   const std::string name = readable_name(variable.name);
   return variable.kind != SymbolKind::function && variable.size > 0 && !is_runtime_name(name) &&
          !name.starts_with("completed.") && !name.starts_with("_GLOBAL_") && !name.starts_with('.') &&
-         !name.starts_with('$') && !contains(name, "::{constant") && !contains(name, "::__getit");
+         !name.starts_with('$') && !name.ends_with("$got") && !contains(name, "::{constant") &&
+         !contains(name, "::__getit");
 }
 
 void check_statics(const Inspection& inspection) {

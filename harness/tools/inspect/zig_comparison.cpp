@@ -8,9 +8,23 @@
 namespace swapgate::harness {
 namespace {
 
-// As std.mem.Allocator and std.Random are: an object of any type, and the functions for it.
-bool is_zig_interface(const TypeView& record) {
-  return std::ranges::any_of(record.slots(), [](const Slot& slot) { return is_among(slot.name, "vtable fillFn"); });
+// Such as std.json.Value or an allocator. It has no type of the user's in it, and its bytes are its own business.
+bool is_self_contained(const TypeView& record) {
+  const std::string_view name = record.own_name();
+  if (name.starts_with("std.heap.") && !contains(name, "MemoryPool")) return true;
+  return name.starts_with("std.") && !contains(name, "(") && !contains(name, "LinkedList");
+}
+
+// The name of the first member that is an object of any type with the functions for it, as std.mem.Allocator and
+// std.Random are. Empty if there is none.
+std::string_view zig_interface_in(const TypeView& record, int depth = 0) {
+  constexpr int depth_searched = 4;
+  if (record.shape() != Shape::record || depth == depth_searched) return {};
+  for (const Slot& slot : record.slots()) {
+    if (is_among(slot.name, "vtable fillFn")) return record.own_name();
+    if (const std::string_view inner = zig_interface_in(slot.type, depth + 1); !inner.empty()) return inner;
+  }
+  return {};
 }
 
 bool is_slice_or_optional(const TypeView& record) { return record.own_name().find_first_of("[?") == 0; }
@@ -20,9 +34,10 @@ bool is_slice_or_optional(const TypeView& record) { return record.own_name().fin
 // True if nothing is left to compare.
 bool LayoutComparison::compare_zig_record(const Pair& pair) {
   const std::string_view name = pair.after.own_name();
-  if (is_zig_interface(pair.after)) {
+  if (is_self_contained(pair.after)) {
     if (pair.before.own_name() != name || pair.before.size() != pair.after.size()) report_other_type(pair);
-    if (!is_opaque_member(pair.place)) warn_of_code(pair.place, concat("an interface (", name, ")"));
+    const std::string_view interface = zig_interface_in(pair.after);
+    if (!interface.empty() && !is_opaque_member(pair.place)) warn_of_code(pair.place, concat("tied to a ", interface));
     return true;
   }
   if (!is_slice_or_optional(pair.after)) return false;

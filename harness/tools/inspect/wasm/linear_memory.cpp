@@ -88,7 +88,9 @@ class LinearMemoryCheck {
   void add(const std::string& id, Severity severity, reports::Finding finding) const {
     finding.severity = severity;
     finding.harm = reports::Harm::wrong_result;
-    finding.symptom = digest_of(finding.message).substr(0, 10);
+    if (finding.before != finding.after) {
+      finding.symptom = digest_of(concat(finding.message, finding.before, finding.after)).substr(0, 10);
+    }
     if (finding.cure.empty()) finding.cure = own_memory_cure;
     reload_.review.add(id, std::move(finding));
   }
@@ -144,18 +146,22 @@ class LinearMemoryCheck {
 
   void check_constants() const {
     const auto constants_of = [](const Module& module) {
-      std::vector<std::pair<std::uint64_t, std::string_view>> constants;
+      std::string constants;
       for (const DataWrite& write : module.writes) {
-        if (write.name.starts_with(".rodata")) constants.emplace_back(write.range.begin, write.bytes);
+        if (write.name.starts_with(".rodata")) constants += concat(write.range.begin, " ", write.bytes);
       }
-      return constants;
+      return digest_of(constants);
     };
-    if (constants_of(reload_.old.module) == constants_of(next_)) return;
+    const std::string before = constants_of(reload_.old.module);
+    const std::string after = constants_of(next_);
+    if (before == after) return;
     // A host that copies may well leave them out, but a module for threads writes all of its data or none.
     add("memory/constants", reload_.use == MemoryUse::same ? reload_.severity : Severity::warning,
         {.rule = "moved-statics",
          .message = "the constants and literals differ, and the new code would read the old ones" + condition(),
          .name = "constants",
+         .before = before,
+         .after = after,
          .cause = "stale-constants"});
   }
 
@@ -168,6 +174,8 @@ class LinearMemoryCheck {
                            address_text(*next_.initialised_flag),
                            ", so whatever lies there decides whether the start resets all statics, or never ends"),
          .name = "initialised flag",
+         .before = before ? address_text(*before) : "",
+         .after = address_text(*next_.initialised_flag),
          .cause = "initialised-flag"});
   }
 
@@ -191,6 +199,7 @@ class LinearMemoryCheck {
       return reports::Finding{.rule = "moved-statics",
                               .severity = reload_.severity,
                               .message = concat(change, ", and so starts with bytes that are not its own", condition()),
+                              .after = address,
                               .cause = "misread-statics"};
     }
     std::set<const void*> seen;
@@ -205,6 +214,7 @@ class LinearMemoryCheck {
     return reports::Finding{.rule = "moved-statics",
                             .severity = Severity::warning,
                             .message = move + ", so a kept pointer to it leads elsewhere",
+                            .after = address,
                             .cure = "keep no pointer to a static in the state",
                             .cause = "moved-statics"};
   }
