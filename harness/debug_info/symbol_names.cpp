@@ -40,8 +40,9 @@ std::optional<std::uint64_t> zig_integer_bits(std::string_view name) {
 
 bool is_runtime_source(std::string_view file) {
   // The C libraries that are linked into a WebAssembly module.
-  for (const std::string_view part : {"/emscripten/system/", "/emscripten/cache/", "wasi-libc", "wasisdk:", "/wasi-sysroot/",
-                                      "libc-top-half/", "libc-bottom-half/"}) {
+  for (const std::string_view part :
+       {"/emscripten/system/", "/emscripten/cache/", "wasi-libc", "wasisdk:", "/wasi-sysroot/",
+        "/dlmalloc/src/malloc.c", "libc-top-half/", "libc-bottom-half/"}) {
     if (contains(file, part)) return true;
   }
   // Zig's are in the folder lib of a download, and in lib/zig of a package.

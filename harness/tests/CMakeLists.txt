@@ -45,6 +45,11 @@ if(SWAPGATE_SANITIZER STREQUAL "none" AND NOT SWAPGATE_COVERAGE)
   target_compile_definitions(engine_test PRIVATE SMALL_ENGINE="$<TARGET_FILE:small_engine>"
                                                  SMALL_GAME="$<TARGET_FILE:small_game>")
 
+  add_unit_tests(wasm_and_zig_test LABEL product LIBRARIES swapgate_harness SOURCES inspect_wasm_test.cpp zig_test.cpp)
+  list(APPEND test_programs wasm_and_zig_test)
+  add_dependencies(wasm_and_zig_test small_engine)
+  target_compile_definitions(wasm_and_zig_test PRIVATE SMALL_ENGINE="$<TARGET_FILE:small_engine>")
+
   add_test(NAME Installed.ServesAUserWhoIsNotRoot COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installed ${PROJECT_BINARY_DIR})
   set_tests_properties(Installed.ServesAUserWhoIsNotRoot PROPERTIES LABELS product COST 1000)
   foreach(example c guide rust)

@@ -161,7 +161,7 @@ TEST_F(Wasm, TheOldMemoryMustFitTheNewLimits) {
   const std::string source = "int API(tick)(void) { return 1; }";
   build_pair(source, "-Wl,--import-memory,--max-memory=131072", "-Wl,--initial-memory=262144,--max-memory=262144");
   EXPECT_EQ(compare(), 1);
-  EXPECT_THAT(output, AllOf(HasSubstr("(4 to 4 pages)"), HasSubstr("cannot be instantiated")));
+  EXPECT_THAT(output, AllOf(HasSubstr("(4 pages)"), HasSubstr("cannot be instantiated")));
   build_pair(source, imported_memory, "-Wl,--initial-memory=262144");
   EXPECT_EQ(compare(), 0);
   EXPECT_THAT(output, AllOf(HasSubstr("unless the old one has grown"), HasSubstr("[memory-limits]")));

@@ -70,7 +70,7 @@ class Reader final : public DebugReader {
   [[nodiscard]] const std::map<std::uint64_t, Die>& functions() const;
   [[nodiscard]] Entry function_at(std::uint64_t address) const;
   void add_symbols_by_address(NameTable& names) const;
-  [[nodiscard]] DefinedSymbols with_described_variables(DefinedSymbols defined) const;
+  void add_described_variables(DefinedSymbols& defined) const;
 
   Path path_;
   std::optional<ForeignFile> foreign_;
@@ -106,6 +106,11 @@ Reader::Reader(const Path& library) : path_(library), session_(::dwfl_begin(&cal
 Reader::Reader(Path library, ForeignFile foreign) : path_(std::move(library)), foreign_(std::move(foreign)) {
   if (Dwarf* dwarf = wrapper_.emplace(foreign_->file.bytes(), foreign_->sections).dwarf()) read_units(dwarf);
   note_absence();
+  try {
+    if (foreign_->has_only_function_symbols) add_described_variables(foreign_->symbols);
+  } catch (const Unreadable& error) {
+    gap_ = concat(path_.native(), ": ", error.what());
+  }
 }
 
 void Reader::note_absence() {
@@ -143,8 +148,7 @@ void Reader::read_units(Dwarf* dwarf) {
 }
 
 DefinedSymbols Reader::read_symbols() const {
-  if (foreign_)
-    return foreign_->has_only_function_symbols ? with_described_variables(foreign_->symbols) : foreign_->symbols;
+  if (foreign_) return foreign_->symbols;
   DefinedSymbols defined;
   if (image_ == nullptr) return defined;
   const int count = ::dwfl_module_getsymtab(image_);
@@ -173,6 +177,10 @@ std::set<Path> Reader::build_folders() const {
 
 // Unit by unit, because libdw's own lookup needs .debug_aranges, which Clang leaves out.
 std::vector<reports::SourceLine> Reader::lines_at(std::uint64_t address) const {
+  // A WebAssembly function starts with its locals, which may have no line.
+  if (foreign_ && foreign_->has_only_function_symbols && functions().contains(address)) {
+    return {function_at(address).declared_at()};
+  }
   for (const auto& [unit, entries] : code_units_) {
     if (::dwarf_haspc(unit.raw(), address) <= 0) continue;
     Dwarf_Line* line = ::dwarf_getsrc_die(unit.raw(), address);
@@ -196,7 +204,7 @@ const Variables& Reader::variables() const {
   return *variables_;
 }
 
-DefinedSymbols Reader::with_described_variables(DefinedSymbols defined) const {
+void Reader::add_described_variables(DefinedSymbols& defined) const {
   // A linker gives what it has dropped one of the last addresses, or in older versions the first.
   const std::uint64_t dropped = (pointer_bytes() == 4 ? UINT32_MAX : UINT64_MAX) - 1;
   const auto add = [&](const std::map<std::uint64_t, Die>& places, SymbolKind kind, std::vector<DefinedSymbol>& list) {
@@ -212,7 +220,6 @@ DefinedSymbols Reader::with_described_variables(DefinedSymbols defined) const {
   add(variables().by_address, SymbolKind::variable, defined.at_addresses);
   add(variables().by_thread_offset, SymbolKind::thread_variable, defined.thread_variables);
   defined.is_stripped = units_.empty();
-  return defined;
 }
 
 Entry Reader::declaration_of(const DefinedSymbol& variable) const {

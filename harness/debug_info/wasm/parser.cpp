@@ -9,6 +9,7 @@
 #include <wabt/binary-reader-nop.h>
 
 #include <array>
+#include <set>
 #include <span>
 
 #include "image/file_flaws.hpp"
@@ -52,6 +53,16 @@ class ModuleBuilder final : public wabt::BinaryReaderNop {
  public:
   Module module;
   std::string flaw;  // The first outside the instructions.
+
+  // The linker may export a wrapper, which calls constructors and destructors around the function itself.
+  void unwrap_exports() {
+    for (const auto& [index, callee] : calls_of_exports_) {
+      Item& wrapper = module.items.at({Kind::function, index});
+      const Item* wrapped = module.item(Kind::function, callee);
+      if (wrapped == nullptr || wrapped->name.starts_with("__wasm_call_")) continue;
+      if (contains(wrapper.name, ".command_export")) wrapper.code = wrapped->code;
+    }
+  }
 
   bool OnError(const wabt::Error& error) override {
     const bool is_in_a_body = section_ == wabt::BinarySection::Code && function_.has_value();
@@ -136,6 +147,7 @@ class ModuleBuilder final : public wabt::BinaryReaderNop {
     const auto item = module.items.find({static_cast<Kind>(kind), index});  // Both follow the format's numbers.
     if (item == module.items.end()) return wabt::Result::Error;
     module.exports.emplace(name, item->first);
+    if (item->second.kind == Kind::function) exported_functions_.insert(index);
     if (item->second.name.empty()) item->second.name = name;
     return go_on;
   }
@@ -189,6 +201,11 @@ class ModuleBuilder final : public wabt::BinaryReaderNop {
     const auto [earlier, left, right] = operands_;
     const bool is_sum = left && right && (opcode == wabt::Opcode::I32Add || opcode == wabt::Opcode::I64Add);
     operands_ = {std::nullopt, earlier, is_sum ? std::optional(*left + *right) : std::nullopt};
+    return go_on;
+  }
+
+  wabt::Result OnCallExpr(Index callee) override {
+    if (function_ && exported_functions_.contains(*function_)) calls_of_exports_.emplace_back(*function_, callee);
     return go_on;
   }
 
@@ -288,6 +305,8 @@ class ModuleBuilder final : public wabt::BinaryReaderNop {
   std::size_t section_end_ = 0;
   std::map<Index, std::string> signatures_;
   std::optional<Index> function_;
+  std::set<Index> exported_functions_;
+  std::vector<std::pair<Index, Index>> calls_of_exports_;
   // The top of the stack, as far as offsets and the linker's start function need it. Nothing stands for no constant.
   std::array<std::optional<std::uint64_t>, 3> operands_;
   bool is_active_ = false;  // Of the segment that is being read.
@@ -345,6 +364,7 @@ tl::expected<Module, Obstacle> parse(std::string_view bytes) {
                                    .cure = "link it again, without garbage-collected types or 64-bit tables"});
   }
   if (builder.module.imports.contains("env.__linear_memory")) return no_module("it is an object file", "link it");
+  builder.unwrap_exports();
   return std::move(builder.module);
 }
 

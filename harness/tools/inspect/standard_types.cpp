@@ -16,6 +16,9 @@ StandardTemplate standard_template(std::string_view name) {
   if (is_among(name, "array pair complex atomic __atomic_base __atomic_float tuple _Tuple_impl _Head_base")) {
     return {.role = aggregate};
   }
+  if (is_among(name, "__cxx_atomic_impl __cxx_atomic_base_impl __tuple_impl __tuple_leaf")) {  // libc++'s.
+    return {.role = aggregate};
+  }
   if (is_among(name, "allocator default_delete char_traits less greater hash equal_to")) return {.role = policy};
   if (name == "list") return {.holding = Holding::block, .node_header = 16};
   if (name == "forward_list") return {.holding = Holding::block, .node_header = 8};

@@ -44,7 +44,10 @@ bool LayoutComparison::compare_zig_record(const Pair& pair) {
   Pair inner = pair;
   if (name.ends_with("]const u8")) {
     warn_of_literal(pair.place, concat("a ", name));
-    inner.place.role = std::max(pair.place.role, Role::storage);  // It is text, and hides no objects.
+  }
+  // Text hides no objects. LLVM's back end drops the const, but in a map such a slice is hardly anything else.
+  if (name.ends_with("]const u8") || (name == "[]u8" && steps_[pair.place.step].text == "[]")) {
+    inner.place.role = std::max(pair.place.role, Role::storage);
   }
   // Many members share one such type, and each has its own say about what is behind it.
   compare_members(inner, true);

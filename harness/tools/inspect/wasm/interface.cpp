@@ -16,8 +16,9 @@ std::string amount_of(const Item& item, std::uint64_t count) {
 
 std::string with_limits(const Item& item) {
   const Limits& limits = item.limits;
-  const std::string size = limits.maximum ? concat(limits.initial, " to ", amount_of(item, *limits.maximum))
-                                          : amount_of(item, limits.initial) + " or more";
+  std::string size = amount_of(item, limits.maximum.value_or(limits.initial));
+  if (!limits.maximum) size += " or more";
+  if (limits.maximum > limits.initial) size.insert(0, concat(limits.initial, " to "));
   return concat(item.is_imported ? "an imported " : "its own ", item.type, " (", size, ")");
 }
 

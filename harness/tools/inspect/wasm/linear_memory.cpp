@@ -231,6 +231,7 @@ class LinearMemoryCheck {
       if (!finding) continue;
       finding->name = name;
       finding->library = reload_.authors.library_of(now.declaration);
+      if (finding->library == standard_library && finding->cause == "moved-statics") continue;  // Nobody points there.
       if (finding->library.empty()) finding->source = now.declaration.declared_at();
       found.push_back(std::move(*finding));
     }
