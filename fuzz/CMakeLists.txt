@@ -34,6 +34,7 @@ target_compile_definitions(fuzz_inspect PRIVATE TYPED_MODULE="$<TARGET_FILE:type
 add_dependencies(fuzz_inspect typed_module)
 add_fuzzer(manifest LIBRARIES puppet SEEDS ${corpus}/manifest)
 add_fuzzer(migration LIBRARIES swapgate::runtime SEEDS ${corpus}/migration)
+add_fuzzer(pe LIBRARIES puppet SEEDS ${corpus}/pe)
 add_fuzzer(project LIBRARIES swapgate_harness SEEDS ${corpus}/project)
 add_fuzzer(protocol LIBRARIES swapgate_harness SEEDS ${corpus}/protocol)
 add_fuzzer(scenario LIBRARIES swapgate_harness SEEDS ${PROJECT_SOURCE_DIR}/abi_fixtures/scenarios ${corpus}/scenario)

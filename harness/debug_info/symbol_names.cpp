@@ -8,6 +8,7 @@
 #include <libiberty/demangle.h>
 
 #include "debug_info/coff/windows_names.hpp"
+#include "debug_info/zig_names.hpp"
 #include "system/text.hpp"
 
 namespace swapgate::harness {
@@ -51,15 +52,9 @@ bool is_runtime_source(std::string_view file) {
         "/dlmalloc/src/malloc.c", "libc-top-half/", "libc-bottom-half/"}) {
     if (contains(file, part)) return true;
   }
-  // Zig's are in the folder lib of a download, and in lib/zig of a package.
-  for (const std::string_view part : {"/std/", "/compiler_rt", "/ubsan_rt.zig", "/c.zig"}) {
-    const bool is_zigs =
-        contains(file, concat("/lib/zig", part)) || (part != "/c.zig" && contains(file, concat("/lib", part)));
-    if (is_zigs && file.ends_with(".zig")) return true;
-  }
   return file.empty() || file.starts_with("/usr/include/") || contains(file, "/include/c++/") ||
          file.starts_with("/rustc/") || contains(file, "/rustc-") || contains(file, "/rustlib/") ||
-         coff::is_windows_toolchain_source(file);
+         zig::is_toolchain_source(file) || coff::is_windows_toolchain_source(file);
 }
 
 }  // namespace swapgate::harness

@@ -50,6 +50,9 @@ if(SWAPGATE_SANITIZER STREQUAL "none" AND NOT SWAPGATE_COVERAGE)
   add_dependencies(wasm_and_zig_test small_engine)
   target_compile_definitions(wasm_and_zig_test PRIVATE SMALL_ENGINE="$<TARGET_FILE:small_engine>")
 
+  add_unit_tests(dll_test LABEL product LIBRARIES swapgate_harness SOURCES dll_layout_test.cpp dll_loading_test.cpp)
+  list(APPEND test_programs dll_test)
+
   add_test(NAME Installed.ServesAUserWhoIsNotRoot COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installed ${PROJECT_BINARY_DIR})
   set_tests_properties(Installed.ServesAUserWhoIsNotRoot PROPERTIES LABELS product COST 1000)
   foreach(example c guide rust)

@@ -1,35 +1,11 @@
 // Two builds of a library, compared by their debug info.
-#include "tools/inspect/parts.hpp"
-#include "workshop.hpp"
+#include "named_layouts.hpp"
 
 namespace swapgate::harness {
 namespace {
 
-using reports::ExitCode;
-
-class Layout : public Workshop {
+class Layout : public NamedLayouts {
  protected:
-  // Every type whose name says what is expected of it.
-  void expect_verdicts(const std::string& source, std::size_t least) {
-    std::set<std::string> names;
-    for (const std::string& word : split(source, " (){}<>,:;*\n")) {
-      if ((word.starts_with("Same") && word.size() > 4) || (word.starts_with("Changed") && word.size() > 7))
-        names.insert(word);
-    }
-    EXPECT_GE(names.size(), least);
-    const LibraryFile old_file(scratch / "old.so");
-    const LibraryFile new_file(scratch / "new.so");
-    const DebugInfo old_debug(old_file.path());
-    const DebugInfo new_debug(new_file.path());
-    const Authorship authors(new_debug, {});
-    for (const std::string& name : names) {
-      Review review(name, {});
-      check_types({old_file, old_debug}, {new_file, new_debug}, {.states = {name}}, authors, review);
-      EXPECT_EQ(reports::exit_code(review.results()), name.starts_with("Same") ? ExitCode::pass : ExitCode::finding)
-          << reports::to_diagnostics(review.results(), false);
-    }
-  }
-
   int compare(std::string_view before, std::string_view after, const std::string& options = "",
               const char* ending = ".c") {
     build(concat("old", ending), before);

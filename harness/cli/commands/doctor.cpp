@@ -47,6 +47,8 @@ constexpr auto needs = std::to_array<Need>({
     {"gdb", "gdb --version", "apt-get install gdb", "--gdb"},
     {"ptrace of its own children", "test \"$(cat /proc/sys/kernel/yama/ptrace_scope || echo 0)\" -le 1",
      "sysctl kernel.yama.ptrace_scope=1", "trace and --gdb"},
+    {"the reader of PDB files", R"(test -x "$1/libexec/swapgate/swapgate-pdb")",
+     "apt-get install llvm-19-dev, and build again", "inspect with a PDB"},
     {"git", "git --version", "apt-get install git", "report record without --commit"},
 });
 

@@ -43,11 +43,26 @@ std::string undecorated(std::string_view symbol) {
 
 bool is_windows_toolchain_source(std::string_view file) {
   // Where the headers are installed, also by xwin, MSYS2 and Zig; and where the libraries were built.
-  static constexpr auto folders = std::to_array<std::string_view>(
-      {"/vc/tools/msvc/", "/windows kits/", "/xwin/", "/.xwin-cache/", "/x86_64-w64-mingw32/include/",
-       "/mingw-w64/include/", "/any-windows-any/", "/libc/mingw/", "/vctools/", "/windowssdkinc/", "/minkernel/",
-       "/onecore/", "/onecoreuap/", "/mingw-w64-crt/", "/mingw-w64-headers/", "/mingw-w64-libraries/", "/libgcc/",
-       "/libstdc++-v3/"});
+  static constexpr auto folders = std::to_array<std::string_view>({"/vc/tools/msvc/",
+                                                                   "/windows kits/",
+                                                                   "/xwin/",
+                                                                   "/.xwin-cache/",
+                                                                   "/x86_64-w64-mingw32/include/",
+                                                                   "/mingw-w64/include/",
+                                                                   "/any-windows-any/",
+                                                                   "/libc/mingw/",
+                                                                   "/vctools/",
+                                                                   "/predefined c++ ",
+                                                                   "/src/tools/devdiv/",
+                                                                   "/windowssdkinc/",
+                                                                   "/minkernel/",
+                                                                   "/onecore/",
+                                                                   "/onecoreuap/",
+                                                                   "/mingw-w64-crt/",
+                                                                   "/mingw-w64-headers/",
+                                                                   "/mingw-w64-libraries/",
+                                                                   "/libgcc/",
+                                                                   "/libstdc++-v3/"});
   const std::string path = "/" + lower_case(file);
   return std::ranges::any_of(folders, [&](std::string_view folder) { return contains(path, folder); });
 }

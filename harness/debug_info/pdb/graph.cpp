@@ -40,9 +40,10 @@ std::string_view Graph::name_of(const Entry& entry) const {
 
 // A member has the line of its record, and a variable only a file.
 reports::SourceLine Graph::declared_at(const Entry& entry) const {
-  if (const TypeRow* type = type_around(entry)) return source_line_at(tables_.text(type->file), type->facts.line);
-  const std::string_view file = tables_.text(row_in(tables_.symbols, entry)->file);
-  return {.file = file.empty() ? "" : source_line_at(file, 1).file};
+  const TypeRow* type = type_around(entry);
+  const std::string_view file = tables_.text(type != nullptr ? type->file : row_in(tables_.symbols, entry)->file);
+  if (file.empty()) return {};
+  return {.file = source_line_at(file, 1).file, .line = line_of(entry).value_or(0)};
 }
 
 std::optional<std::uint64_t> Graph::line_of(const Entry& entry) const {

@@ -8,11 +8,15 @@ namespace swapgate::harness::pdb {
 // The graph of types over the tables of a PDB. An entry points to a row of a type, of a part or of a symbol.
 class Graph final : public GraphReader {
  public:
-  explicit Graph(const Tables& tables) : tables_(tables) {}
+  // The language is a reader's, so Zig's types have a second one, which the first is given.
+  Graph(const Tables& tables, const Graph* zig) : tables_(tables), zig_(zig) {}
 
   template <class Row>
   [[nodiscard]] Entry entry_of(const Row& row) const {
-    return {.reader = this, .record = const_cast<Row*>(&row)};
+    Entry entry{.reader = this, .record = const_cast<Row*>(&row)};
+    const TypeRow* type = type_around(entry);
+    if (type != nullptr && type->facts.is_zig && zig_ != nullptr) entry.reader = zig_;
+    return entry;
   }
   [[nodiscard]] TypeView view_of(TypeId type) const;
 
@@ -20,6 +24,7 @@ class Graph final : public GraphReader {
   [[nodiscard]] reports::SourceLine declared_at(const Entry& entry) const override;
   [[nodiscard]] std::optional<std::uint64_t> line_of(const Entry& entry) const override;
   [[nodiscard]] bool is_rust(const Entry& entry) const override;
+  [[nodiscard]] bool is_zig() const override { return zig_ == nullptr; }
   [[nodiscard]] TypeView type_of(const Entry& entry) const override;
   [[nodiscard]] bool is_constant(const Entry& entry) const override;
   [[nodiscard]] bool has_types(const Entry& entry) const override { return type_of(entry).entry.record != nullptr; }
@@ -49,6 +54,7 @@ class Graph final : public GraphReader {
   [[nodiscard]] const TypeFacts& facts_of(const TypeView& type) const { return row_of(type).facts; }
 
   const Tables& tables_;
+  const Graph* zig_;
 };
 
 }  // namespace swapgate::harness::pdb

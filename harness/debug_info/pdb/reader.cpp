@@ -29,6 +29,8 @@ bool may_have_symbol(std::string_view name, std::string_view symbol) {
   return own.starts_with("operator") || contains(symbol, own.substr(0, own.find('<')));
 }
 
+bool is_described(const SymbolRow* symbol) { return symbol->facts.role != SymbolRole::linker_name; }
+
 class PdbReader final : public DebugReader {
  public:
   PdbReader(coff::LoadedImage image, Tables tables) : image_(std::move(image)), tables_(std::move(tables)) {
@@ -57,7 +59,8 @@ class PdbReader final : public DebugReader {
 
   coff::LoadedImage image_;
   Tables tables_;
-  Graph graph_{tables_};
+  Graph zig_graph_{tables_, nullptr};
+  Graph graph_{tables_, &zig_graph_};
   std::vector<const SymbolRow*> by_address_;
   std::string no_gap_;
 };
@@ -72,7 +75,6 @@ DefinedSymbols PdbReader::read_symbols() const {
                          .size = facts.size,
                          .kind = image_.kind_at(base() + facts.address),
                          .is_global = facts.is_global};
-    const auto is_described = [](const SymbolRow* each) { return each->facts.role != SymbolRole::linker_name; };
     if (facts.role == SymbolRole::thread_variable) {
       symbol.kind = SymbolKind::thread_variable;
       defined.thread_variables.push_back(symbol);
@@ -111,6 +113,7 @@ void PdbReader::add_type(NameTable& names, const TypeRow& type) const {
   ScopedName& name = scoped_name(names, tables_.text(type.name));
   const Entry entry = graph_.entry_of(type);
   names.set_name(entry, name);
+  name.is_standard |= type.facts.is_standard;
   if (!type.facts.is_only_declared) name.definitions.push_back(entry);
   if (name.is_standard) return;
   if (type.facts.is_only_declared) name.declarations.push_back(entry);
@@ -123,12 +126,13 @@ void PdbReader::add_type(NameTable& names, const TypeRow& type) const {
 // The linker folds functions that have the same code, whatever their types, so the address alone does not tell. It must
 // do for an export that a .def file has renamed.
 Entry PdbReader::definition_of(std::string_view symbol, std::uint64_t address) const {
-  if (symbols_at(address).empty()) address = coff::past_jump(image_.file.bytes(), image_.facts, address);
+  if (std::ranges::none_of(symbols_at(address), is_described))
+    address = coff::past_jump(image_.file.bytes(), image_.facts, address);
   Entry at_that_address;
   bool is_renamed = true;
   for (const SymbolRow* each : symbols_at(address)) {
     const std::string_view name = tables_.text(each->name);
-    if (each->facts.role == SymbolRole::linker_name) {
+    if (!is_described(each)) {
       is_renamed &= name != symbol;
       continue;
     }

@@ -44,6 +44,8 @@ struct TypeFacts {
   bool points_to_constant = false;
   bool has_vtable = false;
   bool is_rust = false;
+  bool is_zig = false;
+  bool is_standard = false;  // Of Zig, whose names have no scopes to tell by.
 };
 
 struct TypeRow {

@@ -12,6 +12,11 @@ constexpr std::size_t sites_limit = 200;
 
 }  // namespace
 
+bool initializes_variables(std::string_view function) {
+  return function.starts_with("_GLOBAL__") || contains(function, "__static_initialization_and_destruction") ||
+         function.starts_with("__cxx_global_") || contains(function, "`dynamic initializer for ");
+}
+
 CodeMap::CodeMap(const Inspected& module) : module_(module), is_windows_(module.debug.format() == ImageFormat::pe) {
   for (const auto& [name, symbol] : module.file.facts().exports) {
     for (const std::uint64_t slot : symbol.slots) slot_targets_[slot] = symbol.address;
@@ -53,8 +58,8 @@ void CodeMap::add_windows_stubs(std::set<std::uint64_t>& targets) const {
 
 // A DLL has much of its runtime linked in, whose own calls are no concern of the user's.
 bool CodeMap::is_passed_through(const std::vector<reports::SourceLine>& lines) const {
-  return !is_windows_ ||
-         (!lines.empty() && (contains(lines.back().file, "/include/") || lines.back().file.ends_with(".rs")));
+  if (!is_windows_) return true;
+  return !lines.empty() && (contains(lines.back().file, "/include/") || lines.back().file.ends_with(".rs"));
 }
 
 std::string_view CodeMap::code_of(const DefinedSymbol& function) const {
@@ -134,7 +139,7 @@ std::vector<Site> CodeMap::own_calls_of(std::string_view symbol, int depth) cons
                       .source = *own,
                       .symbol = function,
                       .first_argument = first_argument_at(*function, site)});
-      } else if (lines.empty() && !is_windows_ && !is_runtime_name(name)) {
+      } else if (lines.empty() && (is_windows_ ? initializes_variables(name) || name.starts_with("TLS init") : !is_runtime_name(name))) {
         found.insert({.function = name, .symbol = function});
       } else if (is_passed_through(lines) && climbed.insert(function).second) {
         std::ranges::copy(calls_of(function->name, function->address), std::back_inserter(sites));

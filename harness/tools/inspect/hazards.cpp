@@ -13,12 +13,6 @@
 namespace swapgate::harness {
 namespace {
 
-// What a compiler wraps the constructors of one source file in.
-bool initializes_variables(std::string_view function) {
-  return function.starts_with("_GLOBAL__") || contains(function, "__static_initialization_and_destruction") ||
-         function.starts_with("__cxx_global_") || contains(function, "`dynamic initializer for ");
-}
-
 // Warns of each hazardous call and static constructor, at the line that the user wrote.
 class HazardCheck {
  public:

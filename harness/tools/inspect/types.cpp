@@ -22,7 +22,7 @@ bool is_interface(std::string_view name, const DynamicSymbol& symbol) {
   if (is_mangled(name) && symbol.binding != SymbolBinding::strong) return false;  // A copy of something inline.
   const bool is_generated = name == symbol.version.name || name == "_init" || name == "_fini" ||
                             name.starts_with("__") || name.starts_with("_ZT") || name.starts_with("_ZG") ||
-                            name.starts_with("??_7") || name.starts_with("??_8");
+                            name.starts_with("??_7") || name.starts_with("??_8") || name.starts_with("_tls_");
   return symbol.version.is_default && !is_generated;
 }
 

@@ -6,6 +6,7 @@
 
 #include "debug_info/debug_info.hpp"
 #include "debug_info/dwarf/zig/file_table.hpp"
+#include "debug_info/zig_names.hpp"
 #include "system/text.hpp"
 
 namespace swapgate::harness::dwarf::zig {
@@ -19,22 +20,8 @@ bool is_type_tag(int tag) {
          tag == DW_TAG_base_type || tag == DW_TAG_pointer_type || tag == DW_TAG_array_type;
 }
 
-// As are "[]u8", "?game.Enemy", "error{Full}!u32" and "struct { u8, f32 }".
-bool is_made_by_the_language(const Die& type, std::string_view name) {
-  if (type.tag() == DW_TAG_base_type && !contains(name, ".")) return true;
-  return name.find_first_of("[?*@") == 0 || name.starts_with("error{") || name.starts_with("anyerror") ||
-         name.starts_with("struct {");
-}
-
-// The compiler numbers what has no name, across the whole module: "State__struct_231", "sort__anon_77".
-std::string without_serial_numbers(std::string name) {
-  for (const std::string_view mark : {"__struct_", "__union_", "__enum_", "__opaque_", "__anon_"}) {
-    for (std::size_t at = name.find(mark); at != std::string::npos; at = name.find(mark, at + 1)) {
-      const std::size_t underscore = at + mark.size() - 1;
-      name.erase(underscore, name.find_first_not_of("0123456789", underscore + 1) - underscore);
-    }
-  }
-  return name;
+bool is_built_in(const Die& type, std::string_view name) {
+  return (type.tag() == DW_TAG_base_type && !contains(name, ".")) || harness::zig::is_made_by_the_language(name);
 }
 
 }  // namespace
@@ -77,14 +64,14 @@ std::string Declarations::full_name_of(const Die& type) {
 const std::string& Declarations::shown_name_of(const Die& type) const {
   const auto [known, is_new] = shown_names_.try_emplace(type.raw()->addr);
   if (is_new && !type.name().empty()) {
-    const std::string name = without_serial_numbers(full_name_of(type));
-    known->second = is_standard(type) && !is_made_by_the_language(type, name) ? "std." + name : name;
+    const std::string name = harness::zig::without_serial_numbers(full_name_of(type));
+    known->second = is_standard(type) && !is_built_in(type, name) ? "std." + name : name;
   }
   return known->second;
 }
 
 bool Declarations::is_standard(const Die& type) const {
-  if (is_made_by_the_language(type, type.name())) return true;
+  if (is_built_in(type, type.name())) return true;
   const Path& file = file_of(type);
   return !file.empty() && is_runtime_source(file.native());
 }
@@ -99,7 +86,7 @@ const Path& Declarations::file_of(const Die& entry) const {
     if (table != file_tables_.end() && index < table->second.size()) known->second = table->second[index];
     holder = holder.own_link(parent_attribute);
   }
-  if (known->second.empty() && is_type_tag(entry.tag()) && !is_made_by_the_language(entry, entry.name())) {
+  if (known->second.empty() && is_type_tag(entry.tag()) && !is_built_in(entry, entry.name())) {
     known->second = sources_.file_of_type(entry.name());
   }
   return known->second;

@@ -4,10 +4,14 @@
 
 #include <algorithm>
 
+#include "debug_info/zig_names.hpp"
 #include "system/text.hpp"
 
 namespace swapgate::harness::dwarf::zig {
 namespace {
+
+using harness::zig::arguments_in;
+using harness::zig::is_instance_of;
 
 constexpr int size_chain_limit = 1000;
 
@@ -33,31 +37,6 @@ std::uint64_t bits_of(const TypeView& type) {
   const bool has_integer = type.shape() == Shape::record || type.shape() == Shape::enumeration;
   const std::string_view name = has_integer ? type_held_by(die).entry.name() : die.name();
   return name == "bool" ? 1 : zig_integer_bits(name).value_or(8 * type.size().value_or(0));
-}
-
-// The arguments in "f(a,g(b,c))", if the name ends with them.
-std::vector<std::string> arguments_in(std::string_view name) {
-  std::vector<std::string> arguments(1);
-  int depth = 0;
-  for (const char letter : name.substr(name.find('(') + 1)) {
-    if (letter == '(' || letter == '{') ++depth;
-    if (letter == ')' || letter == '}') --depth;
-    if (depth < 0) break;
-    if (depth == 0 && letter == ',') {
-      arguments.emplace_back();
-    } else {
-      arguments.back() += letter;
-    }
-  }
-  return arguments;
-}
-
-// "f(a)" is an instance of f, and "f(a).Node(b)" is not.
-bool is_instance_of(std::string_view name, std::string_view generic) {
-  if (!name.starts_with(generic) || !name.substr(generic.size()).starts_with('(')) return false;
-  std::size_t length = generic.size() + 1;
-  for (const std::string& argument : arguments_in(name)) length += argument.size() + 1;
-  return length == name.size();
 }
 
 const Slot* slot_named(const std::vector<Slot>& slots, std::string_view name) {

@@ -15,7 +15,7 @@ separate_arguments(llvm_libraries UNIX_COMMAND "${llvm_libraries}")
 find_library(ZSTD NAMES zstd libzstd.so.1 REQUIRED)
 
 add_executable(swapgate-pdb built_in_types.cpp classes.cpp definitions.cpp main.cpp program.cpp read_symbols.cpp
-                            read_types.cpp template_arguments.cpp write_tables.cpp)
+                            read_types.cpp template_arguments.cpp write_tables.cpp zig_types.cpp ../../zig_names.cpp)
 use_layers(swapgate-pdb debug_info)
 target_include_directories(swapgate-pdb PRIVATE $<TARGET_PROPERTY:swapgate_reports,INTERFACE_INCLUDE_DIRECTORIES>)
 target_include_directories(swapgate-pdb SYSTEM PRIVATE ${llvm_headers})

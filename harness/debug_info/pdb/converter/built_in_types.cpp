@@ -17,7 +17,7 @@ struct BuiltIn {
   std::string_view name;
   std::uint64_t size;
   Encoding encoding;
-  std::array<std::string_view, 3> other_names;  // Microsoft's and Rust's.
+  std::array<std::string_view, 3> other_names;  // Microsoft's, and those of Rust and Zig.
 };
 
 constexpr auto built_ins = std::to_array<BuiltIn>({
@@ -70,6 +70,7 @@ std::vector<Type> built_in_types() {
   std::vector<Type> types(first_described_index);
   types[void_index].stands_for = no_type;
   types[pointer_mode + void_index] = pointer_to_built_in(no_type);
+  types[pointer_mode] = pointer_to_built_in(no_type);
   types[null_pointer_index] = {{.size = 8, .is_known = true}, "decltype(nullptr)"};
   for (const BuiltIn& each : built_ins) {
     types[each.index] = {{.size = each.size, .shape = Shape::number, .encoding = each.encoding, .is_known = true},

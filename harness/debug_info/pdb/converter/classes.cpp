@@ -45,7 +45,8 @@ class ClassCompleter {
 
  private:
   [[nodiscard]] TypeId element_of(TypeId id) const {
-    for (int depth = 0; depth < class_depth_limit && program_[id].shape == Shape::array; ++depth) id = program_[id].inner;
+    for (int depth = 0; depth < class_depth_limit && program_[id].shape == Shape::array; ++depth)
+      id = program_[id].inner;
     return program_.plain(id);
   }
 
@@ -79,7 +80,8 @@ class ClassCompleter {
     const std::vector<Part>& parameters = program_[method.type].parts;
     if (parameters.size() != 2) return false;
     const Type& reference = program_[parameters.back().type];
-    return reference.shape == Shape::pointer && !reference.is_plain_pointer && program_[reference.inner].name == type.name;
+    return reference.shape == Shape::pointer && !reference.is_plain_pointer &&
+           program_[reference.inner].name == type.name;
   }
 
   // A PDB does not mark a function as defaulted. But it marks a class that has only trivial ones.
@@ -99,7 +101,7 @@ class ClassCompleter {
   // Microsoft's ABI returns in a register only what is as plain as a C struct.
   [[nodiscard]] static Passing passing_of(const Type& type, const ClassTraits& traits) {
     if (traits.copies || (traits.destroys && type.has_gnu_abi())) return Passing::by_reference;
-    if (type.has_gnu_abi() || type.is_rust) return Passing::by_value;
+    if (type.has_gnu_abi()) return Passing::by_value;
     const bool is_more_than_data = std::ranges::any_of(type.parts, [&](const Part& part) {
       const bool constructs = part.kind == PartKind::method && !part.is_generated && type.has_special_functions;
       return part.kind == PartKind::base || !part.is_public || (constructs && is_constructor(type, part));

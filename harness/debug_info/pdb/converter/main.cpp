@@ -5,7 +5,6 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/DebugInfo/PDB/Native/DbiStream.h>
 #include <llvm/DebugInfo/PDB/Native/InfoStream.h>
-#include <llvm/Demangle/Demangle.h>
 #include <llvm/Support/BinaryByteStream.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <sys/resource.h>
@@ -50,20 +49,14 @@ ConverterExit convert(const std::string& path, std::string_view guid, std::strin
   link_definitions(program);
   complete_classes(program);
   add_template_arguments(program);
+  adapt_zig_types(program);
   write_tables(program);
   std::_Exit(static_cast<int>(ConverterExit::done));  // Freeing it all would take a tenth of the time again.
 }
 
-// As "game::tick(struct World *)".
 ConverterExit demangle_lines() {
-  constexpr int omissions = llvm::MSDF_NoAccessSpecifier | llvm::MSDF_NoCallingConvention | llvm::MSDF_NoReturnType |
-                            llvm::MSDF_NoMemberType | llvm::MSDF_NoVariableType;
   limit_resources(0);
-  for (std::string line; std::getline(std::cin, line);) {
-    const std::unique_ptr<char, decltype(&std::free)> text(
-        llvm::microsoftDemangle(line, nullptr, nullptr, static_cast<llvm::MSDemangleFlags>(omissions)), std::free);
-    std::cout << (text ? text.get() : line.c_str()) << '\n';
-  }
+  for (std::string line; std::getline(std::cin, line);) std::cout << demangled(line) << '\n';
   return ConverterExit::done;
 }
 

@@ -34,7 +34,8 @@ struct Type : TypeFacts {
   bool has_special_functions = false;  // Some constructor or its destructor does something.
 
   [[nodiscard]] bool is_tagged() const { return shape == Shape::record || shape == Shape::enumeration; }
-  [[nodiscard]] bool has_gnu_abi() const { return unique_name.starts_with("_Z"); }
+  // Under Microsoft's, each class has a unique name, which is decorated or is a hash.
+  [[nodiscard]] bool has_gnu_abi() const { return !unique_name.starts_with(".?") && !unique_name.starts_with("??"); }
 };
 
 struct Symbol : SymbolFacts {
@@ -70,12 +71,14 @@ std::optional<TypeId> built_in_named(std::string_view name);
 std::string plain_type_name(std::string name);
 // Empty for what a compiler calls a type that has no name.
 std::string_view own_name_of(const Type& type);
+bool is_own_zig_source(std::string_view file);
 std::string with_slashes(std::string_view path);
 
 // The steps after reading, in their order.
 void link_definitions(Program& program);
 void complete_classes(Program& program);
 void add_template_arguments(Program& program);
+void adapt_zig_types(Program& program);
 void write_tables(const Program& program);
 
 }  // namespace swapgate::harness::pdb

@@ -9,9 +9,12 @@
 #include <llvm/DebugInfo/PDB/Native/ModuleDebugStream.h>
 #include <llvm/DebugInfo/PDB/Native/PDBStringTable.h>
 #include <llvm/DebugInfo/PDB/Native/SymbolStream.h>
+#include <llvm/Demangle/Demangle.h>
 #include <llvm/Object/COFF.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <utility>
 
 #include "debug_info/pdb/converter/reading.hpp"
 
@@ -59,6 +62,7 @@ class SymbolReader final : private llvm::pdb::ISectionContribVisitor {
     }
     std::ranges::stable_sort(program_.lines, {}, &LineRow::address);
     place_functions();
+    qualify_shared_statics();
   }
 
  private:
@@ -73,12 +77,14 @@ class SymbolReader final : private llvm::pdb::ISectionContribVisitor {
     return section == 0 || section > sections_.size() ? 0 : sections_[section - 1] + offset;
   }
 
-  // The file that was compiled, and not one of the headers. Empty for what the linker has made.
+  // The file that was compiled, and not one of the headers. Empty for what the linker has made, and for Rust and Zig,
+  // which make one object of many files.
   [[nodiscard]] std::string main_source_of(std::uint32_t object) const {
     std::string first;
     for (const llvm::StringRef name : objects_.modules().source_files(object)) {
       const std::string ending = name.rsplit('.').second.lower();
       if (ending == "c" || ending == "cc" || ending == "cpp" || ending == "cxx") return with_slashes(name);
+      if (ending == "rs" || is_own_zig_source(with_slashes(name))) return {};
       if (first.empty()) first = with_slashes(name);
     }
     return first;
@@ -233,6 +239,25 @@ class SymbolReader final : private llvm::pdb::ISectionContribVisitor {
     }
   }
 
+  // A static of an inline function is listed outside of that, under its own name. The linker's name has the function.
+  void qualify_shared_statics() {
+    std::unordered_map<std::uint32_t, std::string> linker_names;
+    for (const Symbol& symbol : program_.symbols) {
+      if (symbol.role == SymbolRole::linker_name) linker_names.emplace(symbol.address, symbol.name);
+    }
+    for (Symbol& symbol : program_.symbols) {
+      const bool is_variable = symbol.role == SymbolRole::variable || symbol.role == SymbolRole::thread_variable;
+      const auto known = linker_names.find(symbol.address);
+      if (!is_variable || known == linker_names.end() || symbol.name.find("::") != std::string::npos) continue;
+      const std::string full = demangled(known->second);
+      if (!full.ends_with("::" + symbol.name)) continue;
+      // Microsoft's is as in "`frames(void)'::`2'::count".
+      const std::size_t quote = full.rfind("'::`");
+      const bool is_quoted = full.starts_with('`') && quote != std::string::npos;
+      symbol.name = is_quoted ? full.substr(1, quote - 1) + "::" + symbol.name : full;
+    }
+  }
+
   llvm::pdb::PDBFile& file_;
   llvm::pdb::DbiStream& objects_;
   Program& program_;
@@ -245,6 +270,15 @@ class SymbolReader final : private llvm::pdb::ISectionContribVisitor {
 };
 
 }  // namespace
+
+std::string demangled(const std::string& symbol) {
+  if (!symbol.starts_with('?')) return llvm::demangle(symbol);
+  constexpr int omissions = llvm::MSDF_NoAccessSpecifier | llvm::MSDF_NoCallingConvention | llvm::MSDF_NoReturnType |
+                            llvm::MSDF_NoMemberType | llvm::MSDF_NoVariableType;
+  const std::unique_ptr<char, decltype(&std::free)> text(
+      llvm::microsoftDemangle(symbol, nullptr, nullptr, static_cast<llvm::MSDemangleFlags>(omissions)), std::free);
+  return text ? text.get() : symbol;
+}
 
 void read_symbols(llvm::pdb::PDBFile& file, Program& program) { SymbolReader(file, program).read(); }
 

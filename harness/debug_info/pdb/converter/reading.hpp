@@ -17,6 +17,9 @@ T require(llvm::Expected<T> result) {
   return std::forward<T>(*result);
 }
 
+// Of either ABI, as in "game::tick(struct World *)". The symbol itself if it is not mangled.
+std::string demangled(const std::string& symbol);
+
 void read_types(llvm::pdb::PDBFile& file, Program& program);
 // After the types.
 void read_symbols(llvm::pdb::PDBFile& file, Program& program);

@@ -118,11 +118,13 @@ class ArgumentReader {
   }
 
   TypeId array_of(TypeId element, std::uint64_t count) {
-    return program_.add({{.size = count * program_[element].size, .count = count, .inner = element, .shape = Shape::array}});
+    return program_.add(
+        {{.size = count * program_[element].size, .count = count, .inner = element, .shape = Shape::array}});
   }
 
   TypeId make_pointer(std::string_view text, int depth) {
-    return pointer_to(type_named(text.substr(0, text.size() - (text.ends_with("&&") ? 2 : 1)), depth), text.ends_with('*'));
+    return pointer_to(type_named(text.substr(0, text.size() - (text.ends_with("&&") ? 2 : 1)), depth),
+                      text.ends_with('*'));
   }
 
   // The last dimension is the innermost.
@@ -166,12 +168,24 @@ class ArgumentReader {
   std::optional<TypeId> make_rust_type(std::string_view text, int depth) {
     const std::string_view name = text.substr(0, text.find('<'));
     const auto arguments = text.ends_with('>') ? list_at_end(text, '<') : std::vector<std::string_view>();
+    if (text == "str$") return array_of(type_named("u8", depth), 0);
+    if (name == "tuple$") return make_rust_tuple(text, arguments, depth);
     if (arguments.empty()) return std::nullopt;
-    if (name == "array$") return array_of(type_named(arguments.front(), depth), number_in(trimmed(arguments.back())).value_or(0));
+    if (name == "array$")
+      return array_of(type_named(arguments.front(), depth), number_in(trimmed(arguments.back())).value_or(0));
     if (name == "slice2$") return array_of(type_named(arguments.front(), depth), 0);
     const bool is_plain = name == "ptr_const$" || name == "ptr_mut$";
     if (!is_plain && name != "ref$" && name != "ref_mut$" && name != "alloc::boxed::Box") return std::nullopt;
     return pointer_to(type_named(arguments.front(), depth), is_plain);
+  }
+
+  // One that only stands in names, as a map's entry does, is compared as a container of its parts.
+  TypeId make_rust_tuple(std::string_view text, const std::vector<std::string_view>& arguments, int depth) {
+    Type tuple{{.shape = Shape::record, .is_rust = true}, "core::" + std::string(text)};
+    for (const std::string_view each : arguments) {
+      tuple.parts.push_back({{.kind = PartKind::type_argument, .type = type_named(each, depth)}});
+    }
+    return program_.add(std::move(tuple));
   }
 
   Program& program_;

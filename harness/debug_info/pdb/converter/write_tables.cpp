@@ -5,6 +5,13 @@
 namespace swapgate::harness::pdb {
 namespace {
 
+// Such types would be taken for namesakes.
+bool is_unnamed_in_zig(const Type& type) {
+  if (!type.is_zig || type.is_standard) return false;
+  return type.name.ends_with("__struct") || type.name.ends_with("__union") || type.name.ends_with("__enum") ||
+         type.name.ends_with(":Payload");
+}
+
 // Lays a program out in rows, in which no type stands for another.
 class TableWriter {
  public:
@@ -64,7 +71,7 @@ class TableWriter {
     if (const auto own_size = static_cast<std::uint32_t>(own_name_of(type).size()); own_size != 0) {
       const Range name = add_text(type.name);
       row.own_name = {name.first + name.count - own_size, own_size};
-      if (type.is_tagged()) row.name = name;
+      if (type.is_tagged() && !is_unnamed_in_zig(type)) row.name = name;
     }
     row.parts = {static_cast<std::uint32_t>(parts_.size()), static_cast<std::uint32_t>(type.parts.size())};
     for (const Part& part : type.parts) {
