@@ -34,8 +34,8 @@ std::string variable_name(const DefinedSymbol& variable) {
 
 bool is_runtime_name(std::string_view name) {
   static constexpr auto prefixes = std::to_array<std::string_view>(
-      {"std::", "core::", "alloc::", "compiler_builtins::", "memchr::", "_rust_", "__", "_Unwind_", "DW.ref.", "asan.",
-       "tsan.", "_sub_I_", "swapgate::", "guard variable ", "reference temporary ",
+      {"std::", "core::", "alloc::", "compiler_builtins::", "memchr::", "_rust_", "__", "_Unwind_", "_Avx2Wmem",
+       "DW.ref.", "asan.", "tsan.", "_sub_I_", "swapgate::", "guard variable ", "reference temporary ",
        "(anonymous namespace)::emergency_pool"});
   if (name.starts_with('<')) name.remove_prefix(1);  // Rust's `<Type as Trait>::function`.
   return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });

@@ -31,6 +31,13 @@ Record decode_symbol(const codeview::CVSymbol& raw) {
   return require(codeview::SymbolDeserializer::deserializeAs<Record>(raw));
 }
 
+// "frames(void)::count" for Microsoft's "`int __cdecl frames(void)'::`2'::count".
+std::string plain_static_name(llvm::StringRef full, const std::string& own) {
+  if (!full.starts_with("`")) return full.str();
+  const llvm::StringRef function = full.rsplit("'::`").first.drop_front();
+  return (function.contains("__cdecl ") ? function.split("__cdecl ").second : function).str() + "::" + own;
+}
+
 // A function, until its last record has been read.
 struct OpenFunction {
   codeview::ProcSym symbol;
@@ -156,6 +163,7 @@ class SymbolReader final : private llvm::pdb::ISectionContribVisitor {
   // Both an object file and the shared stream may list a variable.
   void add_variable(SymbolFacts facts, llvm::StringRef name, llvm::StringRef function) {
     if (facts.address == 0 || !variables_.emplace(facts.address, name.str()).second) return;
+    name = name.split("::constant$").first;  // What follows is the machinery of Rust's thread_local.
     const std::string scope = function.empty() || name.contains("::") ? "" : function.str() + "()::";
     program_.symbols.push_back({facts, plain_type_name(scope + name.str()), source_at(facts.address)});
   }
@@ -251,10 +259,7 @@ class SymbolReader final : private llvm::pdb::ISectionContribVisitor {
       if (!is_variable || known == linker_names.end() || symbol.name.find("::") != std::string::npos) continue;
       const std::string full = demangled(known->second);
       if (!full.ends_with("::" + symbol.name)) continue;
-      // Microsoft's is as in "`frames(void)'::`2'::count".
-      const std::size_t quote = full.rfind("'::`");
-      const bool is_quoted = full.starts_with('`') && quote != std::string::npos;
-      symbol.name = is_quoted ? full.substr(1, quote - 1) + "::" + symbol.name : full;
+      symbol.name = plain_static_name(full, symbol.name);
     }
   }
 
