@@ -9,6 +9,21 @@ using DllLoading = WithDllToolchains<Workshop>;
 
 constexpr const char* solving_game = "extern \"C\" int solve(); API int tick() { return solve(); }";
 
+TEST(PeReader, ItReadsEachDirectory) {
+  const auto facts = pe::examine(read_bytes(FIXTURES "/../../../fuzz/corpus/pe/with-pdb"));
+  ASSERT_TRUE(facts);
+  EXPECT_EQ(facts->needed, Words{"physics.dll"});
+  EXPECT_EQ(facts->imports.find("#7")->second.library, "physics.dll");
+  EXPECT_EQ(facts->imports.find("late")->second.binding, SymbolBinding::weak);
+  EXPECT_EQ(facts->exports.find("sent")->second.library, "physics.solve");
+  EXPECT_EQ(facts->exports.find("frames")->second.kind, SymbolKind::variable);
+  EXPECT_EQ(facts->exports.find("#9")->second.kind, SymbolKind::function);
+  EXPECT_EQ(facts->windows.tls_callbacks.size(), 1U);
+  EXPECT_EQ(facts->windows.pdb.value().path, "game.pdb");
+  EXPECT_STREQ(facts->identity.value().sdk_id, "tests");
+  EXPECT_EQ(facts->engine_state, "registry");
+}
+
 TEST_F(DllLoading, EachTruncationIsSeen) {
   write("game.cpp", "API int tick() { return 1; }");
   make("gnu game.dll game.cpp; microsoft other.dll game.cpp");
@@ -134,6 +149,19 @@ TEST_F(DllLoading, HazardsAreFoundAtTheirLines) {
   }
   make("gnu game.dll game.cpp -w -s");
   expect("game.dll", 0, "without debug info");
+}
+
+TEST_F(DllLoading, MicrosoftsConstructorsLieBetweenTwoMarks) {
+  write("game.cpp", R"(
+    extern "C" {
+    __attribute__((section(".CRT$XCA"), used)) extern void* const __xc_a[1] = {};
+    __attribute__((section(".CRT$XCZ"), used)) extern void* const __xc_z[1] = {};
+    }
+    API int tick() { return 1; }
+    EDIT(, const int speed = tick();))");
+  make("microsoft old.dll game.cpp '-DEDIT(a,b)=a'; microsoft new.dll game.cpp '-DEDIT(a,b)=b'");
+  expect("old.dll --strict", 0, "0 errors");
+  expect("new.dll", 0, "speed is constructed at each load");
 }
 
 TEST_F(DllLoading, TheHostsStaticsAndTypesAreCompared) {

@@ -106,6 +106,10 @@ bool ObjectModel::may_be_passed_directly(const TypeView& type, bool is_result) c
 
 std::optional<std::bitset<2>> ObjectModel::integer_words_of(const TypeView& type) const {
   if (is_windows()) return std::bitset<2>(is_float(type) ? 0 : 1);  // Even a record of floats is an integer there.
+  return system_v_integer_words_of(type);
+}
+
+std::optional<std::bitset<2>> ObjectModel::system_v_integer_words_of(const TypeView& type) const {
   constexpr std::size_t parts_limit = 1000;
   // WebAssembly, the one target with short pointers, has no registers.
   if (size_of(type) > largest_in_registers || pointer_bytes() < word_bytes) return std::nullopt;

@@ -42,6 +42,7 @@ class ObjectModel {
   };
 
   [[nodiscard]] bool is_windows() const { return index_.debug().format() == ImageFormat::pe; }
+  [[nodiscard]] std::optional<std::bitset<2>> system_v_integer_words_of(const TypeView& type) const;
   [[nodiscard]] FixedPart fixed_part_of(const TypeView& record, int depth) const;
   [[nodiscard]] std::optional<std::uint64_t> record_alignment(const TypeView& record, int depth) const;
 

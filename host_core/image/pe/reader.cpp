@@ -71,8 +71,8 @@ void add_sections(const File& file, ImageFacts& facts) {
                           .file_size = each.bytes.size()};
     facts.sections.push_back(section);
     if (section.kind == SectionKind::statics) facts.writable.push_back(section.range);
-    // Most linkers cut a name to eight letters.
-    if (each.name.starts_with(".note.sw")) read_identity(each.bytes, facts);
+    // Of ".note.swapgate", most linkers keep eight letters, and LLD only what is before the second dot.
+    if (each.name.starts_with(".note")) read_identity(each.bytes, facts);
     if (each.name == ".gnu_debuglink") facts.debug_link = up_to_zero(each.bytes);
   }
 }

@@ -22,7 +22,7 @@ constexpr std::size_t types_searched = 100'000;
 std::string c_runtime_of(const LibraryFile& file) {
   const ImageFacts& facts = file.facts();
   for (const std::string& each : facts.needed) {
-    const std::string name = lower_case(each);
+    std::string name = lower_case(each);
     if (name.starts_with("api-ms-win-crt-")) return "ucrtbase.dll";
     if (name.starts_with("ucrtbase") || name.starts_with("msvcr")) return name;
   }
