@@ -46,7 +46,10 @@ class Wasm : public ManualPage {
 constexpr const char* imported_memory = "-Wl,--import-memory";
 
 TEST_F(Wasm, TheManualsCommandsPrintWhatItShows) {
-  const std::string text = page("webassembly-inspect.part.md");
+  std::string text;
+  for (const Path& file : files_under(FIXTURES "/../../../docs")) {
+    if (file.filename().native().starts_with("webassembly")) text += read_bytes(file);
+  }
   const std::size_t start = text.find("## Inspecting a module");
   ASSERT_NE(start, std::string::npos);
   follow(text.substr(start, text.find("\n## ", start) - start));

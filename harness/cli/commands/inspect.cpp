@@ -68,7 +68,8 @@ void add_inspect(Command& program) {
       inspect_command);
   arguments.review.add_to(command);
   InspectionRequest& request = arguments.request;
-  command.text("MODULE", "FILE", request.module, "Any Linux shared library").required();
+  command.text("MODULE", "FILE", request.module, "A Linux shared library, a Windows DLL or a WebAssembly module")
+      .required();
   const Option against =
       command.text("--against", "OLD", request.against, "The build that is loaded now; with --build, a git revision");
   const Option build = command.text("--build", "COMMAND", arguments.build, "Builds that revision, in a temporary copy")

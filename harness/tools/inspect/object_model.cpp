@@ -107,8 +107,8 @@ bool ObjectModel::may_be_passed_directly(const TypeView& type, bool is_result) c
 std::optional<std::bitset<2>> ObjectModel::integer_words_of(const TypeView& type) const {
   if (is_windows()) return std::bitset<2>(is_float(type) ? 0 : 1);  // Even a record of floats is an integer there.
   constexpr std::size_t parts_limit = 1000;
-  // WebAssembly, the one target with short pointers, has no registers.
-  if (size_of(type) > largest_in_registers || pointer_bytes() < word_bytes) return std::nullopt;
+  const bool has_registers = index_.debug().format() != ImageFormat::wasm;
+  if (size_of(type) > largest_in_registers || !has_registers) return std::nullopt;
   std::bitset<2> words;
   std::vector<std::pair<TypeView, std::uint64_t>> parts{{type, 0}};  // With their offsets.
   for (std::size_t next = 0; next < parts.size(); ++next) {
