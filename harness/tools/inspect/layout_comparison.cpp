@@ -205,6 +205,9 @@ void LayoutComparison::compare_enumerators(const Pair& pair) {
   }
   const Place within = inside(pair);
   const std::string origin = origin_in(pair.after.entry, new_.qualified_name(pair.after));
+  const bool is_error_set = pair.after.entry.is_zig() && pair.after.own_name().starts_with("error{");
+  const char* cure = is_error_set ? "keep an enum in the state, since Zig numbers errors anew in each build"
+                                  : "add enumerators at the end, or give each its old value";
   for (const auto& [name, old] : olds) {
     const auto same = news.find(name);
     if (same != news.end() && same->second.bits == old.bits) continue;
@@ -213,7 +216,7 @@ void LayoutComparison::compare_enumerators(const Pair& pair) {
     place.declaration = pair.after.entry;
     if (same != news.end()) {
       report(place, {concat("was renumbered from ", old.text, " to ", same->second.text), old.text, same->second.text,
-                     "add enumerators at the end, or give each its old value", origin});
+                     cure, origin});
     } else if (heirs.contains(old.bits)) {
       note(place, concat("was renamed to ", heirs[old.bits]), std::string(name), std::string(heirs[old.bits]));
     } else {
@@ -227,6 +230,8 @@ void LayoutComparison::compare_pointers(const Pair& pair) {
   const TypeView before = pair.before.inner();
   const TypeView after = pair.after.inner();
   if (after.shape() == Shape::nothing) return compare_erased(pair, before);
+  const bool is_zig_opaque = after.entry.is_zig() && after.is_only_declared() && after.size() == 0;
+  if (is_zig_opaque && pair.place.role == Role::storage) return;  // --behind has said what it is.
   if ((!policy_.follows_pointers && is_named_kind(after)) || is_opaque_member(pair.place)) return;
   if (before.shape() == Shape::nothing) {
     return report(pair.place,

@@ -65,7 +65,7 @@ const Slot* slot_named(const std::vector<Slot>& slots, std::string_view name) {
   return found != slots.end() ? &*found : nullptr;
 }
 
-Slot renamed(Slot slot, std::string_view name) {
+Slot renamed(const Slot& slot, std::string_view name) {
   return {.name = std::string(name),
           .path = concat(".", name),
           .bit_offset = slot.bit_offset,

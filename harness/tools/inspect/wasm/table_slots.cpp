@@ -22,36 +22,43 @@ reports::SourceLine line_of(const Build& build, const Item& function) {
   return lines.empty() ? reports::SourceLine{} : lines.back();
 }
 
+// Nothing if the slot still has its function. `after` is null if it has none.
+std::optional<reports::Finding> change_in_slot(const Reload& reload, std::uint64_t slot, const Item& before,
+                                               const Item* after, bool has_names) {
+  const auto shown = [&](const Item& function) {
+    return has_names ? lasting_name(function) : "a function " + function.type;
+  };
+  const bool has_same_type = after != nullptr && after->type == before.type;
+  if (has_same_type && shown(*after) == shown(before)) return std::nullopt;
+  reports::Finding finding{.rule = "table-slot",
+                           .name = has_names ? shown(before) : concat("slot ", slot),
+                           .before = shown(before),
+                           .after = after != nullptr ? shown(*after) : "nothing",
+                           .source = line_of(reload.old, before),
+                           .cure = "set function pointers and vtables anew after each reload, or keep ids instead",
+                           .cause = "table-slots",
+                           .harm = has_same_type ? reports::Harm::wrong_result : reports::Harm::death};
+  if (after != nullptr && finding.before == finding.after) finding.after += " with the type " + after->type;
+  finding.library = reload.authors.library_of(finding.source.file);
+  finding.message = concat("table slot ", slot, " had ", finding.before, " and now has ", finding.after,
+                           ", so a kept pointer ", has_same_type ? "calls that" : "traps");
+  if (!finding.library.empty()) finding.source = {};
+  return finding;
+}
+
 }  // namespace
 
 void check_table_slots(const Reload& reload) {
   const Module& old = reload.old.module;
   const Module& next = reload.next.module;
   const bool has_names = old.has_function_names && next.has_function_names;
-  const auto shown = [&](const Item& function) {
-    return has_names ? lasting_name(function) : "a function " + function.type;
-  };
   std::vector<std::pair<std::uint64_t, reports::Finding>> found;
   for (const auto& [slot, index] : old.table) {
-    const Item& before = old.items.at({Kind::function, index});
     const auto successor = next.table.find(slot);
     const Item* after = successor == next.table.end() ? nullptr : next.item(Kind::function, successor->second);
-    const bool has_same_type = after != nullptr && after->type == before.type;
-    if (has_same_type && shown(*after) == shown(before)) continue;
-    reports::Finding finding{.rule = "table-slot",
-                             .name = has_names ? shown(before) : concat("slot ", slot),
-                             .before = shown(before),
-                             .after = after != nullptr ? shown(*after) : "nothing",
-                             .source = line_of(reload.old, before),
-                             .cure = "set function pointers and vtables anew after each reload, or keep ids instead",
-                             .cause = "table-slots",
-                             .harm = has_same_type ? reports::Harm::wrong_result : reports::Harm::death};
-    if (finding.before == finding.after) finding.after += " with the type " + after->type;
-    finding.library = reload.authors.library_of(finding.source.file);
-    finding.message = concat("table slot ", slot, " had ", finding.before, " and now has ", finding.after,
-                             ", so a kept pointer ", has_same_type ? "calls that" : "traps");
-    if (!finding.library.empty()) finding.source = {};
-    found.emplace_back(slot, std::move(finding));
+    if (auto finding = change_in_slot(reload, slot, old.items.at({Kind::function, index}), after, has_names)) {
+      found.emplace_back(slot, std::move(*finding));
+    }
   }
   // The user's own come first, and so stand for the cause.
   std::ranges::stable_partition(found, [](const auto& each) { return !each.second.source.file.empty(); });
