@@ -9,9 +9,12 @@
 #include <llvm/DebugInfo/PDB/Native/ModuleDebugStream.h>
 #include <llvm/DebugInfo/PDB/Native/PDBStringTable.h>
 #include <llvm/DebugInfo/PDB/Native/SymbolStream.h>
+#include <llvm/Demangle/Demangle.h>
 #include <llvm/Object/COFF.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <utility>
 
 #include "debug_info/pdb/converter/reading.hpp"
 
@@ -59,6 +62,7 @@ class SymbolReader final : private llvm::pdb::ISectionContribVisitor {
     }
     std::ranges::stable_sort(program_.lines, {}, &LineRow::address);
     place_functions();
+    qualify_shared_statics();
   }
 
  private:
@@ -73,16 +77,17 @@ class SymbolReader final : private llvm::pdb::ISectionContribVisitor {
     return section == 0 || section > sections_.size() ? 0 : sections_[section - 1] + offset;
   }
 
-  // The file that was compiled, and not one of the headers. An object that lists none is known by its library.
+  // The file that was compiled, and not one of the headers. Empty for what the linker has made, and for Rust and Zig,
+  // which make one object of many files.
   [[nodiscard]] std::string main_source_of(std::uint32_t object) const {
-    const llvm::pdb::DbiModuleDescriptor descriptor = objects_.modules().getModuleDescriptor(object);
     std::string first;
     for (const llvm::StringRef name : objects_.modules().source_files(object)) {
       const std::string ending = name.rsplit('.').second.lower();
       if (ending == "c" || ending == "cc" || ending == "cpp" || ending == "cxx") return with_slashes(name);
+      if (ending == "rs" || is_own_zig_source(with_slashes(name))) return {};
       if (first.empty()) first = with_slashes(name);
     }
-    return first.empty() ? with_slashes(descriptor.getModuleName()) : first;
+    return first;
   }
 
   [[nodiscard]] std::string source_at(std::uint32_t address) const {
@@ -110,7 +115,7 @@ class SymbolReader final : private llvm::pdb::ISectionContribVisitor {
         function = {.symbol = decode_symbol<codeview::ProcSym>(raw), .is_global = raw.kind() == codeview::S_GPROC32};
       }
       if (function && depth == 1) add_local(raw, *function);
-      if (raw.kind() != codeview::S_UDT) add_data(raw, function ? function->symbol.Name : "");
+      if (raw.kind() != codeview::S_UDT || !function) add_data(raw, function ? function->symbol.Name : "");
       if (codeview::symbolOpensScope(raw.kind())) ++depth;
       if (codeview::symbolEndsScope(raw.kind()) && depth > 0) --depth;
       if (function && depth == 0) add_function(*std::exchange(function, std::nullopt));
@@ -179,6 +184,7 @@ class SymbolReader final : private llvm::pdb::ISectionContribVisitor {
           {{.role = SymbolRole::linker_name, .address = address, .is_global = true}, name.Name.str()});
     } else if (raw.kind() == codeview::S_UDT) {
       const auto alias = decode_symbol<codeview::UDTSym>(raw);
+      if (!aliases_.emplace(alias.Type.getIndex(), alias.Name).second) return;
       program_.symbols.push_back(
           {{.role = SymbolRole::alias, .type = alias.Type.getIndex()}, plain_type_name(alias.Name.str())});
     } else if (raw.kind() == codeview::S_CONSTANT) {
@@ -233,6 +239,25 @@ class SymbolReader final : private llvm::pdb::ISectionContribVisitor {
     }
   }
 
+  // A static of an inline function is listed outside of that, under its own name. The linker's name has the function.
+  void qualify_shared_statics() {
+    std::unordered_map<std::uint32_t, std::string> linker_names;
+    for (const Symbol& symbol : program_.symbols) {
+      if (symbol.role == SymbolRole::linker_name) linker_names.emplace(symbol.address, symbol.name);
+    }
+    for (Symbol& symbol : program_.symbols) {
+      const bool is_variable = symbol.role == SymbolRole::variable || symbol.role == SymbolRole::thread_variable;
+      const auto known = linker_names.find(symbol.address);
+      if (!is_variable || known == linker_names.end() || symbol.name.find("::") != std::string::npos) continue;
+      const std::string full = demangled(known->second);
+      if (!full.ends_with("::" + symbol.name)) continue;
+      // Microsoft's is as in "`frames(void)'::`2'::count".
+      const std::size_t quote = full.rfind("'::`");
+      const bool is_quoted = full.starts_with('`') && quote != std::string::npos;
+      symbol.name = is_quoted ? full.substr(1, quote - 1) + "::" + symbol.name : full;
+    }
+  }
+
   llvm::pdb::PDBFile& file_;
   llvm::pdb::DbiStream& objects_;
   Program& program_;
@@ -241,9 +266,19 @@ class SymbolReader final : private llvm::pdb::ISectionContribVisitor {
   std::map<std::uint32_t, std::uint32_t> objects_by_address_;
   std::unordered_map<std::uint32_t, std::uint32_t> files_;  // Their numbers, by their ids among the strings.
   std::set<std::pair<std::uint32_t, std::string>> variables_;
+  std::set<std::pair<TypeId, std::string>> aliases_;
 };
 
 }  // namespace
+
+std::string demangled(const std::string& symbol) {
+  if (!symbol.starts_with('?')) return llvm::demangle(symbol);
+  constexpr int omissions = llvm::MSDF_NoAccessSpecifier | llvm::MSDF_NoCallingConvention | llvm::MSDF_NoReturnType |
+                            llvm::MSDF_NoMemberType | llvm::MSDF_NoVariableType;
+  const std::unique_ptr<char, decltype(&std::free)> text(
+      llvm::microsoftDemangle(symbol, nullptr, nullptr, static_cast<llvm::MSDemangleFlags>(omissions)), std::free);
+  return text ? text.get() : symbol;
+}
 
 void read_symbols(llvm::pdb::PDBFile& file, Program& program) { SymbolReader(file, program).read(); }
 
