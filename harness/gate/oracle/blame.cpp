@@ -168,8 +168,14 @@ Cause unless_loader_was_left(const Play& play, Position position, Cause otherwis
 }
 
 bool has_had_trouble(const Play& play, Position position) {
+  // Whether a stop or a commit wins their race is chance, and no failure.
+  const auto was_stopped = [&](const Request& attempt) {
+    return attempt.was_answered(Reply::cancelled) && std::ranges::any_of(play.requests(), [&](const Request& each) {
+             return each.is_stop() && each.opened > attempt.opened && each.opened < attempt.closed;
+           });
+  };
   const auto has_failed = [&](const Request& each) {
-    return each.is_attempt() && each.failed() && each.closed < position;
+    return each.is_attempt() && each.failed() && each.closed < position && !was_stopped(each);
   };
   const auto did_harm = [](const Recorded<Acted>& act) {
     using enum Acted::Deed;
