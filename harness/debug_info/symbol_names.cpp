@@ -8,6 +8,7 @@
 #include <libiberty/demangle.h>
 
 #include "debug_info/coff/windows_names.hpp"
+#include "debug_info/zig_names.hpp"
 #include "system/text.hpp"
 
 namespace swapgate::harness {
@@ -33,8 +34,8 @@ std::string variable_name(const DefinedSymbol& variable) {
 
 bool is_runtime_name(std::string_view name) {
   static constexpr auto prefixes = std::to_array<std::string_view>(
-      {"std::", "core::", "alloc::", "compiler_builtins::", "memchr::", "_rust_", "__", "_Unwind_", "DW.ref.", "asan.",
-       "tsan.", "_sub_I_", "swapgate::", "guard variable ", "reference temporary ",
+      {"std::", "core::", "alloc::", "compiler_builtins::", "memchr::", "_rust_", "__", "_Unwind_", "_Avx2Wmem",
+       "DW.ref.", "asan.", "tsan.", "_sub_I_", "swapgate::", "guard variable ", "reference temporary ",
        "(anonymous namespace)::emergency_pool"});
   if (name.starts_with('<')) name.remove_prefix(1);  // Rust's `<Type as Trait>::function`.
   return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
@@ -45,15 +46,15 @@ std::optional<std::uint64_t> zig_integer_bits(std::string_view name) {
 }
 
 bool is_runtime_source(std::string_view file) {
-  // Zig's are in the folder lib of a download, and in lib/zig of a package.
-  for (const std::string_view part : {"/std/", "/compiler_rt", "/ubsan_rt.zig", "/c.zig"}) {
-    const bool is_zigs =
-        contains(file, concat("/lib/zig", part)) || (part != "/c.zig" && contains(file, concat("/lib", part)));
-    if (is_zigs && file.ends_with(".zig")) return true;
+  // The C libraries that are linked into a WebAssembly module.
+  for (const std::string_view part :
+       {"/emscripten/system/", "/emscripten/cache/", "wasi-libc", "wasisdk:", "/wasi-sysroot/",
+        "/dlmalloc/src/malloc.c", "libc-top-half/", "libc-bottom-half/"}) {
+    if (contains(file, part)) return true;
   }
   return file.empty() || file.starts_with("/usr/include/") || contains(file, "/include/c++/") ||
          file.starts_with("/rustc/") || contains(file, "/rustc-") || contains(file, "/rustlib/") ||
-         coff::is_windows_toolchain_source(file);
+         zig::is_toolchain_source(file) || coff::is_windows_toolchain_source(file);
 }
 
 }  // namespace swapgate::harness

@@ -46,7 +46,10 @@ class Wasm : public ManualPage {
 constexpr const char* imported_memory = "-Wl,--import-memory";
 
 TEST_F(Wasm, TheManualsCommandsPrintWhatItShows) {
-  const std::string text = page("webassembly-inspect.part.md");
+  std::string text;
+  for (const Path& file : files_under(FIXTURES "/../../../docs")) {
+    if (file.filename().native().starts_with("webassembly")) text += read_bytes(file);
+  }
   const std::size_t start = text.find("## Inspecting a module");
   ASSERT_NE(start, std::string::npos);
   follow(text.substr(start, text.find("\n## ", start) - start));
@@ -161,7 +164,7 @@ TEST_F(Wasm, TheOldMemoryMustFitTheNewLimits) {
   const std::string source = "int API(tick)(void) { return 1; }";
   build_pair(source, "-Wl,--import-memory,--max-memory=131072", "-Wl,--initial-memory=262144,--max-memory=262144");
   EXPECT_EQ(compare(), 1);
-  EXPECT_THAT(output, AllOf(HasSubstr("(4 to 4 pages)"), HasSubstr("cannot be instantiated")));
+  EXPECT_THAT(output, AllOf(HasSubstr("(4 pages)"), HasSubstr("cannot be instantiated")));
   build_pair(source, imported_memory, "-Wl,--initial-memory=262144");
   EXPECT_EQ(compare(), 0);
   EXPECT_THAT(output, AllOf(HasSubstr("unless the old one has grown"), HasSubstr("[memory-limits]")));

@@ -52,8 +52,8 @@ TEST_F(WindowsHost, PassesItsOwnCases) {
 TEST_F(WindowsHost, PassesASampleOfTheGate) {
   std::vector<std::string> command{prefix / "bin/swapgate", "run",   "--subject",    "one-process-windows", "--cache",
                                    prefix / "cache",        "--out", scratch / "out"};
-  for (const char* filter :
-       {"swap/code-change", "windows/*", "file/truncated-*", "cleanup/resident-*", "build/crashing-result"})
+  for (const char* filter : {"swap/code-change", "windows/*", "file/truncated-*", "cleanup/resident-*",
+                             "build/crashing-result", "crash/rehearsed-*structor-exception", "crash/init-held"})
     command.push_back(concat("--filter=", filter));
   const Finished finished = run_to_end({.arguments = command});
   EXPECT_TRUE(finished.exit.succeeded()) << finished.output;

@@ -2,8 +2,8 @@
 
 #include <atomic>
 #include <deque>
-#include <mutex>
 
+#include "support/os/mutex.hpp"
 #include "swapgate/outcome.hpp"
 #include "swapgate/reloader.h"
 
@@ -31,7 +31,7 @@ class EventQueue {
   void push(Entry entry, const std::string& line);
 
   bool prints_;
-  std::mutex mutex_;
+  os::Mutex mutex_;
   std::deque<Entry> entries_;
   std::atomic<bool> has_any_ = false;
   Entry taken_;  // Holds the texts that the engine is looking at.

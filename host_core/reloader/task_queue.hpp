@@ -2,10 +2,10 @@
 
 #include <atomic>
 #include <chrono>
-#include <condition_variable>
 #include <deque>
 #include <memory>
-#include <mutex>
+
+#include "support/os/mutex.hpp"
 
 namespace swapgate {
 
@@ -75,8 +75,8 @@ class TaskQueue {
     return task;
   }
 
-  std::mutex mutex_;
-  std::condition_variable posted_;
+  os::Mutex mutex_;
+  os::Condition posted_;
   std::deque<std::unique_ptr<Runnable>> tasks_;
   std::atomic<bool> pending_ = false;
   int expected_ = 0;

@@ -46,7 +46,7 @@ bool JobPool::drain(std::chrono::milliseconds deadline) {
   return unfinished_ == 0 || finished_.wait_for(lock, deadline, [&] { return unfinished_ == 0; });
 }
 
-void JobPool::run(Job& job, Heartbeat& heartbeat, std::unique_lock<std::mutex>& lock) {
+void JobPool::run(Job& job, Heartbeat& heartbeat, std::unique_lock<os::Mutex>& lock) {
   job.started = true;
   lock.unlock();
   {

@@ -40,6 +40,9 @@ constexpr auto needs = std::to_array<Need>({
     {"the host core's headers",
      R"(${CXX:-c++} -std=c++20 -I"$1/include" -include swapgate/outcome.hpp -fsyntax-only main.cpp)",
      "apt-get install libexpected-dev", "play, and hosts of your own"},
+    {"Zig", "zig version", "micromamba install -c conda-forge zig", "the subject zig-module"},
+    {"a build with wabt", R"(printf '\000asm' >a.wasm; "$1/bin/swapgate" inspect a.wasm; test $? = 1)",
+     "apt-get install wabt, and build Swapgate again", "inspect on WebAssembly files"},
     {"SDL2", "sdl2-config --version", "apt-get install libsdl2-dev", "the sample's window"},
     {"gdb", "gdb --version", "apt-get install gdb", "--gdb"},
     {"ptrace of its own children", "test \"$(cat /proc/sys/kernel/yama/ptrace_scope || echo 0)\" -le 1",
@@ -50,6 +53,8 @@ constexpr auto needs = std::to_array<Need>({
      "apt-get install g++-mingw-w64-x86-64-posix", "Windows subjects"},
     {"MSBuild", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 dotnet --list-sdks | grep .",
      "micromamba install -c conda-forge dotnet-sdk", "the builds of windows-editor"},
+    {"the reader of PDB files", R"(test -x "$1/libexec/swapgate/swapgate-pdb")",
+     "apt-get install llvm-19-dev, and build again", "inspect with a PDB"},
     {"git", "git --version", "apt-get install git", "report record without --commit"},
 });
 

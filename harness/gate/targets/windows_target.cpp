@@ -49,7 +49,9 @@ Wine find_wine_and_mingw(const Subject& subject) {
   throw ToolError("{} is for Windows, which needs Wine and MinGW: apt-get install {}", subject.name, quote(packages));
 }
 
-std::uint64_t play_of(int process) { return number_after(read_proc(process, "environ"), "SWAPGATE_PLAY="); }
+std::uint64_t play_of(int process) {
+  return number_after(replace_all(read_proc(process, "environ"), {"\0", 1}, "\n"), "SWAPGATE_PLAY=");
+}
 
 class WindowsTarget final : public Target {
  public:
@@ -149,7 +151,8 @@ class WindowsTarget final : public Target {
 
   [[nodiscard]] std::map<Cause, std::string_view> cures() const override { return windows_cures(); }
 
-  [[nodiscard]] std::string in_own_words(std::string cause) const override {
+  [[nodiscard]] std::string in_own_words(std::string cause, std::string_view fault) const override {
+    if (fault == "stack-overflow") cause = replace_all(std::move(cause), "SIGSEGV", "a stack overflow");
     for (const auto& [of_linux, of_windows] : words_on_windows)
       cause = replace_all(std::move(cause), of_linux, of_windows);
     return cause;

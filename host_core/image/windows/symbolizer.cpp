@@ -1,9 +1,12 @@
-// Through dbghelp, which every Windows has. It reads PDBs; for DWARF an address is named by its place in its image.
+// Through dbghelp, which every Windows has. It reads PDBs and no DWARF, so MinGW's images are named by their symbol
+// tables.
 #include "image/symbolizer.hpp"
 
 #include <algorithm>
 #include <array>
+#include <map>
 
+#include "image/pe/reader.hpp"
 #include "support/os/memory.hpp"
 #include "support/os/windows/win32.hpp"
 #include "support/text.hpp"
@@ -22,6 +25,8 @@ struct Symbolizer::Session {
   struct Image {
     os::AddressRange range;
     std::string path;
+    bool is_loaded = false;
+    std::map<std::uint64_t, std::string> symbols;  // By their addresses in the process.
   };
 
   Session() {
@@ -32,22 +37,33 @@ struct Symbolizer::Session {
   Session& operator=(const Session&) = delete;
   ~Session() { ::SymCleanup(this); }
 
-  [[nodiscard]] const Image* image_with(std::uint64_t address) const {
+  Image* image_with(std::uint64_t address) {
     const auto found = std::ranges::find_if(images, [&](const Image& image) { return image.range.contains(address); });
     return found != images.end() ? &*found : nullptr;
   }
 
   // Symbols are looked for only beside the image. The standard search may ask a server.
-  void load(const Image& image) {
+  void load(Image& image) {
+    if (std::exchange(image.is_loaded, true)) return;
     const os::Path path = os::path_of(image.path);
     ::SymSetSearchPathW(this, path.parent_path().c_str());
     const auto size = static_cast<DWORD>(image.range.end - image.range.begin);
-    if (::SymGetModuleBase64(this, image.range.begin) == 0)
-      ::SymLoadModuleExW(this, nullptr, path.c_str(), nullptr, image.range.begin, size, nullptr, 0);
+    ::SymLoadModuleExW(this, nullptr, path.c_str(), nullptr, image.range.begin, size, nullptr, 0);
+    constexpr std::size_t file_limit_bytes = std::size_t{2} << 30U;
+    const std::string bytes = os::read_file(path, file_limit_bytes).value_or("");
+    const auto facts = pe::examine(bytes);
+    if (!facts) return;
+    for (const pe::Symbol& symbol : pe::symbols_of(bytes)) {
+      if (!symbol.is_section)
+        image.symbols.emplace(symbol.address - facts->extent.begin + image.range.begin, symbol.name);
+    }
   }
 
-  // Empty if only an export is known, since the nearest one mostly is another function.
-  std::string function_at(std::uint64_t address) {
+  // The PDB of GNU ld lacks the static functions, so the image's own table comes first. It is empty if only an export
+  // is known, since the nearest one mostly is another function.
+  std::string function_at(const Image& image, std::uint64_t address) {
+    if (const auto after = image.symbols.upper_bound(address); after != image.symbols.begin())
+      return demangle(std::prev(after)->second);
     struct {
       SYMBOL_INFOW facts;
       std::array<wchar_t, 512> rest_of_name;
@@ -97,10 +113,10 @@ Symbolizer Symbolizer::from_maps(std::string maps) {  // NOLINT(performance-unne
 bool Symbolizer::covers(std::uint64_t address) const { return session_->image_with(address) != nullptr; }
 
 std::string Symbolizer::describe(std::uint64_t address) const {
-  const Session::Image* image = session_->image_with(address);
+  Session::Image* image = session_->image_with(address);
   if (image == nullptr) return concat(hexadecimal(address), " (in no loaded image)");
   session_->load(*image);
-  std::string place = session_->function_at(address);
+  std::string place = session_->function_at(*image, address);
   if (place.empty()) place = "+" + hexadecimal(address - image->range.begin);
   return concat(place, session_->line_at(address), " (", image->path, ")");
 }

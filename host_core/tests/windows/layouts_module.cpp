@@ -69,6 +69,19 @@ class Forgetful {
   SWG_FIELDS(listed_);
 };
 
+// The rehearsal sees each throw inside the loader, and must let those pass that are caught.
+struct CaughtThrows {
+  static void throw_and_catch() {
+    try {
+      throw 1;
+    } catch (int) {
+      return;
+    }
+  }
+  CaughtThrows() { throw_and_catch(); }
+  ~CaughtThrows() { throw_and_catch(); }
+} caught_throws;
+
 struct Prey {
   int health[8]{};
 };

@@ -9,9 +9,12 @@
 #include <llvm/DebugInfo/PDB/Native/ModuleDebugStream.h>
 #include <llvm/DebugInfo/PDB/Native/PDBStringTable.h>
 #include <llvm/DebugInfo/PDB/Native/SymbolStream.h>
+#include <llvm/Demangle/Demangle.h>
 #include <llvm/Object/COFF.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <utility>
 
 #include "debug_info/pdb/converter/reading.hpp"
 
@@ -26,6 +29,13 @@ constexpr std::uint32_t first_hidden_line = 0xf00f00;  // Such numbers mark code
 template <class Record>
 Record decode_symbol(const codeview::CVSymbol& raw) {
   return require(codeview::SymbolDeserializer::deserializeAs<Record>(raw));
+}
+
+// "frames(void)::count" for Microsoft's "`int __cdecl frames(void)'::`2'::count".
+std::string plain_static_name(llvm::StringRef full, const std::string& own) {
+  if (!full.starts_with("`")) return full.str();
+  const llvm::StringRef function = full.rsplit("'::`").first.drop_front();
+  return (function.contains("__cdecl ") ? function.split("__cdecl ").second : function).str() + "::" + own;
 }
 
 // A function, until its last record has been read.
@@ -59,6 +69,7 @@ class SymbolReader final : private llvm::pdb::ISectionContribVisitor {
     }
     std::ranges::stable_sort(program_.lines, {}, &LineRow::address);
     place_functions();
+    qualify_shared_statics();
   }
 
  private:
@@ -73,12 +84,14 @@ class SymbolReader final : private llvm::pdb::ISectionContribVisitor {
     return section == 0 || section > sections_.size() ? 0 : sections_[section - 1] + offset;
   }
 
-  // The file that was compiled, and not one of the headers. Empty for what the linker has made.
+  // The file that was compiled, and not one of the headers. Empty for what the linker has made, and for Rust and Zig,
+  // which make one object of many files.
   [[nodiscard]] std::string main_source_of(std::uint32_t object) const {
     std::string first;
     for (const llvm::StringRef name : objects_.modules().source_files(object)) {
       const std::string ending = name.rsplit('.').second.lower();
       if (ending == "c" || ending == "cc" || ending == "cpp" || ending == "cxx") return with_slashes(name);
+      if (ending == "rs" || is_own_zig_source(with_slashes(name))) return {};
       if (first.empty()) first = with_slashes(name);
     }
     return first;
@@ -150,6 +163,7 @@ class SymbolReader final : private llvm::pdb::ISectionContribVisitor {
   // Both an object file and the shared stream may list a variable.
   void add_variable(SymbolFacts facts, llvm::StringRef name, llvm::StringRef function) {
     if (facts.address == 0 || !variables_.emplace(facts.address, name.str()).second) return;
+    name = name.split("::constant$").first;  // What follows is the machinery of Rust's thread_local.
     const std::string scope = function.empty() || name.contains("::") ? "" : function.str() + "()::";
     program_.symbols.push_back({facts, plain_type_name(scope + name.str()), source_at(facts.address)});
   }
@@ -233,6 +247,22 @@ class SymbolReader final : private llvm::pdb::ISectionContribVisitor {
     }
   }
 
+  // A static of an inline function is listed outside of that, under its own name. The linker's name has the function.
+  void qualify_shared_statics() {
+    std::unordered_map<std::uint32_t, std::string> linker_names;
+    for (const Symbol& symbol : program_.symbols) {
+      if (symbol.role == SymbolRole::linker_name) linker_names.emplace(symbol.address, symbol.name);
+    }
+    for (Symbol& symbol : program_.symbols) {
+      const bool is_variable = symbol.role == SymbolRole::variable || symbol.role == SymbolRole::thread_variable;
+      const auto known = linker_names.find(symbol.address);
+      if (!is_variable || known == linker_names.end() || symbol.name.find("::") != std::string::npos) continue;
+      const std::string full = demangled(known->second);
+      if (!full.ends_with("::" + symbol.name)) continue;
+      symbol.name = plain_static_name(full, symbol.name);
+    }
+  }
+
   llvm::pdb::PDBFile& file_;
   llvm::pdb::DbiStream& objects_;
   Program& program_;
@@ -245,6 +275,15 @@ class SymbolReader final : private llvm::pdb::ISectionContribVisitor {
 };
 
 }  // namespace
+
+std::string demangled(const std::string& symbol) {
+  if (!symbol.starts_with('?')) return llvm::demangle(symbol);
+  constexpr int omissions = llvm::MSDF_NoAccessSpecifier | llvm::MSDF_NoCallingConvention | llvm::MSDF_NoReturnType |
+                            llvm::MSDF_NoMemberType | llvm::MSDF_NoVariableType;
+  const std::unique_ptr<char, decltype(&std::free)> text(
+      llvm::microsoftDemangle(symbol, nullptr, nullptr, static_cast<llvm::MSDemangleFlags>(omissions)), std::free);
+  return text ? text.get() : symbol;
+}
 
 void read_symbols(llvm::pdb::PDBFile& file, Program& program) { SymbolReader(file, program).read(); }
 

@@ -15,13 +15,10 @@
 #define SWG_UNPADDED
 #endif
 
-/* Puts a constant where a host finds it in the file. In a PE file a name has up to eight letters, and LLD ends it at
- * a second dot. */
+/* Puts a constant where a host finds it in the file. */
 #if defined _MSC_VER && !defined __clang__
-#pragma section(".swgnote", read)
-#define SWG_IN_NOTE_SECTION __declspec(allocate(".swgnote"))
-#elif defined _WIN32
-#define SWG_IN_NOTE_SECTION SWG_UNPADDED __attribute__((section(".swgnote"), used, aligned(4)))
+#pragma section(".note", read)
+#define SWG_IN_NOTE_SECTION __declspec(allocate(".note"))
 #else
 #define SWG_IN_NOTE_SECTION SWG_UNPADDED __attribute__((section(".note.swapgate"), used, aligned(4)))
 #endif

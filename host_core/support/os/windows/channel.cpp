@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <atomic>
 #include <list>
-#include <mutex>
 
 #include "passed_handles.hpp"
+#include "support/os/mutex.hpp"
 #include "support/os/process.hpp"
 
 namespace swapgate::os {
@@ -43,12 +43,13 @@ class Channel final : public SystemObject {
     ::SetEvent(ready_.get());
   }
 
-  Result<> write_and_wait(std::string_view bytes) const {
-    const NativeHandle done = make_event();
+  Result<> write_and_wait(std::string_view bytes) {
+    const std::scoped_lock lock(waiting_writer_mutex_);
     OVERLAPPED operation{};
-    operation.hEvent = done.get();
+    operation.hEvent = written_.get();
     DWORD size = 0;
-    if (done && begin_write(bytes, operation) && ::GetOverlappedResult(native(), &operation, &size, TRUE)) return {};
+    if (written_ && begin_write(bytes, operation) && ::GetOverlappedResult(native(), &operation, &size, TRUE))
+      return {};
     return failure("send on", "a channel");
   }
 
@@ -104,14 +105,16 @@ class Channel final : public SystemObject {
 
   bool has_packets_;
   NativeHandle ready_ = make_event();
-  std::mutex read_mutex_;
+  Mutex read_mutex_;
   OVERLAPPED read_{};
   std::vector<char> buffer_ = std::vector<char>(read_limit_bytes);
   std::string_view unread_;
   bool is_reading_ = false;
   bool has_ended_ = false;
   bool is_stopped_ = false;
-  std::mutex write_mutex_;
+  Mutex waiting_writer_mutex_;
+  NativeHandle written_ = make_event();
+  Mutex write_mutex_;
   std::list<Write> writes_;
 };
 

@@ -22,14 +22,25 @@ EXCEPTION_POINTERS* crash_details;
 HANDLE crash_signal;
 HANDLE abort_request_pipe;
 
+// These are for the thread in the loader.
+using DllEntry = BOOL(WINAPI*)(HINSTANCE, DWORD, void*);
+bool has_recorded_a_throw = false;
+bool is_in_detach = false;
+DllEntry watched_entry;
+
+LIST_ENTRY* list_of_images() { return &NtCurrentTeb()->ProcessEnvironmentBlock->Ldr->InMemoryOrderModuleList; }
+LDR_DATA_TABLE_ENTRY* image_in(LIST_ENTRY* link) {
+  return CONTAINING_RECORD(link, LDR_DATA_TABLE_ENTRY, InMemoryOrderLinks);
+}
+
 // Each call that lists the images takes the loader's lock, which a stuck thread may hold. So it reads the list itself.
 void copy_images(CrashRecord& record) {
   constexpr std::ptrdiff_t room_for_numbers = 64;
   char* next = record.maps.data();
   char* const end = next + record.maps.size();
-  const LIST_ENTRY* const head = &NtCurrentTeb()->ProcessEnvironmentBlock->Ldr->InMemoryOrderModuleList;
+  const LIST_ENTRY* const head = list_of_images();
   for (LIST_ENTRY* link = head->Flink; link != head && end - next > room_for_numbers; link = link->Flink) {
-    const auto* image = CONTAINING_RECORD(link, LDR_DATA_TABLE_ENTRY, InMemoryOrderLinks);
+    const auto* image = image_in(link);
     const AddressRange range = range_of(static_cast<HMODULE>(image->DllBase));
     for (const std::uintptr_t address : {range.begin, range.end}) {
       next = std::to_chars(next, end, address).ptr;
@@ -42,7 +53,7 @@ void copy_images(CrashRecord& record) {
   }
 }
 
-// A function with no entry in its image's table has not moved the stack.
+// A function with no entry in its image's table should not have moved the stack, but MinGW's probe of it has.
 void step_to_caller(CONTEXT& context) {
   DWORD64 base = 0;
   if (auto* function = ::RtlLookupFunctionEntry(context.Rip, &base, nullptr)) {
@@ -51,13 +62,29 @@ void step_to_caller(CONTEXT& context) {
     ::RtlVirtualUnwind(UNW_FLAG_NHANDLER, base, context.Rip, function, &context, &handler_data, &frame, nullptr);
     return;
   }
-  const auto* top = reinterpret_cast<const void*>(context.Rsp);
-  if (!::ReadProcessMemory(::GetCurrentProcess(), top, &context.Rip, sizeof context.Rip, nullptr)) context.Rip = 0;
-  context.Rsp += sizeof context.Rip;
+  constexpr int words_tried = 4;
+  for (int word = 0; word < words_tried; ++word) {
+    const auto* top = reinterpret_cast<const void*>(context.Rsp);
+    context.Rsp += sizeof context.Rip;
+    MEMORY_BASIC_INFORMATION region{};
+    if (!::ReadProcessMemory(::GetCurrentProcess(), top, &context.Rip, sizeof context.Rip, nullptr)) break;
+    if (::VirtualQuery(reinterpret_cast<const void*>(context.Rip), &region, sizeof region) != 0 &&
+        region.Type == MEM_IMAGE)
+      return;
+  }
+  context.Rip = 0;
+}
+
+void forget_throw() {
+  CrashRecord* record = active_record;
+  if (!std::exchange(has_recorded_a_throw, false) || record == nullptr) return;
+  record->depth = 0;
+  record->thread = 0;
 }
 
 // Allocates nothing: the crashed thread may hold the heap's lock.
 void record_thread(DWORD thread, CONTEXT context, std::uint64_t fault_address) {
+  forget_throw();
   CrashRecord* record = active_record;
   std::int32_t first = 0;
   if (record == nullptr || !record->thread.compare_exchange_strong(first, static_cast<std::int32_t>(thread))) return;
@@ -116,11 +143,33 @@ LONG WINAPI on_fatal_exception(EXCEPTION_POINTERS* details) {
 LONG WINAPI on_any_exception(EXCEPTION_POINTERS* details) {
   constexpr DWORD origin_bits = 0xF000'0000;
   constexpr DWORD error_of_the_system = 0xC000'0000;
+  constexpr DWORD throw_of_gcc = 0x2047'4343;
+  constexpr DWORD throw_of_msvc = 0xE06D'7363;
   const DWORD code = details->ExceptionRecord->ExceptionCode;
-  const bool is_fault = (code & origin_bits) == error_of_the_system || code == EXCEPTION_BREAKPOINT;
-  if (code == EXCEPTION_STACK_OVERFLOW || (is_fault && thread_in_loader == ::GetCurrentThreadId()))
-    on_fatal_exception(details);
+  if (code == EXCEPTION_STACK_OVERFLOW) on_fatal_exception(details);
+  if (thread_in_loader != ::GetCurrentThreadId()) return EXCEPTION_CONTINUE_SEARCH;
+  if ((code & origin_bits) == error_of_the_system || code == EXCEPTION_BREAKPOINT) on_fatal_exception(details);
+  if (code == throw_of_gcc || code == throw_of_msvc) {
+    record_thread(::GetCurrentThreadId(), *details->ContextRecord, 0);
+    has_recorded_a_throw = true;
+  }
   return EXCEPTION_CONTINUE_SEARCH;
+}
+
+BOOL WINAPI run_watched_entry(HINSTANCE library, DWORD reason, void* reserved) {
+  if (reason != DLL_PROCESS_DETACH) return watched_entry(library, reason, reserved);
+  is_in_detach = true;
+  const BOOL answer = watched_entry(library, reason, reserved);
+  is_in_detach = false;
+  return answer;
+}
+
+// The loader keeps an image's entry point after its address. Null if it is not loaded.
+void** entry_point_of(HMODULE library) {
+  for (LIST_ENTRY* link = list_of_images()->Flink; link != list_of_images(); link = link->Flink) {
+    if (image_in(link)->DllBase == library) return &image_in(link)->Reserved3[0];
+  }
+  return nullptr;
 }
 
 void on_abort(int /*signal*/) {
@@ -162,7 +211,28 @@ void serve_abort_requests(NativeHandle pipe) {
 }
 
 InsideLoader::InsideLoader() noexcept { thread_in_loader = ::GetCurrentThreadId(); }
-InsideLoader::~InsideLoader() { thread_in_loader = 0; }
+
+// As any exception that nobody catches, it ends the process like an abort.
+InsideLoader::~InsideLoader() {
+  thread_in_loader = 0;
+  if (active_record == nullptr) return;
+  if (is_in_detach) exit_now(static_cast<int>(aborted_code));
+  forget_throw();
+  if (void** entry = watched_ != nullptr ? entry_point_of(watched_) : nullptr)
+    *entry = reinterpret_cast<void*>(watched_entry);
+}
+
+void InsideLoader::note_failed_load() noexcept {
+  if (has_recorded_a_throw) exit_now(static_cast<int>(aborted_code));
+}
+
+void InsideLoader::watch_detach(HMODULE library) noexcept {
+  void** entry = active_record != nullptr ? entry_point_of(library) : nullptr;
+  if (entry == nullptr || !range_of(library).contains(reinterpret_cast<std::uintptr_t>(*entry))) return;
+  watched_ = library;
+  watched_entry = reinterpret_cast<DllEntry>(*entry);
+  *entry = reinterpret_cast<void*>(run_watched_entry);
+}
 
 // The handler runs on the thread's own stack here, so that keeps some in reserve.
 SignalStack::SignalStack() noexcept {

@@ -16,6 +16,14 @@ class InsideLoader {
   InsideLoader(const InsideLoader&) = delete;
   InsideLoader& operator=(const InsideLoader&) = delete;
   ~InsideLoader();
+
+  // The loader swallows a C++ exception too, but nothing tells whether that will be caught before. So these two say
+  // what became of it: a load has failed, or this library is about to be unloaded.
+  static void note_failed_load() noexcept;
+  void watch_detach(HMODULE library) noexcept;
+
+ private:
+  HMODULE watched_ = nullptr;
 };
 
 }  // namespace swapgate::os

@@ -3,10 +3,10 @@
 #include <array>
 #include <csignal>
 #include <map>
-#include <mutex>
 
 #include "images.hpp"
 #include "support/os/census.hpp"
+#include "support/os/mutex.hpp"
 
 namespace swapgate::os {
 namespace {
@@ -36,7 +36,7 @@ class AddedHandlers {
   }
 
  private:
-  std::mutex mutex_;
+  Mutex mutex_;
   std::multimap<const void*, std::uintptr_t> functions_;
 };
 

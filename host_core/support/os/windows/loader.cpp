@@ -13,6 +13,7 @@ HMODULE load_quietly(const std::wstring& path, DWORD flags) noexcept {
   ::SetThreadErrorMode(SEM_FAILCRITICALERRORS, &mode);
   const HMODULE library = ::LoadLibraryExW(path.c_str(), nullptr, flags);
   const DWORD error = ::GetLastError();
+  if (library == nullptr) InsideLoader::note_failed_load();
   ::SetThreadErrorMode(mode, nullptr);
   ::SetLastError(error);
   return library;
@@ -53,7 +54,8 @@ tl::unexpected<Error> explain_failed_load(const std::string& path) {
 }  // namespace
 
 void Library::Closer::operator()(void* handle) const noexcept {
-  const InsideLoader inside;
+  InsideLoader inside;
+  inside.watch_detach(static_cast<HMODULE>(handle));
   ::FreeLibrary(static_cast<HMODULE>(handle));
 }
 
