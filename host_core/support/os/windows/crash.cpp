@@ -82,8 +82,10 @@ void forget_throw() {
   record->thread = 0;
 }
 
-// Allocates nothing: the crashed thread may hold the heap's lock.
-void record_thread(DWORD thread, CONTEXT context, std::uint64_t fault_address) {
+// Allocates nothing: the crashed thread may hold the heap's lock. Its copy of the registers must stay out of the
+// frame of the handler, which also runs after a stack overflow.
+[[gnu::noinline]] void record_thread(DWORD thread, const CONTEXT& registers, std::uint64_t fault_address) {
+  CONTEXT context = registers;
   forget_throw();
   CrashRecord* record = active_record;
   std::int32_t first = 0;
