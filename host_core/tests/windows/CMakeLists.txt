@@ -16,6 +16,15 @@ add_executable(shipped ../../examples/c/game.c shipped_engine.c)
 target_link_libraries(shipped PRIVATE swapgate::shipped)
 set_target_properties(shipped PROPERTIES UNITY_BUILD OFF)
 
+add_library(engine_library MODULE engine_library.c)
+target_link_libraries(engine_library PRIVATE swapgate::reloader)
+set_target_properties(engine_library PROPERTIES PREFIX "")
+
+# The subject builds this itself. This is for the warnings and the linter.
+add_library(subject OBJECT ../../../abi_fixtures/subjects/one-process-windows/main.cpp)
+target_include_directories(subject PRIVATE ../../../abi_fixtures/adapter)
+target_link_libraries(subject PRIVATE swapgate::module)
+
 function(add_clang_module name source)
   swapgate_add_module(${name} SOURCES ${source})
   target_compile_definitions(${name} PRIVATE ${ARGN})

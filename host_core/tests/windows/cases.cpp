@@ -310,7 +310,25 @@ void rehearse_in_no_other_build_of_the_engine() {
   run("engine.exe", L"engine --replaced");
 }
 
+void refuse_to_open_in_a_dll() {
+  const FARPROC found = ::GetProcAddress(::LoadLibraryW(L"engine_library.dll"), "try_to_open");
+  swg_reason reason{};
+  expect(!reinterpret_cast<bool (*)(swg_reason*)>(reinterpret_cast<void*>(found))(&reason));
+  expect_words(reason.text, {"not into a DLL"});
+}
+
+void name_where_an_uncaught_exception_was_thrown() {
+  Engine engine;
+  engine.open();
+  write("throws", "");
+  const std::string outcome = engine.reload(built("gcc/layouts.dll"));  // Clang unwinds the stack first.
+  expect_words(outcome, {"refused at rehearse", "an abort", "__cxa_throw", "planted_throw"});
+  expect(outcome.find("terminate") == std::string::npos, outcome);
+}
+
 const std::map<std::string_view, void (*)()> all{
+    {"RefusesToOpenInADll", refuse_to_open_in_a_dll},
+    {"NamesWhereAnUncaughtExceptionWasThrown", name_where_an_uncaught_exception_was_thrown},
     {"CarriesCStateByAPdb", [] { carry_c_state("clang"); }},
     {"CarriesCStateByDwarf", [] { carry_c_state("gcc"); }},
     {"CarriesCppStateByAPdb", [] { carry_cpp_state("clang"); }},

@@ -1,5 +1,6 @@
 // State that crosses only with the help of debug info, and a pointer to a deleted object. The first frame fills it
 // in, and each one reports a bit for every part that is as it should be.
+#include <cstdio>
 #include <memory>
 
 #include "swapgate/module.hpp"
@@ -82,6 +83,8 @@ struct CaughtThrows {
   ~CaughtThrows() { throw_and_catch(); }
 } caught_throws;
 
+void planted_throw() { throw 2; }
+
 struct Prey {
   int health[8]{};
 };
@@ -91,6 +94,11 @@ struct Layouts {
   Forgetful forgetful;
   std::unique_ptr<Prey> prey;
   Prey* quarry = nullptr;
+
+  static swg_status start(const swg_services&, swg_reason*) {
+    if (std::fopen("throws", "r") != nullptr) planted_throw();
+    return SWG_OK;
+  }
 
   void frame(const swg_services& services, const swg_frame& time) {
     if (time.number == 1) {

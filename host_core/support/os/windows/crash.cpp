@@ -18,6 +18,7 @@ namespace {
 std::atomic<CrashRecord*> active_record;
 std::atomic<DWORD> thread_in_loader;
 std::atomic<DWORD> crashed_thread;
+std::atomic<DWORD64> place_of_throws;  // In the system's code.
 EXCEPTION_POINTERS* crash_details;
 HANDLE crash_signal;
 HANDLE abort_request_pipe;
@@ -149,6 +150,7 @@ LONG WINAPI on_any_exception(EXCEPTION_POINTERS* details) {
   constexpr DWORD throw_of_msvc = 0xE06D'7363;
   const DWORD code = details->ExceptionRecord->ExceptionCode;
   if (code == EXCEPTION_STACK_OVERFLOW) on_fatal_exception(details);
+  if (code == throw_of_gcc || code == throw_of_msvc) place_of_throws = details->ContextRecord->Rip;
   if (thread_in_loader != ::GetCurrentThreadId()) return EXCEPTION_CONTINUE_SEARCH;
   if ((code & origin_bits) == error_of_the_system || code == EXCEPTION_BREAKPOINT) on_fatal_exception(details);
   if (code == throw_of_gcc || code == throw_of_msvc) {
@@ -176,6 +178,13 @@ void** entry_point_of(HMODULE library) {
 
 void on_abort(int /*signal*/) {
   record_this_thread();
+  // An exception that nobody catches aborts from deep inside the search for a handler. That says nothing.
+  if (CrashRecord* record = active_record) {
+    const std::span stack = std::span(record->stack).first(record->depth);
+    if (const auto thrown = std::ranges::find(stack, place_of_throws - 1); thrown != stack.end())
+      record->depth = static_cast<std::uint32_t>(std::shift_left(stack.begin(), stack.end(), thrown - stack.begin()) -
+                                                 stack.begin());
+  }
   exit_now(static_cast<int>(aborted_code));
 }
 
