@@ -44,6 +44,12 @@ target_compile_definitions(swapgate_specimen PRIVATE _GNU_SOURCE)
 target_link_libraries(swapgate_specimen PRIVATE swapgate::module swapgate_adapter)
 set_property(SOURCE subjects/host-core/dialect.c PROPERTY COMPILE_DEFINITIONS SPECIMEN_TRAIT_LEDGER)
 
+set(wasm_sources specimen/wasm_faults.c specimen/wasm_health.c specimen/wasm_witness.c
+                 subjects/wasm-checkpoint/dialect.c subjects/wasm-same-memory/dialect.c)
+target_sources(swapgate_specimen PRIVATE ${wasm_sources})
+set_property(SOURCE ${wasm_sources} PROPERTY COMPILE_DEFINITIONS SPECIMEN_WASM SPECIMEN_TRAIT_ALLOCATES)
+set_property(SOURCE ${wasm_sources} PROPERTY COMPILE_OPTIONS -Wno-attributes)
+
 # `swapgate play` builds the sample in a tree of its own. This is for the warnings, the linter and the tests.
 if(SWAPGATE_BUILD_TESTS)
   add_subdirectory(sample)

@@ -24,6 +24,7 @@ static const char* stamp_word(size_t index) {
 }
 
 static stamp read_stamp(void) {
+  specimen_check_statics();
   return (stamp){.generation = (unsigned)atoi(stamp_word(1)),
                  .fault = stamp_word(2),
                  .fault_place = stamp_word(3),
@@ -91,7 +92,7 @@ int specimen_commits(const char* fault, const char* kind) {
 const char* specimen_reach(const char* place) {
   const stamp plan = read_stamp();
   if (specimen_is(plan.gate_place, place) && is_triggered(plan.gate_trigger)) specimen_wait_at(plan.gate);
-  if (!is_due(&plan, place)) return NULL;
+  if (!is_due(&plan, place) || specimen_grows_memory(plan.fault)) return NULL;
   specimen_fatal_fault* const commit = fatal_fault_named(plan.fault);
   if (commit == NULL) {
     specimen_commits(plan.fault, "error");
@@ -109,13 +110,25 @@ const char* specimen_begin_frame(const specimen_world* world) {
   return specimen_reach("frame");
 }
 
-__attribute__((constructor(101))) static void on_load(void) {
+static void announce_load(void) {
   specimen_witness_load();
   specimen_prepare_traits();
   specimen_reach("constructor");
 }
 
+#ifdef SPECIMEN_WASM
+
+_Static_assert(sizeof stamp_words == SPECIMEN_STAMP_BYTES, "all of the stamp is checked");
+
+void specimen_on_load(void) { announce_load(); }
+
+#else
+
+__attribute__((constructor(101))) static void on_load(void) { announce_load(); }
+
 __attribute__((destructor(101))) static void on_unload(void) {
   specimen_reach("destructor");
   specimen_witness(0, "unloaded", "%s", "");
 }
+
+#endif

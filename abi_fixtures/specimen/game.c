@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "specimen.h"
+#include "platform.h"
 
 enum kind { KIND_i8, KIND_i16, KIND_i32, KIND_i64, KIND_f32, KIND_f64, KIND_mood };
 enum { MOODS = 3 };
@@ -122,6 +122,7 @@ void specimen_run_frame(specimen_world* world, const char* holdings) {
   char pointer[80];
   specimen_try_stdio();
   specimen_exercise_traits();
+  specimen_use_heap(world);
   specimen_use_pointer(world, pointer, sizeof pointer);
   const description before = describe(world);
   play(world);

@@ -3,13 +3,17 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "specimen.h"
+#include "platform.h"
 
 #if SPECIMEN_HAS_POINTER
 
+#ifdef SPECIMEN_WASM
+#define TARGET_literal specimen_literal_for(world->kept)
+#define TARGET_block specimen_block_for(world->kept)
+#else
 __attribute__((unused)) static const char kept_literal[] = "a string literal";
-
 #define TARGET_literal kept_literal
+#endif
 #define TARGET_function (const void*)(uintptr_t)specimen_generation
 #define TARGET_vtable specimen_vtable()
 #define TARGET_OF(kind) TARGET_##kind

@@ -48,6 +48,27 @@ void specimen_os_wait_for_lock(specimen_path file);
 /* After each event. */
 void specimen_os_stop_for_debugger(const char* event);
 
+/* A WebAssembly module has no loader to start it, and may find another module's data in its memory. */
+#ifdef SPECIMEN_WASM
+enum { SPECIMEN_STAMP_BYTES = 320 };
+void specimen_on_load(void);
+/* Before any use of a literal. */
+void specimen_check_statics(void);
+/* Two instances may have their statics at one address. */
+uint32_t specimen_image_number(void);
+/* Commits that fault, if it is the one. */
+int specimen_grows_memory(const char* fault);
+void specimen_use_heap(const specimen_world* world);
+/* Each returns `kept` if its content is still there, and a new target if `kept` is null. */
+const void* specimen_literal_for(const void* kept);
+const void* specimen_block_for(const void* kept);
+#else
+#define specimen_check_statics() ((void)0)
+#define specimen_image_number() specimen_image()
+#define specimen_grows_memory(fault) 0
+#define specimen_use_heap(world) ((void)0)
+#endif
+
 #ifdef SPECIMEN_PATCHED
 #pragma GCC visibility pop
 #endif

@@ -26,13 +26,14 @@ static void write_event(uint64_t instance, const char* event, const char* detail
   char line[8192];
   const int size = snprintf(line, sizeof line, "%s %d %d %u %" PRIuPTR " %" PRIu64 " %s %s\n",
                             specimen_os_setting("SWAPGATE_PLAY", "0").text, specimen_os_process(), specimen_os_thread(),
-                            specimen_generation(), (uintptr_t)specimen_image(), instance, event, details);
+                            specimen_generation(), (uintptr_t)specimen_image_number(), instance, event, details);
   if (size <= 0 || (size_t)size >= sizeof line ||
       specimen_os_append(specimen_file("events", ""), line, (size_t)size) < 0)
     specimen_give_up();
 }
 
 void specimen_witness(uint64_t instance, const char* event, const char* format, ...) {
+  specimen_check_statics();
   char details[8192];
   va_list arguments;
   va_start(arguments, format);
