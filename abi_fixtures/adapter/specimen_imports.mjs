@@ -99,8 +99,14 @@ const swapgate = {
   statics_overwritten: (generation, image) => witness(generation, image, 'overwritten statics'),
 };
 
+const notSupported = () => 52; // WASI's ENOSYS.
+
 /** As in a browser, where a module cannot end its page. An engine may put its own WASI in place of this. */
 const wasi = {
+  // snprintf links these, and the specimen never calls them.
+  fd_close: notSupported,
+  fd_seek: notSupported,
+  fd_write: notSupported,
   /** @param {number} status */
   proc_exit(status) {
     throw new Error(`the module called exit(${status})`);

@@ -22,7 +22,7 @@ static int specimen_decoy_1(void) { return 1; }
 static int specimen_decoy_2(void) { return 2; }
 
 /* A function gets its slot where the linker first sees its address taken. */
-__attribute__((used)) static void specimen_take_slots(int (*volatile* slot)(void)) {
+__attribute__((used)) void specimen_take_slots(int (*volatile* slot)(void)) {
   *slot = specimen_decoy_0;
   if (SPECIMEN_SLOT > 0) *slot = specimen_decoy_1;
   if (SPECIMEN_SLOT > 1) *slot = specimen_decoy_2;
