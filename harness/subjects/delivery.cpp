@@ -3,18 +3,28 @@
 #include "system/text.hpp"
 #include "system/tool_error.hpp"
 #include "targets/linux/elf_editor.hpp"
+#include "targets/wasm/module_editor.hpp"
 
 namespace swapgate::harness {
+namespace {
+
+std::size_t size_after(const std::string& cut, std::size_t whole) {
+  if (cut.ends_with('%')) return whole * std::stoul(cut) / 100;
+  const auto size = static_cast<std::int64_t>(whole);
+  const std::int64_t count = std::stoll(cut);
+  return static_cast<std::size_t>(std::clamp<std::int64_t>(count < 0 ? size + count : count, 0, size - 1));
+}
+
+}  // namespace
 
 std::string_view cut_short(std::string_view bytes, const std::string& cut) {
   if (cut.empty()) return bytes;
+  const bool is_wasm = wasm::is_module(bytes);
   // A file cut there still loads, with zeros for the rest of its data.
-  if (cut == "data-page") return bytes.substr(0, last_loaded_byte(bytes));
-  if (cut.ends_with('%')) return bytes.substr(0, bytes.size() * std::stoul(cut) / 100);
-  const auto size = static_cast<std::int64_t>(bytes.size());
-  const std::int64_t count = std::stoll(cut);
-  return bytes.substr(
-      0, static_cast<std::size_t>(std::clamp<std::int64_t>(count < 0 ? size + count : count, 0, size - 1)));
+  if (cut == "data-page") return bytes.substr(0, is_wasm ? wasm::data_offset(bytes) : last_loaded_byte(bytes));
+  const std::size_t size = size_after(cut, bytes.size());
+  // By chance it might lack only its debug info, and be as good as whole.
+  return bytes.substr(0, is_wasm && wasm::is_between_sections(bytes, size) ? size - 1 : size);
 }
 
 Path Deliverer::deliver(const Artifact& artifact, const Manner& manner) {

@@ -44,6 +44,11 @@ constexpr auto needs = std::to_array<Need>({
     {"gdb", "gdb --version", "apt-get install gdb", "--gdb"},
     {"ptrace of its own children", "test \"$(cat /proc/sys/kernel/yama/ptrace_scope || echo 0)\" -le 1",
      "sysctl kernel.yama.ptrace_scope=1", "trace and --gdb"},
+    {"Clang for wasm32-wasi",
+     "clang-19 --target=wasm32-wasi main.c -o main.wasm || clang --target=wasm32-wasi main.c -o main.wasm",
+     "apt-get install clang-19 lld-19 wasi-libc libclang-rt-19-dev-wasm32", "WebAssembly subjects"},
+    {"Node 18", "node -e 'process.exit(parseInt(process.versions.node) < 18 ? 1 : 0)'", "apt-get install nodejs",
+     "WebAssembly subjects"},
     {"git", "git --version", "apt-get install git", "report record without --commit"},
 });
 

@@ -23,7 +23,7 @@ bool ends_a_live_process(const GenerationPlan& plan) {
 }
 
 bool can_be_had_on(const Target& target, const GenerationPlan& plan) {
-  return (!plan.fault || target.has(plan.fault->kind)) &&
+  return target.can_make(plan) && (!plan.fault || target.has(plan.fault->kind)) &&
          std::ranges::all_of(plan.traits, [&](const std::string& trait) { return target.has(trait); });
 }
 

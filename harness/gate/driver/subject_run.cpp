@@ -83,6 +83,7 @@ Session& SubjectRun::session(std::size_t play) {
 
 // Lines are read first and recorded last: whatever was witnessed before a line was sent then precedes it.
 void SubjectRun::pump() {
+  if (is_overwritten_) return;
   if (observer_) observer_->serve();
   watch_.drain();
   std::vector<std::vector<SubjectLine>> lines;
@@ -96,6 +97,7 @@ void SubjectRun::pump() {
     if (attempt != nullptr) line.seen.generation = attempt->generation;
     note_event(line.seen);
     sessions_[line.play].record(std::move(line.seen));
+    if (is_overwritten_) throw SubjectLost();
   }
   for (std::size_t play = 0; play < lines.size(); ++play) {
     for (SubjectLine& line : lines[play]) {
@@ -108,6 +110,7 @@ void SubjectRun::note_event(const Witnessed& seen) {
   if (seen.is<event::AwaitsDebugger>() && options_.on_debug_stop) options_.on_debug_stop(seen.process);
   const auto* fault = seen.as<event::Fault>();
   has_fault_fired_ |= fault != nullptr;
+  is_overwritten_ = seen.is<event::Overwritten>();
   // A subject that lives on in the process that crashed may find a lock still held.
   const bool may_hold_lock =
       fault != nullptr && fault->kind->name.ends_with("-lock") && !subject_.supports.contains("recovery");

@@ -71,6 +71,7 @@ class SubjectRun {
   FileCensus files_;
   std::size_t file_samples_left_;
   std::chrono::milliseconds slowest_answer_{0};
+  bool is_overwritten_ = false;  // The specimen can witness no more.
   bool has_fault_fired_ = false;
   bool has_hang_fired_ = false;
   bool is_idle_ = false;

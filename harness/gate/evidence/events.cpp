@@ -106,6 +106,8 @@ constexpr std::array event_forms{
     event_form<event::Fault>("fault", parse_fault),
     event_form<event::FaultMissed>("fault-missed"),
     event_form<event::StdioStuck>("stdio-stuck"),
+    event_form<event::Overlaid>("overlaid"),
+    event_form<event::Overwritten>("overwritten", parse_text<event::Overwritten>),
     event_form<event::Held>("gate", parse_text<event::Held>),
     event_form<event::Breach>("breach", parse_breach),
     event_form<event::Anchored>("anchored", parse_text<event::Anchored>),
@@ -152,6 +154,7 @@ std::string details_of(const WitnessEvent& event) {
   if (const auto* fault = std::get_if<event::Fault>(&event))
     return concat(fault->kind->name, " at ", fault->place->name);
   if (const auto* breach = std::get_if<event::Breach>(&event)) return breach->what;
+  if (const auto* overwritten = std::get_if<event::Overwritten>(&event)) return overwritten->what;
   if (const auto* gate = std::get_if<event::Held>(&event)) return gate->name;
   if (const auto* anchor = std::get_if<event::Anchored>(&event)) return anchor->by;
   if (const auto* reached = std::get_if<event::ReachedUnloaded>(&event)) return reached->place;

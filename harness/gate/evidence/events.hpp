@@ -68,6 +68,13 @@ struct FaultMissed {};
 // Another thread could not take stdout's lock.
 struct StdioStuck {};
 
+// A WebAssembly module was instantiated over a memory that another had used.
+struct Overlaid {};
+// One has found that its "statics" or its "heap" are no longer its own. Nothing after this can be believed.
+struct Overwritten {
+  std::string what;
+};
+
 // A thread waits at a hold point.
 struct Held {
   std::string name;
@@ -106,7 +113,7 @@ struct ReachedUnloaded {
 
 using WitnessEvent =
     std::variant<event::Loaded, event::Unloaded, event::Created, event::Destroyed, event::Frame, event::Fault,
-                 event::FaultMissed, event::StdioStuck, event::Held, event::Breach, event::Anchored, event::Callback,
+                 event::FaultMissed, event::StdioStuck, event::Overlaid, event::Overwritten, event::Held, event::Breach, event::Anchored, event::Callback,
                  event::JobStarted, event::JobEnded, event::AwaitsDebugger, event::BuildStarted, event::BuildOverlapped,
                  event::BuildHung, event::BuildEnded, event::Attempted, event::Opened, event::ReachedUnloaded>;
 

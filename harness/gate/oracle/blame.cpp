@@ -145,7 +145,7 @@ Blame blame_for_breakdown(const Evidence& evidence, const Play& play, Position p
     end = attempt.opened;
     is_latest = false;
   }
-  return {Cause::reload_fails, ""};
+  return {unless_memory_grew(play, position, Cause::reload_fails), ""};
 }
 
 Cause blame_for_refusal(const Evidence& evidence, const Play& play, const Request& attempt) {
@@ -156,7 +156,7 @@ Cause blame_for_refusal(const Evidence& evidence, const Play& play, const Reques
       std::ranges::find_if(play.requests(), [](const Request& each) { return each.is_attempt() && each.failed(); });
   const bool follows_a_miss = first_failure != play.requests().end() && first_failure->has_same_time;
   return has_had_trouble(play, attempt.opened) && !follows_a_miss ? Cause::stuck_after_failure
-                                                                  : Cause::good_module_refused;
+                                                                  : unless_memory_grew(play, attempt.closed, Cause::good_module_refused);
 }
 
 Cause unless_loader_was_left(const Play& play, Position position, Cause otherwise) {
@@ -165,6 +165,11 @@ Cause unless_loader_was_left(const Play& play, Position position, Cause otherwis
            play.was_survived(fault);
   });
   return was_left ? Cause::crash_in_loader : otherwise;
+}
+
+Cause unless_memory_grew(const Play& play, Position position, Cause otherwise) {
+  const auto grows = [](const Seen<event::Fault>& fault) { return fault.event.kind->name == "grow-memory"; };
+  return std::ranges::any_of(play.events<event::Fault>({.end = position}), grows) ? Cause::view_kept : otherwise;
 }
 
 bool has_had_trouble(const Play& play, Position position) {

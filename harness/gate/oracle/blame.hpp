@@ -17,6 +17,8 @@ Blame blame_for_breakdown(const Evidence& evidence, const Play& play, Position p
 Cause blame_for_refusal(const Evidence& evidence, const Play& play, const Request& attempt);
 // After a jump out of dlopen or dlclose, whatever else goes wrong with loading follows from that.
 Cause unless_loader_was_left(const Play& play, Position position, Cause otherwise);
+// A WebAssembly memory that has grown as planted explains whatever goes wrong with the state after it.
+Cause unless_memory_grew(const Play& play, Position position, Cause otherwise);
 
 // Whether it was made by a linker that lays a library out in its own way.
 bool has_other_layout(const GenerationPlan& plan);

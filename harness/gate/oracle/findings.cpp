@@ -1,6 +1,16 @@
 #include "gate/oracle/findings.hpp"
 
+#include "results/wasm_cures.hpp"
+
 namespace swapgate::harness {
+namespace {
+
+std::string_view cure_for(const CauseText& cause, const Evidence& evidence) {
+  if (evidence.subject.target == "wasm" && !wasm_cure_for(cause.cause).empty()) return wasm_cure_for(cause.cause);
+  return evidence.has_specimen() || cause.engine_cure.empty() ? cause.cure : cause.engine_cure;
+}
+
+}  // namespace
 
 void Findings::keep(const Violation& violation, std::string message) {
   if (unobservable_.contains(violation.rule)) return;
@@ -45,7 +55,7 @@ Judgement Findings::conclude(const Evidence& evidence) const {
     verdicts.add(
         {.rule = std::string(name_of(each.violation.rule)),
          .message = each.message,
-         .cure = std::string(evidence.has_specimen() || cause.engine_cure.empty() ? cause.cure : cause.engine_cure),
+         .cure = std::string(cure_for(cause, evidence)),
          .cause = std::string(cause.name),
          .summary = std::string(cause.summary),
          .harm = each.harm,

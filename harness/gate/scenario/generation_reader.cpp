@@ -87,7 +87,7 @@ SchemaPlan read_schema(const Node& node) {
   if (const Node* dropped = node.find("dropped"))
     schema.dropped = read_numbers(*dropped, 1, SchemaPlan::target_field - 1);
   if (const Node* pointer = node.find("pointer"))
-    schema.pointer = pointer->as_choice({"literal", "function", "vtable"});
+    schema.pointer = pointer->as_choice({"literal", "function", "vtable", "block"});
   if (const Node* bulk = node.find("bulk_bytes")) {
     schema.bulk_bytes = static_cast<std::size_t>(bulk->as_number(0, bulk_limit_bytes));
     if (schema.bulk_bytes % 8 != 0) bulk->reject("'bulk_bytes' must be a multiple of 8");

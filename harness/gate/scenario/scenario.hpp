@@ -46,7 +46,7 @@ struct SchemaPlan {
   std::vector<MigrationPlan> migrations;
   // These two are the same in all generations of a scenario.
   std::size_t bulk_bytes = 0;
-  std::string pointer;  // What the state keeps one to, if anything: literal, function or vtable.
+  std::string pointer;  // What the state keeps one to, if anything: literal, function, vtable or block.
 
   bool operator==(const SchemaPlan&) const = default;
 };

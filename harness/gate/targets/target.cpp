@@ -10,6 +10,7 @@ Usage Target::usage_of(int process) const { return harness::usage_of(process); }
 
 std::unique_ptr<Target> make_target(const Target::Setting& setting) {
   const std::string& name = setting.subject.target;
+  if (name == "wasm") return make_wasm_target(setting);
   if (name == "linux") return make_linux_target(setting);
   throw ToolError("the target '{}' cannot be judged", name);
 }

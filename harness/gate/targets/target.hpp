@@ -36,6 +36,8 @@ class Target {
   [[nodiscard]] virtual const Toolchain& toolchain() const = 0;
   // Whether the specimen can have this kind of fault, or this trait, here.
   [[nodiscard]] virtual bool has(std::string_view fault_or_trait) const = 0;
+  // Whether it can have the rest of a plan: its places and its state.
+  [[nodiscard]] virtual bool can_make(const GenerationPlan& plan) const { return plan.schema.pointer != "block"; }
   // The name of the file that `linking` makes.
   [[nodiscard]] virtual std::string linked_name() const = 0;
   // Its own flags, which come before the subject's.
@@ -65,6 +67,7 @@ class Target {
 // The one that the subject names. Throws, and names the packages, if a tool that it needs is missing.
 std::unique_ptr<Target> make_target(const Target::Setting& setting);
 
+std::unique_ptr<Target> make_wasm_target(const Target::Setting& setting);
 std::unique_ptr<Target> make_linux_target(const Target::Setting& setting);
 
 }  // namespace swapgate::harness

@@ -246,7 +246,7 @@ void check_attempts(const Evidence& evidence, const Play& play, Findings& findin
   }
   if (last_success != nullptr && has_had_trouble(play, last_success->closed)) findings.checked(Rule::recovers);
   // A scenario ends with a good generation, unless the subject is lost first.
-  if (excused_last_failure != nullptr && play.all<Lost>().empty()) {
+  if (excused_last_failure != nullptr && play.all<Lost>().empty() && play.events<event::Overwritten>().empty()) {
     findings.add({Rule::recovers, Cause::stuck_after_failure, excused_last_failure->closed},
                  "the last good generation did not load: {}", excused_last_failure->outcome());
   }

@@ -226,11 +226,18 @@ class Continuity {
     return false;
   }
 
+  [[nodiscard]] bool was_overlaid(const SeenFrame& frame) const {
+    const Period since_last{.begin = play_.before(frame.position).last_frame.value_or(0), .end = frame.position};
+    return !play_.events<event::Overlaid>(since_last).empty();
+  }
+
   [[nodiscard]] Cause cause_of_wrong_state(const SeenFrame& frame, const StateDifference& wrong) const {
     const GenerationPlan& plan = evidence_.scenario.generation(frame.by.generation);
     const GenerationPlan& last = running_ != nullptr ? evidence_.scenario.generation(running_->generation) : plan;
     const std::uint64_t shown = frame.event.frames_before;
     if (has_other_layout(plan) || has_other_layout(last)) return Cause::linker_layout;
+    // A changed layout leaves the number of the frame where it was.
+    if (was_overlaid(frame) && (plan.schema == last.schema || wrong.field == "frame")) return Cause::statics_overwritten;
     if (shown < past_.now().state.frame) return shown == 0 ? Cause::state_reset : Cause::state_rewound;
     if (wrong.field == bulk_field) return Cause::state_cut_short;
     if (plan.schema != last.schema) return Cause::layout_misread;
@@ -238,7 +245,7 @@ class Continuity {
   }
 
   void report_state(const SeenFrame& frame, const StateDifference& wrong) {
-    const Cause cause = cause_of_wrong_state(frame, wrong);
+    const Cause cause = unless_memory_grew(play_, position_, cause_of_wrong_state(frame, wrong));
     const std::uint64_t back = cause == Cause::state_rewound ? past_.now().state.frame - frame.event.frames_before : 0;
     findings_.add({.rule = at_stake_, .cause = cause, .position = position_, .amount = back}, "{}: {}{}",
                   place_of(frame), back > 0 ? concat("the state went back by ", back, " frames: ") : "", wrong.message);

@@ -2,6 +2,23 @@
 #include "gate/oracle/checkers.hpp"
 
 namespace swapgate::harness {
+namespace {
+
+// WebAssembly shows no unload, so the specimen has looked at what the pointer now means.
+void report_wasm_pointer(const Evidence& evidence, const Seen<event::Frame>& frame, Findings& findings) {
+  const std::string name = evidence.label(frame.by.generation);
+  const std::string& target = evidence.scenario.generation(frame.by.generation).schema.pointer;
+  const std::uint64_t address = frame.event.pointer->address;
+  if (target == "function") {
+    findings.add({Rule::state_carried, Cause::table_index_kept, frame.position},
+                 "{} was given a state with the table index {}, which no longer means that function", name, address);
+  } else {
+    findings.add({Rule::state_carried, Cause::pointer_kept, frame.position, {.name = "dangles"}},
+                 "{} was given a state that points to {:#x}, where its {} no longer is", name, address, target);
+  }
+}
+
+}  // namespace
 
 void check_pointers(const Evidence& evidence, const Play& play, Findings& findings) {
   std::map<std::uint64_t, const Witnessed*> owners;  // By address: the frame that first kept it.
@@ -12,6 +29,7 @@ void check_pointers(const Evidence& evidence, const Play& play, Findings& findin
       owners.emplace(pointer.address, &frame.by);
       continue;
     }
+    if (evidence.subject.target == "wasm") return report_wasm_pointer(evidence, frame, findings);
     const Witnessed* owner = owners.contains(pointer.address) ? owners.at(pointer.address) : nullptr;
     const auto is_owner = [&](const auto& unload) { return unload.by.image == owner->image; };
     const bool dangles = owner == nullptr || owner->process != frame.by.process ||
