@@ -45,6 +45,10 @@ if(SWAPGATE_SANITIZER STREQUAL "none" AND NOT SWAPGATE_COVERAGE)
   target_compile_definitions(engine_test PRIVATE SMALL_ENGINE="$<TARGET_FILE:small_engine>"
                                                  SMALL_GAME="$<TARGET_FILE:small_game>")
 
+  add_unit_tests(wasm_gate_test LABEL product LIBRARIES swapgate_harness SOURCES wasm_gate_test.cpp wasm_editor_test.cpp)
+  list(APPEND test_programs wasm_gate_test)
+  target_compile_definitions(wasm_gate_test PRIVATE MANUAL="${PROJECT_SOURCE_DIR}/docs/webassembly.md")
+
   add_test(NAME Installed.ServesAUserWhoIsNotRoot COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installed ${PROJECT_BINARY_DIR})
   set_tests_properties(Installed.ServesAUserWhoIsNotRoot PROPERTIES LABELS product COST 1000)
   foreach(example c guide rust)

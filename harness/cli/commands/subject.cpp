@@ -8,8 +8,20 @@
 namespace swapgate::harness {
 namespace {
 
-reports::ExitCode subject_init_command(const std::string& folder) {
-  const std::vector<Path> files = files_under(Installation::of_this_program().share / "starter");
+struct InitArguments {
+  std::string folder;
+  std::string target = "linux";
+};
+
+Path starter_for(const std::string& target) {
+  if (target == "linux") return "starter";
+  if (target == "wasm") return "subjects/wasm-checkpoint";
+  throw ToolError("--target is linux or wasm, not '{}'", target);
+}
+
+reports::ExitCode subject_init_command(const InitArguments& arguments) {
+  const std::string& folder = arguments.folder;
+  const std::vector<Path> files = files_under(Installation::of_this_program().share / starter_for(arguments.target));
   for (const Path& file : files) {
     const Path copy = folder / file.filename();
     if (fs::exists(fs::symlink_status(copy))) throw ToolError("{} exists already", copy.native());
@@ -28,11 +40,12 @@ reports::ExitCode subject_init_command(const std::string& folder) {
 void add_subject(Command& program) {
   Command group = program.add_group(
       {.name = "subject", .about = "Work on a subject of your own", .example = "subject init my-engine"});
-  auto [command, folder] = group.add<std::string>({.name = "init",
+  auto [command, arguments] = group.add<InitArguments>({.name = "init",
                                                    .about = "Write a working subject, adapter and dialect to edit",
                                                    .example = "subject init my-engine"},
                                                   subject_init_command);
-  command.text("DIR", "PATH", folder, "Where to put them").required();
+  command.text("DIR", "PATH", arguments.folder, "Where to put them").required();
+  command.text("--target", "NAME", arguments.target, "What its modules are built for: linux or wasm");
 }
 
 }  // namespace swapgate::harness

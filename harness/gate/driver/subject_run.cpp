@@ -97,7 +97,7 @@ void SubjectRun::pump() {
     if (attempt != nullptr) line.seen.generation = attempt->generation;
     note_event(line.seen);
     sessions_[line.play].record(std::move(line.seen));
-    if (is_overwritten_) throw SubjectLost();
+    if (is_overwritten_) return;
   }
   for (std::size_t play = 0; play < lines.size(); ++play) {
     for (SubjectLine& line : lines[play]) {
@@ -159,6 +159,7 @@ void SubjectRun::wait(Session& session, Until kind, std::string_view what, const
   HangDetector detector;
   const auto has_come = [&] {
     pump();
+    if (is_overwritten_) throw SubjectLost();
     return is_over();
   };
   const auto watch_the_rest = [&](os::WaitSet& waits) {
