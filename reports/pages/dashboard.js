@@ -23,6 +23,7 @@ function drawTrend(name) {
   const points = (row) => rows[row].flatMap((y, x) => (y > 0 ? [{x, y}] : []));
   const names = ['swapgate/p50', 'swapgate/p99', 'baseline/p50', 'floor/p50', 'yardstick/p50', 'p50', 'p99']
       .filter((ending) => rows[`${name}/${ending}`]);
+  /** @type {Record<string, any>[]} */
   const datasets = names.map((label, index) => ({
     label, data: points(`${name}/${label}`), borderColor: colours[index], backgroundColor: colours[index],
     borderWidth: 1.5, pointRadius: runs.length > 100 ? 0 : 2,
@@ -56,7 +57,7 @@ function drawSizes() {
     const [, module, count, unit, who] = row.match(/^stall\/([^/]+)\/(\d+)([KM]iB)\/(\w+)\/p50$/) ?? [];
     if (!module) continue;
     const label = who === 'floor' ? who : `${who}, ${module}`;
-    sizes.set(count + unit, count * (unit === 'MiB' ? 1024 : 1));
+    sizes.set(count + unit, Number(count) * (unit === 'MiB' ? 1024 : 1));
     series.set(label, {...series.get(label), [count + unit]: newest(row)});
   }
   const labels = [...sizes.keys()].sort((one, other) => sizes.get(one) - sizes.get(other));
@@ -76,7 +77,7 @@ function showMachine() {
   const {rows, units, runs, regressions} = machine();
   const medians = Object.keys(rows).filter((row) => row.endsWith('/p50') && !row.startsWith('step/')).map((row) => row.slice(0, -4));
   const cases = [...new Set(medians.map((row) => row.replace(/\/(swapgate|baseline|floor|yardstick)$/, '')))];
-  fillChoices(byId('case'), cases.sort((one, other) => other.startsWith('stall') - one.startsWith('stall')));
+  fillChoices(byId('case'), cases.sort((one, other) => Number(other.startsWith('stall')) - Number(one.startsWith('stall'))));
   byId('summary').textContent = `${runs.length} runs, ${new Set(regressions.map(([index]) => index)).size} with a regression; ` +
       `the newest is ${commitOf(runs.length - 1)} at ${runs.at(-1)[1]}`;
   fillTable(byId('percentiles'), ['Row', 'p50', 'p99', 'Unit'],
