@@ -19,10 +19,10 @@ class WasmGate : public Workshop {
 
   // With the program on its PATH. Returns the exit code.
   int run_script(const std::string& script) {
-    const Finished finished = run_to_end(
-        {.arguments = {"bash", "-ec", "PATH=$0/bin:$PATH; " + script, BUILD_PREFIX},
-         .environment = {"XDG_CACHE_HOME=" BUILD_PREFIX "/wasm-cache", "FIXTURES=" FIXTURES},
-         .folder = scratch.path()});
+    const Finished finished =
+        run_to_end({.arguments = {"bash", "-ec", "PATH=$0/bin:$PATH; " + script, BUILD_PREFIX},
+                    .environment = {"XDG_CACHE_HOME=" BUILD_PREFIX "/wasm-cache", "FIXTURES=" FIXTURES},
+                    .folder = scratch.path()});
     output = finished.output;
     return finished.exit.code;
   }
@@ -94,8 +94,9 @@ TEST_F(WasmGate, ACopyOfTheStarterWorksAndRunsInABrowser) {
 }
 
 TEST_F(WasmGate, AModuleThatTheSubjectLinksIsStartedByItsFirstCall) {
-  describe_subject("{share}/subjects/wasm-checkpoint/adapter.mjs", "wasm-checkpoint",
-                   "build = ['clang-19', '--target=wasm32-wasi', '-mexec-model=reactor', '{object}', '-o', '{output}']");
+  describe_subject(
+      "{share}/subjects/wasm-checkpoint/adapter.mjs", "wasm-checkpoint",
+      "build = ['clang-19', '--target=wasm32-wasi', '-mexec-model=reactor', '{object}', '-o', '{output}']");
   EXPECT_EQ(run_line("run --subject . --filter swap/code-change --filter crash/live-constructor-abort"), 0) << output;
   EXPECT_EQ(passes(), 2);
 }
@@ -143,8 +144,9 @@ constexpr auto wasm_habits = std::to_array<WasmHabit>({
 class BrokenWasmSubject : public WasmGate {
  protected:
   int judge(const std::string& habit, const std::set<std::string>& scenarios) {
-    describe_subject(FIXTURES "/wasm/broken_adapter.mjs", "wasm-checkpoint",
-                     habit == "builds-at-once" ? "supports = ['background-build']" : "supports = ['restore', 'errors']");
+    describe_subject(
+        FIXTURES "/wasm/broken_adapter.mjs", "wasm-checkpoint",
+        habit == "builds-at-once" ? "supports = ['background-build']" : "supports = ['restore', 'errors']");
     environment = {"HABIT=" + habit};
     Words arguments{"run", "--subject", "."};
     for (const std::string& scenario : scenarios) arguments.insert(arguments.end(), {"--filter", scenario});

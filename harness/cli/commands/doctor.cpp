@@ -49,6 +49,12 @@ constexpr auto needs = std::to_array<Need>({
      "apt-get install clang-19 lld-19 wasi-libc libclang-rt-19-dev-wasm32", "WebAssembly subjects"},
     {"Node 18", "node -e 'process.exit(parseInt(process.versions.node) < 18 ? 1 : 0)'", "apt-get install nodejs",
      "WebAssembly subjects"},
+    {"Wine", R"(${WINELOADER:-$(ls /usr/lib/wine/wine64 || echo wine)} --version)", "apt-get install wine64 wine",
+     "Windows subjects"},
+    {"MinGW", "x86_64-w64-mingw32-g++-posix -static main.cpp -o program.exe",
+     "apt-get install g++-mingw-w64-x86-64-posix", "Windows subjects"},
+    {"MSBuild", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 dotnet --list-sdks | grep .",
+     "micromamba install -c conda-forge dotnet-sdk", "the builds of windows-editor"},
     {"git", "git --version", "apt-get install git", "report record without --commit"},
 });
 

@@ -41,9 +41,9 @@ void add_subject(Command& program) {
   Command group = program.add_group(
       {.name = "subject", .about = "Work on a subject of your own", .example = "subject init my-engine"});
   auto [command, arguments] = group.add<InitArguments>({.name = "init",
-                                                   .about = "Write a working subject, adapter and dialect to edit",
-                                                   .example = "subject init my-engine"},
-                                                  subject_init_command);
+                                                        .about = "Write a working subject, adapter and dialect to edit",
+                                                        .example = "subject init my-engine"},
+                                                       subject_init_command);
   command.text("DIR", "PATH", arguments.folder, "Where to put them").required();
   command.text("--target", "NAME", arguments.target, "What its modules are built for: linux or wasm");
 }

@@ -43,7 +43,8 @@ struct Frame {
   Pairs after;
   std::uint64_t heap_bytes = 0;
   std::uint64_t thread_keys = 0;
-  std::uint64_t callbacks = 0;  // How many are due before the next frame.
+  std::optional<std::uint64_t> handles;  // Of a Windows process.
+  std::uint64_t callbacks = 0;           // How many are due before the next frame.
   std::optional<Resource> resource;
   std::optional<Pointer> pointer;
   Pairs properties;  // What else the dialect shows, for a plug-in.
@@ -113,9 +114,10 @@ struct ReachedUnloaded {
 
 using WitnessEvent =
     std::variant<event::Loaded, event::Unloaded, event::Created, event::Destroyed, event::Frame, event::Fault,
-                 event::FaultMissed, event::StdioStuck, event::Overlaid, event::Overwritten, event::Held, event::Breach, event::Anchored, event::Callback,
-                 event::JobStarted, event::JobEnded, event::AwaitsDebugger, event::BuildStarted, event::BuildOverlapped,
-                 event::BuildHung, event::BuildEnded, event::Attempted, event::Opened, event::ReachedUnloaded>;
+                 event::FaultMissed, event::StdioStuck, event::Overlaid, event::Overwritten, event::Held, event::Breach,
+                 event::Anchored, event::Callback, event::JobStarted, event::JobEnded, event::AwaitsDebugger,
+                 event::BuildStarted, event::BuildOverlapped, event::BuildHung, event::BuildEnded, event::Attempted,
+                 event::Opened, event::ReachedUnloaded>;
 
 // An event, and who saw it.
 struct Witnessed {

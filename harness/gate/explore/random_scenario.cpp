@@ -170,7 +170,10 @@ class RandomScenarioWriter {
   }
 
   void plant_fault(GenerationPlan& plan) {
-    FaultKind kind = dice_.one_of(fault_kinds());
+    // A seed keeps its meaning whatever a target adds.
+    std::vector<FaultKind> common(fault_kinds().begin(), fault_kinds().end());
+    std::erase_if(common, [](const FaultKind& each) { return !each.only_on.empty(); });
+    FaultKind kind = dice_.one_of(common);
     if (dice_.chance(35)) kind = row_named(fault_kinds(), "error");
     const bool waits = kind.effect == FaultKind::Effect::hang || kind.effect == FaultKind::Effect::wedge;
     // That one needs a migration of a reference, which random schemas lack.

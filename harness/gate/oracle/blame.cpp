@@ -62,6 +62,8 @@ std::optional<Blame> blame_bad_file(const Evidence& evidence, const Request& att
     return Blame{unless_stopped(Cause::partial_file),
                  concat(", after the file of ", name, attempt.is_deleted ? " was deleted" : " was cut short")};
   }
+  if (attempt.is_held)
+    return Blame{unless_stopped(Cause::partial_file), concat(", while the linker held the file of ", name)};
   if (plan.is_unfit())
     return Blame{unless_stopped(Cause::unfit_library), concat(", after ", name, " came with ", plan.traits.front())};
   if (attempt.failed() && symptom == frames_stopped && !has_other_layout(plan))
@@ -155,8 +157,9 @@ Cause blame_for_refusal(const Evidence& evidence, const Play& play, const Reques
   const auto first_failure =
       std::ranges::find_if(play.requests(), [](const Request& each) { return each.is_attempt() && each.failed(); });
   const bool follows_a_miss = first_failure != play.requests().end() && first_failure->has_same_time;
-  return has_had_trouble(play, attempt.opened) && !follows_a_miss ? Cause::stuck_after_failure
-                                                                  : unless_memory_grew(play, attempt.closed, Cause::good_module_refused);
+  return has_had_trouble(play, attempt.opened) && !follows_a_miss
+             ? Cause::stuck_after_failure
+             : unless_memory_grew(play, attempt.closed, Cause::good_module_refused);
 }
 
 Cause unless_loader_was_left(const Play& play, Position position, Cause otherwise) {

@@ -37,6 +37,7 @@ struct FaultKind {
   std::vector<std::string_view> places;  // Empty: any.
   bool needs_cpp = false;
   std::string_view sanitizer_report;  // Part of the report that it is meant to cause.
+  std::string_view only_on;           // A target. Empty: all that can have it.
 
   [[nodiscard]] bool ends_process() const { return effect == Effect::crash || effect == Effect::hang; }
 };
@@ -56,6 +57,7 @@ struct Trait {
   std::vector<std::string> link_flags;
   bool without_version_script = false;
   bool needs_restart = false;  // No state crosses into it.
+  std::string_view only_on;    // A target. Empty: all that can have it.
 };
 
 std::span<const Place> places();

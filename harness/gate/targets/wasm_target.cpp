@@ -3,6 +3,7 @@
 #include <array>
 
 #include "gate/targets/target.hpp"
+#include "gate/targets/wasm_cures.hpp"
 #include "system/text.hpp"
 #include "targets/linux/processes.hpp"
 #include "targets/wasm/module_editor.hpp"
@@ -12,8 +13,8 @@ namespace {
 
 // There are no threads, signals, exceptions or shared libraries.
 constexpr auto wasm_faults_and_traits = std::to_array<std::string_view>(
-    {"segfault", "abort", "illegal-instruction", "stack-overflow", "exit", "endless-loop", "error", "grow-memory",
-     "large", "allocates", "more-statics", "unresolved-import", "hidden-entry", "not-a-library"});
+    {"segfault", "abort", "illegal-instruction", "stack-overflow", "exit", "endless-loop", "error", "large",
+     "unresolved-import", "hidden-entry", "not-a-library"});
 
 bool runs_well(const Words& command, const Path& folder) {
   try {
@@ -66,8 +67,8 @@ class WasmTarget final : public Target {
 
   // Nothing is ever unloaded, so no destructor runs.
   [[nodiscard]] bool can_make(const GenerationPlan& plan) const override {
-    const bool needs_destructor =
-        (plan.fault && plan.fault->place == "destructor") || (plan.hold_point && plan.hold_point->place == "destructor");
+    const bool needs_destructor = (plan.fault && plan.fault->place == "destructor") ||
+                                  (plan.hold_point && plan.hold_point->place == "destructor");
     return !needs_destructor && !plan.needs_cpp();
   }
 
@@ -122,6 +123,8 @@ class WasmTarget final : public Target {
             {Rule::lease_kept, maps_no_file},
             {Rule::image_released, "an engine frees an instance when its collector likes, and tells nobody"}};
   }
+
+  [[nodiscard]] std::map<Cause, std::string_view> cures() const override { return wasm_cures(); }
 
  private:
   const Subject& subject_;

@@ -237,7 +237,8 @@ class Continuity {
     const std::uint64_t shown = frame.event.frames_before;
     if (has_other_layout(plan) || has_other_layout(last)) return Cause::linker_layout;
     // A changed layout leaves the number of the frame where it was.
-    if (was_overlaid(frame) && (plan.schema == last.schema || wrong.field == "frame")) return Cause::statics_overwritten;
+    if (was_overlaid(frame) && (plan.schema == last.schema || wrong.field == "frame"))
+      return Cause::statics_overwritten;
     if (shown < past_.now().state.frame) return shown == 0 ? Cause::state_reset : Cause::state_rewound;
     if (wrong.field == bulk_field) return Cause::state_cut_short;
     if (plan.schema != last.schema) return Cause::layout_misread;

@@ -14,7 +14,8 @@ void judge_statics(const Evidence& evidence, const Play& play, const Seen<event:
                  evidence.label(loads.back().by.generation));
     return;
   }
-  const auto last_attempt = std::ranges::find_if(play.requests().rbegin(), play.requests().rend(), &Request::is_attempt);
+  const auto last_attempt =
+      std::ranges::find_if(play.requests().rbegin(), play.requests().rend(), &Request::is_attempt);
   if (last_attempt != play.requests().rend() && last_attempt->is_cut_short) {
     findings.add({Rule::fresh_code, Cause::partial_file, seen.position},
                  "{} was called, though its file was cut short before its data", name);
