@@ -71,7 +71,8 @@ TEST_F(WasmGate, TheUsualTrickOverwritesStaticsAndHeap) {
   Words first = causes();
   first.resize(4);
   EXPECT_THAT(first, ElementsAre("statics-overwritten", "heap-overwritten", "table-index-kept", "pointer-kept"));
-  EXPECT_THAT(output, Not(HasSubstr("dlopen")));
+  EXPECT_THAT(causes(), Not(Contains(::testing::AnyOf("closes-first", "reload-fails", "stuck-after-failure"))));
+  EXPECT_THAT(read_bytes(scratch / "swapgate-out/summary.md"), Not(ContainsRegex("dlopen|fork")));
   EXPECT_GT(passes(), 0);
 }
 
@@ -82,7 +83,7 @@ TEST_F(WasmGate, ACopyOfTheStarterWorksAndRunsInABrowser) {
   scratch.write("my-game/index.html", block_with("<button>"));
   const std::string compile = block_with("game.c -o game.wasm");
   ASSERT_EQ(run_script(concat("cd my-game\n", compile, "mv game.wasm first.wasm\nhead -c 500 first.wasm >cut.wasm\n",
-                              "sed -i 's/^  int score;/  double added;\\n&/; s/+= 1;/+= 1000000;/' game.c\n",
+                              "sed -i 's/^  int score;/  double added;\\n&/; s/+= 1)/+= 1000000)/' game.c\n",
                               "grep -q added game.c\n", compile,
                               R"(node "$FIXTURES"/wasm/{browse.mjs,probe.mjs} first.wasm cut.wasm game.wasm)")),
             0)
@@ -133,7 +134,7 @@ constexpr auto wasm_habits = std::to_array<WasmHabit>({
     {"copies-all-memory", "swap/code-change", "fresh-code", "statics-overwritten"},
     {"forgets", "swap/code-change", "state-carried", "state-reset"},
     {"copies-pointers", "memory/heap-block-kept", "state-carried", "pointer-kept"},
-    {"keeps-a-view", "memory/grows-frame", "state-carried", "view-kept"},
+    {"keeps-a-view", "memory/grows-frame", "fresh-code", "view-kept"},
     {"sulks", "file/empty", "recovers", "stuck-after-failure"},
     {"never-stops", "swap/code-change", "retire-order", "teardown-order"},
     {"leaks-descriptors", "swap/there-and-back", "no-residue", "descriptors-leak"},
@@ -163,6 +164,7 @@ TEST_F(BrokenWasmSubject, EachHabitBreaksItsRule) {
       for (const reports::Finding& finding : result.findings) found.push_back(finding.rule + " " + finding.cause);
     }
     EXPECT_THAT(found, Contains(concat(habit.rule, " ", habit.cause))) << output;
+    EXPECT_THAT(causes(), ElementsAre(habit.cause)) << output;
     EXPECT_THAT(output, HasSubstr(habit.words));
   }
 }

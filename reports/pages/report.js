@@ -19,8 +19,8 @@ function findingText({rule, file, line, message, cure, excuse}) {
 }
 
 const list = (lines) => element('ul', {}, ...lines.map((line) => element('li', {}, line)));
-const open = (result) => byId('details').replaceChildren(card(result));
-const linkTo = (result, text) => element('a', {href: '#details', onclick: () => open(result)}, text);
+const openCard = (result) => byId('details').replaceChildren(card(result));
+const linkTo = (result, text) => element('a', {href: '#details', onclick: () => openCard(result)}, text);
 
 function stateTable(fields) {
   const isShown = (each) => each.field === 'frame' || (each.expected ? each.expected !== each.new : each.old !== each.new);
@@ -50,6 +50,7 @@ function showOverview() {
 }
 
 function card(result) {
+  /** @type {HTMLElement[]} */
   const parts = [element('h2', {}, element('span', {className: classOf(result)}, verdictOf(result)), ` ${result.id} `,
       element('span', {className: 'faint'}, presetOf(result)))];
   const section = (title, content) => parts.push(element('h3', {}, title), content);
@@ -70,7 +71,7 @@ function cell(result) {
   if (!result) return '';
   const word = {className: classOf(result), textContent: verdictOf(result)};
   if (!result.reason && result.findings.length === 0) return element('span', word);
-  return element('a', {...word, href: '#details', onclick: () => open(result)});
+  return element('a', {...word, href: '#details', onclick: () => openCard(result)});
 }
 
 function show() {

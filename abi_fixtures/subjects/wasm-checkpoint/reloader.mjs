@@ -4,6 +4,7 @@
 // field, and the old instance is stopped only once the new one has accepted it.
 
 const callbacks = ['game_create', 'game_list_fields', 'game_accept', 'game_start', 'game_frame', 'game_stop'];
+const earlierBuildsKept = 3;
 
 /** @typedef {Map<string, {type: string, address: number, size: number}>} Fields */
 /** @typedef {(memory: () => WebAssembly.Memory) => WebAssembly.Imports} MakeImports */
@@ -96,8 +97,8 @@ export class Reloader {
     this.makeImports = makeImports;
     /** @type {Generation | null} */
     this.running = null;
-    /** @type {Generation | null} The one before, stopped. Its memory is a checkpoint of the last swap. */
-    this.fallback = null;
+    /** @type {Generation[]} The last few, stopped. The memory of each is a checkpoint of its last frame. */
+    this.earlier = [];
     this.requests = 0;
   }
 
@@ -121,7 +122,7 @@ export class Reloader {
     }
     next.call('game_start');
     this.running = next;
-    this.fallback = old && retire(old);
+    if (old && retire(old)) this.earlier = [old, ...this.earlier].slice(0, earlierBuildsKept);
   }
 
   /** If it throws, play has gone back to the build before, if there is one. */
@@ -137,7 +138,8 @@ export class Reloader {
   stop() {
     ++this.requests;
     if (this.running) retire(this.running);
-    this.running = this.fallback = null;
+    this.running = null;
+    this.earlier = [];
   }
 
   /** @param {Generation} running */
@@ -150,24 +152,25 @@ export class Reloader {
     }
   }
 
-  /** A trap leaves the state half changed and the stack pointer lowered, so that instance gets no further call. */
+  /** A trap may leave the state half changed, so that instance stays in play only if there is no other. */
   fallBack() {
-    this.running = this.fallback;
-    this.fallback = null;
-    if (this.running) this.running.call('game_start');
+    const before = this.earlier.shift();
+    if (!before) return;
+    this.running = before;
+    before.call('game_start');
   }
 }
 
 /**
  * @param {Generation} generation
- * @returns {Generation | null} It, if it can be started again.
+ * @returns {boolean} Whether it can be started again.
  */
 function retire(generation) {
   try {
     generation.call('game_stop');
-    return generation;
+    return true;
   } catch (error) {
     console.error('the game failed while it stopped:', error);
-    return null;
+    return false;
   }
 }

@@ -115,6 +115,16 @@ std::optional<Blame> blame_module(const Evidence& evidence, const Play& play, co
   return std::nullopt;
 }
 
+// A trap leaves a WebAssembly instance's stack pointer where it was, so after an overflow every call into it traps.
+bool is_stack_spent(const Evidence& evidence, const Play& play, Position position) {
+  const Period since_last_frame{.begin = play.before(position).last_frame.value_or(0), .end = position};
+  const auto overflows = [](const Seen<event::Fault>& fault) {
+    return fault.event.kind->name == "stack-overflow" && fault.event.is_in_frame();
+  };
+  return evidence.subject.target == "wasm" &&
+         std::ranges::any_of(play.events<event::Fault>(since_last_frame), overflows);
+}
+
 }  // namespace
 
 bool has_other_layout(const GenerationPlan& plan) { return plan.has("gold") || plan.has("lld") || plan.has("mold"); }
@@ -128,6 +138,7 @@ Blame blame_for_breakdown(const Evidence& evidence, const Play& play, Position p
   if (std::ranges::any_of(play.open_at(position), is_open_build) &&
       !play.events<event::BuildHung>({.end = end}).empty())
     return {Cause::build_hangs, ", after the compiler hung"};
+  if (is_stack_spent(evidence, play, position)) return {Cause::crash_in_play, ", after a stack overflow in a frame"};
   if (auto blame = blame_unloading(evidence, play, position)) return *blame;
 
   bool is_latest = true;
@@ -152,14 +163,18 @@ Blame blame_for_breakdown(const Evidence& evidence, const Play& play, Position p
 
 Cause blame_for_refusal(const Evidence& evidence, const Play& play, const Request& attempt) {
   const GenerationPlan& plan = evidence.scenario.generation(attempt.generation);
+  if (is_stack_spent(evidence, play, attempt.opened)) return Cause::crash_in_play;
   if (attempt.has_same_time) return Cause::change_missed;
   if (has_other_layout(plan)) return Cause::linker_layout;
   const auto first_failure =
       std::ranges::find_if(play.requests(), [](const Request& each) { return each.is_attempt() && each.failed(); });
   const bool follows_a_miss = first_failure != play.requests().end() && first_failure->has_same_time;
-  return has_had_trouble(play, attempt.opened) && !follows_a_miss
-             ? Cause::stuck_after_failure
-             : unless_memory_grew(play, attempt.closed, Cause::good_module_refused);
+  const bool is_stuck = has_had_trouble(play, attempt.opened) && !follows_a_miss;
+  return unless_memory_grew(play, attempt.closed, is_stuck ? Cause::stuck_after_failure : Cause::good_module_refused);
+}
+
+Cause blame_for_failed_chore(const Evidence& evidence, const Play& play, const Request& chore) {
+  return is_stack_spent(evidence, play, chore.opened) ? Cause::crash_in_play : Cause::reload_fails;
 }
 
 Cause unless_loader_was_left(const Play& play, Position position, Cause otherwise) {

@@ -15,6 +15,8 @@ struct Blame {
 Blame blame_for_breakdown(const Evidence& evidence, const Play& play, Position position, Symptom symptom);
 // For a good generation that was refused, or never came to run.
 Cause blame_for_refusal(const Evidence& evidence, const Play& play, const Request& attempt);
+// For a request that can only be answered ok, such as a stop.
+Cause blame_for_failed_chore(const Evidence& evidence, const Play& play, const Request& chore);
 // After a jump out of dlopen or dlclose, whatever else goes wrong with loading follows from that.
 Cause unless_loader_was_left(const Play& play, Position position, Cause otherwise);
 // A WebAssembly memory that has grown as planted explains whatever goes wrong with the state after it.

@@ -94,8 +94,8 @@ void check_survival(const Evidence& evidence, const Play& play, Findings& findin
   }
   for (const Request& request : play.requests()) {
     if (!is_chore(request) || !request.failed()) continue;
-    findings.add({Rule::survives, Cause::reload_fails, request.closed}, "{} was answered {}", request.name(),
-                 request.outcome());
+    findings.add({Rule::survives, blame_for_failed_chore(evidence, play, request), request.closed},
+                 "{} was answered {}", request.name(), request.outcome());
   }
   check_steps(evidence, play, findings);
 }
