@@ -67,5 +67,13 @@ declare module 'node:url' {
 }
 
 declare module 'node:worker_threads' {
+  export const isMainThread: boolean;
+  export const parentPort: {postMessage(message: unknown): void};
   export const threadId: number;
+  export const workerData: any;
+  export class Worker {
+    constructor(path: string, options: {workerData: unknown});
+    on(event: 'error' | 'message', listener: (value: unknown) => void): void;
+    terminate(): Promise<number>;
+  }
 }

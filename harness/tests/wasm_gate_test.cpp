@@ -67,7 +67,10 @@ TEST_F(WasmGate, TheCarefulReloaderPassesAndSaysWhatCannotBeSeen) {
 }
 
 TEST_F(WasmGate, TheUsualTrickOverwritesStaticsAndHeap) {
-  ASSERT_EQ(run_script(block_with("swapgate run --subject wasm-same-memory")), 1) << output;
+  // The other scenarios would take three times as long, and add to none of these four causes but the first.
+  const std::string filters =
+      " --filter 'memory/*' --filter 'cleanup/*' --filter 'crash/*-stack-overflow' --filter swap/code-change";
+  ASSERT_EQ(run_script(replace_all(block_with("swapgate run --subject wasm-same-memory"), "\n", filters)), 1) << output;
   Words first = causes();
   first.resize(4);
   EXPECT_THAT(first, ElementsAre("statics-overwritten", "heap-overwritten", "table-index-kept", "pointer-kept"));
@@ -100,6 +103,12 @@ TEST_F(WasmGate, AModuleThatTheSubjectLinksIsStartedByItsFirstCall) {
       "build = ['clang-19', '--target=wasm32-wasi', '-mexec-model=reactor', '{object}', '-o', '{output}']");
   EXPECT_EQ(run_line("run --subject . --filter swap/code-change --filter crash/live-constructor-abort"), 0) << output;
   EXPECT_EQ(passes(), 2);
+}
+
+TEST_F(WasmGate, ACandidateThatHangsInAWorkerIsRefused) {
+  describe_subject(FIXTURES "/wasm/rehearsing_adapter.mjs", "wasm-checkpoint", "");
+  EXPECT_EQ(run_line("run --subject . --filter crash/rehearsed-constructor-endless-loop"), 0) << output;
+  EXPECT_EQ(passes(), 1);
 }
 
 TEST_F(WasmGate, OtherTargetsGetNoneOfItsScenarios) {

@@ -115,14 +115,17 @@ std::optional<Blame> blame_module(const Evidence& evidence, const Play& play, co
   return std::nullopt;
 }
 
-// A trap leaves a WebAssembly instance's stack pointer where it was, so after an overflow every call into it traps.
-bool is_stack_spent(const Evidence& evidence, const Play& play, Position position) {
+// A WebAssembly engine outlives a trap in a frame, but the page's loop or the instance's stack may not. Until a frame
+// runs again, whatever fails follows from that.
+std::optional<Blame> blame_trap(const Evidence& evidence, const Play& play, Position position) {
+  if (evidence.subject.target != "wasm") return std::nullopt;
   const Period since_last_frame{.begin = play.before(position).last_frame.value_or(0), .end = position};
-  const auto overflows = [](const Seen<event::Fault>& fault) {
-    return fault.event.kind->name == "stack-overflow" && fault.event.is_in_frame();
-  };
-  return evidence.subject.target == "wasm" &&
-         std::ranges::any_of(play.events<event::Fault>(since_last_frame), overflows);
+  for (const auto& fault : play.events<event::Fault>(since_last_frame)) {
+    if (fault.event.kind->effect != FaultKind::Effect::crash || !fault.event.is_in_frame()) continue;
+    return Blame{Cause::crash_in_play,
+                 concat(", after the ", details_of(fault.by.event), " of ", evidence.label(fault.by.generation))};
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -138,7 +141,7 @@ Blame blame_for_breakdown(const Evidence& evidence, const Play& play, Position p
   if (std::ranges::any_of(play.open_at(position), is_open_build) &&
       !play.events<event::BuildHung>({.end = end}).empty())
     return {Cause::build_hangs, ", after the compiler hung"};
-  if (is_stack_spent(evidence, play, position)) return {Cause::crash_in_play, ", after a stack overflow in a frame"};
+  if (auto blame = blame_trap(evidence, play, position)) return *blame;
   if (auto blame = blame_unloading(evidence, play, position)) return *blame;
 
   bool is_latest = true;
@@ -163,7 +166,7 @@ Blame blame_for_breakdown(const Evidence& evidence, const Play& play, Position p
 
 Cause blame_for_refusal(const Evidence& evidence, const Play& play, const Request& attempt) {
   const GenerationPlan& plan = evidence.scenario.generation(attempt.generation);
-  if (is_stack_spent(evidence, play, attempt.opened)) return Cause::crash_in_play;
+  if (blame_trap(evidence, play, attempt.opened)) return Cause::crash_in_play;
   if (attempt.has_same_time) return Cause::change_missed;
   if (has_other_layout(plan)) return Cause::linker_layout;
   const auto first_failure =
@@ -174,7 +177,7 @@ Cause blame_for_refusal(const Evidence& evidence, const Play& play, const Reques
 }
 
 Cause blame_for_failed_chore(const Evidence& evidence, const Play& play, const Request& chore) {
-  return is_stack_spent(evidence, play, chore.opened) ? Cause::crash_in_play : Cause::reload_fails;
+  return blame_trap(evidence, play, chore.opened) ? Cause::crash_in_play : Cause::reload_fails;
 }
 
 Cause unless_loader_was_left(const Play& play, Position position, Cause otherwise) {

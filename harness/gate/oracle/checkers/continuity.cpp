@@ -248,8 +248,9 @@ class Continuity {
   void report_state(const SeenFrame& frame, const StateDifference& wrong) {
     const Cause cause = unless_memory_grew(play_, position_, cause_of_wrong_state(frame, wrong));
     const std::uint64_t back = cause == Cause::state_rewound ? past_.now().state.frame - frame.event.frames_before : 0;
-    findings_.add({.rule = at_stake_, .cause = cause, .position = position_, .amount = back}, "{}: {}{}",
-                  place_of(frame), back > 0 ? concat("the state went back by ", back, " frames: ") : "", wrong.message);
+    findings_.add({.rule = at_stake_, .cause = cause, .position = position_, .amount = back}, "{}: {}{}{}",
+                  place_of(frame), back > 0 ? concat("the state went back by ", back, " frames: ") : "", wrong.message,
+                  cause == Cause::statics_overwritten ? ", after a module was instantiated over its memory" : "");
     const Pairs last = running_ != nullptr ? running_->as<event::Frame>()->after : Pairs();
     findings_.show_state(tabulate(last, wrong, frame.event.before));
   }
