@@ -16,8 +16,8 @@ static void planted_endless_loop(void) {
 
 static void crash_in_stdio(void) {
   specimen_mark(specimen_process_file("stdio-crash"));
-  _lock_file(stdout);
-  _lock_file(stderr);
+  specimen_call_on_stream("_lock_file", stdout);
+  specimen_call_on_stream("_lock_file", stderr);
   planted_segfault();
 }
 
@@ -66,7 +66,8 @@ void specimen_os_exercise_traits(void) {
   specimen_witness(0, "anchored", "a vectored exception handler");
 #endif
 #ifdef SPECIMEN_TRAIT_LEAKED_DESCRIPTOR
-  specimen_CreateEventW(NULL, 0, 0, NULL);
+  enum { SHARE_ALL = 7, OPEN_EXISTING_FILE = 3 };
+  specimen_CreateFileW(L"C:\\windows\\win.ini", 0, SHARE_ALL, NULL, OPEN_EXISTING_FILE, 0, NULL);
 #endif
 #ifdef SPECIMEN_TRAIT_PINNED
   void* module = NULL;
