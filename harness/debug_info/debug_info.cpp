@@ -2,11 +2,33 @@
 
 #include <algorithm>
 
+#include "debug_info/coff/reader.hpp"
 #include "debug_info/dwarf/reader.hpp"
+#include "debug_info/wasm/reader.hpp"
+#include "system/mapped_file.hpp"
 
 namespace swapgate::harness {
+namespace {
 
-DebugInfo::DebugInfo(const Path& library) : path_(library), reader_(dwarf::open_reader(library)) {
+// The reader of ELF has words for a file that is gone, or of no format.
+ImageFormat format_of_file(const Path& library) {
+  if (!fs::is_regular_file(library)) return ImageFormat::elf;
+  return format_of(MappedFile(library).bytes()).value_or(ImageFormat::elf);
+}
+
+std::unique_ptr<DebugReader> open_any_reader(const Path& library, ImageFormat format) {
+  switch (format) {
+    case ImageFormat::pe: return coff::open_reader(library, MappedFile(library));
+    case ImageFormat::wasm: return wasm::open_reader(library, MappedFile(library));
+    case ImageFormat::elf: break;
+  }
+  return dwarf::open_reader(library);
+}
+
+}  // namespace
+
+DebugInfo::DebugInfo(const Path& library)
+    : path_(library), format_(format_of_file(library)), reader_(open_any_reader(library, format_)) {
   DefinedSymbols defined = reader_->read_symbols();
   symbols_ = std::move(defined.at_addresses);
   thread_variables_ = std::move(defined.thread_variables);
@@ -24,6 +46,8 @@ const DefinedSymbol* DebugInfo::symbol_at(std::uint64_t address) const {
 }
 
 bool DebugInfo::has_entries() const { return reader_->has_entries(); }
+
+std::uint64_t DebugInfo::pointer_bytes() const { return reader_->pointer_bytes(); }
 
 const std::string& DebugInfo::gap() const { return reader_->gap(); }
 

@@ -24,6 +24,7 @@ class DebugInfo {
   ~DebugInfo();
 
   [[nodiscard]] const Path& path() const { return path_; }
+  [[nodiscard]] ImageFormat format() const { return format_; }
   // Functions and variables by address; the exported ones alone if it is stripped.
   [[nodiscard]] const std::vector<DefinedSymbol>& symbols() const { return symbols_; }
   [[nodiscard]] const std::vector<DefinedSymbol>& thread_variables() const { return thread_variables_; }
@@ -32,6 +33,7 @@ class DebugInfo {
 
   // Whether there is more than the symbols.
   [[nodiscard]] bool has_entries() const;
+  [[nodiscard]] std::uint64_t pointer_bytes() const;
   // Why some or all of the debug info is missing, with the cure. Empty if none is.
   [[nodiscard]] const std::string& gap() const;
   // The folders in which its sources were compiled.
@@ -45,6 +47,7 @@ class DebugInfo {
 
  private:
   Path path_;
+  ImageFormat format_;
   std::unique_ptr<DebugReader> reader_;
   std::vector<DefinedSymbol> symbols_;
   std::vector<DefinedSymbol> thread_variables_;

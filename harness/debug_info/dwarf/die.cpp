@@ -41,6 +41,12 @@ std::optional<std::uint64_t> Die::number(unsigned attribute) const {
 
 bool Die::flag(unsigned attribute) const { return *this && ::dwarf_hasattr_integrate(&die_, attribute) != 0; }
 
+bool Die::is_true(unsigned attribute) const {
+  Dwarf_Attribute value;
+  bool is_set = false;
+  return *this && ::dwarf_formflag(::dwarf_attr(&die_, attribute, &value), &is_set) == 0 && is_set;
+}
+
 std::string_view Die::name() const { return text(DW_AT_name); }
 
 std::string_view Die::symbol_name() const {
@@ -55,6 +61,13 @@ Die Die::unstubbed() const { return has(DW_AT_signature) ? link(DW_AT_signature)
 Die Die::unit() const {
   Dwarf_Die unit;
   return ::dwarf_diecu(&die_, &unit, nullptr, nullptr) != nullptr ? Die(unit) : Die();
+}
+
+std::uint64_t Die::pointer_bytes() const {
+  Dwarf_Die unit;
+  std::uint8_t bytes = 8;
+  ::dwarf_diecu(&die_, &unit, &bytes, nullptr);
+  return bytes;
 }
 
 reports::SourceLine Die::declared_at() const { return read_line(DW_AT_decl_file, DW_AT_decl_line); }

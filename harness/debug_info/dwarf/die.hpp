@@ -31,6 +31,8 @@ class Die {
   [[nodiscard]] std::string_view text(unsigned attribute) const;
   [[nodiscard]] std::optional<std::uint64_t> number(unsigned attribute) const;
   [[nodiscard]] bool flag(unsigned attribute) const;
+  // Unlike `flag`, it reads the value, which most compilers leave out where it is false.
+  [[nodiscard]] bool is_true(unsigned attribute) const;
   [[nodiscard]] std::string_view name() const;
   [[nodiscard]] std::string_view symbol_name() const;
   // Empty for void. Follows a stub to its type unit.
@@ -38,6 +40,7 @@ class Die {
   [[nodiscard]] Die unstubbed() const;
 
   [[nodiscard]] Die unit() const;
+  [[nodiscard]] std::uint64_t pointer_bytes() const;
   [[nodiscard]] reports::SourceLine declared_at() const;
   // Of an inlined call.
   [[nodiscard]] reports::SourceLine called_at() const;

@@ -8,15 +8,10 @@
 #include "tools/inspect/code_map.hpp"
 #include "tools/inspect/hazards.hpp"
 #include "tools/inspect/parts.hpp"
+#include "tools/inspect/windows/parts.hpp"
 
 namespace swapgate::harness {
 namespace {
-
-// What GCC and Clang wrap the constructors of one source file in.
-bool initializes_variables(std::string_view function) {
-  return function.starts_with("_GLOBAL__") || contains(function, "__static_initialization_and_destruction") ||
-         function.starts_with("__cxx_global_");
-}
 
 // Warns of each hazardous call and static constructor, at the line that the user wrote.
 class HazardCheck {
@@ -27,7 +22,8 @@ class HazardCheck {
         authors_(inspection.authors),
         review_(inspection.review),
         code_(module_),
-        is_rust_(module_.file.has_constant("library/std/src/")) {}
+        is_rust_(module_.file.has_constant("library/std/src/")),
+        is_windows_(module_.debug.format() == ImageFormat::pe) {}
 
   void check(const Hazard& hazard) {
     review_.checked({hazard.rule});
@@ -39,10 +35,11 @@ class HazardCheck {
       if (hazard.needs_lasting_library && !may_outlast_module(call)) continue;
       const std::vector<Site> sites = code_.own_calls_of(call, is_boilerplate ? 1 : 6);
       for (const Site& site : sites) {
-        if (!hazard.needs_static_buffer || uses_static_buffer(site)) report(hazard, site);
+        if (is_risky(hazard, site)) report(hazard, site);
       }
+      if (is_windows_) continue;  // The runtime in each DLL imports most of these for itself.
       const bool is_imported = module_.file.facts().imports.contains(call);
-      if (is_imported && sites.empty() && !is_boilerplate && !hazard.needs_static_buffer) {
+      if (is_imported && sites.empty() && !is_boilerplate && !is_zigs_own(call) && !hazard.needs_static_buffer) {
         warn(hazard.rule, readable_name(call), {}, concat("the module calls ", readable_name(call), ": ", hazard.risk),
              hazard.cure);
       }
@@ -52,7 +49,7 @@ class HazardCheck {
 
   void check_constructors() {
     review_.checked({"static-constructor"});
-    std::vector<std::uint64_t> constructors = module_.file.facts().constructors;
+    auto constructors = is_windows_ ? windows::constructors_of(module_) : module_.file.facts().constructors;
     std::erase_if(constructors, [&](std::uint64_t address) { return sets_fast_math(module_.file, address); });
     const std::size_t runtimes_own = is_rust_ ? 2 : 1;
     if (!module_.debug.is_stripped()) {
@@ -81,12 +78,23 @@ class HazardCheck {
                                                 .cause = library.empty() ? concat(rule, "s") : "library-code"});
   }
 
+  // Zig's standard library has this call in each debug build, to take its handler of crashes back.
+  [[nodiscard]] bool is_zigs_own(std::string_view call) const {
+    return call == "sigaction" &&
+           std::ranges::count(module_.debug.symbols(), "posix.sigaction", &DefinedSymbol::name) > 0;
+  }
+
   // Whether the library that defines an import may stay loaded.
   [[nodiscard]] bool may_outlast_module(std::string_view call) const {
     const auto import = module_.file.facts().imports.find(call);
     if (import == module_.file.facts().imports.end()) return false;
     const LinkMap::Library* definer = inspection_.map.definer_of(call, import->second);
     return inspection_.host == nullptr || (definer != nullptr && definer->is_hosts);
+  }
+
+  [[nodiscard]] bool is_risky(const Hazard& hazard, const Site& site) const {
+    if (hazard.is_risky_with != nullptr && !hazard.is_risky_with(site.first_argument)) return false;
+    return !hazard.needs_static_buffer || uses_static_buffer(site);
   }
 
   [[nodiscard]] bool uses_static_buffer(const Site& site) const {
@@ -156,6 +164,7 @@ class HazardCheck {
   Review& review_;
   CodeMap code_;
   bool is_rust_;
+  bool is_windows_;
   std::set<const DefinedSymbol*> seen_;
   std::vector<reports::Finding> found_;
 };
@@ -191,6 +200,11 @@ std::span<const Hazard> hazards() {
        .cure = "call pthread_key_delete before the unload"},
       {.rule = "thread",
        .calls = calls_with(ThreadEffect::starts_thread),
+       .deed = "starts a thread",
+       .risk = "one that still runs at the unload crashes",
+       .cure = "join it before the unload, or use the host's threads"},
+      {.rule = "thread",
+       .calls = {"os.linux.clone", "os.linux.x86_64.clone"},  // Zig's, where it is not linked with the C library.
        .deed = "starts a thread",
        .risk = "one that still runs at the unload crashes",
        .cure = "join it before the unload, or use the host's threads"},
@@ -287,8 +301,14 @@ std::span<const Hazard> hazards() {
 }
 
 void check_hazards(const Inspection& inspection) {
+  const bool is_windows = inspection.module.debug.format() == ImageFormat::pe;
+  if (is_windows && !inspection.module.debug.has_entries()) {
+    return inspection.review.note("hazards", {.rule = "thread",
+                                              .message = "without debug info, the module's own threads, handlers and "
+                                                         "constructors cannot be told from its runtime's"});
+  }
   HazardCheck checker(inspection);
-  for (const Hazard& hazard : hazards()) checker.check(hazard);
+  for (const Hazard& hazard : is_windows ? windows::hazards() : hazards()) checker.check(hazard);
   checker.check_constructors();
   checker.finish();
 }

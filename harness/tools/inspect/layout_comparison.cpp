@@ -37,7 +37,8 @@ bool reads_alike(const TypeView& before, const TypeView& after) {
 // An address as a number, or bytes in a row. Plain chars are mostly text, and are judged by their holder.
 bool may_hide_objects(const TypeView& number, Holding holding) {
   if (is_among(number.alias.name(), "uintptr_t intptr_t")) return true;
-  return holding == Holding::element && (number.entry.name() == "unsigned char" || number.entry.name() == "byte");
+  return holding == Holding::element && (number.entry.name() == "unsigned char" || number.entry.name() == "byte" ||
+                                         (number.entry.is_zig() && number.entry.name() == "u8"));
 }
 
 bool is_character(const TypeView& type) {
@@ -190,7 +191,7 @@ void LayoutComparison::pair_definitions(const Pair& pair, const std::vector<Type
 void LayoutComparison::compare_numbers(const Pair& pair) {
   if (may_hide_objects(pair.after, pair.holding)) note_raw_storage(pair.place);
   const bool has_same_size = pair.is_bit_field || pair.before.size() == pair.after.size();
-  if (!has_same_size || !reads_alike(pair.before, pair.after)) return report_other_type(pair);
+  if (!has_same_size || !reads_alike(pair.before, pair.after) || is_narrowed(pair)) return report_other_type(pair);
   const bool are_enums = pair.before.shape() == Shape::enumeration && pair.after.shape() == Shape::enumeration;
   if (are_enums && is_first_visit(pair)) compare_enumerators(pair);
 }
@@ -204,6 +205,9 @@ void LayoutComparison::compare_enumerators(const Pair& pair) {
   }
   const Place within = inside(pair);
   const std::string origin = origin_in(pair.after.entry, new_.qualified_name(pair.after));
+  const bool is_error_set = pair.after.entry.is_zig() && pair.after.own_name().starts_with("error{");
+  const char* cure = is_error_set ? "keep an enum in the state, since Zig numbers errors anew in each build"
+                                  : "add enumerators at the end, or give each its old value";
   for (const auto& [name, old] : olds) {
     const auto same = news.find(name);
     if (same != news.end() && same->second.bits == old.bits) continue;
@@ -212,7 +216,7 @@ void LayoutComparison::compare_enumerators(const Pair& pair) {
     place.declaration = pair.after.entry;
     if (same != news.end()) {
       report(place, {concat("was renumbered from ", old.text, " to ", same->second.text), old.text, same->second.text,
-                     "add enumerators at the end, or give each its old value", origin});
+                     cure, origin});
     } else if (heirs.contains(old.bits)) {
       note(place, concat("was renamed to ", heirs[old.bits]), std::string(name), std::string(heirs[old.bits]));
     } else {
@@ -226,6 +230,8 @@ void LayoutComparison::compare_pointers(const Pair& pair) {
   const TypeView before = pair.before.inner();
   const TypeView after = pair.after.inner();
   if (after.shape() == Shape::nothing) return compare_erased(pair, before);
+  const bool is_zig_opaque = after.entry.is_zig() && after.is_only_declared() && after.size() == 0;
+  if (is_zig_opaque && pair.place.role == Role::storage) return;  // --behind has said what it is.
   if ((!policy_.follows_pointers && is_named_kind(after)) || is_opaque_member(pair.place)) return;
   if (before.shape() == Shape::nothing) {
     return report(pair.place,
@@ -265,7 +271,8 @@ void LayoutComparison::compare_arrays(const Pair& pair) {
 void LayoutComparison::compare_unlike(const Pair& pair) {
   const auto pointee = [](const TypeIndex& index, const TypeView& type) -> std::optional<TypeView> {
     if (type.shape() == Shape::pointer) return type.inner();
-    if (!index.is_standard(type) || without_arguments(type.own_name()) != "unique_ptr" || type.size() != 8) return {};
+    if (!index.is_standard(type) || without_arguments(type.own_name()) != "unique_ptr") return {};
+    if (type.size() != index.debug().pointer_bytes()) return {};
     const std::vector<TemplateArgument> arguments = type.template_arguments();
     return arguments.empty() ? std::nullopt : std::optional(arguments.front().type);
   };

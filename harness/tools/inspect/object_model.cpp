@@ -1,6 +1,7 @@
 #include "tools/inspect/object_model.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "tools/inspect/standard_types.hpp"
 
@@ -46,7 +47,7 @@ std::optional<std::uint64_t> ObjectModel::alignment_of(const TypeView& type, int
     case Shape::nothing:
     case Shape::function: return std::nullopt;
     case Shape::pointer:
-    case Shape::member_pointer: return word_bytes;
+    case Shape::member_pointer: return pointer_bytes();
     case Shape::number:
     case Shape::enumeration: return type.size().value_or(1) / (type.encoding() == Encoding::complex ? 2 : 1);
     case Shape::array:
@@ -92,9 +93,26 @@ std::optional<bool> ObjectModel::is_passed_by_reference(const TypeView& type, in
   return answer;
 }
 
+std::optional<bool> ObjectModel::is_returned_by_reference(const TypeView& type) const {
+  if (type.shape() == Shape::record && defined(type).passing() == Passing::returned_by_reference) return true;
+  return is_passed_by_reference(type);
+}
+
+bool ObjectModel::may_be_passed_directly(const TypeView& type, bool is_result) const {
+  const std::uint64_t size = size_of(type).value_or(1);
+  if (is_windows()) return size <= word_bytes && std::has_single_bit(size);
+  return !is_result || size <= largest_in_registers;
+}
+
 std::optional<std::bitset<2>> ObjectModel::integer_words_of(const TypeView& type) const {
+  if (is_windows()) return std::bitset<2>(is_float(type) ? 0 : 1);  // Even a record of floats is an integer there.
+  return system_v_integer_words_of(type);
+}
+
+std::optional<std::bitset<2>> ObjectModel::system_v_integer_words_of(const TypeView& type) const {
   constexpr std::size_t parts_limit = 1000;
-  if (size_of(type) > largest_in_registers) return std::nullopt;
+  const bool has_registers = index_.debug().format() != ImageFormat::wasm;
+  if (size_of(type) > largest_in_registers || !has_registers) return std::nullopt;
   std::bitset<2> words;
   std::vector<std::pair<TypeView, std::uint64_t>> parts{{type, 0}};  // With their offsets.
   for (std::size_t next = 0; next < parts.size(); ++next) {
@@ -119,17 +137,19 @@ std::optional<std::bitset<2>> ObjectModel::integer_words_of(const TypeView& type
 
 ObjectModel::FixedPart ObjectModel::fixed_part_of(const TypeView& record, int depth) const {
   if (const auto [known, is_new] = fixed_parts_.try_emplace(record.entry.key()); !is_new) return known->second;
-  FixedPart part{.end = record.has_vtable() ? word_bytes : 0};
+  FixedPart part{.end = record.has_vtable() ? pointer_bytes() : 0};
   for (const Slot& slot : record.slots()) {
     const TypeView type = defined(slot.type);
     const std::uint64_t bits = slot.bit_size != 0 ? slot.bit_size : 8 * type.size().value_or(0);
     std::uint64_t end = (slot.bit_offset + bits + 7) / 8;
     // A base with nothing but a vtable pointer shares that of its heir.
-    const bool takes_room = !is_empty_record(type) && (!type.has_vtable() || type.size() > word_bytes);
+    const bool takes_room = !is_empty_record(type) && (!type.has_vtable() || type.size() > pointer_bytes());
     if (slot.is_virtual_base && takes_room && !part.first_virtual_base) part.first_virtual_base = type;
-    if (slot.is_base && type.has_vtable() && depth < member_depth_limit) {
+    part.is_padded |= slot.name == virtual_bases_slot_name;
+    if (slot.is_base && (type.has_vtable() || is_windows()) && depth < member_depth_limit) {
       const FixedPart of_base = fixed_part_of(type, depth + 1);
       end = (slot.bit_offset / 8) + of_base.end;
+      part.is_padded |= of_base.is_padded;
       if (!part.first_virtual_base) part.first_virtual_base = of_base.first_virtual_base;
     }
     if (!slot.is_virtual_base && !is_empty_record(type)) part.end = std::max(part.end, end);
@@ -142,7 +162,8 @@ std::optional<std::uint64_t> ObjectModel::virtual_base_offset(const TypeView& ty
   if (std::ranges::none_of(type.slots(), &Slot::is_base)) return std::nullopt;
   const FixedPart part = fixed_part_of(type, 0);
   if (!part.first_virtual_base) return std::nullopt;
-  return round_up(part.end, alignment_of(*part.first_virtual_base).value_or(1));
+  return round_up(round_up(part.end, part.is_padded ? word_bytes : 1),
+                  alignment_of(*part.first_virtual_base).value_or(1));
 }
 
 bool ObjectModel::has_raw_storage(const TypeView& type, int depth) const {

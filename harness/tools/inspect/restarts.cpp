@@ -2,12 +2,15 @@
 
 #include "system/files.hpp"
 #include "system/text.hpp"
+#include "tools/inspect/standard_types.hpp"
 
 namespace swapgate::harness {
 namespace {
 
+// One with no symptom comes with any reload, and is no change to declare.
 bool needs_restart(const reports::Finding& finding) {
-  return finding.severity == reports::Severity::error && (finding.rule == "layout" || finding.rule == "signature");
+  return finding.severity == reports::Severity::error && !finding.symptom.empty() &&
+         is_among(finding.rule, "layout signature overwritten-state moved-statics memory-limits");
 }
 
 // Case, spacing and a byte order mark make no difference.

@@ -27,6 +27,31 @@ void report_unnamed(const Inspected& module, Review& review) {
                                     .cure = "inspect it unstripped, to see their names"});
 }
 
+// Zig's own linker leaves constants writable if they hold a pointer, and gives an exported variable a second symbol.
+bool is_zig_variable(const Inspected& module, const DefinedSymbol& variable, const Entry& declaration) {
+  const ImageFacts& facts = module.file.facts();
+  if (!variable.is_global && facts.exports.contains(declaration.name())) {
+    if (facts.exports.find(declaration.name())->second.address == variable.address)
+      return facts.format == ImageFormat::wasm;
+  }
+  return variable.kind == SymbolKind::thread_variable ||
+         std::ranges::none_of(facts.sections, [&](const Section& section) {
+           return section.kind != SectionKind::statics && section.range.contains(variable.address);
+         });
+}
+
+// By its name, for one that an optimiser has taken apart, and so out of the debug info.
+bool is_zig_runtime_static(std::string_view name) {
+  return name.starts_with("debug.") || name.starts_with("Progress.") || name.starts_with("Thread.") ||
+         name.starts_with("os.linux.");
+}
+
+// The rest of the standard library's statics serve its stack traces and its progress bar, and start afresh unharmed.
+bool is_zig_allocator(const DefinedSymbol& variable, const Entry& declaration) {
+  return declaration.is_zig() && variable.name.starts_with("heap.") && contains(variable.name, "Allocator.") &&
+         !variable.name.ends_with("_hint");
+}
+
 // The variables of the host, or of a library beside the module.
 class Neighbour {
  public:
@@ -53,6 +78,8 @@ class Neighbour {
     return std::any_of(first, last, [&](const auto& each) {
       if (each.second->size != variable.size) return false;
       if (each.second->is_global && (is_exported || variable.name.starts_with("_Z"))) return true;
+      // A PDB has no line for a variable, but has its scopes in its name.
+      if (each.second->is_global && variable.is_global && !source.file.empty() && source.line == 0) return true;
       const reports::SourceLine other = debug_.declaration_of(*each.second).declared_at();
       if (source.file.empty() || other.file.empty()) return shares_code_;
       const bool is_moved = source.line == other.line && Path(source.file).filename() == Path(other.file).filename();
@@ -101,10 +128,13 @@ class StaticsCheck {
     const Entry declaration = module_.debug.declaration_of(variable);
     const reports::SourceLine source = declaration.declared_at();
     const std::string& library = inspection_.authors.library_of(source.file);
+    if (!declaration && module_.debug.has_entries() && is_zig_runtime_static(variable.name)) return;
+    if (declaration.is_zig() && !is_zig_variable(module_, variable, declaration)) return;
     // A constant with a constructor is writable in the file, but comes out the same after each load.
-    if (declaration.is_constant() || library == standard_library) return;
+    if (declaration.is_constant() || (library == standard_library && !is_zig_allocator(variable, declaration))) return;
     reports::Finding finding{.name = replace_all(variable_name(variable), ".lto_priv", ""), .library = library};
-    if (!declaration && module_.debug.has_entries()) finding.library = "code with no debug info";
+    if (!declaration && module_.debug.has_entries() && !is_emulated(variable))
+      finding.library = "code with no debug info";
     if (finding.library.empty()) finding.source = source;
     const auto twin = std::ranges::find_if(
         neighbours_, [&](const Neighbour& each) { return each.has_copy_of(variable, source, is_exported); });
@@ -135,6 +165,11 @@ class StaticsCheck {
     return !symbol.slots.empty() && definer != nullptr && definer->is_hosts;
   }
 
+  // GCC for Windows describes such a variable, but not where it is.
+  [[nodiscard]] bool is_emulated(const DefinedSymbol& variable) const {
+    return variable.kind == SymbolKind::thread_variable && module_.debug.format() == ImageFormat::pe;
+  }
+
   static std::string named(const reports::Finding& finding) {
     return finding.library.empty() ? finding.name : concat(finding.name, " of ", finding.library);
   }
@@ -144,9 +179,10 @@ class StaticsCheck {
     finding.rule = "duplicate-state";
     finding.message = concat(owner, " and the module each have their own ", named(finding),
                              ", so neither sees what the other writes");
-    finding.cure =
-        "export the host's (-rdynamic) and keep the module's out or visible, put that code in a shared library, or "
-        "hand the module a pointer";
+    finding.cure = concat(module_.debug.format() == ImageFormat::pe
+                              ? "export the host's and import it with __declspec(dllimport)"
+                              : "export the host's (-rdynamic) and keep the module's out or visible",
+                          ", put that code in a shared library, or hand the module a pointer");
     finding.cause = "duplicated-statics";
     finding.harm = reports::Harm::wrong_result;
   }
@@ -175,7 +211,8 @@ bool is_own_static(const Inspected& module, const DefinedSymbol& variable) {
   const std::string name = readable_name(variable.name);
   return variable.kind != SymbolKind::function && variable.size > 0 && !is_runtime_name(name) &&
          !name.starts_with("completed.") && !name.starts_with("_GLOBAL_") && !name.starts_with('.') &&
-         !contains(name, "::{constant") && !contains(name, "::__getit");
+         !name.starts_with('$') && !name.ends_with("$got") && !contains(name, "::{constant") &&
+         !contains(name, "::__getit");
 }
 
 void check_statics(const Inspection& inspection) {
