@@ -49,9 +49,16 @@ class Comparison {
   }
 
  private:
-  // MinGW's runtime makes handles for a DLL's first exception, and never closes them.
-  [[nodiscard]] bool litters(const GenerationPlan& plan) const {
-    if (plan.fault && plan.fault->kind == "exception" && evidence_.subject.target == "windows") return true;
+  // MinGW's runtime makes four for a DLL's first exception, and never closes them. No reloader can help that.
+  [[nodiscard]] std::size_t handles_of_exceptions() const {
+    if (evidence_.subject.target != "windows") return 0;
+    const auto is_thrown_in_host = [&](const auto& fault) {
+      return fault.event.kind->name == "exception" && fault.by.process == last_.what.host;
+    };
+    return 4 * static_cast<std::size_t>(std::ranges::count_if(play_.events<event::Fault>(), is_thrown_in_host));
+  }
+
+  static bool litters(const GenerationPlan& plan) {
     const bool leaks = plan.fault && (plan.fault->kind == "leak-memory" ||
                                       (plan.fault->kind == "error" && plan.fault->place == "destroy"));
     return leaks || plan.fitness() == Trait::Fitness::hazardous;
@@ -76,7 +83,7 @@ class Comparison {
   void compare_usage(std::string_view where, const Usage& before, const Usage& after, std::size_t leases) {
     require_level(Cause::threads_leak, "threads", where, before.threads, after.threads, excused_ + made_once_.threads);
     compare(Cause::descriptors_leak, "descriptors", where, before.descriptors, after.descriptors,
-            excused_ + leases + made_once_.descriptors);
+            excused_ + leases + made_once_.descriptors + handles_of_exceptions());
   }
 
   void compare_memory() {
