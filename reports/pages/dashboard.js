@@ -96,7 +96,10 @@ function drawTrend(name) {
       legend: {labels: {filter: ({text}) => text !== 'usual'}},
       tooltip: {callbacks: {title: ([item]) => runs[item.parsed.x].join('  ')}},
     },
-    scales: {x: {type: 'linear', min: first, max: medians.at(-1).x, ticks: {precision: 0, callback: commitOf}}, y: logAxis},
+    scales: {
+      x: {type: 'linear', min: first, max: medians.at(-1).x, ticks: {precision: 0, callback: commitOf}},
+      y: {title: logAxis.title, grace: '10%'},
+    },
   });
 }
 
