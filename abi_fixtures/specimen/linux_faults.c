@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <malloc.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -70,9 +71,31 @@ static _Thread_local char fixed_tls[512] __attribute__((tls_model("initial-exec"
 #endif
 
 #if defined SPECIMEN_TRAIT_STRAY_THREAD
-static void* run_for_ever(void* unused) {
-  for (;;) pause();
-  return unused;
+struct handshake {
+  sem_t has_started;
+  pthread_mutex_t* until_asleep;
+};
+
+static void* run_for_ever(void* given) {
+  struct handshake* handshake = given;
+  pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+  pthread_cond_t never = PTHREAD_COND_INITIALIZER;
+  pthread_mutex_lock(handshake->until_asleep = &mutex);
+  sem_post(&handshake->has_started);
+  for (;;) pthread_cond_wait(&never, &mutex);
+  return NULL;
+}
+
+/* It waits until the thread has left this image's code, or else an unload would crash only now and then. */
+static void start_stray_thread(void) {
+  struct handshake handshake;
+  sem_init(&handshake.has_started, 0, 0);
+  pthread_t thread;
+  if (pthread_create(&thread, NULL, run_for_ever, &handshake) != 0) abort();
+  pthread_detach(thread);
+  while (sem_wait(&handshake.has_started) != 0) continue;
+  pthread_mutex_lock(handshake.until_asleep);
+  pthread_mutex_unlock(handshake.until_asleep);
 }
 #endif
 
@@ -115,9 +138,7 @@ static void commit_canaries(void) {
 
 static void leave_things_behind(void) {
 #ifdef SPECIMEN_TRAIT_STRAY_THREAD
-  pthread_t thread;
-  pthread_create(&thread, NULL, run_for_ever, NULL);
-  pthread_detach(thread);
+  start_stray_thread();
   specimen_witness(0, "anchored", "a thread");
 #endif
 #ifdef SPECIMEN_TRAIT_KEY_DESTRUCTOR

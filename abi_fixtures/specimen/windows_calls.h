@@ -24,6 +24,7 @@ typedef struct specimen_heap_entry {
 SPECIMEN_IMPORT(void, AcquireSRWLockExclusive, void** lock);
 SPECIMEN_IMPORT(void*, AddVectoredExceptionHandler, uint32_t is_first, int32_t (*handler)(void*));
 SPECIMEN_IMPORT(int, CloseHandle, void* handle);
+SPECIMEN_IMPORT(void*, CreateEventW, void* security, int is_manual, int is_set, const wchar_t* name);
 SPECIMEN_IMPORT(void*, CreateFileW, const wchar_t* name, uint32_t access, uint32_t sharing, void* security,
                 uint32_t disposition, uint32_t flags, void* model);
 SPECIMEN_IMPORT(void*, CreateThread, void* security, size_t stack, uint32_t (*run)(void*), void* argument,
@@ -31,6 +32,7 @@ SPECIMEN_IMPORT(void*, CreateThread, void* security, size_t stack, uint32_t (*ru
 SPECIMEN_IMPORT(uint32_t, FlsAlloc, void (*callback)(void*));
 SPECIMEN_IMPORT(int, FlsFree, uint32_t index);
 SPECIMEN_IMPORT(int, FlsSetValue, uint32_t index, const void* value);
+SPECIMEN_IMPORT(void*, GetCurrentThread, void);
 SPECIMEN_IMPORT(int, GetHandleInformation, void* handle, uint32_t* flags);
 SPECIMEN_IMPORT(uint32_t, GetModuleFileNameW, void* module, wchar_t* name, uint32_t room);
 SPECIMEN_IMPORT(int, GetModuleHandleExW, uint32_t flags, const void* name_or_address, void** module);
@@ -39,6 +41,7 @@ SPECIMEN_IMPORT(uint32_t, GetProcessHeaps, uint32_t room, void** heaps);
 SPECIMEN_IMPORT(int, HeapLock, void* heap);
 SPECIMEN_IMPORT(int, HeapUnlock, void* heap);
 SPECIMEN_IMPORT(int, HeapWalk, void* heap, specimen_heap_entry* entry);
+SPECIMEN_IMPORT(uint32_t, SignalObjectAndWait, void* signalled, void* awaited, uint32_t milliseconds, int is_alertable);
 SPECIMEN_IMPORT(void, Sleep, uint32_t milliseconds);
 SPECIMEN_IMPORT(int, TerminateThread, void* thread, uint32_t code);
 SPECIMEN_IMPORT(uint32_t, TlsAlloc, void);

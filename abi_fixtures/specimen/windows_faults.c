@@ -38,9 +38,17 @@ int specimen_failing_dll_main(void* module, uint32_t reason, void* reserved) {
 #endif
 
 #ifdef SPECIMEN_TRAIT_STRAY_THREAD
-static uint32_t run_for_ever(void* unused) {
-  for (;;) specimen_Sleep(SPECIMEN_FOR_EVER);
-  return unused != NULL;
+static uint32_t run_for_ever(void* is_asleep) {
+  specimen_SignalObjectAndWait(is_asleep, specimen_GetCurrentThread(), SPECIMEN_FOR_EVER, 0);
+  return 0;
+}
+
+/* It waits until the thread has left this image's code, or else an unload would crash only now and then. */
+static void start_stray_thread(void) {
+  void* is_asleep = specimen_CreateEventW(NULL, 0, 0, NULL);
+  specimen_CloseHandle(specimen_CreateThread(NULL, 0, run_for_ever, is_asleep, 0, NULL));
+  specimen_WaitForSingleObject(is_asleep, SPECIMEN_FOR_EVER);
+  specimen_CloseHandle(is_asleep);
 }
 #endif
 
@@ -54,7 +62,7 @@ static int32_t on_exception(void* exception) { return (void)exception, 0; /* The
 
 void specimen_os_exercise_traits(void) {
 #ifdef SPECIMEN_TRAIT_STRAY_THREAD
-  specimen_CloseHandle(specimen_CreateThread(NULL, 0, run_for_ever, NULL, 0, NULL));
+  start_stray_thread();
   specimen_witness(0, "anchored", "a thread");
 #endif
 #ifdef SPECIMEN_TRAIT_KEY_DESTRUCTOR
