@@ -72,7 +72,7 @@ EXPORTED void exit(int status) {
 }
 
 static void before_fork(void) { state_at_fork = tell(TRACE_FORKING, 0, 0, 0).first; }
-static void in_child(void) { tell(TRACE_FORKED, state_at_fork, 0, 0); }
+static void tell_of_fork(void) { tell(TRACE_FORKED, state_at_fork, 0, 0); }
 
 __attribute__((constructor)) static void begin(void) {
   find_monitor(environ);
@@ -81,5 +81,5 @@ __attribute__((constructor)) static void begin(void) {
   tell(TRACE_READY, (uint64_t)&ledger, 0, 0);
   watch_faults();
   watch_crashes(note_crash);
-  next()->__register_atfork(before_fork, NULL, in_child, NULL);
+  next()->__register_atfork(before_fork, NULL, tell_of_fork, NULL);
 }
