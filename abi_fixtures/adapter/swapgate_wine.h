@@ -29,8 +29,6 @@ static inline int swg_run_on_linux(const char* script) {
 }
 
 static HANDLE swg_channel = NULL;
-static HANDLE swg_listener = NULL; /* A thread that waits for the next byte. */
-static char swg_next_byte = 0;
 
 /* The C runtime knows nothing of Linux's descriptor 3. */
 static inline int swg_open_channel(void) {
@@ -45,26 +43,28 @@ static inline int swg_send(const char* bytes, size_t size) {
   return WriteFile(swg_channel, bytes, (DWORD)size, &count, NULL) && count == size;
 }
 
-static inline DWORD WINAPI swg_read_byte(void* next) {
-  DWORD count = 0;
-  return ReadFile(swg_channel, next, 1, &count, NULL) ? count : 0;
-}
-
-/* Windows cannot poll that handle. */
-static inline int swg_has_request_within(int milliseconds) {
-  if (swg_listener == NULL) swg_listener = CreateThread(NULL, 0, swg_read_byte, &swg_next_byte, 0, NULL);
-  return WaitForSingleObject(swg_listener, (DWORD)milliseconds) != WAIT_TIMEOUT;
-}
-
 static inline int swg_receive(char* next) {
-  if (swg_listener == NULL) return swg_read_byte(next) == 1;
   DWORD count = 0;
-  WaitForSingleObject(swg_listener, INFINITE);
-  GetExitCodeThread(swg_listener, &count);
-  CloseHandle(swg_listener);
-  swg_listener = NULL;
-  *next = swg_next_byte;
-  return count == 1;
+  return ReadFile(swg_channel, next, 1, &count, NULL) && count == 1;
+}
+
+/* Windows cannot poll that handle, and a thread that read it would count as the subject's. So this calls Linux's poll.
+ * MSVC has no inline assembly; there a request waits until the build is over. */
+static inline int swg_has_request_within(int milliseconds) {
+#if defined __GNUC__ || defined __clang__
+  struct {
+    int descriptor;
+    short wanted, happened;
+  } channel = {3, 1, 0};
+  int64_t call = 7;
+  __asm__ volatile("syscall"
+                   : "+a"(call)
+                   : "D"(&channel), "S"(1LL), "d"((int64_t)milliseconds)
+                   : "rcx", "r11", "memory");
+  return call > 0;
+#else
+  return Sleep((DWORD)milliseconds), 0;
+#endif
 }
 
 #endif
