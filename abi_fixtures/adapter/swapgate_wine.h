@@ -29,12 +29,6 @@ static inline int swg_run_on_linux(const char* script) {
 }
 
 static HANDLE swg_channel = NULL;
-/* A thread that reads one byte whenever it is asked. It lasts, so that the count of threads stays the same. */
-static struct {
-  HANDLE asked, answered;
-  int is_asked, has_byte;
-  char byte;
-} swg_listener;
 
 /* The C runtime knows nothing of Linux's descriptor 3. */
 static inline int swg_open_channel(void) {
@@ -49,37 +43,28 @@ static inline int swg_send(const char* bytes, size_t size) {
   return WriteFile(swg_channel, bytes, (DWORD)size, &count, NULL) && count == size;
 }
 
-static inline int swg_read_byte(char* next) {
+static inline int swg_receive(char* next) {
   DWORD count = 0;
   return ReadFile(swg_channel, next, 1, &count, NULL) && count == 1;
 }
 
-static inline DWORD WINAPI swg_listen(void* unused) {
-  while (WaitForSingleObject(swg_listener.asked, INFINITE) == WAIT_OBJECT_0) {
-    swg_listener.has_byte = swg_read_byte(&swg_listener.byte);
-    SetEvent(swg_listener.answered);
-  }
-  return unused != NULL;
-}
-
-/* Windows cannot poll that handle. */
+/* Windows cannot poll that handle, and a thread that read it would count as the subject's. So this calls Linux's poll.
+ * MSVC has no inline assembly; there a request waits until the build is over. */
 static inline int swg_has_request_within(int milliseconds) {
-  if (swg_listener.asked == NULL) {
-    swg_listener.asked = CreateEventW(NULL, FALSE, FALSE, NULL);
-    swg_listener.answered = CreateEventW(NULL, TRUE, FALSE, NULL);
-    CloseHandle(CreateThread(NULL, 0, swg_listen, NULL, 0, NULL));
-  }
-  if (!swg_listener.is_asked) swg_listener.is_asked = SetEvent(swg_listener.asked);
-  return WaitForSingleObject(swg_listener.answered, (DWORD)milliseconds) != WAIT_TIMEOUT;
-}
-
-static inline int swg_receive(char* next) {
-  if (!swg_listener.is_asked) return swg_read_byte(next);
-  WaitForSingleObject(swg_listener.answered, INFINITE);
-  ResetEvent(swg_listener.answered);
-  swg_listener.is_asked = 0;
-  *next = swg_listener.byte;
-  return swg_listener.has_byte;
+#if defined __GNUC__ || defined __clang__
+  struct {
+    int descriptor;
+    short wanted, happened;
+  } channel = {3, 1, 0};
+  int64_t call = 7;
+  __asm__ volatile("syscall"
+                   : "+a"(call)
+                   : "D"(&channel), "S"(1LL), "d"((int64_t)milliseconds)
+                   : "rcx", "r11", "memory");
+  return call > 0;
+#else
+  return Sleep((DWORD)milliseconds), 0;
+#endif
 }
 
 #endif

@@ -48,6 +48,10 @@ if(SWAPGATE_SANITIZER STREQUAL "none" AND NOT SWAPGATE_COVERAGE)
   add_unit_tests(windows_test LABEL product LIBRARIES swapgate_harness SOURCES windows_host_test.cpp windows_test.cpp)
   list(APPEND test_programs windows_test)
 
+  add_unit_tests(wasm_gate_test LABEL product LIBRARIES swapgate_harness SOURCES wasm_gate_test.cpp wasm_editor_test.cpp)
+  list(APPEND test_programs wasm_gate_test)
+  target_compile_definitions(wasm_gate_test PRIVATE MANUAL="${PROJECT_SOURCE_DIR}/docs/webassembly.md")
+
   add_unit_tests(wasm_and_zig_test LABEL product LIBRARIES swapgate_harness SOURCES inspect_wasm_test.cpp zig_test.cpp)
   list(APPEND test_programs wasm_and_zig_test)
   add_dependencies(wasm_and_zig_test small_engine)

@@ -96,7 +96,10 @@ function drawTrend(name) {
       legend: {labels: {filter: ({text}) => text !== 'usual'}},
       tooltip: {callbacks: {title: ([item]) => runs[item.parsed.x].join('  ')}},
     },
-    scales: {x: {type: 'linear', min: first, max: medians.at(-1).x, ticks: {precision: 0, callback: commitOf}}, y: logAxis},
+    scales: {
+      x: {type: 'linear', min: first, max: medians.at(-1).x, ticks: {precision: 0, callback: commitOf}},
+      y: {title: logAxis.title, grace: '10%'},
+    },
   });
 }
 
@@ -119,7 +122,7 @@ function drawSizes() {
     const [, module, count, unit, who] = row.match(/^stall\/([^/]+)\/(\d+)([KM]iB)\/(\w+)\/p50$/) ?? [];
     if (!module) continue;
     const label = who === 'floor' ? who : `${who}, ${module}`;
-    sizes.set(count + unit, count * (unit === 'MiB' ? 1024 : 1));
+    sizes.set(count + unit, Number(count) * (unit === 'MiB' ? 1024 : 1));
     series.set(label, {...series.get(label), [count + unit]: newest(row)});
   }
   const labels = [...sizes.keys()].sort((one, other) => sizes.get(one) - sizes.get(other));
@@ -148,7 +151,7 @@ function showMachine() {
   const medians = Object.keys(rows).filter((row) => row.endsWith('/p50') && !row.startsWith('step/')).map((row) => row.slice(0, -4));
   const cases = [...new Set(medians.map((row) => row.replace(/\/(swapgate|baseline|floor|yardstick)$/, '')))]
       .filter((name) => rows[medianRow(name)]);
-  fillChoices(byId('case'), cases.sort((one, other) => other.startsWith('stall') - one.startsWith('stall')));
+  fillChoices(byId('case'), cases.sort((one, other) => Number(other.startsWith('stall')) - Number(one.startsWith('stall'))));
   byId('span').parentElement.hidden = runs.length <= recentRuns;
   byId('summary').textContent = `${counted(runs.length, 'run')}, ${counted(new Set(regressions.map(([first]) => first)).size, 'regression')}; ` +
       `the newest is ${commitOf(runs.length - 1)} at ${runs.at(-1)[1]}`;

@@ -23,11 +23,12 @@ bool ends_a_live_process(const GenerationPlan& plan) {
 }
 
 bool can_be_had(const GenerationPlan& plan, const Subject& subject, const Target& target) {
-  const auto is_there = [&](const std::string& trait) {
-    const std::string_view only_on = row_named(traits(), trait).only_on;
-    return only_on.empty() ? target.has(trait) : only_on == subject.target;
+  const auto has_row = [&](const auto& row) {
+    return row.only_on.empty() ? target.has(row.name) : row.only_on == subject.target;
   };
-  return (!plan.fault || target.has(plan.fault->kind)) && std::ranges::all_of(plan.traits, is_there);
+  const auto has_trait = [&](const std::string& trait) { return has_row(row_named(traits(), trait)); };
+  return target.can_make(plan) && (!plan.fault || has_row(row_named(fault_kinds(), plan.fault->kind))) &&
+         std::ranges::all_of(plan.traits, has_trait);
 }
 
 }  // namespace

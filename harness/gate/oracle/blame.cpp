@@ -115,6 +115,19 @@ std::optional<Blame> blame_module(const Evidence& evidence, const Play& play, co
   return std::nullopt;
 }
 
+// A WebAssembly engine outlives a trap in a frame, but the page's loop or the instance's stack may not. Until a frame
+// runs again, whatever fails follows from that.
+std::optional<Blame> blame_trap(const Evidence& evidence, const Play& play, Position position) {
+  if (evidence.subject.target != "wasm") return std::nullopt;
+  const Period since_last_frame{.begin = play.before(position).last_frame.value_or(0), .end = position};
+  for (const auto& fault : play.events<event::Fault>(since_last_frame)) {
+    if (fault.event.kind->effect != FaultKind::Effect::crash || !fault.event.is_in_frame()) continue;
+    return Blame{Cause::crash_in_play,
+                 concat(", after the ", details_of(fault.by.event), " of ", evidence.label(fault.by.generation))};
+  }
+  return std::nullopt;
+}
+
 // What points into an unloaded image may be called long afterwards, as an FLS callback is when its process exits.
 std::optional<Blame> blame_dangling_anchor(const Evidence& evidence, const Play& play, Position position) {
   for (const auto& anchor : play.events<event::Anchored>({.end = position})) {
@@ -139,6 +152,7 @@ Blame blame_for_breakdown(const Evidence& evidence, const Play& play, Position p
   if (std::ranges::any_of(play.open_at(position), is_open_build) &&
       !play.events<event::BuildHung>({.end = end}).empty())
     return {Cause::build_hangs, ", after the compiler hung"};
+  if (auto blame = blame_trap(evidence, play, position)) return *blame;
   if (auto blame = blame_unloading(evidence, play, position)) return *blame;
 
   bool is_latest = true;
@@ -158,18 +172,24 @@ Blame blame_for_breakdown(const Evidence& evidence, const Play& play, Position p
     end = attempt.opened;
     is_latest = false;
   }
-  return blame_dangling_anchor(evidence, play, position).value_or(Blame{Cause::reload_fails, ""});
+  if (auto blame = blame_dangling_anchor(evidence, play, position)) return *blame;
+  return {unless_memory_grew(play, position, Cause::reload_fails), ""};
 }
 
 Cause blame_for_refusal(const Evidence& evidence, const Play& play, const Request& attempt) {
   const GenerationPlan& plan = evidence.scenario.generation(attempt.generation);
+  if (blame_trap(evidence, play, attempt.opened)) return Cause::crash_in_play;
   if (attempt.has_same_time) return Cause::change_missed;
   if (has_other_layout(plan)) return Cause::linker_layout;
   const auto first_failure =
       std::ranges::find_if(play.requests(), [](const Request& each) { return each.is_attempt() && each.failed(); });
   const bool follows_a_miss = first_failure != play.requests().end() && first_failure->has_same_time;
-  return has_had_trouble(play, attempt.opened) && !follows_a_miss ? Cause::stuck_after_failure
-                                                                  : Cause::good_module_refused;
+  const bool is_stuck = has_had_trouble(play, attempt.opened) && !follows_a_miss;
+  return unless_memory_grew(play, attempt.closed, is_stuck ? Cause::stuck_after_failure : Cause::good_module_refused);
+}
+
+Cause blame_for_failed_chore(const Evidence& evidence, const Play& play, const Request& chore) {
+  return blame_trap(evidence, play, chore.opened) ? Cause::crash_in_play : Cause::reload_fails;
 }
 
 Cause unless_loader_was_left(const Play& play, Position position, Cause otherwise) {
@@ -178,6 +198,11 @@ Cause unless_loader_was_left(const Play& play, Position position, Cause otherwis
            play.was_survived(fault);
   });
   return was_left ? Cause::crash_in_loader : otherwise;
+}
+
+Cause unless_memory_grew(const Play& play, Position position, Cause otherwise) {
+  const auto grows = [](const Seen<event::Fault>& fault) { return fault.event.kind->name == "grow-memory"; };
+  return std::ranges::any_of(play.events<event::Fault>({.end = position}), grows) ? Cause::view_kept : otherwise;
 }
 
 bool has_had_trouble(const Play& play, Position position) {

@@ -37,6 +37,7 @@ struct FaultKind {
   std::vector<std::string_view> places;  // Empty: any.
   bool needs_cpp = false;
   std::string_view sanitizer_report;  // Part of the report that it is meant to cause.
+  std::string_view only_on;           // A target. Empty: all that can have it.
 
   [[nodiscard]] bool ends_process() const { return effect == Effect::crash || effect == Effect::hang; }
 };
