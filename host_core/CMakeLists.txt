@@ -52,7 +52,7 @@ if(SWAPGATE_BUILD_EDITOR OR WIN32)
   # Windows gets as much of the supervisor as the one-process reloader needs.
   set(left_out ${other_system})
   if(WIN32)
-    string(APPEND left_out "|^image/(elf/|wasm/|formats.cpp)|^supervisor/(supervisor|lease).cpp")
+    string(APPEND left_out "|^image/(elf/|formats.cpp)|^supervisor/(supervisor|lease).cpp")
   endif()
   add_layer(image USES support EXCEPT ${left_out})
   add_layer(store USES image state EXCEPT ${left_out})

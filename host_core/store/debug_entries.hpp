@@ -10,6 +10,7 @@ namespace swapgate {
 
 // DWARF's own numbers, for the few that describe a type's layout. A reader may give others.
 enum class Tag : std::uint16_t {
+  none = 0,
   array = 0x01,
   class_type = 0x02,
   enumeration = 0x04,
@@ -58,6 +59,7 @@ enum class Attribute : std::uint16_t {
 };
 
 enum class NumberForm : std::uint8_t {
+  none = 0,
   boolean = 2,
   complex = 3,
   real = 4,

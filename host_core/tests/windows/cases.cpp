@@ -124,7 +124,7 @@ void give_a_debugger_its_own_pdb() {
   expect(fs::remove_all("out") == 3);
 
   // As a debugger does, long after the unload.
-  const HANDLE pdb = hold(folder / "1.pdb");
+  HANDLE pdb = hold(folder / "1.pdb");
   expect(pdb != nullptr);
   for (int reload = 0; reload < 5; ++reload) expect_words(engine.reload(built("clang/first.dll")), {"swapped"});
   expect(engine.heard.find("cannot") == std::string::npos, engine.heard);
@@ -313,7 +313,7 @@ void rehearse_in_no_other_build_of_the_engine() {
 void refuse_to_open_in_a_dll() {
   const FARPROC found = ::GetProcAddress(::LoadLibraryW(L"engine_library.dll"), "try_to_open");
   swg_reason reason{};
-  expect(!reinterpret_cast<bool (*)(swg_reason*)>(reinterpret_cast<void*>(found))(&reason));
+  expect(!reinterpret_cast<bool (*)(swg_reason*)>(reinterpret_cast<void (*)()>(found))(&reason));
   expect_words(reason.text, {"not into a DLL"});
 }
 

@@ -56,7 +56,7 @@ inline fs::path built(const fs::path& name) { return own_program().parent_path()
 
 // Nobody else can open it until the process ends, or it is closed. Null if somebody has it open.
 inline HANDLE hold(const fs::path& path) {
-  const HANDLE file = ::CreateFileW(path.c_str(), GENERIC_READ, 0, nullptr, OPEN_EXISTING, 0, nullptr);
+  HANDLE file = ::CreateFileW(path.c_str(), GENERIC_READ, 0, nullptr, OPEN_EXISTING, 0, nullptr);
   return file != INVALID_HANDLE_VALUE ? file : nullptr;
 }
 

@@ -110,7 +110,7 @@ Result<Child> start_copy(const CopyPlan& plan) {
   std::vector<HANDLE> handles{object_of(brief->get()).native(), requests.get()};
   for (const Handle handle : plan.passed) handles.push_back(object_of(handle).native());
   std::string numbers = concat(reinterpret_cast<std::uintptr_t>(plan.body) - program_base());
-  for (const HANDLE handle : handles) {
+  for (HANDLE handle : handles) {
     auto number = launch.pass(handle);
     if (!number) return pass_on(number);
     numbers += concat(" ", *number);

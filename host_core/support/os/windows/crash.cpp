@@ -245,12 +245,13 @@ void InsideLoader::watch_detach(HMODULE library) noexcept {
   *entry = reinterpret_cast<void*>(run_watched_entry);
 }
 
-// The handler runs on the thread's own stack here, so that keeps some in reserve.
+// The handler starts on the thread's own stack here, so that keeps some in reserve.
 SignalStack::SignalStack() noexcept {
   ULONG reserve_bytes = 32U << 10U;
   in_use_ = ::SetThreadStackGuarantee(&reserve_bytes) != 0;
 }
 
-SignalStack::~SignalStack() = default;
+// Windows cannot give the reserve back.
+SignalStack::~SignalStack() { in_use_ = false; }
 
 }  // namespace swapgate::os

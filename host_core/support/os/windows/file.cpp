@@ -167,7 +167,7 @@ Result<> set_modified(const Path& path, std::int64_t time_ns) {
 
 Result<std::vector<std::string>> list_folder(const Path& path) {
   WIN32_FIND_DATAW entry{};
-  const HANDLE first = ::FindFirstFileW((Path(system_path(path)) / L"*").c_str(), &entry);
+  HANDLE first = ::FindFirstFileW((Path(system_path(path)) / L"*").c_str(), &entry);
   if (first == INVALID_HANDLE_VALUE) return failure("list", text_of(path));
   const auto close = [](HANDLE listing) { ::FindClose(listing); };
   const std::unique_ptr<void, decltype(close)> listing(first);
@@ -184,7 +184,7 @@ Result<std::vector<std::string>> list_folder(const Path& path) {
 // Other reparse points, such as a folder in the cloud, lead to themselves.
 Result<std::string> read_link(const Path& path) {
   WIN32_FIND_DATAW entry{};
-  const HANDLE listing = ::FindFirstFileW(system_path(path).c_str(), &entry);
+  HANDLE listing = ::FindFirstFileW(system_path(path).c_str(), &entry);
   if (listing == INVALID_HANDLE_VALUE) return failure("read the link", text_of(path));
   ::FindClose(listing);
   if ((entry.dwFileAttributes & FILE_ATTRIBUTE_REPARSE_POINT) == 0 || !IsReparseTagNameSurrogate(entry.dwReserved0))

@@ -111,7 +111,7 @@ Result<Child> start_command(const Command& command, Launch::Job job) {
 
 Result<std::uintptr_t> Launch::pass(HANDLE handle) {
   HANDLE copy = nullptr;
-  const HANDLE self = ::GetCurrentProcess();
+  HANDLE self = ::GetCurrentProcess();
   if (!::DuplicateHandle(self, handle, self, &copy, 0, TRUE, DUPLICATE_SAME_ACCESS)) return failure("start", name);
   inherited_.push_back(own_native(copy));
   return reinterpret_cast<std::uintptr_t>(copy);

@@ -35,7 +35,9 @@ std::wstring wide(std::string_view text) {
   std::wstring result(text.size(), L'\0');
   const int size = static_cast<int>(text.size());
   if (size == 0) return result;
-  result.resize(static_cast<std::size_t>(::MultiByteToWideChar(CP_UTF8, 0, text.data(), size, result.data(), size)));
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size follows.
+  const int made = ::MultiByteToWideChar(CP_UTF8, 0, text.data(), size, result.data(), size);
+  result.resize(static_cast<std::size_t>(made));
   return result;
 }
 
@@ -44,6 +46,7 @@ std::string narrow(std::wstring_view text) {
   const DWORD error = ::GetLastError();
   std::string result(3 * text.size(), '\0');
   const int size = static_cast<int>(text.size());
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size follows.
   const int made = ::WideCharToMultiByte(CP_UTF8, 0, text.data(), size, result.data(), 3 * size, nullptr, nullptr);
   result.resize(static_cast<std::size_t>(made));
   ::SetLastError(error);

@@ -73,7 +73,7 @@ void cancel_and_wait(HANDLE file, OVERLAPPED& operation) noexcept;
 template <class Function>
 Function* find_function(HMODULE library, const char* name) {
   if (library == nullptr) return nullptr;
-  return reinterpret_cast<Function*>(reinterpret_cast<void*>(::GetProcAddress(library, name)));
+  return reinterpret_cast<Function*>(reinterpret_cast<void (*)()>(::GetProcAddress(library, name)));
 }
 
 // The loaded image that holds the address, or null.
