@@ -10,6 +10,7 @@ namespace {
 
 using Score = Engine::Score;
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): it shows whether static constructors run.
 const bool has_noted_its_constructor = (write("starts", "constructor\n", std::ios::app), true);
 
 void deliver(const fs::path& name, const fs::path& to) { write(to, read(built(name))); }
@@ -326,6 +327,7 @@ void name_where_an_uncaught_exception_was_thrown() {
   expect(outcome.find("terminate") == std::string::npos, outcome);
 }
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): a throw fails the test.
 const std::map<std::string_view, void (*)()> all{
     {"RefusesToOpenInADll", refuse_to_open_in_a_dll},
     {"NamesWhereAnUncaughtExceptionWasThrown", name_where_an_uncaught_exception_was_thrown},

@@ -81,7 +81,7 @@ struct CaughtThrows {
   }
   CaughtThrows() { throw_and_catch(); }
   ~CaughtThrows() { throw_and_catch(); }
-} caught_throws;
+} caught_throws;  // NOLINT(bugprone-throwing-static-initialization): it catches what it throws.
 
 void planted_throw() { throw 2; }
 
