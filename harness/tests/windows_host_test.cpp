@@ -39,7 +39,7 @@ TEST_F(WindowsHost, PassesItsOwnCases) {
     ASSERT_TRUE(built.exit.succeeded()) << built.output;
   }
 
-  const WineServer server(*Wine::find(), prefix / "cache");
+  const WineServer server(*Wine::find(), prefix / "cache", tree / "desktop_holder.exe");
   const auto run = [&](const std::string& name) {
     fs::create_directories(scratch / name);
     return run_to_end(server.command_for({.arguments = {tree / "cases.exe", name}, .folder = scratch / name})).output;

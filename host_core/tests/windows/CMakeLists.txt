@@ -20,6 +20,9 @@ add_library(engine_library MODULE engine_library.c)
 target_link_libraries(engine_library PRIVATE swapgate::reloader)
 set_target_properties(engine_library PROPERTIES PREFIX "")
 
+# The first program of the tests' Wine server.
+add_executable(desktop_holder ../../../abi_fixtures/wine/desktop_holder.c)
+
 # The subject builds this itself. This is for the warnings and the linter.
 add_library(subject OBJECT ../../../abi_fixtures/subjects/one-process-windows/main.cpp)
 target_include_directories(subject PRIVATE ../../../abi_fixtures/adapter)
