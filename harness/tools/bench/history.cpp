@@ -82,7 +82,7 @@ void check_is_a_history(std::string_view text, const Path& file) {
 }
 
 // A job that is run again brings the same line, but for its time.
-bool has_line(std::string_view text, std::string_view line) {
+bool has_run(std::string_view text, std::string_view line) {
   const std::string_view timeless = line.substr(0, line.rfind(",\"time\":"));
   const std::size_t start = text.rfind(timeless);
   return start != std::string_view::npos &&
@@ -108,7 +108,7 @@ ExitCode record_run(const HistoryRequest& request) {
   if (::flock(os::descriptor_of(file), LOCK_EX) != 0) must<void>(os::failure("lock", request.history));
   const std::string text = read_bytes(request.history);
   check_is_a_history(text, request.history);
-  if (has_line(text, line)) return ExitCode::pass;
+  if (has_run(text, line)) return ExitCode::pass;
   if (!text.empty() && !text.ends_with('\n')) line = concat("\n", line);
   if (std::cmp_equal(::write(os::descriptor_of(file), line.data(), line.size()), line.size())) return ExitCode::pass;
   fs::resize_file(request.history, text.size());
