@@ -3,7 +3,8 @@ project(swapgate VERSION 0.1.0 LANGUAGES C CXX)
 
 # A project that includes this one gets only the runtime, and needs only its dependencies, unless it asks for more.
 include(CMakeDependentOption)
-option(SWAPGATE_BUILD_PROGRAM "Build the swapgate program" ${PROJECT_IS_TOP_LEVEL})
+# For Windows there is no program, and the runtime comes with the one-process reloader.
+cmake_dependent_option(SWAPGATE_BUILD_PROGRAM "Build the swapgate program" ${PROJECT_IS_TOP_LEVEL} "NOT WIN32" OFF)
 cmake_dependent_option(SWAPGATE_BUILD_EDITOR "Build the supervisor and authoring libraries" OFF "NOT SWAPGATE_BUILD_PROGRAM" ON)
 cmake_dependent_option(SWAPGATE_BUILD_TESTS "Build the tests" ON "SWAPGATE_BUILD_PROGRAM;PROJECT_IS_TOP_LEVEL" OFF)
 
@@ -12,7 +13,9 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-missing-field-initializers)
+if(NOT MSVC)
+  add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-missing-field-initializers)
+endif()
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wunused-const-variable=1>)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   # Clang 19 blames the caller of stable_sort for a deprecated function that libstdc++ 12 uses inside it.
@@ -56,6 +59,15 @@ foreach(folder abi_fixtures/adapter abi_fixtures/project abi_fixtures/sample abi
           PATTERN target EXCLUDE)
 endforeach()
 install(DIRECTORY abi_fixtures/scenarios/build DESTINATION share/swapgate/scenarios)
+
+# The host core's source, from which it is built for Windows when somebody asks for that.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/swapgate/source)
+foreach(part CMakeLists.txt host_core sanitizer_presets)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${part} ${PROJECT_BINARY_DIR}/share/swapgate/source/${part} SYMBOLIC)
+endforeach()
+install(FILES CMakeLists.txt DESTINATION share/swapgate/source)
+install(FILES sanitizer_presets/flags.cmake DESTINATION share/swapgate/source/sanitizer_presets)
+install(DIRECTORY host_core DESTINATION share/swapgate/source REGEX "/host_core/(bindings|examples|tests)$" EXCLUDE)
 
 find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
 configure_file(${CHART_JS} share/swapgate/chart.js COPYONLY)

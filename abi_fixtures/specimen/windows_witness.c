@@ -71,7 +71,8 @@ specimen_path specimen_os_setting(const char* name, const char* fallback) {
   char start[64];
   specimen_path value;
   snprintf(start, sizeof start, "%s=", name);
-  if (!find_record("/proc/self/environ", '\0', start, &value)) snprintf(value.text, sizeof value.text, "%s", fallback);
+  if (!find_record("/proc/thread-self/environ", '\0', start, &value))
+    snprintf(value.text, sizeof value.text, "%s", fallback);
   return value;
 }
 

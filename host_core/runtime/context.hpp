@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <atomic>
-#include <mutex>
 #include <new>
 
 #include "jobs.hpp"
 #include "resources.hpp"
 #include "runtime/runtime.hpp"
+#include "support/os/mutex.hpp"
 
 namespace swapgate {
 
@@ -41,7 +41,7 @@ struct RuntimeContext {
   const RuntimeOptions options;
   Blackboard& blackboard;
   const PlaySettings settings;
-  std::mutex mutex;  // Guards the resources, and what each instance holds.
+  os::Mutex mutex;  // Guards the resources, and what each instance holds.
   Resources resources;
   JobPool jobs;
   std::atomic<std::uint32_t> instances_made = 0;

@@ -1,14 +1,13 @@
 #pragma once
 
 #include <chrono>
-#include <condition_variable>
 #include <list>
 #include <memory>
-#include <mutex>
 #include <thread>
 #include <vector>
 
 #include "runtime/blackboard.hpp"
+#include "support/os/mutex.hpp"
 #include "swapgate/services.h"
 
 namespace swapgate {
@@ -39,12 +38,12 @@ class JobPool {
 
  private:
   void work(Heartbeat& heartbeat);
-  void run(Job& job, Heartbeat& heartbeat, std::unique_lock<std::mutex>& lock);
+  void run(Job& job, Heartbeat& heartbeat, std::unique_lock<os::Mutex>& lock);
   void close();
 
-  std::mutex mutex_;
-  std::condition_variable submitted_;
-  std::condition_variable finished_;
+  os::Mutex mutex_;
+  os::Condition submitted_;
+  os::Condition finished_;
   JobList queue_;
   std::size_t unfinished_ = 0;
   bool closing_ = false;

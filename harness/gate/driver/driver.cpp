@@ -56,12 +56,19 @@ class Driver {
  private:
   [[nodiscard]] bool is_watched() const { return std::ranges::any_of(scenario_.actions, &Action::is_watched); }
 
+  // Empty if it names no generation that has one.
+  [[nodiscard]] std::string fault_in(const Action& action) const {
+    const auto plan = std::ranges::find(scenario_.generations, action.argument, &GenerationPlan::name);
+    return plan != scenario_.generations.end() && plan->fault ? plan->fault->kind : "";
+  }
+
   void perform_all() {
     for (const auto& [plugin, steps] : plugins_) steps->begin(run_.session(0), scenario_);
     if (scenario_.actions.front().verb != Verb::load || scenario_.actions.front().second)
       perform({.verb = Verb::load, .argument = std::string(first_generation), .frames = opening_frames});
     do {
-      for (const Action& action : scenario_.actions) {
+      for (Action action : scenario_.actions) {
+        action.expect.cause = generator_.target().in_own_words(action.expect.cause, fault_in(action));
         perform_and_account_for(action);
         for (const auto& [plugin, steps] : plugins_) steps->after_step(run_.session(0));
       }

@@ -20,6 +20,15 @@ constexpr auto lacking_on_windows = std::to_array<std::string_view>(
      "canary-undefined", "canary-leak", "canary-race", "unique-symbols", "static-libstdcxx", "nodelete",
      "initial-exec-tls", "thread-local-destructor", "other-sanitizer", "unresolved-import"});
 
+constexpr auto words_on_windows = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"SIGSEGV", "an access violation"},
+    {"SIGILL", "an illegal instruction"},
+    {"SIGABRT", "an abort"},
+    {"No such file", "(error 2)"},
+    {"(/dev/null)", "win.ini)"},
+    {"libmissing.so", "libmissing.dll"},
+});
+
 // The DLL records this name, which leaves room for the path that it is delivered under.
 std::string linked_pdb() { return "module" + std::string(220, '_') + ".pdb"; }
 
@@ -40,7 +49,9 @@ Wine find_wine_and_mingw(const Subject& subject) {
   throw ToolError("{} is for Windows, which needs Wine and MinGW: apt-get install {}", subject.name, quote(packages));
 }
 
-std::uint64_t play_of(int process) { return number_after(read_proc(process, "environ"), "SWAPGATE_PLAY="); }
+std::uint64_t play_of(int process) {
+  return number_after(replace_all(read_proc(process, "environ"), {"\0", 1}, "\n"), "SWAPGATE_PLAY=");
+}
 
 class WindowsTarget final : public Target {
  public:
@@ -139,6 +150,13 @@ class WindowsTarget final : public Target {
   }
 
   [[nodiscard]] std::map<Cause, std::string_view> cures() const override { return windows_cures(); }
+
+  [[nodiscard]] std::string in_own_words(std::string cause, std::string_view fault) const override {
+    if (fault == "stack-overflow") cause = replace_all(std::move(cause), "SIGSEGV", "a stack overflow");
+    for (const auto& [of_linux, of_windows] : words_on_windows)
+      cause = replace_all(std::move(cause), of_linux, of_windows);
+    return cause;
+  }
 
   void require_working(std::string_view output) const override { server_->require_working(output); }
 
