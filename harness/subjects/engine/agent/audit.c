@@ -45,6 +45,7 @@ unsigned la_objopen(struct link_map* image, Lmid_t name_space, uintptr_t* cookie
   if (name_space == LM_ID_BASE) has_seen_the_program = 1;
   if (!has_started) {
     if (*image->l_name != '\0') make_room_for_tls(image->l_addr, program_arguments, program_environment);
+    /* NOLINTNEXTLINE(readability-redundant-parentheses): they belong to __typeof__. */
     if (is_agent(image->l_name)) listener = (__typeof__(listener))(image->l_addr + entry_point_of(image));
     return 0;
   }

@@ -80,6 +80,7 @@ EXPORTED void* mmap(void* address, size_t size, int protection, int flags, int f
   return noted_mapping(next()->mmap(address, size, protection, flags, file, offset), size, __builtin_return_address(0));
 }
 
+/* NOLINTNEXTLINE(readability-redundant-parentheses): they belong to __typeof__. */
 EXPORTED __typeof__(mmap64) mmap64 __attribute__((alias("mmap")));
 
 EXPORTED int munmap(void* address, size_t size) {
