@@ -29,19 +29,25 @@ int specimen_thread_keys(void) {
   return (int)(thread_index & 0xffffU) + (int)(fiber_index & 0xffffU);
 }
 
+typedef int32_t object_querier(void* handle, int what, void* answer, uint32_t room, uint32_t* size);
+static object_querier* query_object;
+
+/* Not in a frame, which would wait for the loader's lock while another generation loads. */
+__attribute__((constructor)) static void find_query_object(void) {
+  void* system = NULL;
+  specimen_GetModuleHandleExW(SPECIMEN_SAME_COUNT, L"ntdll.dll", &system);
+  query_object = (object_querier*)(uintptr_t)specimen_GetProcAddress(system, "NtQueryObject");
+}
+
 /* Most handles have no descriptor in Linux. Wine's GetProcessHandleCount always says 0, and asking for the system's
  * list can crash its server. So each value is tried; a new handle gets the lowest that is free. One with no
  * type is Wine's own, which lasts for a moment of another thread's read or write. */
 int specimen_handles(void) {
   enum { WIDEST_GAP = 64, TYPE_INFORMATION = 2 };
-  typedef int32_t querier(void* handle, int what, void* answer, uint32_t room, uint32_t* size);
-  void* system = NULL;
-  specimen_GetModuleHandleExW(SPECIMEN_SAME_COUNT, L"ntdll.dll", &system);
-  querier* const query = (querier*)(uintptr_t)specimen_GetProcAddress(system, "NtQueryObject");
   int count = 0;
   for (uintptr_t value = 4, gap = 0; gap < WIDEST_GAP; value += 4) {
     uint64_t type[64] = {0}; /* It starts with the size of the type's name, in 16 bits. */
-    const int is_open = query((void*)value, TYPE_INFORMATION, type, sizeof type, NULL) == 0;
+    const int is_open = query_object((void*)value, TYPE_INFORMATION, type, sizeof type, NULL) == 0;
     count += is_open && (uint16_t)type[0] != 0;
     gap = is_open ? 0 : gap + 1;
   }

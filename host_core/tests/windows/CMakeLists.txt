@@ -20,15 +20,9 @@ add_library(engine_library MODULE engine_library.c)
 target_link_libraries(engine_library PRIVATE swapgate::reloader)
 set_target_properties(engine_library PROPERTIES PREFIX "")
 
-<<<<<<< HEAD
 # The first program of the tests' Wine server.
 add_executable(desktop_holder ../../../abi_fixtures/wine/desktop_holder.c)
 
-# The subject builds this itself. This is for the warnings and the linter.
-add_library(subject OBJECT ../../../abi_fixtures/subjects/one-process-windows/main.cpp)
-target_include_directories(subject PRIVATE ../../../abi_fixtures/adapter)
-target_link_libraries(subject PRIVATE swapgate::module)
-=======
 # The harness builds these when it needs them. This is for the linter.
 cmake_path(SET fixtures NORMALIZE ${CMAKE_CURRENT_SOURCE_DIR}/../../../abi_fixtures)
 add_library(subjects OBJECT EXCLUDE_FROM_ALL
@@ -38,7 +32,6 @@ add_library(subjects OBJECT EXCLUDE_FROM_ALL
 target_include_directories(subjects PRIVATE ${fixtures}/adapter ${fixtures}/starter)
 target_link_libraries(subjects PRIVATE swapgate::module)
 set_target_properties(subjects PROPERTIES UNITY_BUILD OFF)
->>>>>>> main
 
 function(add_clang_module name source)
   swapgate_add_module(${name} SOURCES ${source})
