@@ -91,9 +91,10 @@ Handover Reloader::hand_over(Module candidate, Origin origin) {
     blackboard_.page().checkpoint_wanted = 1;
     return runtime_.swap(std::move(candidate));
   }
-  const auto state = blackboard_.copy_newest();
+  const auto state = blackboard_.checked_newest();
   if (!state) return {.outcome = refusal(Step::stage, state.error()), .leftover = std::move(candidate)};
-  Handover handover = runtime_.start(std::move(candidate), origin, state->bytes);
+  if (origin == Origin::rehearsal) os::touch(blackboard_.spare_slot().first(state->size()), os::Access::write);
+  Handover handover = runtime_.start(std::move(candidate), origin, *state);
   started_ = handover.outcome.ok() && origin != Origin::rehearsal;
   return handover;
 }

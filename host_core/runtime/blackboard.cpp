@@ -21,6 +21,8 @@ std::uint64_t checksum(std::span<const std::byte> bytes, std::uint64_t frame, Ge
   return digest_of(parts.data(), sizeof parts);
 }
 
+tl::unexpected<Error> damaged_checkpoint() { return fail(Failure::damaged, "the host's newest checkpoint is damaged"); }
+
 }  // namespace
 
 Activity::Activity(Heartbeat& heartbeat, Step step, GenerationId generation) noexcept
@@ -98,6 +100,15 @@ std::span<const std::byte> Blackboard::newest() const {
   return room.first(std::min<std::uint64_t>(page().slots[index].size, room.size()));
 }
 
+Result<std::span<const std::byte>> Blackboard::checked_newest() const {
+  const std::uint64_t published = page().checkpoints_published;
+  if (published == 0) return {};
+  os::touch(newest(), os::Access::read);
+  const Page::Slot& slot = page().slots[published % 2];
+  if (checksum(newest(), slot.frame, slot.author) != slot.checksum) return damaged_checkpoint();
+  return newest();
+}
+
 Result<Snapshot> Blackboard::copy_newest() const {
   const std::uint64_t published = page().checkpoints_published;
   if (published == 0) return Snapshot{};
@@ -105,9 +116,7 @@ Result<Snapshot> Blackboard::copy_newest() const {
   const auto room = slots_[published % 2].bytes();
   const auto bytes = room.first(std::min<std::uint64_t>(slot.size, room.size()));
   Snapshot snapshot{{bytes.begin(), bytes.end()}, slot.frame, slot.author};
-  if (checksum(snapshot.bytes, snapshot.frame, snapshot.author) != slot.checksum) {
-    return fail(Failure::damaged, "the host's newest checkpoint is damaged");
-  }
+  if (checksum(snapshot.bytes, snapshot.frame, snapshot.author) != slot.checksum) return damaged_checkpoint();
   return snapshot;
 }
 

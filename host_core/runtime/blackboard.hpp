@@ -101,6 +101,8 @@ class Blackboard {
   void publish(std::size_t size, std::uint64_t frame, GenerationId author) const noexcept;
   // Unchecked, and good only until the next but one is written.
   [[nodiscard]] std::span<const std::byte> newest() const;
+  // The same, for the host itself. Fails if it is damaged.
+  [[nodiscard]] Result<std::span<const std::byte>> checked_newest() const;
   // Empty bytes if none was published. Fails if it is damaged.
   [[nodiscard]] Result<Snapshot> copy_newest() const;
 

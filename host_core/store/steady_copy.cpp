@@ -7,9 +7,23 @@
 
 namespace swapgate {
 
-std::string digest_of(std::string_view bytes) {
-  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
-  return concat(hash.high64, "-", hash.low64);
+namespace {
+
+std::string digest_text(XXH128_hash_t hash) { return concat(hash.high64, "-", hash.low64); }
+
+}  // namespace
+
+std::string digest_of(std::string_view bytes) { return digest_text(XXH3_128bits(bytes.data(), bytes.size())); }
+
+Result<std::string> digest_of_file(const os::Path& file) {
+  XXH3_state_t state{};
+  XXH3_128bits_reset(&state);
+  std::uint64_t size = 0;
+  const auto take = [&](std::string_view piece, std::size_t) {
+    XXH3_128bits_update(&state, piece.data(), piece.size());
+    return (size += piece.size()) <= Store::file_limit_bytes;
+  };
+  return os::read_pieces(file, take).map([&] { return digest_text(XXH3_128bits_digest(&state)); });
 }
 
 Result<std::string> copy_steady(const os::Path& from, const os::Path& to) {
@@ -24,10 +38,7 @@ Result<std::string> copy_steady(const os::Path& from, const os::Path& to) {
   if (!after) return pass_on(after);
   if (*after != *before || bytes->size() != after->size)
     return fail(Failure::file_changing, os::text_of(from), " changed while it was copied");
-  const std::string digest = digest_of(*bytes);
-  bytes = os::write_new_file(to, *bytes).and_then([&] { return os::read_file(to, Store::file_limit_bytes); });
-  if (bytes && digest_of(*bytes) != digest)
-    return fail(Failure::damaged, "the copy of ", os::text_of(from), " differs from it");
+  if (auto written = os::write_new_file(to, *bytes); !written) return pass_on(written);
   return bytes;
 }
 

@@ -8,7 +8,8 @@ namespace swapgate {
 
 // Of 128 bits, as text.
 std::string digest_of(std::string_view bytes);
-// Copies a file that somebody else may be writing, and returns the bytes of the copy.
+Result<std::string> digest_of_file(const os::Path& file);
+// Copies a file that somebody else may be writing, and returns the bytes that it wrote. Store::verify reads them back.
 Result<std::string> copy_steady(const os::Path& from, const os::Path& to);
 
 }  // namespace swapgate

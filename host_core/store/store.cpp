@@ -29,11 +29,12 @@ GenerationId id_in(std::string_view name) {
   return name == std::to_string(id) ? id : 0;
 }
 
-std::string manifest_of(GenerationId id, const os::Path& module, std::string_view bytes, const ImageFacts& image) {
-  const swg_identity identity = image.identity.value_or(swg_identity{});
-  return concat("format=1\ngeneration=", id, "\nmodule=", os::text_of(module.filename()), "\nsize=", bytes.size(),
-                "\ndigest=", digest_of(bytes), "\nsymbols=", image.debug_link, "\nabi=", identity.abi_major, ".",
-                identity.abi_minor, "\nsdk=", identity.sdk_id, "\nsdk_layout=", identity.sdk_layout, "\n");
+std::string manifest_of(const Generation& generation, std::size_t size) {
+  const swg_identity identity = generation.image.identity.value_or(swg_identity{});
+  return concat("format=1\ngeneration=", generation.id, "\nmodule=", os::text_of(generation.path.filename()),
+                "\nsize=", size, "\ndigest=", generation.digest, "\nsymbols=", generation.image.debug_link,
+                "\nabi=", identity.abi_major, ".", identity.abi_minor, "\nsdk=", identity.sdk_id,
+                "\nsdk_layout=", identity.sdk_layout, "\n");
 }
 
 // A debugger looks beside the module and in .debug there.
@@ -81,10 +82,9 @@ Result<> add_debug_types(const os::Path& module, Generation& generation) {
 }
 
 Result<> verify_file(const os::Path& file, const std::string& digest) {
-  auto bytes = os::read_file(file, Store::file_limit_bytes);
-  if (!bytes) return pass_on(bytes);
-  if (digest_of(*bytes) != digest)
-    return fail(Failure::damaged, os::text_of(file), " has changed since it was published");
+  auto found = digest_of_file(file);
+  if (!found) return pass_on(found);
+  if (*found != digest) return fail(Failure::damaged, os::text_of(file), " has changed since it was published");
   return {};
 }
 
@@ -165,9 +165,9 @@ Result<GenerationRef> Store::publish(const os::Path& artifact, const ImageFacts&
   auto generation = std::make_shared<Generation>(Generation{.id = reserved->id,
                                                             .path = path,
                                                             .digest = digest_of(*bytes),
-                                                            .manifest = manifest_of(reserved->id, path, *bytes, *image),
                                                             .image = *image,
                                                             .lease = std::move(reserved->lease)});
+  generation->manifest = manifest_of(*generation, bytes->size());
   auto placed = copy_symbols(artifact, os::path_of(image->debug_link), incoming)
                     .and_then([&] { return copy_libraries(artifact, *generation, incoming); })
                     .and_then([&] { return add_debug_types(incoming / artifact.filename(), *generation); })

@@ -35,6 +35,7 @@ Result<std::unique_ptr<HostProcess>> HostProcess::start(const SupervisorOptions&
   blackboard->page().settings = options.settings;
   for (Heartbeat& heartbeat : blackboard->page().heartbeats) heartbeat.is_timed = options.keeps_timeline;
   if (state != nullptr) {
+    os::touch(blackboard->spare_slot().first(state->bytes.size()), os::Access::write);
     std::ranges::copy(state->bytes, blackboard->spare_slot().begin());
     blackboard->publish(state->bytes.size(), state->frame, 0);
   }

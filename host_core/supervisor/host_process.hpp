@@ -40,6 +40,8 @@ class HostProcess {
   std::optional<control::Message> receive();
   // Runs the watchdog. A death is told only after all messages were received.
   std::optional<HostDeath> check();
+  // Kills it without waiting, which the destructor does.
+  void give_up(std::string cause);
   [[nodiscard]] bool is_lasting() const { return !child_; }
   // A lasting host has no instance any more.
   void note_end_of_play();
@@ -55,7 +57,6 @@ class HostProcess {
 
  private:
   void note(const control::Message& message);
-  void give_up(std::string cause);
   void run_watchdog(os::Child& child);
   [[nodiscard]] HostDeath examine(const os::Exit& exit) const;
 

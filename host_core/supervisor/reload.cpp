@@ -84,7 +84,10 @@ std::optional<Outcome> Reload::poll_trial() {
 }
 
 std::optional<Outcome> Reload::after_rehearsal() {
-  trial_.reset();
+  // A large process takes long to end. The swap need not wait for that, but a new host may need what it holds.
+  if (trial_) trial_->give_up("its rehearsal is over");
+  spent_rehearsal_ = std::move(trial_);
+  if (needs_new_host()) spent_rehearsal_.reset();
   live_.note_span(Step::rehearse, trial_begin_ns_);
   constexpr std::array live_steps{Step::load, Step::quiesce, Step::checkpoint, Step::stage, Step::validate};
   const bool goes_live = std::ranges::count(live_steps, last_step_) > 0;

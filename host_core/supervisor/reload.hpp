@@ -45,6 +45,7 @@ class Reload {
   std::string move_cause_;  // Why the state moves to a new host, if it does.
   std::int64_t trial_begin_ns_ = 0;
   std::unique_ptr<HostProcess> trial_;  // The rehearsal, or a new host that is not live yet.
+  std::unique_ptr<HostProcess> spent_rehearsal_;
 };
 
 }  // namespace swapgate

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <span>
 #include <string>
 #include <utility>
@@ -36,6 +37,9 @@ Result<FileStatus> status_of(const Path& path);
 // Tells a missing file from one that could not be examined.
 Result<bool> exists(const Path& path);
 Result<std::string> read_file(const Path& path, std::size_t limit_bytes);
+// `take` gets each piece in turn, with the size that the file had when it was opened. It returns whether to go on.
+using TakePiece = std::function<bool(std::string_view piece, std::size_t file_size)>;
+Result<> read_pieces(const Path& path, const TakePiece& take);
 // Fails if the file exists. The file is read-only from the start.
 Result<> write_new_file(const Path& path, std::string_view bytes);
 struct Replacement {

@@ -44,23 +44,19 @@ Result<bool> exists(const Path& path) {
   return failure("examine", path.native());
 }
 
-Result<std::string> read_file(const Path& path, std::size_t limit_bytes) {
+Result<> read_pieces(const Path& path, const TakePiece& take) {
   // Without O_NONBLOCK, a FIFO in the file's place would block for ever.
   const OwnedHandle file =
       own(system_call("open", [&] { return ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK); }));
   if (!file) return failure("open", path.native());
-  std::string bytes;
   struct stat status{};
-  if (::fstat(descriptor_of(file), &status) == 0)
-    bytes.reserve(std::min(static_cast<std::size_t>(status.st_size), limit_bytes));
+  ::fstat(descriptor_of(file), &status);
   std::array<char, 65536> chunk;
   for (;;) {
     const ssize_t count = system_call("read", [&] { return ::read(descriptor_of(file), chunk.data(), chunk.size()); });
     if (count < 0) return failure("read", path.native());
-    if (count == 0) return bytes;
-    bytes.append(chunk.data(), static_cast<std::size_t>(count));
-    if (bytes.size() > limit_bytes)
-      return fail(Failure::over_limit, path.native(), " is larger than the limit of ", limit_bytes, " bytes");
+    if (count == 0 || !take({chunk.data(), static_cast<std::size_t>(count)}, static_cast<std::size_t>(status.st_size)))
+      return {};
   }
 }
 

@@ -81,21 +81,17 @@ Result<bool> exists(const Path& path) {
   return failure("examine", text_of(path));
 }
 
-Result<std::string> read_file(const Path& path, std::size_t limit_bytes) {
+Result<> read_pieces(const Path& path, const TakePiece& take) {
   const NativeHandle file = open_shared(path, GENERIC_READ, OPEN_EXISTING, FILE_FLAG_SEQUENTIAL_SCAN);
   if (!file) return failure("open", text_of(path));
-  std::string bytes;
-  if (LARGE_INTEGER size{}; ::GetFileSizeEx(file.get(), &size))
-    bytes.reserve(std::min(static_cast<std::size_t>(size.QuadPart), limit_bytes));
+  LARGE_INTEGER size{};
+  ::GetFileSizeEx(file.get(), &size);
   std::array<char, 65536> chunk;
   for (;;) {
     DWORD count = 0;
     if (!::ReadFile(file.get(), chunk.data(), static_cast<DWORD>(chunk.size()), &count, nullptr))
       return failure("read", text_of(path));
-    if (count == 0) return bytes;
-    bytes.append(chunk.data(), count);
-    if (bytes.size() > limit_bytes)
-      return fail(Failure::over_limit, text_of(path), " is larger than the limit of ", limit_bytes, " bytes");
+    if (count == 0 || !take({chunk.data(), count}, static_cast<std::size_t>(size.QuadPart))) return {};
   }
 }
 
