@@ -33,7 +33,6 @@ SPECIMEN_IMPORT(uint32_t, FlsAlloc, void (*callback)(void*));
 SPECIMEN_IMPORT(int, FlsFree, uint32_t index);
 SPECIMEN_IMPORT(int, FlsSetValue, uint32_t index, const void* value);
 SPECIMEN_IMPORT(void*, GetCurrentThread, void);
-SPECIMEN_IMPORT(int, GetHandleInformation, void* handle, uint32_t* flags);
 SPECIMEN_IMPORT(uint32_t, GetModuleFileNameW, void* module, wchar_t* name, uint32_t room);
 SPECIMEN_IMPORT(int, GetModuleHandleExW, uint32_t flags, const void* name_or_address, void** module);
 SPECIMEN_IMPORT(void*, GetProcAddress, void* module, const char* name);

@@ -30,14 +30,19 @@ int specimen_thread_keys(void) {
 }
 
 /* Most handles have no descriptor in Linux. Wine's GetProcessHandleCount always says 0, and asking for the system's
- * list can crash its server. So each value is tried; a new handle gets the lowest that is free. */
+ * list can crash its server. So each value is tried; a new handle gets the lowest that is free. One with no
+ * type is Wine's own, which lasts for a moment of another thread's read or write. */
 int specimen_handles(void) {
-  enum { WIDEST_GAP = 64 };
+  enum { WIDEST_GAP = 64, TYPE_INFORMATION = 2 };
+  typedef int32_t querier(void* handle, int what, void* answer, uint32_t room, uint32_t* size);
+  void* system = NULL;
+  specimen_GetModuleHandleExW(SPECIMEN_SAME_COUNT, L"ntdll.dll", &system);
+  querier* const query = (querier*)(uintptr_t)specimen_GetProcAddress(system, "NtQueryObject");
   int count = 0;
-  uint32_t flags = 0;
   for (uintptr_t value = 4, gap = 0; gap < WIDEST_GAP; value += 4) {
-    const int is_open = specimen_GetHandleInformation((void*)value, &flags) != 0;
-    count += is_open;
+    uint64_t type[64] = {0}; /* It starts with the size of the type's name, in 16 bits. */
+    const int is_open = query((void*)value, TYPE_INFORMATION, type, sizeof type, NULL) == 0;
+    count += is_open && (uint16_t)type[0] != 0;
     gap = is_open ? 0 : gap + 1;
   }
   return count;
