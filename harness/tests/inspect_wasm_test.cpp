@@ -124,6 +124,21 @@ TEST_F(Wasm, AStateInAStaticIsReset) {
   EXPECT_THAT(output, HasSubstr("a reload resets game (4 bytes)"));
 }
 
+TEST_F(Wasm, AStaticIsSeenAfterAnOptimiserHasTakenItApart) {
+  build_pair(R"(struct World { int unused, a, b; }; static struct World world; static int mode;
+                int API(tick)(int n) { if (n > 9) mode = 5; world.a += n; return mode + (world.b += world.a); })",
+             concat("-O2 ", imported_memory));
+  EXPECT_EQ(compare("--state World"), 1);
+  EXPECT_THAT(output, AllOf(HasSubstr("game.c:3: error: world holds the state"), HasSubstr("mode")));
+}
+
+TEST_F(Wasm, AStateInARenamedStaticIsReset) {
+  build_pair("struct World { int n; } EDIT(game, world); int API(tick)(void) { return ++EDIT(game, world).n; }",
+             imported_memory);
+  EXPECT_EQ(compare("--state World"), 1);
+  EXPECT_THAT(output, HasSubstr("world holds the state"));
+}
+
 TEST_F(Wasm, AMovedStaticIsAnErrorOnlyWhereItsOldBytesStay) {
   const std::string source =
       "EDIT(, int lives = 3;) int score = 1; int API(tick)(void) { return score EDIT(, +lives); }";

@@ -219,6 +219,19 @@ void Reader::add_described_variables(DefinedSymbols& defined) const {
   };
   add(variables().by_address, SymbolKind::variable, defined.at_addresses);
   add(variables().by_thread_offset, SymbolKind::thread_variable, defined.thread_variables);
+  // Pieces that lie in a row make one symbol.
+  const void* last_variable = nullptr;
+  for (const auto& [address, piece] : variables().pieces) {
+    const std::string_view name = piece.variable.symbol_name();
+    if (address >= dropped || name.empty() || variables().by_address.contains(address)) continue;
+    std::vector<DefinedSymbol>& list = defined.at_addresses;
+    const void* variable = entry_of(piece.variable).key();
+    if (variable != last_variable || list.back().address + list.back().size != address) {
+      list.push_back({.name = name, .address = address, .kind = SymbolKind::variable});
+    }
+    list.back().size += piece.size;
+    last_variable = variable;
+  }
   defined.is_stripped = units_.empty();
 }
 
@@ -228,7 +241,11 @@ Entry Reader::declaration_of(const DefinedSymbol& variable) const {
   auto found = places.find(variable.address);
   // In split DWARF, GCC gives an address in the TLS segment in place of the offset.
   if (found == places.end() && is_thread_local) found = places.find(tls_start_ + variable.address);
-  return found != places.end() ? entry_for(found->second) : Entry();
+  if (found != places.end()) return entry_for(found->second);
+  // An ELF file has a symbol for each piece, under another name than the variable's.
+  if (!foreign_ || is_thread_local) return {};
+  const auto piece = variables().pieces.find(variable.address);
+  return piece != variables().pieces.end() ? entry_for(piece->second.variable) : Entry();
 }
 
 const std::map<std::uint64_t, Die>& Reader::functions() const {

@@ -37,6 +37,19 @@ void add_if_based(const Die& variable, Dwarf_Attribute& location, const Dwarf_Bl
   if (const auto place = first_operand(location, &step, is_indexed)) places.emplace(*place, variable);
 }
 
+void add_pieces(const Die& variable, Dwarf_Attribute& location, std::span<const Dwarf_Op> steps, Variables& variables) {
+  for (std::size_t index = 0; index + 1 < steps.size(); ++index) {
+    const Dwarf_Op& step = steps[index];
+    const Dwarf_Op& extent = steps[index + 1];
+    const bool is_indexed = step.atom == DW_OP_addrx || step.atom == DW_OP_GNU_addr_index;
+    if (step.atom != DW_OP_addr && !is_indexed) continue;
+    if (extent.atom != DW_OP_piece && extent.atom != DW_OP_deref_size) continue;
+    if (const auto place = first_operand(location, &step, is_indexed)) {
+      variables.pieces.emplace(*place, Variables::Piece{.variable = variable, .size = extent.number});
+    }
+  }
+}
+
 void add_if_fixed(const Die& variable, Variables& variables) {
   Dwarf_Attribute location;
   if (::dwarf_attr(variable.raw(), DW_AT_location, &location) == nullptr) return;
@@ -53,7 +66,7 @@ void add_if_fixed(const Die& variable, Variables& variables) {
   const bool is_static = count == 1 && (first == DW_OP_addr || is_indexed);
   const bool is_thread_local =
       count == 2 && (steps[1].atom == DW_OP_form_tls_address || steps[1].atom == DW_OP_GNU_push_tls_address);
-  if (!is_static && !is_thread_local) return;
+  if (!is_static && !is_thread_local) return add_pieces(variable, location, {steps, count}, variables);
   const auto place = first_operand(location, steps, is_indexed);
   if (!place) return;
   auto& places = is_static ? variables.by_address : variables.by_thread_offset;

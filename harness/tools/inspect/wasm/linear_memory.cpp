@@ -185,9 +185,14 @@ class LinearMemoryCheck {
     });
   }
 
+  [[nodiscard]] bool is_home_of_state(const Static& variable) const {
+    std::set<const void*> seen;
+    return holds_state(variable.declaration.type(), reload_.request.states, seen);
+  }
+
   // Nothing if it keeps its place, and either its bytes or no state.
   [[nodiscard]] std::optional<reports::Finding> finding_for(const std::string& name, const Static& now,
-                                                            const Static* before) const {
+                                                            const Static* before, bool had_state) const {
     const std::string address = address_text(now.symbol->address);
     const bool has_moved = before != nullptr && before->symbol->address != now.symbol->address;
     const std::string move =
@@ -202,8 +207,7 @@ class LinearMemoryCheck {
                               .after = address,
                               .cause = "misread-statics"};
     }
-    std::set<const void*> seen;
-    if (before != nullptr && holds_state(now.declaration.type(), reload_.request.states, seen)) {
+    if (had_state && is_home_of_state(now)) {
       return reports::Finding{
           .rule = "overwritten-state",
           .severity = reload_.severity,
@@ -222,12 +226,14 @@ class LinearMemoryCheck {
   void check_statics() const {
     const Statics olds = statics_of(reload_.old);
     if (!reload_.old.debug.has_entries()) return;
+    // Under whatever name, since the edit may have renamed it or moved it to another file.
+    const bool had_state = std::ranges::any_of(olds, [&](const auto& each) { return is_home_of_state(each.second); });
     std::vector<reports::Finding> found;
     for (const auto& [key, now] : statics_of(reload_.next)) {
       const auto before = olds.find(key);
       const std::string& name = std::get<0>(key);
       std::optional<reports::Finding> finding =
-          finding_for(name, now, before == olds.end() ? nullptr : &before->second);
+          finding_for(name, now, before == olds.end() ? nullptr : &before->second, had_state);
       if (!finding) continue;
       finding->name = name;
       finding->library = reload_.authors.library_of(now.declaration);
