@@ -1,5 +1,8 @@
 #include "debug_info/zig_names.hpp"
 
+#include <algorithm>
+#include <array>
+
 namespace swapgate::harness::zig {
 
 bool is_made_by_the_language(std::string_view name) {
@@ -38,6 +41,17 @@ bool is_instance_of(std::string_view name, std::string_view generic) {
   std::size_t length = generic.size() + 1;
   for (const std::string& argument : arguments_in(name)) length += argument.size() + 1;
   return length == name.size();
+}
+
+bool hides_its_first_argument(std::string_view name) {
+  constexpr auto generics =
+      std::to_array<std::string_view>({"multi_array_list.MultiArrayList", "heap.memory_pool.MemoryPoolExtra",
+                                       "enums.EnumArray", "enums.EnumMap", "enums.EnumSet"});
+  return std::ranges::any_of(generics, [&](std::string_view generic) { return is_instance_of(name, generic); });
+}
+
+std::string tag_type_of(std::string_view union_name) {
+  return "@typeInfo(" + std::string(union_name) + ").@\"union\".tag_type.?";
 }
 
 // They are in the folder lib of a download, and in lib/zig of a package.

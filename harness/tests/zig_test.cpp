@@ -33,12 +33,14 @@ class Zig : public ManualPage {
 
   void expect_what_both_back_ends_show() {
     for (const char* state : {"InSlice", "InOptional", "BehindOptionalPointer", "InList", "InMap", "InKeys",
-                              "InArrayMap", "InColumns", "InVariant", "InErrorUnion"}) {
+                              "InArrayMap", "InColumns", "InVariant", "InErrorUnion", "InPool"}) {
       expect_for_state(state, 1, concat("game.zig:10: error: game.", state, "."));
       EXPECT_THAT(output, AllOf(HasSubstr("moved from offset 4 to offset 0"), Not(HasSubstr("not checked"))));
     }
     expect_for_state("Holders", 1, "inserted.chase (game.Inserted__union::chase) was renumbered");
     EXPECT_THAT(output, AllOf(HasSubstr("asleep) is gone"), Not(HasSubstr("error: game.Holders.appended"))));
+    expect_for_state("ByEnum", 1, "was renumbered");
+    expect_for_state("NoPayloads", 1, "was renumbered");
     expect_for_state("game.Narrowed", 1, "changed from u7 to u3");
     expect_for_state("Progress", 1, "game.zig:46: error: game.Progress.level changed from u32 to f32");
     expect_for_state("Untyped --opaque Untyped.first", 3, "behind game.Untyped.second;");

@@ -54,7 +54,7 @@ bool LayoutComparison::compare_zig_record(const Pair& pair) {
   return true;
 }
 
-// A hash map and a MultiArrayList keep their elements in plain bytes. False for any other type.
+// A hash map, a pool and the like have no member of their elements' or keys' type. False for any other type.
 bool LayoutComparison::compare_zig_elements(Pair pair) {
   const std::vector<TemplateArgument> olds = pair.before.template_arguments();
   const std::vector<TemplateArgument> news = pair.after.template_arguments();

@@ -188,6 +188,12 @@ std::vector<Slot> ZigGraph::slots_of(const TypeView& type) const {
     fields = plain_slots_of(die_of(payload->type.entry));
     for (Slot& field : fields) field.bit_offset += payload->bit_offset;
     slots = with_variants(*tag, fields);
+  } else if (slots.empty()) {
+    // If no variant has a payload, the LLVM back end omits the tag too, and keeps only its type.
+    const std::string tag_type = harness::zig::tag_type_of(record.name());
+    for (const Die& child : record) {
+      if (child.name() == tag_type) slots = with_variants({.type = {.entry = entry_for(child)}}, {});
+    }
   }
   for (const Slot& field : fields) declarations_.note_field(die_of(field.declaration), record);
   std::erase_if(slots, [](const Slot& slot) {
@@ -200,8 +206,7 @@ std::vector<Slot> ZigGraph::slots_of(const TypeView& type) const {
 // One that the debug info lacks is void.
 std::vector<TemplateArgument> ZigGraph::template_arguments_of(const TypeView& type) const {
   const std::string name = Declarations::full_name_of(die_of(type.entry));
-  if (is_instance_of(name, "multi_array_list.MultiArrayList"))
-    return {{.type = view_named(arguments_in(name).front())}};
+  if (harness::zig::hides_its_first_argument(name)) return {{.type = view_named(arguments_in(name).front())}};
   if (!is_instance_of(name, "hash_map.HashMapUnmanaged")) return {};
   // For debuggers, the standard library has the compiler describe one of these two.
   const std::vector<Slot> header = view_named(name + ".Header").slots();

@@ -46,7 +46,10 @@ class ZigTypes {
   }
 
   void adapt() {
-    for (const auto& [name, id] : named_) add_arguments(id, name);
+    for (const auto& [name, id] : named_) {
+      add_missing_tag(id, name);
+      add_arguments(id, name);
+    }
     for (Type& type : program_.types) {
       if (type.is_zig) rename(type);
     }
@@ -72,9 +75,17 @@ class ZigTypes {
     return all != header.end() ? program_[all->type].inner : type_named(std::string(spelled));
   }
 
+  // A union(enum) has no members if no variant has a payload.
+  void add_missing_tag(TypeId id, const std::string& name) {
+    Type& type = program_.types[id];
+    if (type.shape != Shape::record || !type.parts.empty()) return;
+    const auto tag = named_.find(zig::tag_type_of(name));
+    if (tag != named_.end()) type.parts.push_back({{.type = tag->second}, "tag"});
+  }
+
   void add_arguments(TypeId id, const std::string& name) {
     std::vector<TypeId> arguments;
-    if (zig::is_instance_of(name, "multi_array_list.MultiArrayList")) {
+    if (zig::hides_its_first_argument(name)) {
       arguments.push_back(type_named(zig::arguments_in(name).front()));
     } else if (zig::is_instance_of(name, "hash_map.HashMapUnmanaged")) {
       const std::vector<std::string> spelled = zig::arguments_in(name);
