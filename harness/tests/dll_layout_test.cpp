@@ -143,6 +143,16 @@ TEST_F(DllLayout, NamesakesInTwoCFilesAreBothCompared) {
   expect(with_world, 1, "Node::q) moved from offset 4 to offset 0");
 }
 
+TEST_F(DllLayout, AnAtomicMemberWithNoTypeMayLeadToAChangedOne) {
+  make_both("microsoft", R"(
+    struct Job { int EDIT(p, q), EDIT(q, p); } job;
+    struct World { _Atomic(Job*) next; } world;
+    API void tick() {})");
+  expect(with_world, 3, "--behind World::next=Job");
+  expect(concat(with_world, " --behind World::next=Job"), 1, "Job::q) moved");
+  expect("old.dll --against old.dll --state World", 0, "0 errors");
+}
+
 TEST_F(DllLayout, OnlyTheBuildsOwnPdbCounts) {
   make_both("microsoft", swapped_world);
   expect("new.dll --strict", 0, "0 errors");
@@ -207,10 +217,10 @@ TEST_F(DllLayout, ZigsContainersAreFollowed) {
         "for each in old:false new:true; do echo \"pub const is_new = ${each#*:};\" >edition.zig\n"
         "zig build-lib -dynamic -target x86_64-windows-gnu game.zig -femit-bin=${each%:*}.dll; done");
   const std::string with_state = "new.dll --against old.dll --opaque tick --opaque advance --state ";
-  for (const char* state : {"InSlice", "InOptional", "InList", "InMap", "InKeys", "InColumns", "InVariant"}) {
+  for (const char* state : {"InSlice", "InOptional", "InList", "InMap", "InKeys", "InColumns", "InVariant", "InPool"}) {
     expect(with_state + state, 1, "moved from offset 4 to offset 0");
   }
-  expect(with_state + "Holders", 1, "was renumbered");
+  for (const char* state : {"Holders", "ByEnum", "NoPayloads"}) expect(with_state + state, 1, "was renumbered");
   expect(with_state + "Unchanged", 0, "a reload resets frames (4 bytes) [static-state]");
 }
 

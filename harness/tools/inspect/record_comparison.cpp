@@ -112,6 +112,8 @@ void LayoutComparison::compare_paired(const Pair& pair, const SlotMatching& matc
       note(place, concat("has the bytes of ", before.path.substr(1), ", and is taken to be that renamed"),
            before.path.substr(1), after.path.substr(1));
     }
+    // Clang gives an _Atomic member no type in a PDB, so it may be a pointer.
+    if (!after.is_variant && element_of(after.type).shape() == Shape::nothing) note_raw_storage(place);
     if (after.is_vtable_pointer()) {
       warn_of_code(pair.place, concat("a ", new_.qualified_name(pair.after), ", which has a vtable pointer"));
     } else {
