@@ -46,10 +46,7 @@ class Wasm : public ManualPage {
 constexpr const char* imported_memory = "-Wl,--import-memory";
 
 TEST_F(Wasm, TheManualsCommandsPrintWhatItShows) {
-  std::string text;
-  for (const Path& file : files_under(FIXTURES "/../../../docs")) {
-    if (file.filename().native().starts_with("webassembly")) text += read_bytes(file);
-  }
+  const std::string text = read_bytes(FIXTURES "/../../../docs/webassembly.md");
   const std::size_t start = text.find("## Inspecting a module");
   ASSERT_NE(start, std::string::npos);
   follow(text.substr(start, text.find("\n## ", start) - start));
@@ -130,6 +127,17 @@ TEST_F(Wasm, AStaticIsSeenAfterAnOptimiserHasTakenItApart) {
              concat("-O2 ", imported_memory));
   EXPECT_EQ(compare("--state World"), 1);
   EXPECT_THAT(output, AllOf(HasSubstr("game.c:3: error: world holds the state"), HasSubstr("mode")));
+}
+
+TEST_F(Wasm, AStaticThatMayBeTheStatesArenaIsNoPass) {
+  build_pair(R"(struct World { int n; }; static _Alignas(8) char arena[8192];
+                int API(tick)(void) { struct World* world = (struct World*)arena; return ++world->n; })",
+             imported_memory);
+  expect_in_node("[old().tick(), next().tick()]", "1,1");
+  EXPECT_EQ(compare("--state World"), 3);
+  EXPECT_THAT(output, HasSubstr("the state may lie in arena"));
+  EXPECT_EQ(compare("--state World --opaque arena"), 0) << output;
+  EXPECT_EQ(compare("--state World --memory fresh"), 0) << output;
 }
 
 TEST_F(Wasm, AStateInARenamedStaticIsReset) {

@@ -124,8 +124,7 @@ class LinearMemoryCheck {
     finding.message += concat(", so the first ", new_map_.heap_base - old_map_.heap_begin,
                               " bytes of the old heap are lost to the new module's ", some_of(parts), condition());
     // With no sign of a heap, the host may keep the state anywhere.
-    const bool has_heap = !old_map_.allocator.empty() || reload_.old.module.exports.contains("__heap_base");
-    add("memory/heap", has_heap ? reload_.severity : Severity::warning, finding);
+    add("memory/heap", has_heap() ? reload_.severity : Severity::warning, finding);
   }
 
   // An allocator's lists start as zeros, which an optimiser may have left out of the file.
@@ -223,6 +222,25 @@ class LinearMemoryCheck {
                             .cause = "moved-statics"};
   }
 
+  [[nodiscard]] bool has_heap() const {
+    return !old_map_.allocator.empty() || reload_.old.module.exports.contains("__heap_base");
+  }
+
+  // With no heap and no static of its type, the state may well lie in an arena of plain bytes.
+  void doubt_if_an_arena(const std::string& name, const Static& variable) const {
+    constexpr std::uint64_t least_arena_bytes = 4096;
+    const auto is_excluded = [&](const std::string& opaque) { return is_meant_by(name, opaque); };
+    if (reload_.request.states.empty() || has_heap() || variable.symbol->size < least_arena_bytes ||
+        !is_written(*variable.symbol) || !reload_.authors.library_of(variable.declaration).empty() ||
+        std::ranges::any_of(reload_.request.opaque, is_excluded)) {
+      return;
+    }
+    reload_.review.unchecked(
+        "static/" + name,
+        concat("the module has no heap, so the state may lie in ", name,
+               ", which instantiating it over the old memory resets. If it does not, pass --opaque ", name));
+  }
+
   void check_statics() const {
     const Statics olds = statics_of(reload_.old);
     if (!reload_.old.debug.has_entries()) return;
@@ -232,6 +250,7 @@ class LinearMemoryCheck {
     for (const auto& [key, now] : statics_of(reload_.next)) {
       const auto before = olds.find(key);
       const std::string& name = std::get<0>(key);
+      if (!had_state) doubt_if_an_arena(name, now);
       std::optional<reports::Finding> finding =
           finding_for(name, now, before == olds.end() ? nullptr : &before->second, had_state);
       if (!finding) continue;
