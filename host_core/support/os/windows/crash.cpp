@@ -247,7 +247,7 @@ void InsideLoader::watch_detach(HMODULE library) noexcept {
 
 // The handler starts on the thread's own stack here, so that keeps some in reserve.
 SignalStack::SignalStack() noexcept {
-  ULONG reserve_bytes = 32U << 10U;
+  auto reserve_bytes = static_cast<ULONG>(memory_.size() / 4);
   in_use_ = ::SetThreadStackGuarantee(&reserve_bytes) != 0;
 }
 
