@@ -104,6 +104,7 @@ set(agents swapgate-heap-watch swapgate-trace swapgate-audit swapgate-engine swa
 foreach(agent IN LISTS agents)
   target_compile_options(${agent} PRIVATE -O2 -fno-sanitize=all ${SWAPGATE_MODULE_OPTIONS})
   target_link_options(${agent} PRIVATE -fno-sanitize=all)
+  set_target_properties(${agent} PROPERTIES UNITY_BUILD OFF)
 endforeach()
 
 set(programs swapgate-host-core-subject swapgate-one-process-subject swapgate-specimen-host swapgate-stock-host ${agents})

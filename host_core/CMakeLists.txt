@@ -92,6 +92,11 @@ if(SWAPGATE_BUILD_EDITOR AND NOT WIN32)
   publish_library(authoring)
 endif()
 
+# A shipping game links only the objects that it uses, and so no loader. Joined sources would bring all along.
+if(PROJECT_IS_TOP_LEVEL AND SWAPGATE_PRESET STREQUAL "release" AND TARGET authoring_layer)
+  set_target_properties(support_layer runtime_layer reloader_layer authoring_layer PROPERTIES UNITY_BUILD OFF)
+endif()
+
 include(cmake/swapgate-functions.cmake)
 
 include(CMakePackageConfigHelpers)

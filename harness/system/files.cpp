@@ -30,6 +30,7 @@ void write_whole(const Path& path, const std::function<void(std::ostream&)>& wri
   const Path next = concat(path.native(), ".swapgate-", os::process_id());
   must(os::write_new_file(next, ""));
   try {
+    fs::permissions(next, fs::perms::owner_write, fs::perm_options::add);
     std::ofstream file(next, std::ios::binary);
     write(file);
     file.close();
