@@ -102,9 +102,9 @@ target_link_options(swapgate-engine PRIVATE LINKER:--entry=take_loader_news)
 # They live in other people's processes.
 set(agents swapgate-heap-watch swapgate-trace swapgate-audit swapgate-engine swapgate-engine-audit)
 foreach(agent IN LISTS agents)
-  target_compile_options(${agent} PRIVATE -O2 -fno-sanitize=all ${SWAPGATE_MODULE_OPTIONS})
+  target_compile_options(${agent} PRIVATE -O2 -fno-strict-aliasing -fno-sanitize=all ${SWAPGATE_MODULE_OPTIONS})
   target_link_options(${agent} PRIVATE -fno-sanitize=all)
-  set_target_properties(${agent} PROPERTIES UNITY_BUILD OFF)
+  set_target_properties(${agent} PROPERTIES UNITY_BUILD OFF)  # glibc declares that its calls never come back to a file.
 endforeach()
 
 set(programs swapgate-host-core-subject swapgate-one-process-subject swapgate-specimen-host swapgate-stock-host ${agents})

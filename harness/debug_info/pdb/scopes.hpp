@@ -17,7 +17,8 @@ inline std::vector<std::string_view> split_outside_brackets(std::string_view tex
       ++depth;
     } else if (letter == '>' || letter == ')' || letter == ']' || letter == '\'') {
       depth -= depth > 0 ? 1 : 0;
-    } else if (depth == 0 && index >= start && letter == separator.front() && text.substr(index).starts_with(separator)) {
+    } else if (depth == 0 && index >= start && letter == separator.front() &&
+               text.substr(index).starts_with(separator)) {
       pieces.push_back(text.substr(start, index - start));
       start = index + separator.size();
     }

@@ -139,7 +139,8 @@ std::vector<Site> CodeMap::own_calls_of(std::string_view symbol, int depth) cons
                       .source = *own,
                       .symbol = function,
                       .first_argument = first_argument_at(*function, site)});
-      } else if (lines.empty() && (is_windows_ ? initializes_variables(name) || name.starts_with("TLS init") : !is_runtime_name(name))) {
+      } else if (lines.empty() &&
+                 (is_windows_ ? initializes_variables(name) || name.starts_with("TLS init") : !is_runtime_name(name))) {
         found.insert({.function = name, .symbol = function});
       } else if (is_passed_through(lines) && climbed.insert(function).second) {
         std::ranges::copy(calls_of(function->name, function->address), std::back_inserter(sites));

@@ -37,7 +37,7 @@ class CodeMap {
   void add_stubs(const Section& section);
   void add_windows_stubs(std::set<std::uint64_t>& targets) const;
   // Whether its callers answer for what a function with these lines calls.
-  [[nodiscard]] bool is_passed_through(                                       const std::vector<reports::SourceLine>& lines) const;
+  [[nodiscard]] bool is_passed_through(const std::vector<reports::SourceLine>& lines) const;
   [[nodiscard]] std::string_view code_of(const DefinedSymbol& function) const;
   [[nodiscard]] std::optional<std::uint32_t> first_argument_at(const DefinedSymbol& function, std::uint64_t site) const;
   [[nodiscard]] const std::vector<CodeReference>& decoded(const DefinedSymbol& function) const;

@@ -130,7 +130,8 @@ Type tagged_type(const TypeRecords& records, const cv::TagRecord& tag, TypeFacts
   type.is_union = tag.Kind == cv::TypeRecordKind::Union;
   type.has_special_functions = (tag.Options & cv::ClassOptions::HasConstructorOrDestructor) != cv::ClassOptions::None;
   // Where C++ has a mangled name, Rust has a hash.
-  type.is_rust = tag.UniqueName.size() > 16 && tag.UniqueName.find_first_not_of("0123456789abcdef") == llvm::StringRef::npos;
+  type.is_rust =
+      tag.UniqueName.size() > 16 && tag.UniqueName.find_first_not_of("0123456789abcdef") == llvm::StringRef::npos;
   if (!type.is_only_declared) FieldCollector(records, type).collect(tag.FieldList);
   return type;
 }
@@ -151,7 +152,8 @@ Type function_type(const TypeRecords& records, cv::TypeIndex result, cv::TypeInd
   Type type{{.inner = result.getIndex(), .shape = Shape::function, .is_known = true}};
   if (!self.isNoneType()) type.parts.push_back({{.kind = PartKind::implicit_parameter, .type = self.getIndex()}});
   for (const cv::TypeIndex each : records.decode<cv::ArgListRecord>(arguments, cv::LF_ARGLIST).ArgIndices) {
-    type.parts.push_back({{.kind = each.isNoneType() ? PartKind::ellipsis : PartKind::parameter, .type = each.getIndex()}});
+    type.parts.push_back(
+        {{.kind = each.isNoneType() ? PartKind::ellipsis : PartKind::parameter, .type = each.getIndex()}});
   }
   return type;
 }
