@@ -27,6 +27,7 @@ std::vector<std::string> compile_command(const BuildOptions& options) {
 
 }  // namespace
 
+// NOLINTNEXTLINE(bugprone-exception-escape): on Windows it converts literal names to paths, which cannot fail.
 Build::~Build() {
   command_.reset();
   if (stage_ == Stage::compiling && survey_sources(options_).changed_since(sources_))

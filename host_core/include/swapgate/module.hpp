@@ -123,6 +123,7 @@ class ModuleOf {
     return restore(services, nullptr, made, reason);
   }
 
+  // NOLINTNEXTLINE(bugprone-exception-escape): a game's exception ends its process, and must not cross the C ABI.
   static swg_status restore(const swg_services* services, const swg_reader* reader, void** made,
                             swg_reason* reason) noexcept {
     void* block = services->allocate(services->host, sizeof(Instance) + alignment_slack);
