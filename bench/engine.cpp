@@ -10,9 +10,8 @@
 
 namespace {
 
-std::chrono::nanoseconds longest_frame_of_a_reload(swapgate::ReloadedGame& game) {
+std::chrono::nanoseconds longest_frame_until_it_plays(swapgate::ReloadedGame& game) {
   std::chrono::nanoseconds longest{};
-  game.reload();
   for (bool is_done = false; !is_done;) {
     std::this_thread::sleep_for(std::chrono::milliseconds(4));
     const auto begin = std::chrono::steady_clock::now();
@@ -39,7 +38,8 @@ int main(int count, char** arguments) {
                                .only_on_request = idle_file == nullptr,
                                .checkpoint_interval_frames = idle_file != nullptr ? UINT32_MAX : 0});
   if (!game) return 2;
-  longest_frame_of_a_reload(game);
+  if (idle_file == nullptr) game.reload();  // Otherwise it starts by itself.
+  longest_frame_until_it_plays(game);
   if (idle_file != nullptr) {
     count_idle_cost(idle_file, [&] {
       swg_event event;
@@ -47,7 +47,8 @@ int main(int count, char** arguments) {
     });
   }
   while (std::getchar() != EOF) {
-    std::printf("%jd", static_cast<std::intmax_t>(longest_frame_of_a_reload(game).count()));
+    game.reload();
+    std::printf("%jd", static_cast<std::intmax_t>(longest_frame_until_it_plays(game).count()));
     std::fflush(stdout);
   }
 }

@@ -165,7 +165,7 @@ inline constexpr auto cause_rows = std::to_array<CauseText>({
      .harm = reports::Harm::wrong_result,
      .summary = "The code that runs is not the newest good build.",
      .cure = "Keep one record of the running module, change it only at the commit, and fall back only past a "
-             "module that failed."},
+             "module that failed. If a source changes during a build, discard its objects and build again."},
     {.cause = Cause::mapped_file_changed,
      .name = "mapped-file-changed",
      .harm = reports::Harm::wrong_result,

@@ -203,9 +203,19 @@ class Continuity {
     return true;
   }
 
+  // The loader did its part: the build had taken an earlier build's objects for up to date.
+  [[nodiscard]] bool came_out_of_last_build(int generation) const {
+    return std::ranges::any_of(play_.attempts(), [&](const Request& attempt) {
+      const auto is_it = [&](const auto& load) { return load.by.generation == generation; };
+      return attempt.verb == Verb::build && attempt.generation == past_.now().generation &&
+             std::ranges::any_of(play_.events<event::Loaded>(attempt.period()), is_it);
+    });
+  }
+
   bool follow_turn(const SeenFrame& frame) {
     if (past_.empty() || past_.now().generation != frame.by.generation) {
-      const bool is_old = swapped_ && std::ranges::count(past_.lineage(), frame.by.generation) > 0;
+      const bool is_old = swapped_ && std::ranges::count(past_.lineage(), frame.by.generation) > 0 &&
+                          !came_out_of_last_build(frame.by.generation);
       findings_.add(here(Rule::fresh_code, is_old ? Cause::old_code_runs : Cause::wrong_generation),
                     "{} ran, expected {}", place_of(frame),
                     past_.empty() ? "none" : evidence_.label(past_.now().generation));
