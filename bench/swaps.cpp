@@ -1,10 +1,8 @@
 // Usage: swapgate-bench [Google Benchmark's options] OUT [SWAPS [PERCENT]]
 // Writes OUT/bench.json and OUT/swap.trace.json. PERCENT plants that slowdown in the swaps of bulk state.
-// With BENCH_THREADED set, the references run in a process that has had a second thread, as a host has.
 #include <benchmark/benchmark.h>
 
-#include <cstdlib>
-#include <thread>
+#include <cstring>
 
 #include "idle_cost.hpp"
 #include "references.hpp"
@@ -259,7 +257,6 @@ int main(int count, char** given) try {
     throw harness::ToolError("usage: swapgate-bench OUT [SWAPS [PERCENT]]");
   harness::must(os::make_folders(bench::out = arguments[1]));
   bench::planted_percent = *planted;
-  if (std::getenv("BENCH_THREADED") != nullptr) std::thread([] {}).join();
   bench::register_all(*swaps);
   if (benchmark::RunSpecifiedBenchmarks() == 0) return 3;
   reports::Measurements rows = reports::percentiles_of(bench::samples);
