@@ -140,7 +140,7 @@ jobs:
       - run: swapgate bench build/release/game.so --subject reload/release.toml
       - run: |
           swapgate report gate swapgate-out --history latency.jsonl ||
-            { [ $? = 3 ] && echo "::warning::Latency was not checked: this kind of machine has too little history"; }
+            { [ $? = 3 ] && echo "::warning::Latency was not checked: this kind of machine has too little history, or too much noise"; }
       - if: ${{ !cancelled() && github.event_name == 'push' }}
         run: |
           swapgate report record swapgate-out --history latency.jsonl --commit "$GITHUB_SHA"

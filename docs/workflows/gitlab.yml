@@ -94,5 +94,5 @@ latency:
       swapgate report dashboard latency.html --history latency.jsonl;
       fi
     - exit "$status"
-  allow_failure: { exit_codes: 3 } # This kind of machine has fewer than 5 runs so far.
+  allow_failure: { exit_codes: 3 } # This kind of machine has fewer than 5 runs so far, or too much noise.
   artifacts: { when: always, paths: [latency.html, latency.jsonl] }
