@@ -10,9 +10,6 @@
 #include <cstring>
 #include <string_view>
 
-// NOLINTNEXTLINE(bugprone-reserved-identifier): AddressSanitizer's own name. It is null without that.
-extern "C" [[gnu::weak]] int __asan_address_is_poisoned(const volatile void* address);
-
 namespace swapgate::os {
 namespace {
 
@@ -214,7 +211,7 @@ std::string_view folder_of(const dl_phdr_info& image) {
 
 IgnoredFrees::IgnoredFrees(PostponedFrees* postponed) noexcept {
   ignores_frees = true;
-  postponed_frees = __asan_address_is_poisoned == nullptr ? postponed : nullptr;
+  postponed_frees = address_sanitizer_present() ? nullptr : postponed;
 }
 
 IgnoredFrees::~IgnoredFrees() {
