@@ -38,7 +38,10 @@ Result<std::string> copy_steady(const os::Path& from, const os::Path& to) {
   if (!after) return pass_on(after);
   if (*after != *before || bytes->size() != after->size)
     return fail(Failure::file_changing, os::text_of(from), " changed while it was copied");
-  if (auto written = os::write_new_file(to, *bytes); !written) return pass_on(written);
+  auto copied = os::write_new_file(to, *bytes).and_then([&] { return digest_of_file(to); });
+  if (!copied) return pass_on(copied);
+  if (*copied != digest_of(*bytes))
+    return fail(Failure::damaged, "the copy of ", os::text_of(from), " differs from it");
   return bytes;
 }
 

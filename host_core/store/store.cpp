@@ -168,8 +168,7 @@ Result<GenerationRef> Store::publish(const os::Path& artifact, const ImageFacts&
                                                             .image = *image,
                                                             .lease = std::move(reserved->lease)});
   generation->manifest = manifest_of(*generation, bytes->size());
-  auto placed = verify_file(incoming / artifact.filename(), generation->digest)
-                    .and_then([&] { return copy_symbols(artifact, os::path_of(image->debug_link), incoming); })
+  auto placed = copy_symbols(artifact, os::path_of(image->debug_link), incoming)
                     .and_then([&] { return copy_libraries(artifact, *generation, incoming); })
                     .and_then([&] { return add_debug_types(incoming / artifact.filename(), *generation); })
                     .and_then([&] { return os::write_new_file(incoming / manifest_name, generation->manifest); })
