@@ -12,23 +12,7 @@ foreach(main close-then-open/main.c patcher/main.c signal-guard/main.c versioned
   install(TARGETS swapgate-${name} DESTINATION libexec/swapgate)
 endforeach()
 
-# From the sources of Debian's librust-libloading-dev, with no cargo and so no network.
-find_program(RUSTC rustc REQUIRED)
-foreach(crate cfg-if libloading)
-  file(GLOB versions /usr/share/cargo/registry/${crate}-[0-9]*)
-  find_path(${crate}_SOURCE src/lib.rs PATHS ${versions} REQUIRED NO_DEFAULT_PATH)
-endforeach()
-set(rust_library ${RUSTC} --crate-type=rlib --cap-lints=allow)
-set(rust_main ${CMAKE_CURRENT_SOURCE_DIR}/subjects/rust-libloading/main.rs)
-add_custom_command(OUTPUT ${SWAPGATE_PROGRAMS}/swapgate-rust-libloading DEPENDS ${rust_main} VERBATIM
-  COMMAND ${CMAKE_COMMAND} -E make_directory ${SWAPGATE_PROGRAMS}
-  COMMAND ${rust_library} --edition=2018 --crate-name=cfg_if ${cfg-if_SOURCE}/src/lib.rs
-  COMMAND ${rust_library} --crate-name=libloading --extern cfg_if=libcfg_if.rlib ${libloading_SOURCE}/src/lib.rs
-  COMMAND ${RUSTC} --edition=2021 -Dwarnings -Clink-arg=-s -L. --extern libloading=liblibloading.rlib ${rust_main}
-          --remap-path-prefix=${PROJECT_SOURCE_DIR}/= -o ${SWAPGATE_PROGRAMS}/swapgate-rust-libloading)
-add_custom_target(rust_subject DEPENDS ${SWAPGATE_PROGRAMS}/swapgate-rust-libloading)
-add_dependencies(example_subjects rust_subject)
-install(PROGRAMS ${SWAPGATE_PROGRAMS}/swapgate-rust-libloading DESTINATION libexec/swapgate)
+add_subdirectory(subjects/rust-libloading)
 
 # The generator compiles these anew for each generation. This is for the warnings and the linter.
 add_library(swapgate_specimen OBJECT

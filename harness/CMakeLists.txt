@@ -1,12 +1,7 @@
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
-find_package(PNG REQUIRED)
-find_package(ZLIB REQUIRED)
 find_library(IBERTY iberty REQUIRED)
 find_library(ZYDIS Zydis REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(elfutils REQUIRED IMPORTED_TARGET libelf libdw)
-pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
 
 # From the bottom up. What a layer leaves out belongs to the small programs further down.
 add_layer(system USES support)
@@ -24,7 +19,6 @@ set(library_layers system targets results subjects gate gate_plugins debug_info 
 foreach(layer IN LISTS library_layers ITEMS cli)
   target_link_libraries(${layer}_layer PRIVATE fmt::fmt swapgate_reports)
 endforeach()
-target_include_directories(system_layer SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(cli_layer PRIVATE CLI11::CLI11)
 
 file(GLOB checkers CONFIGURE_DEPENDS gate/oracle/checkers/*.cpp)
@@ -45,8 +39,8 @@ set_property(SOURCE system/installation.cpp PROPERTY COMPILE_DEFINITIONS
   SWAPGATE_VERSION="${PROJECT_VERSION}" SWAPGATE_PRESET="${SWAPGATE_PRESET}")
 
 add_library_of_layers(swapgate_harness ${library_layers})
-target_link_libraries(swapgate_harness PUBLIC fmt::fmt swapgate::authoring swapgate_reports PkgConfig::elfutils
-                                       PRIVATE PNG::PNG ZLIB::ZLIB PkgConfig::libedit ${IBERTY} ${ZYDIS})
+target_link_libraries(swapgate_harness PUBLIC fmt::fmt swapgate::authoring swapgate_reports PRIVATE ${IBERTY} ${ZYDIS})
+link_packages(swapgate_harness libdw libedit libelf libpng zlib)
 
 # Without wabt, `inspect` answers a WebAssembly file with the package to install.
 option(SWAPGATE_WITH_WABT "Read WebAssembly files, if wabt is installed" ON)
@@ -109,7 +103,7 @@ endforeach()
 
 set(programs swapgate-host-core-subject swapgate-one-process-subject swapgate-specimen-host swapgate-stock-host ${agents})
 install(TARGETS ${programs} DESTINATION libexec/swapgate)
-install(TARGETS swapgate EXPORT swapgate DESTINATION bin)
+install(TARGETS swapgate EXPORT swapgate RUNTIME_DEPENDENCY_SET libraries_of_the_program DESTINATION bin)
 add_executable(swapgate::swapgate ALIAS swapgate)
 set_target_properties(${programs} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${SWAPGATE_PROGRAMS}
                                              LIBRARY_OUTPUT_DIRECTORY ${SWAPGATE_PROGRAMS})

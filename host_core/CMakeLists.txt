@@ -7,10 +7,19 @@ if(WIN32)
   include(windows.cmake)
 else()
   set(other_system "/windows/")
-  find_package(tl-expected REQUIRED GLOBAL)
-  find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
-  set(expected tl::expected)
 endif()
+
+# Two libraries are one header each. The compiler is shown copies, since on Linux they lie among that system's own headers,
+# which a build for Windows must not see. The public headers need the first, so it is installed with them.
+set(SWAPGATE_SINGLE_HEADERS ${PROJECT_BINARY_DIR}/lib/swapgate/include CACHE INTERNAL "")
+foreach(header tl/expected.hpp xxhash.h)
+  string(MAKE_C_IDENTIFIER SWAPGATE_${header} variable)
+  string(TOUPPER ${variable} variable)
+  find_file(${variable} ${header} PATHS /usr/include /usr/local/include CMAKE_FIND_ROOT_PATH_BOTH REQUIRED)
+  configure_file(${${variable}} ${SWAPGATE_SINGLE_HEADERS}/${header} COPYONLY)
+endforeach()
+install(DIRECTORY ${SWAPGATE_SINGLE_HEADERS}/tl DESTINATION lib/swapgate/include)
+
 if(NOT MSVC)
   set(standard_libraries stdc++ m)
 endif()
@@ -30,7 +39,6 @@ add_layer(support EXCEPT ${other_system})
 add_layer(state USES support)
 add_layer(runtime USES state)
 add_layer(reloader USES runtime)
-target_include_directories(support_layer SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 set_source_files_properties(support/digest_avx2.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
                             COMPILE_OPTIONS "$<IF:$<BOOL:${MSVC}>,/arch:AVX2,-mavx2;-O3>")
 # Joined to the rest, its static constructor would go into a shipped game too.
@@ -38,7 +46,9 @@ set_source_files_properties(support/os/windows/copies.cpp PROPERTIES SKIP_UNITY_
 
 add_library_of_layers(swapgate_runtime support state runtime reloader)
 target_compile_features(swapgate_runtime PUBLIC cxx_std_20)
-target_link_libraries(swapgate_runtime PUBLIC swapgate_module ${expected} Threads::Threads)
+target_link_libraries(swapgate_runtime PUBLIC swapgate_module Threads::Threads)
+target_include_directories(swapgate_runtime SYSTEM PUBLIC $<BUILD_INTERFACE:${SWAPGATE_SINGLE_HEADERS}>
+                                                          $<INSTALL_INTERFACE:lib/swapgate/include>)
 publish_library(runtime)
 
 # The two libraries behind reloader.h name the C++ library, since a project in C alone would not link it.
@@ -58,7 +68,6 @@ if(SWAPGATE_BUILD_EDITOR OR WIN32)
   add_layer(store USES image state EXCEPT ${left_out})
   add_layer(supervisor USES reloader store EXCEPT ${left_out})
   add_layer(one_process USES supervisor)
-  target_include_directories(store_layer SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 
   add_library_of_layers(swapgate_supervisor image store supervisor)
   target_link_libraries(swapgate_supervisor PUBLIC swapgate_runtime PRIVATE $<$<BOOL:${WIN32}>:dbghelp>)
@@ -72,23 +81,19 @@ endif()
 if(SWAPGATE_BUILD_EDITOR AND NOT WIN32)
   find_package(nlohmann_json REQUIRED)
   find_package(PkgConfig REQUIRED)
-  pkg_check_modules(elfutils REQUIRED libelf libdw)
-  pkg_check_modules(formats REQUIRED tomlplusplus libpng)
 
   add_layer(documents USES support)
   add_layer(authoring USES documents supervisor)
-  target_include_directories(image_layer SYSTEM PRIVATE ${elfutils_INCLUDE_DIRS})
-  target_include_directories(store_layer SYSTEM PRIVATE ${elfutils_INCLUDE_DIRS})
+  include_packages(image_layer libelf libdw)
+  include_packages(store_layer libelf libdw)
+  include_packages(documents_layer tomlplusplus)
+  include_packages(authoring_layer tomlplusplus libpng)
   target_link_libraries(supervisor_layer PRIVATE nlohmann_json::nlohmann_json)
-  foreach(layer documents authoring)
-    target_include_directories(${layer}_layer SYSTEM PRIVATE ${formats_INCLUDE_DIRS})
-    target_compile_options(${layer}_layer PRIVATE ${formats_CFLAGS_OTHER})
-  endforeach()
 
-  # They name their dependencies by file, so that whoever links them needs none of those CMake packages.
-  target_link_libraries(swapgate_supervisor PRIVATE ${elfutils_LINK_LIBRARIES})
+  link_packages(swapgate_supervisor libdw libelf)
   add_library_of_layers(swapgate_authoring documents authoring)
-  target_link_libraries(swapgate_authoring PUBLIC swapgate_supervisor PRIVATE ${formats_LINK_LIBRARIES})
+  target_link_libraries(swapgate_authoring PUBLIC swapgate_supervisor)
+  link_packages(swapgate_authoring tomlplusplus libpng)
   publish_library(authoring)
 endif()
 

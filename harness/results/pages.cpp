@@ -8,7 +8,12 @@ namespace swapgate::harness {
 
 std::string read_asset(const std::string& name) {
   const Path share = Installation::of_this_program().share;
-  return read_bytes(name == "chart.js" ? share / name : share / "pages" / name);
+  if (name != "chart.js") return read_bytes(share / "pages" / name);
+  if (!fs::exists(share / name)) {
+    throw ToolError("the dashboard needs Chart.js 3, and this build has none. Copy its chart.min.js to {}",
+                    (share / name).native());
+  }
+  return read_bytes(share / name);
 }
 
 void remove_report(const Path& file) {

@@ -1,7 +1,4 @@
 include(CMakeFindDependencyMacro)
 find_dependency(Threads)
-if(NOT WIN32)
-  find_dependency(tl-expected)
-endif()
 include(${CMAKE_CURRENT_LIST_DIR}/swapgate-targets.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/swapgate-functions.cmake)

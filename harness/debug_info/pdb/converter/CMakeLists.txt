@@ -19,7 +19,7 @@ add_executable(swapgate-pdb built_in_types.cpp classes.cpp definitions.cpp main.
 use_layers(swapgate-pdb debug_info)
 target_include_directories(swapgate-pdb PRIVATE $<TARGET_PROPERTY:swapgate_reports,INTERFACE_INCLUDE_DIRECTORIES>)
 target_include_directories(swapgate-pdb SYSTEM PRIVATE ${llvm_headers})
-target_link_libraries(swapgate-pdb PRIVATE ${llvm_libraries} ZLIB::ZLIB ${ZSTD})
+target_link_libraries(swapgate-pdb PRIVATE ${llvm_libraries} z ${ZSTD})
 # It limits its own address space, which leaves no room for a sanitizer's shadow memory.
 target_compile_options(swapgate-pdb PRIVATE -fno-sanitize=all)
 target_link_options(swapgate-pdb PRIVATE -fno-sanitize=all LINKER:--gc-sections LINKER:--as-needed)

@@ -1,0 +1,22 @@
+# The programs should start on other distributions, so they link a library statically wherever it has an archive.
+# Each such library gets a linker script, which -lNAME finds first, and which names the archive and all that it needs.
+find_package(PkgConfig REQUIRED)
+set(scripts ${PROJECT_BINARY_DIR}/archives)
+file(MAKE_DIRECTORY ${scripts})
+add_link_options(-L${scripts})
+
+foreach(package libdw libedit libelf libpng pugixml tomlplusplus zlib)
+  pkg_check_modules(${package} REQUIRED ${package})
+  set(names ${${package}_STATIC_LIBRARIES})
+  list(REMOVE_ITEM names dl m pthread)
+  list(REMOVE_DUPLICATES names)
+  set(archives "")
+  foreach(name IN LISTS names)
+    find_library(ARCHIVE_${name} lib${name}.a HINTS ${${package}_LIBDIR})
+    string(APPEND archives " \"${ARCHIVE_${name}}\"")
+  endforeach()
+  list(GET names 0 name)
+  if(NOT archives MATCHES "-NOTFOUND")
+    file(CONFIGURE OUTPUT ${scripts}/lib${name}.a CONTENT "GROUP(${archives} -lm)\n")
+  endif()
+endforeach()
