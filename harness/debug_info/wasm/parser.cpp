@@ -168,16 +168,18 @@ class ModuleBuilder final : public wabt::BinaryReaderNop {
     return go_on;
   }
 
-  wabt::Result OnElemSegmentElemExpr_RefNull(Index /*segment*/, wabt::Type /*type*/) override {
-    ++next_slot_;
-    return go_on;
+#ifdef SWAPGATE_WABT_HAS_ELEM_EXPR  // It reports an element as it does an instruction.
+  wabt::Result OnRefNullExpr(wabt::Type /*type*/) override {
+    return section_ == wabt::BinarySection::Elem ? skip_slot() : go_on;
   }
 
-  wabt::Result OnElemSegmentElemExpr_RefFunc(Index /*segment*/, Index function) override {
-    if (module.item(Kind::function, function) == nullptr) return wabt::Result::Error;
-    if (is_active_) module.table[next_slot_++] = function;
-    return go_on;
+  wabt::Result OnRefFuncExpr(Index function) override {
+    return section_ == wabt::BinarySection::Elem ? fill_slot(function) : go_on;
   }
+#else
+  wabt::Result OnElemSegmentElemExpr_RefNull(Index /*segment*/, wabt::Type /*type*/) override { return skip_slot(); }
+  wabt::Result OnElemSegmentElemExpr_RefFunc(Index /*segment*/, Index function) override { return fill_slot(function); }
+#endif
 
   wabt::Result BeginFunctionBody(Index index, wabt::Offset size) override {
     function_ = index;
@@ -283,6 +285,17 @@ class ModuleBuilder final : public wabt::BinaryReaderNop {
 
   wabt::Result rename(ItemId id, std::string_view name) {
     if (const auto item = module.items.find(id); item != module.items.end()) item->second.name = name;
+    return go_on;
+  }
+
+  wabt::Result skip_slot() {
+    ++next_slot_;
+    return go_on;
+  }
+
+  wabt::Result fill_slot(Index function) {
+    if (module.item(Kind::function, function) == nullptr) return wabt::Result::Error;
+    if (is_active_) module.table[next_slot_++] = function;
     return go_on;
   }
 

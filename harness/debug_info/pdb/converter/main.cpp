@@ -36,11 +36,11 @@ ConverterExit convert(const std::string& path, std::string_view guid, std::strin
       path, std::make_unique<llvm::MemoryBufferByteStream>(std::move(bytes), llvm::endianness::little), allocator);
   require(file.parseFileHeaders());
   require(file.parseStreamData());
-  const llvm::pdb::InfoStream& info = require(file.getPDBInfoStream());
-  if (llvm::toHex(info.getGuid().Guid, true) != guid) return ConverterExit::other_build;
+  const llvm::pdb::InfoStream* info = &require(file.getPDBInfoStream());
+  if (llvm::toHex(info->getGuid().Guid, true) != guid) return ConverterExit::other_build;
   // The age in the info stream also rises when a tool adds to the file.
   if (std::to_string(require(file.getPDBDbiStream()).getAge()) != age) return ConverterExit::other_build;
-  if (llvm::is_contained(info.getFeatureSignatures(), llvm::pdb::PdbRaw_FeatureSig::MinimalDebugInfo)) {
+  if (llvm::is_contained(info->getFeatureSignatures(), llvm::pdb::PdbRaw_FeatureSig::MinimalDebugInfo)) {
     give_up("it was linked with /DEBUG:FASTLINK, which leaves the types in the object files; use /DEBUG:FULL");
   }
   Program program;

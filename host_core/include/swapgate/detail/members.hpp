@@ -18,6 +18,7 @@
 #else
 #pragma GCC diagnostic ignored "-Wnon-template-friend"
 #pragma GCC diagnostic ignored "-Wconversion"
+#pragma GCC diagnostic ignored "-Wunused-function"  // GCC 14 takes an empty Slot's friend for an undefined static.
 #endif
 
 namespace swapgate::detail {
