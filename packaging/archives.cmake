@@ -1,6 +1,6 @@
 # The programs should start on other distributions, so they link a library statically wherever it has an archive.
 # Each such library gets a linker script, which -lNAME finds first, and which names the archive and all that it needs.
-include(CheckCSourceCompiles)
+include(CheckCXXSourceCompiles)
 find_package(PkgConfig REQUIRED)
 set(scripts ${PROJECT_BINARY_DIR}/archives)
 file(MAKE_DIRECTORY ${scripts})
@@ -24,8 +24,8 @@ function(prefer_archives first)
 
   # An archive may lack a part, as Debian 13's libelf.a does.
   list(POP_FRONT archives own)
-  set(CMAKE_REQUIRED_LIBRARIES -Wl,--whole-archive ${own} -Wl,--no-whole-archive ${archives} m)
-  check_c_source_compiles("int main(void) { return 0; }" ARCHIVE_OF_${first}_LINKS)
+  set(CMAKE_REQUIRED_LIBRARIES -Wl,--whole-archive ${own} -Wl,--no-whole-archive ${archives})
+  check_cxx_source_compiles("int main() {}" ARCHIVE_OF_${first}_LINKS)
   if(ARCHIVE_OF_${first}_LINKS)
     foreach(name IN LISTS with_${first}_LIBRARIES)
       file(CONFIGURE OUTPUT ${scripts}/lib${name}.a CONTENT "${group}-lm)\n")

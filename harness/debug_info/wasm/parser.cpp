@@ -170,11 +170,13 @@ class ModuleBuilder final : public wabt::BinaryReaderNop {
 
 #ifdef SWAPGATE_WABT_HAS_ELEM_EXPR  // It reports an element as it does an instruction.
   wabt::Result OnRefNullExpr(wabt::Type /*type*/) override {
-    return section_ == wabt::BinarySection::Elem ? skip_slot() : go_on;
+    if (section_ != wabt::BinarySection::Elem) return go_on;
+    return skip_slot();
   }
 
   wabt::Result OnRefFuncExpr(Index function) override {
-    return section_ == wabt::BinarySection::Elem ? fill_slot(function) : go_on;
+    if (section_ != wabt::BinarySection::Elem) return go_on;
+    return fill_slot(function);
   }
 #else
   wabt::Result OnElemSegmentElemExpr_RefNull(Index /*segment*/, wabt::Type /*type*/) override { return skip_slot(); }
