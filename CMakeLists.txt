@@ -16,6 +16,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 if(NOT MSVC)
   add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-missing-field-initializers)
+  add_compile_options(-fmacro-prefix-map=${PROJECT_BINARY_DIR}/=)  # An installed program names no build tree.
 endif()
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wunused-const-variable=1>)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")

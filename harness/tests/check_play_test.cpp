@@ -159,8 +159,8 @@ TEST_F(CheckPlay, LeaksAreFoundUnderEachAllocator) {
   build_game("work(0); ++self->score", "-include work.h work.o -lstdc++");
   shell("mv game.so leaky.so");
   build_game("work(1); ++self->score", "-include work.h work.o -lstdc++");
-  for (const char* allocator : {"libc.so.6", "libjemalloc.so.2", "libmimalloc.so.2", "libtcmalloc_minimal.so.4"}) {
-    link_host(concat("-l:", allocator));
+  for (const char* allocator : {"libc", "libjemalloc", "libmimalloc", "libtcmalloc_minimal"}) {
+    link_host("-l:" + soname_of(allocator));
     EXPECT_EQ(run_line("check game.so --host host --frames 2 --strict"), 0) << allocator << output;
     EXPECT_EQ(run_line("check leaky.so --host host --frames 2"), 1) << allocator;
     for (const int line : {5, 6, 7, 8})

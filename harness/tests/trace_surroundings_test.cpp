@@ -12,16 +12,15 @@ class TraceUnder : public Trace, public ::testing::WithParamInterface<const char
 
 TEST_P(TraceUnder, AnAllocatorItWorksAndStaysQuiet) {
   build_engine();
-  const std::string engine = concat("LD_PRELOAD=$LD_PRELOAD:", GetParam(), " ./engine ");
+  const std::string engine = concat("LD_PRELOAD=$LD_PRELOAD:", soname_of(GetParam()), " ./engine ");
   EXPECT_EQ(trace(engine + "build_table mended"), 0) << output;
   EXPECT_THAT(output, HasSubstr("the heap is not glibc's"));
   EXPECT_EQ(trace(engine + "call"), 1) << output;
   EXPECT_THAT(output, HasSubstr("the global saved_callback"));
 }
 
-INSTANTIATE_TEST_SUITE_P(, TraceUnder,
-                         ::testing::Values("libmimalloc.so.2", "libtcmalloc_minimal.so.4", "libjemalloc.so.2"),
-                         [](const auto& each) { return split(each.param, ".").front(); });
+INSTANTIATE_TEST_SUITE_P(, TraceUnder, ::testing::Values("libmimalloc", "libtcmalloc_minimal", "libjemalloc"),
+                         [](const auto& each) { return each.param; });
 
 TEST_F(Trace, AnAllocatorThatIsPartOfTheProgramIsLeftAlone) {
   build_engine();

@@ -8,6 +8,11 @@ namespace swapgate::harness {
 using ::testing::AllOf;
 using ::testing::Not;
 
+// Text for a shell, which gives "libx.so.2" for "libx", in whichever version the distribution has.
+inline std::string soname_of(std::string_view library) {
+  return concat("$(/sbin/ldconfig -p | grep -o '", library, R"(\.so\.[0-9]*' | head -n 1))");
+}
+
 class Workshop : public Program {
  protected:
   void shell(const std::string& script) {

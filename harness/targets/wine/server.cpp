@@ -22,11 +22,10 @@ using namespace std::chrono_literals;
 constexpr std::string_view ready_mark = "ready ";
 constexpr auto registry_files = std::to_array({"system.reg", "user.reg", "userdef.reg"});
 
-// `folder` holds the prefix. Debian's Wine finds its server through TMPDIR, so all processes must agree on that.
+// `folder` holds the prefix.
 // Without the overrides Wine would offer downloads, edit the user's menus, drive devices and debug each crash.
 std::vector<std::string> wine_environment(const Wine& wine, const Path& folder) {
   return {"WINEPREFIX=" + (folder / "prefix").native(),
-          "TMPDIR=" + (folder / "temporary").native(),
           "WINELOADER=" + wine.loader.native(),
           "WINESERVER=" + wine.server.native(),
           "WINEARCH=win64",
@@ -47,8 +46,13 @@ void run_wine_program(const Wine& wine, const Path& folder, std::vector<std::str
     throw ToolError("'{}' failed:\n{}", quote(arguments), read_bytes(folder / "log").substr(0, 2000));
 }
 
-// A server that was killed leaves its socket in a folder named after the prefix's inode.
+// A server that was killed leaves its socket in a folder named after the prefix's inode. Debian's makes a folder
+// around that one, and writes its name into the prefix.
 void remove_socket_of(const Path& prefix) {
+  const std::string around = fs::exists(prefix / "wineserver") ? read_bytes(prefix / "wineserver") : "";
+  if (around.starts_with("wine-") && !contains(around, "/")) {
+    [[maybe_unused]] const auto removed = os::remove_tree(Path("/tmp") / around);
+  }
   struct stat status{};
   if (::stat(prefix.c_str(), &status) != 0) return;
   const std::string name = fmt::format("server-{:x}-{:x}", status.st_dev, status.st_ino);
@@ -139,9 +143,11 @@ bool fork_a_stranger() {
 std::optional<Wine> Wine::find() {
   Wine wine{.loader = wine_program("WINELOADER", "/usr/lib/wine/wine64", "wine"),
             .server = wine_program("WINESERVER", "/usr/lib/wine/wineserver64", "wineserver")};
+  // Debian's Wine looks for its server under TMPDIR, which differs between scenarios, and Wine 10 crashes if it is set.
+  wine.launcher = {"env", "--unset=TMPDIR"};
+  if (!first_line_of({"setarch", "--addr-no-randomize", "echo", "yes"}).empty())
+    wine.launcher.insert(wine.launcher.end(), {"setarch", "--addr-no-randomize"});
   wine.version = first_line_of({wine.loader, "--version"});
-  const std::vector<std::string> fixed_addresses{"setarch", "--addr-no-randomize"};
-  if (!first_line_of({fixed_addresses[0], fixed_addresses[1], "echo", "yes"}).empty()) wine.launcher = fixed_addresses;
   return wine.version.empty() || first_line_of({wine.server, "--version"}).empty() ? std::nullopt : std::optional(wine);
 }
 
@@ -174,7 +180,6 @@ void WineServer::keep(const Path& model, const Path& opener, os::Handle lifeline
   const Path& folder = folder_.path();
   std::string report = concat(ready_mark, ::getpid());
   try {
-    must(os::make_folders(folder / "temporary"));
     must(os::make_folders(model));
     const os::ProcessLock lock = must(os::ProcessLock::acquire(model / "lock"));
     make_model(wine_, model, folder);
