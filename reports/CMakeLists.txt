@@ -5,6 +5,8 @@ find_package(pugixml REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(swapgate_reports STATIC ${sources})
 precompile_headers(swapgate_reports)
+# Where sources are joined, all are, since each further batch would compile nlohmann-json again.
+set_target_properties(swapgate_reports PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 target_include_directories(swapgate_reports PUBLIC include)
 target_link_libraries(swapgate_reports PRIVATE fmt::fmt nlohmann_json::nlohmann_json pugixml::pugixml)
 

@@ -3,17 +3,18 @@
 #include <stdexcept>
 
 #include "results_json.hpp"
-#include "swapgate/reports/overview.hpp"
+#include "results_reader.hpp"
 #include "swapgate/reports/writers.hpp"
 
 namespace swapgate::reports {
 namespace {
 
-using Json = nlohmann::ordered_json;
 constexpr int format_version = 1;
 
 void check_format(const Json& format) {
-  if (format != format_version) throw std::runtime_error("unknown results format");
+  if (format != format_version) {
+    throw std::runtime_error("it has the format " + format.dump() + ", and this version reads format 1");
+  }
 }
 
 template <class Enum>
@@ -29,7 +30,7 @@ constexpr std::array finding_details{std::pair{"name", &Finding::name},       st
                                      std::pair{"cause", &Finding::cause},     std::pair{"summary", &Finding::summary},
                                      std::pair{"symptom", &Finding::symptom}, std::pair{"library", &Finding::library}};
 
-Json finding_to_json(const Finding& finding) {
+Json finding_to_json(const Finding& finding, const Repository& repository) {
   Json json{{"rule", finding.rule},
             {"severity", name_of(finding.severity)},
             {"message", finding.message},
@@ -40,25 +41,29 @@ Json finding_to_json(const Finding& finding) {
     if (!(finding.*member).empty()) json[key] = finding.*member;
   }
   if (!finding.source.file.empty()) json.update({{"file", finding.source.file}, {"line", finding.source.line}});
+  // A merge may run in another folder, or on another machine.
+  const std::string& in_repository = repository.name_of(finding.source.file);
+  if (in_repository != finding.source.file) json["repository_file"] = in_repository;
   return json;
 }
 
-Finding finding_from_json(const Json& json) {
+Finding finding_from_json(const Json& json, FileNames names) {
   Finding finding{json.at("rule"), parse_name(json.at("severity"), Severity::error), json.at("message"),
                   parse_name(json.at("excuse"), Excuse::known)};
   for (const auto& [key, member] : finding_details) finding.*member = json.value(key, "");
   finding.source = {json.value("file", ""), json.value("line", std::uint64_t{0})};
+  if (names == FileNames::in_repository) finding.source.file = json.value("repository_file", finding.source.file);
   if (json.contains("harm")) finding.harm = parse_name(json.at("harm"), Harm::leak);
   finding.amount = json.value("amount", std::uint64_t{0});
   finding.tolerance = json.value("tolerance", std::uint64_t{0});
   return finding;
 }
 
-CaseResult case_from_json(const Json& json) {
+CaseResult case_from_json(const Json& json, FileNames names) {
   CaseResult result;
   json.at("id").get_to(result.id);
   result.verdict = parse_name(json.at("verdict"), Verdict::skip);
-  for (const Json& finding : json.at("findings")) result.findings.push_back(finding_from_json(finding));
+  for (const Json& finding : json.at("findings")) result.findings.push_back(finding_from_json(finding, names));
   json.at("reason").get_to(result.reason);
   json.at("checked").get_to(result.checked);
   json.at("tallies").get_to(result.tallies);
@@ -78,28 +83,22 @@ CaseResult case_from_json(const Json& json) {
   return result;
 }
 
-Json causes_to_json(const RunResults& results) {
-  Json causes = Json::array();
-  for (const RankedCause& cause : rank_causes(results)) {
-    causes.push_back(
-        {{"id", cause.id},
-         {"summary", cause.summary},
-         {"cure", cause.cure},
-         {"harm", name_of(cause.harm)},
-         {"blocks", cause.blocks},
-         {"rules", cause.rules},
-         {"example", {{"id", cause.example->id}, {"message", cause.message}, {"replay", cause.example->replay}}},
-         {"results", cause.results}});
-  }
-  return causes;
-}
-
 }  // namespace
 
-Json case_to_json(const CaseResult& result) {
+Json cause_to_json(const RankedCause& cause) {
+  return {{"id", cause.id},
+          {"summary", cause.summary},
+          {"cure", cause.cure},
+          {"harm", name_of(cause.harm)},
+          {"blocks", cause.blocks},
+          {"rules", cause.rules},
+          {"example", {{"id", cause.example.id}, {"message", cause.message}, {"replay", cause.example.replay}}}};
+}
+
+Json case_to_json(const CaseResult& result, const Repository& repository) {
   Json findings = Json::array();
-  for (const Finding& finding : result.findings) findings.push_back(finding_to_json(finding));
-  Json json{{"id", result.id},         {"verdict", name_of(result.verdict)}, {"findings", findings},
+  for (const Finding& finding : result.findings) findings.push_back(finding_to_json(finding, repository));
+  Json json{{"id", result.id},         {"verdict", name_of(result.verdict)}, {"findings", std::move(findings)},
             {"reason", result.reason}, {"checked", result.checked},          {"tallies", result.tallies},
             {"replay", result.replay}, {"seconds", result.seconds},          {"required", result.is_required}};
   if (!result.preset.empty()) json["preset"] = result.preset;
@@ -121,9 +120,11 @@ Json case_to_json(const CaseResult& result) {
   return json;
 }
 
-Json json_without_cases(const RunResults& results) {
+Json json_without_causes(const Report& report) {
+  const RunResults& results = report.head;
   Json rules = Json::object();
-  for (const std::string& rule : results.rules) rules[rule] = results.checked(rule) ? "checked" : "not observable";
+  for (const std::string& rule : results.rules)
+    rules[rule] = report.census.checked.contains(rule) ? "checked" : "not observable";
   Json shards = Json::array();
   for (const Shard& each : results.shards) {
     shards.push_back({{"preset", each.preset},
@@ -140,21 +141,24 @@ Json json_without_cases(const RunResults& results) {
           {"shards", shards},
           {"rules", rules},
           {"promises", results.promises},
-          {"overview", overview_lines(results)},
-          {"causes", causes_to_json(results)},
-          {"unlocks", unlock_lines(results)},
-          {"results", Json::array()}};
+          {"overview", report.overview},
+          {"causes", Json::array()},
+          {"unlocks", report.unlocks}};
 }
 
-void write_json(std::ostream& out, const RunResults& results, const ReadAsset&) {
-  JsonList cases(out, json_without_cases(results));
-  for (const CaseResult& result : results.cases) cases.add(case_to_json(result));
+void write_json(std::ostream& out, const Report& report, const Surroundings& surroundings) {
+  Json head = json_without_causes(report);
+  for (const RankedCause& cause : report.causes)
+    head["causes"].emplace_back(cause_to_json(cause))["results"] = cause.results;
+  head["results"] = Json::array();
+  JsonList cases(out, head);
+  report.cases.for_each([&](const CaseResult& result) { cases.add(case_to_json(result, surroundings.repository)); });
   cases.finish();
 }
 
 std::string to_json(const RunResults& results) {
   std::ostringstream text;
-  write_json(text, results, nullptr);
+  write_json(text, Report(results), {});
   return text.str();
 }
 
@@ -164,6 +168,14 @@ RunResults from_json(const std::string& text) {
 }
 
 RunResults from_json(std::istream& text) {
+  std::vector<CaseResult> cases;
+  RunResults results =
+      read_results(text, FileNames::in_working_folder, [&](const CaseResult& result) { cases.push_back(result); });
+  results.cases = std::move(cases);
+  return results;
+}
+
+RunResults read_results(std::istream& text, FileNames names, const Cases::Visit& take) {
   RunResults results;
   std::string section;
   // Each result is taken, and dropped from the document, as soon as it is read.
@@ -173,7 +185,7 @@ RunResults from_json(std::istream& text) {
     if (depth == 1 && event == Event::key) section = parsed;
     if (depth == 1 && event == Event::value && section == "format") check_format(parsed);
     if (depth != 2 || event != Event::object_end || section != "results") return true;
-    results.cases.push_back(case_from_json(parsed));
+    take(case_from_json(parsed, names));
     return false;
   });
   check_format(json.at("format"));

@@ -33,20 +33,21 @@ void write_case(std::ostream& out, const CaseResult& result, const std::string& 
 
 constexpr std::string_view place_of_cases = "  <cases />\n";
 
-std::string document_without_cases(const RunResults& results, std::size_t added_errors) {
+std::string document_without_cases(const Report& report, std::size_t added_errors) {
+  const Census& census = report.census;
   const auto add_counts = [&](pugi::xml_node node) {
-    node.append_attribute("tests") = results.cases.size() + added_errors;
-    node.append_attribute("failures") = results.count(Verdict::fail);
-    node.append_attribute("errors") = results.count(Verdict::error) + results.count_unchecked() + added_errors;
+    node.append_attribute("tests") = census.total + added_errors;
+    node.append_attribute("failures") = census.count(Verdict::fail);
+    node.append_attribute("errors") = census.count(Verdict::error) + census.unchecked + added_errors;
   };
   pugi::xml_document document;
   pugi::xml_node suites = document.append_child("testsuites");
   suites.append_attribute("name") = "swapgate";
   add_counts(suites);
   pugi::xml_node suite = suites.append_child("testsuite");
-  suite.append_attribute("name") = printable(results.subject).c_str();
+  suite.append_attribute("name") = printable(report.head.subject).c_str();
   add_counts(suite);
-  suite.append_attribute("skipped") = results.count(Verdict::skip) - results.count_unchecked();
+  suite.append_attribute("skipped") = census.count(Verdict::skip) - census.unchecked;
   suite.append_child("cases");
   std::ostringstream text;
   document.save(text, " ");
@@ -55,14 +56,14 @@ std::string document_without_cases(const RunResults& results, std::size_t added_
 
 }  // namespace
 
-void write_junit(std::ostream& out, const RunResults& results, const ReadAsset&) {
-  const bool checked_nothing = exit_code(results) == ExitCode::unchecked && results.count_unchecked() == 0;
-  const std::string frame = document_without_cases(results, checked_nothing ? 1 : 0);
+void write_junit(std::ostream& out, const Report& report, const Surroundings&) {
+  const bool checked_nothing = report.exit_code == ExitCode::unchecked && report.census.unchecked == 0;
+  const std::string frame = document_without_cases(report, checked_nothing ? 1 : 0);
   const std::size_t place = frame.rfind(place_of_cases);
   out << frame.substr(0, place);
-  for (const CaseResult& result : results.cases) write_case(out, result, results.subject);
+  report.cases.for_each([&](const CaseResult& result) { write_case(out, result, report.head.subject); });
   if (checked_nothing)
-    write_case(out, {.id = "unchecked/everything", .reason = "nothing was checked"}, results.subject);
+    write_case(out, {.id = "unchecked/everything", .reason = "nothing was checked"}, report.head.subject);
   out << frame.substr(place + place_of_cases.size());
 }
 

@@ -6,13 +6,12 @@
 namespace swapgate::reports {
 namespace {
 
-using SortedJson = nlohmann::json;
 constexpr int history_format = 1;
 
 double rounded(double value) { return std::round(value * 1000) / 1000; }
 
-SortedJson shallow(std::string_view text) {
-  return SortedJson::parse(text, [](int depth, SortedJson::parse_event_t, SortedJson&) {
+Json shallow(std::string_view text) {
+  return Json::parse(text, [](int depth, Json::parse_event_t, Json&) {
     if (depth > 8) throw std::runtime_error("it is nested too deeply");
     return true;
   });
@@ -25,7 +24,7 @@ class MachineData {
     const std::size_t index = data_["runs"].size();
     data_["runs"].push_back({run.commit, run.time});
     for (const auto& [name, measure] : run.rows) {
-      data_["rows"][name][index] = rounded(measure.value);
+      columns_[name][index] = rounded(measure.value);
       data_["units"][name] = measure.unit;
     }
     for (const LatencyChange& change : recent_.compare(run.rows)) {
@@ -35,23 +34,27 @@ class MachineData {
     recent_.add(run.rows);
   }
 
-  SortedJson take() { return std::move(data_); }
+  Json take() {
+    for (auto& [name, column] : columns_) data_["rows"][name] = std::move(column);
+    return std::move(data_);
+  }
 
  private:
   void follow_regression(const LatencyChange& change, std::size_t index) {
     if (change.judgement() == Judgement::pass) open_regressions_.erase(change.name);
     if (change.judgement() != Judgement::regression) return;
-    SortedJson& regressions = data_["regressions"];
+    Json& regressions = data_["regressions"];
     const auto [open, is_new] = open_regressions_.emplace(change.name, regressions.size());
     if (is_new) regressions.push_back({index, index, change.name, rounded(change.change())});
     regressions[open->second][1] = index;
   }
 
-  SortedJson data_{{"runs", SortedJson::array()},
-                   {"rows", SortedJson::object()},
-                   {"units", SortedJson::object()},
-                   {"judged", SortedJson::object()},
-                   {"regressions", SortedJson::array()}};
+  Json data_{{"runs", Json::array()},
+             {"rows", Json::object()},
+             {"units", Json::object()},
+             {"judged", Json::object()},
+             {"regressions", Json::array()}};
+  std::map<std::string, Json> columns_;  // The page lists them in this order.
   RecentRuns recent_;
   std::map<std::string, std::size_t> open_regressions_;
 };
@@ -59,7 +62,7 @@ class MachineData {
 }  // namespace
 
 std::string to_bench_json(const Measurements& rows) {
-  auto json = nlohmann::ordered_json::array();
+  auto json = Json::array();
   for (const auto& [name, measure] : rows)
     json.push_back({{"name", name}, {"unit", measure.unit}, {"value", rounded(measure.value)}});
   return json_text(json, 1) + "\n";
@@ -67,15 +70,14 @@ std::string to_bench_json(const Measurements& rows) {
 
 Measurements from_bench_json(std::string_view text) {
   Measurements rows;
-  for (const SortedJson& row : shallow(text).get<SortedJson::array_t>())
-    rows[row.at("name")] = {row.at("unit"), row.at("value")};
+  for (const Json& row : shallow(text).get<Json::array_t>()) rows[row.at("name")] = {row.at("unit"), row.at("value")};
   if (rows.empty()) throw std::runtime_error("it has no row");
   return rows;
 }
 
 // Bencher's built-in measure, latency, is in nanoseconds.
 std::string to_bencher_json(const Measurements& rows) {
-  SortedJson json = SortedJson::object();
+  Json json = Json::object();
   for (const auto& [name, measure] : rows) {
     const bool is_time = measure.unit == "us";
     json[name][is_time ? "latency" : measure.unit]["value"] = rounded(is_time ? measure.value * 1000 : measure.value);
@@ -84,18 +86,19 @@ std::string to_bencher_json(const Measurements& rows) {
 }
 
 std::string to_history_line(const LatencyRun& run) {
-  SortedJson rows = SortedJson::object();
+  Json rows = Json::object();
   for (const auto& [name, measure] : run.rows) rows[name] = {measure.value, measure.unit};
-  return json_text<SortedJson>({{"format", history_format},
-                                {"commit", run.commit},
-                                {"machine", run.machine},
-                                {"time", run.time},
-                                {"rows", rows}}) +
+  // A torn line is known by its first key.
+  return json_text({{"commit", run.commit},
+                    {"format", history_format},
+                    {"machine", run.machine},
+                    {"rows", rows},
+                    {"time", run.time}}) +
          "\n";
 }
 
 LatencyRun from_history_line(std::string_view line) {
-  const SortedJson json = shallow(line);
+  const Json json = shallow(line);
   if (json.at("format") != history_format) throw std::runtime_error("its format needs a newer Swapgate");
   LatencyRun run{json.at("commit"), json.at("machine"), json.at("time"), {}};
   for (const auto& [name, row] : json.at("rows").items()) run.rows[name] = {row.at(1), row.at(0)};
@@ -110,7 +113,7 @@ bool is_torn_history_line(std::string_view line) {
   try {
     shallow(line);
     return false;
-  } catch (const SortedJson::parse_error& error) {
+  } catch (const Json::parse_error& error) {
     return line.starts_with(start) && error.byte > line.size();
   }
 }
@@ -118,13 +121,13 @@ bool is_torn_history_line(std::string_view line) {
 std::string to_dashboard_data(const std::vector<LatencyRun>& history) {
   std::map<std::string, MachineData> machines;
   for (const LatencyRun& run : history) machines[run.machine].add(run);
-  SortedJson data{{"newest", history.back().machine}};
+  Json data{{"newest", history.back().machine}};
   for (auto& [name, machine] : machines) data["machines"][name] = machine.take();
   return json_text(data);
 }
 
 std::string to_trace_events(const std::vector<TimelineSpan>& spans) {
-  SortedJson events = SortedJson::array();
+  Json events = Json::array();
   std::map<std::string, std::size_t> tracks;
   for (const TimelineSpan& span : spans) {
     const auto [track, is_new] = tracks.emplace(span.track, tracks.size() + 1);

@@ -4,7 +4,6 @@
 #include <array>
 #include <cctype>
 
-#include "swapgate/reports/overview.hpp"
 #include "swapgate/reports/writers.hpp"
 
 namespace swapgate::reports {
@@ -32,15 +31,14 @@ std::string inline_text(std::string_view text, std::size_t limit = 300) {
 // Indented, which unlike a fence no line of the text can end.
 std::string block(std::string_view text) { return "    " + continued(clipped(text, 2000), "    ") + "\n"; }
 
-std::string heading_of(std::string_view word, const CaseResult& result) {
-  return fmt::format("\n**{}** {}{}\n\n", word, inline_text(result.id),
-                     result.preset.empty() ? "" : " under " + inline_text(result.preset));
+std::string heading_of(std::string_view word, const std::string& id, const std::string& preset) {
+  return fmt::format("\n**{}** {}{}\n\n", word, inline_text(id), preset.empty() ? "" : " under " + inline_text(preset));
 }
 
 std::string cause_section(const RankedCause& cause, std::size_t rank) {
   return fmt::format("\n**{}. {}** {}\n\n{}\n{}\n", rank, inline_text(cause.summary), inline_text(cause.extent()),
-                     block(cause.example->id + ": " + cause.message +
-                           (cause.example->replay.empty() ? "" : "\nreplay: " + cause.example->replay)),
+                     block(cause.example.id + ": " + cause.message +
+                           (cause.example.replay.empty() ? "" : "\nreplay: " + cause.example.replay)),
                      inline_text(cause.cure));
 }
 
@@ -51,24 +49,32 @@ std::string own_findings_of(const CaseResult& result) {
     const bool counts = finding.excuse == Excuse::none && finding.severity != Severity::note;
     if (counts && finding.cause.empty() && text.size() < 6000) text += block(describe(finding));
   }
-  return text.empty() ? text : heading_of(result.verdict == Verdict::pass ? "warning" : "fail", result) + text;
+  if (text.empty()) return text;
+  return heading_of(result.verdict == Verdict::pass ? "warning" : "fail", result.id, result.preset) + text;
 }
 
-std::vector<std::string> sections_of(const RunResults& results) {
-  std::vector<std::string> sections;
-  for (const Trouble& trouble : troubles_in(results))
-    sections.push_back(heading_of(trouble.heading(), *trouble.example) + block(trouble.example->reason));
+// Adds sections while the text is within its limit, and returns how many it has left out.
+std::size_t add_sections(std::string& text, const Report& report) {
+  std::size_t left_out = 0;
+  const auto add = [&](const std::string& section) {
+    if (text.size() < size_limit) {
+      text += section;
+    } else if (!section.empty()) {
+      ++left_out;
+    }
+  };
+  for (const Trouble& trouble : report.troubles)
+    add(heading_of(trouble.heading(), trouble.example.id, trouble.example.preset) + block(trouble.reason));
   std::size_t rank = 0;
-  for (const RankedCause& cause : rank_causes(results)) {
-    if (!cause.is_excused && cause.is_diagnosed) sections.push_back(cause_section(cause, ++rank));
+  for (const RankedCause& cause : report.causes) {
+    if (!cause.is_excused && cause.is_diagnosed) add(cause_section(cause, ++rank));
   }
   for (const bool warnings : {false, true}) {
-    for (const CaseResult& result : results.cases) {
-      if ((result.verdict == Verdict::pass) == warnings) sections.push_back(own_findings_of(result));
-    }
+    report.cases.for_each([&](const CaseResult& result) {
+      if ((result.verdict == Verdict::pass) == warnings) add(own_findings_of(result));
+    });
   }
-  std::erase(sections, "");
-  return sections;
+  return left_out;
 }
 
 std::string list_of(const std::vector<std::string>& lines) {
@@ -80,31 +86,22 @@ std::string list_of(const std::vector<std::string>& lines) {
 }  // namespace
 
 // For a pull request.
-void write_markdown(std::ostream& out, const RunResults& results, const ReadAsset&) {
+void write_markdown(std::ostream& out, const Report& report, const Surroundings&) {
   const char* outcome = std::array{"passed", "failed", "could not run", "not fully checked"}.at(
-      static_cast<std::size_t>(exit_code(results)));
-  std::string text = fmt::format(
-      "<!-- swapgate -->\n### Swapgate on {}: {}\n\n| Preset | Passed | Failed | Errors | Skipped or known |\n| --- | "
-      "--- | --- | --- | --- |\n",
-      inline_text(results.subject), outcome);
+      static_cast<std::size_t>(report.exit_code));
+  std::string text =
+      fmt::format("<!-- swapgate -->\n### Swapgate on {}: {}\n\n", inline_text(report.head.subject), outcome);
+  text += "| Preset | Passed | Failed | Errors | Skipped or known |\n| --- | --- | --- | --- | --- |\n";
+  const std::string only_preset = report.head.shards.empty() ? "" : report.head.shards.front().preset;
   std::map<std::string, std::array<std::size_t, 4>> counts;
-  for (const CaseResult& result : results.cases) {
-    ++counts[result.preset.empty() && !results.shards.empty() ? results.shards.front().preset : result.preset].at(
-        static_cast<std::size_t>(result.verdict));
-  }
+  report.cases.for_each([&](const CaseResult& result) {
+    ++counts[result.preset.empty() ? only_preset : result.preset].at(static_cast<std::size_t>(result.verdict));
+  });
   for (const auto& [preset, row] : counts)
     text += fmt::format("| {} | {} |\n", inline_text(preset), fmt::join(row, " | "));
-  text += list_of(overview_lines(results));
-  std::size_t left_out = 0;
-  for (const std::string& section : sections_of(results)) {
-    if (text.size() < size_limit) {
-      text += section;
-    } else {
-      ++left_out;
-    }
-  }
-  text += list_of(unlock_lines(results));
-  out << text;
+  text += list_of(report.overview);
+  const std::size_t left_out = add_sections(text, report);
+  out << text << list_of(report.unlocks);
   if (left_out > 0) out << "\n" << left_out << " more are in the HTML report.\n";
 }
 

@@ -1,63 +1,129 @@
+#include <algorithm>
+
 #include "results_json.hpp"
-#include "swapgate/reports/overview.hpp"
 #include "swapgate/reports/writers.hpp"
 
 namespace swapgate::reports {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-// So that the page opens at once. The causes' examples come on top.
+// So that the page opens at once.
 constexpr std::size_t told_in_full_limit = 1000;
+constexpr std::size_t told_bytes_limit = 3'000'000;
+constexpr std::size_t causes_limit = 200;  // Their examples are told on top of the others.
+constexpr std::size_t page_text_limit = 20'000;
 
 bool has_something_to_tell(const CaseResult& result) { return !result.reason.empty() || !result.findings.empty(); }
 
-std::set<const CaseResult*> told_in_full(const RunResults& results) {
-  std::set<const CaseResult*> told;
+// Of the texts that can be long, once they are cut.
+std::size_t long_bytes_of(const CaseResult& result) {
+  const auto size_of = [](const std::string& text) { return std::min(text.size(), page_text_limit); };
+  std::size_t bytes = size_of(result.reason) + size_of(result.log);
+  for (const Finding& finding : result.findings) bytes += size_of(finding.message);
+  return bytes;
+}
+
+// By their indices. The worst verdicts have the first choice.
+std::set<std::size_t> told_in_full(const Report& report) {
+  struct Candidate {
+    std::size_t index = 0;
+    std::size_t bytes = 0;
+  };
+  std::map<Verdict, std::vector<Candidate>> candidates;
+  std::size_t index = 0;
+  report.cases.for_each([&](const CaseResult& result) {
+    std::vector<Candidate>& alike = candidates[result.verdict];
+    if (has_something_to_tell(result) && alike.size() < told_in_full_limit)
+      alike.push_back({index, long_bytes_of(result)});
+    ++index;
+  });
+  std::set<std::size_t> told;
+  std::size_t bytes = 0;
   for (const Verdict verdict : {Verdict::error, Verdict::fail, Verdict::skip, Verdict::pass}) {
-    for (const CaseResult& result : results.cases) {
-      if (result.verdict == verdict && has_something_to_tell(result) && told.size() < told_in_full_limit)
-        told.insert(&result);
+    for (const Candidate& each : candidates[verdict]) {
+      if (told.size() == told_in_full_limit || bytes > told_bytes_limit) return told;
+      told.insert(each.index);
+      bytes += each.bytes;
     }
   }
-  for (const RankedCause& cause : rank_causes(results)) told.insert(cause.example);
   return told;
 }
 
-// Long texts are cut.
 Json in_full(CaseResult result) {
-  for (std::string* text : {&result.reason, &result.log}) *text = clipped(*text);
-  for (Finding& finding : result.findings) finding.message = clipped(finding.message);
-  return case_to_json(result);
-}
-
-// What the grid and its filters need.
-Json in_brief(const CaseResult& result) {
-  Json json{{"id", result.id}, {"verdict", name_of(result.verdict)}, {"findings", Json::array()}};
-  std::set<std::pair<std::string, Severity>> kinds;
-  for (const Finding& finding : result.findings) kinds.emplace(finding.rule, finding.severity);
-  for (const auto& [rule, severity] : kinds)
-    json["findings"].push_back({{"rule", rule}, {"severity", name_of(severity)}});
-  if (result.is_required) json["required"] = true;
-  if (!result.preset.empty()) json["preset"] = result.preset;
-  if (has_something_to_tell(result)) json["brief"] = true;
+  for (std::string* text : {&result.reason, &result.log}) *text = clipped(*text, page_text_limit);
+  for (Finding& finding : result.findings) finding.message = clipped(finding.message, page_text_limit);
+  Json json = case_to_json(result, {});
+  for (const char* unshown : {"checked", "tallies", "seconds"}) json.erase(unshown);
   return json;
 }
 
+// What the grid and its filters need of a result, other than its id. Few differ in that, so the page has each once.
+class Outlines {
+ public:
+  std::size_t number_of(const CaseResult& result) {
+    Outline outline{.verdict = result.verdict,
+                    .preset = result.preset,
+                    .is_required = result.is_required,
+                    .has_more = has_something_to_tell(result)};
+    for (const Finding& finding : result.findings) outline.findings.emplace(finding.rule, finding.severity);
+    const auto [known, is_new] = numbers_.try_emplace(std::move(outline), list.size());
+    if (is_new) list.push_back(outline_to_json(known->first));
+    return known->second;
+  }
+
+  Json list = Json::array();
+
+ private:
+  struct Outline {
+    Verdict verdict = Verdict::error;
+    std::string preset;
+    bool is_required = false;
+    bool has_more = false;
+    std::set<std::pair<std::string, Severity>> findings;
+
+    auto operator<=>(const Outline&) const = default;
+  };
+
+  static Json outline_to_json(const Outline& outline) {
+    Json json{{"verdict", name_of(outline.verdict)},
+              {"required", outline.is_required},
+              {"brief", outline.has_more},
+              {"findings", Json::array()}};
+    for (const auto& [rule, severity] : outline.findings)
+      json["findings"].push_back({{"rule", rule}, {"severity", name_of(severity)}});
+    if (!outline.preset.empty()) json["preset"] = outline.preset;
+    return json;
+  }
+
+  std::map<Outline, std::size_t> numbers_;
+};
+
 }  // namespace
 
-void write_html(std::ostream& out, const RunResults& results, const ReadAsset& read_asset) {
-  Json head = json_without_cases(results);
-  for (Json& cause : head["causes"]) cause["results"] = cause["results"].size();
-  std::string data = json_text(head);
-  const std::string ending = data.substr(data.rfind(']'));
-  data.resize(data.size() - ending.size());
-  const std::set<const CaseResult*> told = told_in_full(results);
-  for (const CaseResult& result : results.cases) {
-    if (&result != results.cases.data()) data += ',';
-    data += json_text(told.contains(&result) ? in_full(result) : in_brief(result));
+// A result that is not told in full is a pair: its id, and the number of its outline.
+void write_html(std::ostream& out, const Report& report, const Surroundings& surroundings) {
+  std::set<std::size_t> told = told_in_full(report);
+  Json head = json_without_causes(report);
+  head["cause_count"] = report.causes.size();
+  for (std::size_t rank = 0; rank < std::min(report.causes.size(), causes_limit); ++rank) {
+    const RankedCause& cause = report.causes[rank];
+    Json json = cause_to_json(cause);
+    json["results"] = cause.results.size();
+    json["example"]["index"] = cause.example.index;
+    head["causes"].push_back(std::move(json));
+    told.insert(cause.example.index);
   }
-  out << to_page("report.html", data += ending, read_asset);
+  Outlines outlines;
+  std::string results;
+  std::size_t index = 0;
+  report.cases.for_each([&](const CaseResult& result) {
+    if (index > 0) results += ',';
+    results +=
+        json_text(told.contains(index++) ? in_full(result) : Json::array({result.id, outlines.number_of(result)}));
+  });
+  head["outlines"] = std::move(outlines.list);
+  std::string data = json_text(head);
+  data.pop_back();  // The closing brace.
+  out << to_page("report.html", data.append(R"(,"results":[)").append(results).append("]}"), surroundings.read_asset);
 }
 
 // In one pass, so that no inserted text is searched for marks. In JSON a '<' can only be inside a string.

@@ -1,9 +1,9 @@
 #include "swapgate/reports/results.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "source_place.hpp"
+#include "swapgate/reports/cases.hpp"
 
 namespace swapgate::reports {
 
@@ -38,36 +38,13 @@ std::size_t RunResults::count(Verdict verdict) const {
   return static_cast<std::size_t>(std::ranges::count(cases, verdict, &CaseResult::verdict));
 }
 
-std::size_t RunResults::count_unchecked() const {
-  return static_cast<std::size_t>(std::ranges::count_if(
-      cases, [](const CaseResult& each) { return each.verdict == Verdict::skip && each.is_required; }));
-}
-
 bool RunResults::checked(const std::string& rule) const {
   return std::ranges::any_of(cases, [&](const CaseResult& result) { return result.checked.contains(rule); });
 }
 
-bool RunResults::has_evidence() const {
-  const auto counts = [&](const std::string& rule) { return promises.empty() || promises.contains(rule); };
-  return std::ranges::any_of(cases, [&](const CaseResult& each) {
-    return std::ranges::any_of(each.checked, counts) && (each.verdict != Verdict::skip || each.is_excused());
-  });
-}
+bool RunResults::has_evidence() const { return Census::of(*this).has_evidence(promises); }
 
-std::map<std::string, std::uint64_t> RunResults::tallies() const {
-  std::map<std::string, std::uint64_t> sums;
-  for (const CaseResult& result : cases) {
-    for (const auto& [name, count] : result.tallies) sums[name] += count;
-  }
-  return sums;
-}
-
-ExitCode exit_code(const RunResults& results) {
-  if (results.count(Verdict::error) > 0) return ExitCode::tool_failed;
-  if (results.count(Verdict::fail) > 0) return ExitCode::finding;
-  if (results.count_unchecked() > 0) return ExitCode::unchecked;
-  return results.has_evidence() ? ExitCode::pass : ExitCode::unchecked;
-}
+ExitCode exit_code(const RunResults& results) { return Census::of(results).exit_code(results.promises); }
 
 std::string describe(const Finding& finding) {
   const SourceLine& source = finding.source;

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "json_text.hpp"
-#include "swapgate/reports/results.hpp"
+#include "swapgate/reports/formats.hpp"
 
 namespace swapgate::reports {
 
-// Its last member, `results`, is an empty list.
-nlohmann::ordered_json json_without_cases(const RunResults& results);
-nlohmann::ordered_json case_to_json(const CaseResult& result);
+// All but the results. Its `causes` are an empty list.
+Json json_without_causes(const Report& report);
+// Without the ids of its results.
+Json cause_to_json(const RankedCause& cause);
+Json case_to_json(const CaseResult& result, const Repository& repository);
 
 }  // namespace swapgate::reports

@@ -1,15 +1,13 @@
 #include "swapgate/reports/terminal.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <array>
 #include <cstdlib>
 #include <ranges>
 
-#include "swapgate/reports/overview.hpp"
-#include "swapgate/reports/writers.hpp"
+#include "swapgate/reports/text.hpp"
 
 namespace swapgate::reports {
 namespace {
@@ -44,41 +42,41 @@ std::string indented(std::string_view message) { return "   " + continued(clippe
 std::string cause_text(const RankedCause& cause, std::size_t rank) {
   std::string text = fmt::format("{}. {}  [{}]\n", rank, printable(cause.summary), printable(cause.extent()));
   if (rank > causes_in_full) return text;
-  text += indented(cause.example->id + ": " + cause.message) + indented(cause.cure);
-  return cause.example->replay.empty() ? text : text + indented("replay: " + cause.example->replay);
+  text += indented(cause.example.id + ": " + cause.message) + indented(cause.cure);
+  return cause.example.replay.empty() ? text : text + indented("replay: " + cause.example.replay);
 }
 
-std::string causes_text(const RunResults& results) {
+std::string causes_text(const Report& report) {
   std::string text;
   std::size_t rank = 0;
-  for (const RankedCause& cause : rank_causes(results)) {
+  for (const RankedCause& cause : report.causes) {
     if (cause.blocks) text += cause_text(cause, ++rank);
   }
   if (rank > causes_in_full) text += "summary.md and report.html have an example and a cure for each.\n";
   return text;
 }
 
-std::string troubles_text(const RunResults& results) {
-  const std::vector<Trouble> troubles = troubles_in(results);
+std::string troubles_text(const Report& report) {
+  const std::vector<Trouble>& troubles = report.troubles;
   std::string text;
   for (const Trouble& trouble : troubles | std::views::take(troubles_shown)) {
-    const CaseResult& example = *trouble.example;
-    text += fmt::format("{}: {}\n", trouble.heading(), printable(example.id)) + indented(example.reason);
+    const Example& example = trouble.example;
+    text += fmt::format("{}: {}\n", trouble.heading(), printable(example.id)) + indented(trouble.reason);
     if (!example.replay.empty()) text += indented("replay: " + example.replay);
   }
   if (troubles.size() > troubles_shown) text += fmt::format("and {} more\n", troubles.size() - troubles_shown);
   return text;
 }
 
-std::string notes_text(const RunResults& results) {
+std::string notes_text(const Report& report) {
   std::string text;
   std::size_t count = 0;
-  for (const CaseResult& result : results.cases) {
+  report.cases.for_each([&](const CaseResult& result) {
     for (const Finding& finding : result.findings) {
       if (finding.severity == Severity::note && ++count <= notes_shown)
         text += "note:" + indented(describe(finding)).substr(2);
     }
-  }
+  });
   return count > notes_shown ? text + fmt::format("and {} more notes\n", count - notes_shown) : text;
 }
 
@@ -128,17 +126,18 @@ void Terminal::show(const CaseResult& result) {
                     : fmt::format("[{:<{}}] {}/{}", std::string(done_ * width / total_, '='), width, done_, total_));
 }
 
-void Terminal::conclude(const RunResults& results) {
+void Terminal::conclude(const Report& report) {
   if (style_.progress_bar) print(clear_line);
-  for (const std::string& part : {notes_text(results), lines_text(overview_lines(results)), causes_text(results),
-                                  troubles_text(results), lines_text(unlock_lines(results))}) {
+  for (const std::string& part : {notes_text(report), lines_text(report.overview), causes_text(report),
+                                  troubles_text(report), lines_text(report.unlocks)}) {
     if (!part.empty()) print("\n" + part);
   }
-  const auto excused = static_cast<std::size_t>(std::ranges::count_if(results.cases, &CaseResult::is_excused));
-  print(fmt::format("\n{}: {} passed, {} failed, {}{} errors, {} skipped\n", printable(results.subject),
-                    results.count(Verdict::pass), results.count(Verdict::fail),
-                    excused > 0 ? fmt::format("{} excused, ", excused) : "", results.count(Verdict::error),
-                    results.count(Verdict::skip) - excused));
+  const Census& census = report.census;
+  const std::size_t excused = census.excused;
+  print(fmt::format("\n{}: {} passed, {} failed, {}{} errors, {} skipped\n", printable(report.head.subject),
+                    census.count(Verdict::pass), census.count(Verdict::fail),
+                    excused > 0 ? fmt::format("{} excused, ", excused) : "", census.count(Verdict::error),
+                    census.count(Verdict::skip) - excused));
 }
 
 void Terminal::print(std::string_view text) {

@@ -1,4 +1,7 @@
 #include "swapgate/reports/text.hpp"
+
+#include <algorithm>
+
 #include "json_text.hpp"
 
 namespace swapgate::reports {
@@ -10,8 +13,9 @@ std::string clipped(std::string_view bytes, std::size_t limit) {
 }
 
 std::string printable(std::string_view bytes) {
-  auto text =
-      nlohmann::json::parse(json_text<nlohmann::json>(bytes)).get<std::string>();  // Replaces what is not UTF-8.
+  const bool is_ascii = std::ranges::all_of(bytes, [](char byte) { return static_cast<unsigned char>(byte) < 0x80; });
+  std::string text(bytes);
+  if (!is_ascii) text = Json::parse(json_text(text)).get<std::string>();  // Replaces what is not UTF-8.
   for (char& byte : text) {
     if (static_cast<unsigned char>(byte) < ' ' && byte != '\n' && byte != '\t') byte = '?';
   }

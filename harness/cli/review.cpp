@@ -47,7 +47,7 @@ reports::ExitCode conclude_review(const std::string& command, const ReviewArgume
   baseline.settle(results, false);
   results.shards = {{arguments.output.preset, results.subject, command}};
   fmt::print(out, "{}", reports::to_diagnostics(results, reports::Terminal::Style::of(out).colour));
-  if (output) output->write(results);
+  if (output) output->write(reports::Report(results), rule_meanings());
   return reports::exit_code(results);
 }
 

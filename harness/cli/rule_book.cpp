@@ -21,4 +21,12 @@ std::vector<std::string> every_rule() {
   return names;
 }
 
+std::map<std::string, std::string> rule_meanings() {
+  std::map<std::string, std::string> meanings;
+  for (const RuleChapter& chapter : rule_book()) {
+    for (const RuleText& rule : chapter.rules) meanings.emplace(rule.name, rule.holds_when);
+  }
+  return meanings;
+}
+
 }  // namespace swapgate::harness

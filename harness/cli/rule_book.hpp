@@ -1,6 +1,7 @@
 // The rules of all commands.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -15,5 +16,7 @@ struct RuleChapter {
 
 std::vector<RuleChapter> rule_book();
 std::vector<std::string> every_rule();
+// What is true when each holds, by its name.
+std::map<std::string, std::string> rule_meanings();
 
 }  // namespace swapgate::harness

@@ -102,7 +102,7 @@ reports::ExitCode ScenarioBatch::conclude() {
   baseline_.settle(results_, results_.shards.front().work.starts_with("run "));
   std::ranges::sort(results_.cases, {}, &reports::CaseResult::id);
   terminal_.conclude(results_);
-  output_.write(results_);
+  output_.write(reports::Report(results_), rule_meanings());
   const reports::ExitCode code = reports::exit_code(results_);
   if (code == reports::ExitCode::unchecked && !results_.has_evidence()) {
     const bool was_any_judged =

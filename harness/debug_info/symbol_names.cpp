@@ -8,6 +8,7 @@
 #include <libiberty/demangle.h>
 
 #include "debug_info/coff/windows_names.hpp"
+#include "debug_info/installed_headers.hpp"
 #include "debug_info/zig_names.hpp"
 #include "system/text.hpp"
 
@@ -52,9 +53,12 @@ bool is_runtime_source(std::string_view file) {
         "/dlmalloc/src/malloc.c", "libc-top-half/", "libc-bottom-half/"}) {
     if (contains(file, part)) return true;
   }
-  return file.empty() || file.starts_with("/usr/include/") || contains(file, "/include/c++/") ||
-         file.starts_with("/rustc/") || contains(file, "/rustc-") || contains(file, "/rustlib/") ||
-         zig::is_toolchain_source(file) || coff::is_windows_toolchain_source(file);
+  // The headers of a compiler and of its C++ library, wherever it is installed.
+  const bool is_in_compiler = contains(file, "/lib/gcc/") || contains(file, "/lib64/gcc/") ||
+                              contains(file, "/lib/clang/") || contains(file, "/lib64/clang/");
+  if (contains(file, "/include/c++/") || (is_in_compiler && contains(file, "/include/"))) return true;
+  return file.empty() || installed_header_name(file) || file.starts_with("/rustc/") || contains(file, "/rustc-") ||
+         contains(file, "/rustlib/") || zig::is_toolchain_source(file) || coff::is_windows_toolchain_source(file);
 }
 
 }  // namespace swapgate::harness

@@ -92,7 +92,7 @@ std::string TypeView::spelling() const {
     } else if (shape == Shape::pointer) {
       suffix.insert(0, "*");
     } else if (shape == Shape::member_pointer) {
-      suffix.insert(0, "::*");
+      suffix.insert(0, concat(" ", type.owner().own_name(), "::*"));
     } else {
       break;
     }

@@ -3,7 +3,6 @@
 #include <array>
 
 #include "results/pages.hpp"
-#include "swapgate/reports/formats.hpp"
 #include "system/tool_error.hpp"
 
 namespace swapgate::harness {
@@ -62,9 +61,11 @@ void OutputFolder::write(const std::string& report, std::string_view text) const
   write_whole(folder_ / report, [&](std::ostream& out) { out << text; });
 }
 
-void OutputFolder::write(const reports::RunResults& results) const {
+void OutputFolder::write(const reports::Report& report, std::map<std::string, std::string> rule_meanings,
+                         reports::Repository repository) const {
+  const reports::Surroundings surroundings{read_asset, std::move(rule_meanings), std::move(repository)};
   for (const reports::Format& format : reports::formats())
-    write_whole(folder_ / format.file, [&](std::ostream& out) { format.write(out, results, read_asset); });
+    write_whole(folder_ / format.file, [&](std::ostream& out) { format.write(out, report, surroundings); });
 }
 
 }  // namespace swapgate::harness

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "swapgate/reports/results.hpp"
+#include "swapgate/reports/formats.hpp"
 #include "system/files.hpp"
 
 namespace swapgate::harness {
@@ -21,7 +21,8 @@ class OutputFolder {
   void discard_case(const std::string& id, const Path& spared = {}) const;
   // As the user would type it.
   [[nodiscard]] Path shown_path(const std::string& id) const { return given_ / id; }
-  void write(const reports::RunResults& results) const;
+  void write(const reports::Report& report, std::map<std::string, std::string> rule_meanings,
+             reports::Repository repository = reports::Repository::around_here()) const;
   void write(const std::string& report, std::string_view text) const;
 
  private:

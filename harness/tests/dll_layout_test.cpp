@@ -81,6 +81,29 @@ TEST_F(DllLayout, MicrosoftsAbiAndContainers) {
   expect_verdicts(source, 17, ".dll");
 }
 
+TEST_F(DllLayout, OverloadsAreToldApartByAllThatCxxCounts) {
+  const std::string source = R"(
+    struct Left; struct Right;
+    #define HIT(...) virtual void hit __VA_ARGS__;
+    #define KEPT(name, a, b) struct name { HIT(a) HIT(b) }; name* kept_##name;
+    #define SWAPPED(name, a, b) struct name { HIT(EDIT(a, b)) HIT(EDIT(b, a)) }; name* kept_##name;
+    KEPT(SameOrder, () &, () &&)
+    struct SameTopLevelConst { virtual void hit(EDIT(int, const int)); virtual void hit(float); } *kept;
+    SWAPPED(ChangedThisReference, () &, () &&)
+    SWAPPED(ChangedVolatileThis, (), () volatile)
+    SWAPPED(ChangedReference, (int&), (int&&))
+    SWAPPED(ChangedVolatileTarget, (int*), (volatile int*))
+    SWAPPED(ChangedCallback, (void (*)(int)), (void (*)(const int&)))
+    SWAPPED(ChangedMemberOwner, (int Left::*), (int Right::*))
+    SWAPPED(ChangedLength, (int (&)[2]), (int (&)[3]))
+    API void* keep() { return &kept; }
+  )";
+  make_both("microsoft", source);
+  expect_verdicts(source, 9, ".dll");
+  for (const char* state : {"ChangedCallback", "ChangedMemberOwner", "ChangedLength"})
+    expect(concat("new.dll --against old.dll --state ", state), 1, "of the vtable");
+}
+
 TEST_F(DllLayout, CallsFollowWindowsConvention) {
   make_both("microsoft", R"(
     extern "C" { int _fltused; void* memcpy(void* to, const void*, unsigned long long) { return to; } }

@@ -18,6 +18,17 @@ TEST_F(Inspect, AnExecutableStackCountsInTheModuleAndInItsLibraries) {
   expect_silence("game.so");
 }
 
+TEST_F(Inspect, AnExecutableStackIsAnErrorJustWhereThisGlibcRefusesIt) {
+  build("game.c", plain_game, "-z execstack");
+  expect_as_the_loader(what_the_loader_does() == "refused" ? "refused" : "unloaded", "[executable-stack]");
+}
+
+TEST_F(Inspect, AToolchainsOwnCopyOfItsRuntimeIsNotALibraryOfTheUsers) {
+  shell("mkdir kit; cp \"$(g++ -print-file-name=libstdc++.so.6)\" kit");
+  build("game.cpp", "extern \"C\" int* tick() { return new int; }", "-Wl,-rpath,$PWD/kit");
+  expect_silence("game.so");
+}
+
 TEST_F(Inspect, PackedRelocationsNeedTheirVersion) {
   const char* source = "#include <stdio.h>\nint tick(void) { return puts(\"\"); }";
   build("game.c", source, "-fuse-ld=lld -Wl,--pack-dyn-relocs=relr");

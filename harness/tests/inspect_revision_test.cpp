@@ -1,7 +1,7 @@
 // The old build is a git revision, which inspect builds itself.
 #include <csignal>
 
-#include "workshop.hpp"
+#include "manual_page.hpp"
 
 namespace swapgate::harness {
 namespace {
@@ -99,6 +99,14 @@ TEST_F(InspectRevision, AnInterruptEndsTheBuildAndLeavesNothing) {
     EXPECT_TRUE(wait_for_end(std::stoi(output), {}));
     EXPECT_TRUE(fs::is_empty(scratch / "temporary"));
   }
+}
+
+using InspectManual = ManualPage;
+
+TEST_F(InspectManual, ItsCommandsPrintWhatItShows) {
+  const std::string text = page("inspect.md");
+  follow(text.substr(0, text.find("## Windows DLLs")),
+         "export GIT_{AUTHOR,COMMITTER}_NAME=test GIT_{AUTHOR,COMMITTER}_EMAIL=test@example.org");
 }
 
 }  // namespace

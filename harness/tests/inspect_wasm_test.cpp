@@ -162,6 +162,18 @@ TEST_F(Wasm, AMovedStaticIsAnErrorOnlyWhereItsOldBytesStay) {
   EXPECT_THAT(output, HasSubstr("score moved from 0x400 to 0x404, so a kept pointer"));
 }
 
+TEST_F(Wasm, AStaticIsResetUnlessItsOldBytesStay) {
+  const char* source = "int score = 1; int API(tick)(void) { return ++score; }";
+  build_pair(source);
+  EXPECT_EQ(compare("--memory copied --strict"), 0) << output;
+  for (const char* options : {"--strict", "--memory fresh --strict"}) {
+    EXPECT_EQ(compare(options), 1);
+    EXPECT_THAT(output, HasSubstr("a reload resets score"));
+  }
+  build_pair(source, "-matomics -mbulk-memory -nostdlib -Wl,--import-memory,--shared-memory,--max-memory=1048576");
+  EXPECT_EQ(compare("--strict"), 0) << output;
+}
+
 TEST_F(Wasm, AModuleForThreadsWritesItsDataOnlyOnce) {
   build_pair("int score[EDIT(1, 1)] = {1}; const char* API(title)(void) { return EDIT(\"old\", \"new\") + *score; }",
              "-matomics -mbulk-memory -nostdlib -Wl,--import-memory,--shared-memory,--max-memory=1048576");

@@ -33,6 +33,57 @@ INSTANTIATE_TEST_SUITE_P(, LayoutAcross,
                                                   "g++ -g -fdebug-types-section"}),
                          [](const auto& each) { return each.param.name; });
 
+TEST_F(Layout, FloatsOfOneSizeDifferByTheirFormat) {
+  const std::string source = R"(
+    #define FIELD(name, a, b) struct name { EDIT(a, b) value; } kept_##name;
+    FIELD(SameHalf, _Float16, __fp16)
+    FIELD(SameBrain, __bf16, __bf16)
+    FIELD(ChangedToBrain, _Float16, __bf16)
+    FIELD(ChangedFromBrain, __bf16, __fp16)
+    FIELD(ChangedToQuad, long double, __float128))";
+  scratch.write("game.c", source);
+  shell(
+      "c='clang-19 -g -shared -fPIC -fvisibility=hidden game.c'; $c '-DEDIT(a,b)=a' -o old.so; $c '-DEDIT(a,b)=b' -o "
+      "new.so");
+  expect_verdicts(source, 5);
+
+  const auto world = [](const char* type) {
+    return concat("struct World { ", type, " x; }; void tick(struct World* w) {}");
+  };
+  EXPECT_EQ(compare(world("long double"), world("_Float64x"), "--state World"), 0) << output;
+  EXPECT_EQ(compare(world("_Float64x"), world("_Float128"), "--state World"), 1) << output;
+}
+
+TEST_F(Layout, TheNodesOfLibcxxHaveOtherHeaders) {
+  scratch.write("game.cpp", R"(
+    #include <set>
+    #include <unordered_set>
+    struct alignas(EDIT(4, 8)) Pair { int a, b; };
+    struct alignas(EDIT(8, 16)) Quad { long a, b; };
+    struct Hash { unsigned long operator()(const Quad& quad) const { return quad.a; } };
+    struct Tree { std::set<Pair> items; } tree;
+    struct Table { std::unordered_set<Quad, Hash> items; } table;)");
+  const std::string compiler = "clang++-19 -stdlib=libc++";
+  if (!run_to_end({.arguments = {"sh", "-c", "echo '#include <version>' | " + compiler + " -E -xc++ -"}})
+           .exit.succeeded())
+    GTEST_SKIP() << "it needs libc++-19-dev";
+  const std::string command = compiler + " -g -fstandalone-debug -shared -fPIC -fvisibility=hidden game.cpp";
+  shell(concat(command, " '-DEDIT(a,b)=a' -o old.so; ", command, " '-DEDIT(a,b)=b' -o new.so"));
+  EXPECT_EQ(run_line("inspect new.so --against old.so --state Tree"), 1) << output;
+  EXPECT_THAT(output, HasSubstr("from offset 28 to 32"));
+  EXPECT_EQ(run_line("inspect new.so --against old.so --state Table"), 0) << output;
+}
+
+TEST_F(Layout, TheHeadersOfAToolchainsOwnSysrootAreNotTheUsers) {
+  shell("mkdir -p kit/sysroot/usr/include/bits kit/mine/bits");
+  const char* source = "#include <bits/stream.h>\nstruct World { struct Stream* log; }; void tick(struct World* w) {}";
+  for (const auto& [folder, code] : {std::pair{"kit/sysroot/usr/include", 0}, {"kit/mine", 3}}) {
+    scratch.write(concat(folder, "/bits/stream.h"), "struct Stream { void* lock; };");
+    build("game.c", source, concat("-I", folder));
+    EXPECT_EQ(run_line("inspect game.so --against game.so --state World"), code) << output;
+  }
+}
+
 TEST_F(Layout, RustTypesAreComparedToo) {
   const std::string source = R"(#![allow(warnings)]
     use std::collections::HashMap;

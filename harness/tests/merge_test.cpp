@@ -13,13 +13,18 @@ class Merge : public Browser {
     return verdicts;
   }
 
+  std::vector<std::string> overview_in(const std::string& folder) {
+    const reports::RunResults results = reports::from_json(read_bytes(scratch / folder / "results.json"));
+    return reports::Report(results).overview;
+  }
+
   void expect_shards_to_equal_the_whole(const std::string& command, int code) {
     EXPECT_EQ(run_line(command + " --out whole"), code) << output;
     for (const char* part : {"1", "2", "3"}) run_line(concat(command, " --shard ", part, "/3 --out ", part));
     EXPECT_EQ(run_line("report merge 3 1 2 --out merged"), code) << output;
     EXPECT_EQ(verdicts_in("merged"), verdicts_in("whole"));
-    EXPECT_EQ(reports::from_json(read_bytes(scratch / "merged/results.json")).tallies().at("attempts"),
-              reports::from_json(read_bytes(scratch / "whole/results.json")).tallies().at("attempts"));
+    EXPECT_THAT(overview_in("whole"), ::testing::Contains(HasSubstr(" attempts")));
+    EXPECT_EQ(overview_in("merged"), overview_in("whole"));
   }
 };
 
@@ -87,11 +92,25 @@ TEST_F(Merge, ThePageOfManyFailuresListsAllAndTellsTheFirstAndEachCausesExample)
   ASSERT_EQ(run_line("report merge results.json"), 1);
   EXPECT_LT(fs::file_size(scratch / "swapgate-out/report.html"), 3'000'000U);
   const std::string seen = evaluate("swapgate-out/report.html", R"([byId('summary').innerText,
+      byId('shown').innerText, (byId('more').click(), byId('grid').rows.length),
       ...['f/1999', 'f/2000', 'f/3999'].map((name) => (byId('name').value = name, show(), byId('details').innerText.slice(0, 90)))
     ].join('|').replace(/\s+/g, ' '))");
-  for (const char* text :
-       {"3000 fail|", "[survives] why 1999", "f/2000 p [survives] There are too many", "[recovers] why 3999"})
+  for (const char* text : {"3000 fail|3000 results, the first 500 shown|1001|", "[survives] why 1999",
+                           "f/2000 p [survives] There are too many", "[recovers] why 3999"})
     EXPECT_THAT(seen, HasSubstr(text));
+}
+
+TEST_F(Merge, SarifNamesFilesFromTheTopOfTheRepositoryWhereverEachCommandRan) {
+  shell("mkdir -p project/.git project/src project/build elsewhere; ln -s src project/link");
+  scratch.write("project/src/game.c", "static int frames; int tick(void) { return ++frames; }");
+  shell("cd project/build; gcc -g -shared -fPIC ../link/game.c -o game.so; PATH=" BUILD_PREFIX R"(/bin:$PATH
+    swapgate inspect game.so --entry absent --out ../../inspected || true
+    cd ../../elsewhere; rm -r ../project; swapgate report merge ../inspected --out ../merged || true)");
+  for (const char* folder : {"inspected", "merged"}) {
+    EXPECT_THAT(read_bytes(scratch / folder / "results.sarif"),
+                AllOf(HasSubstr(R"("uri": "src/game.c")"), HasSubstr("game.so\"\n"),
+                      HasSubstr("does not export absent"), HasSubstr("This does not hold: Each --entry is exported.")));
+  }
 }
 
 TEST_F(Merge, HostileTextStaysTextInThePage) {

@@ -59,6 +59,9 @@ TEST_F(Zig, ItsOwnBackEndShowsEachEdit) {
   expect_what_both_back_ends_show();
   expect_for_state("Holders", 1, "game.Holders.flags.b (game.Packed__struct::b) moved from offset 0, bit 4");
   expect_for_state("Unchanged", 0, "game.Unchanged.title");
+  expect_for_state("NullPointer", 1, "changed from ?*u32 to *u32, and so can no longer be null");
+  expect_for_state("NullSlices", 1, "changed from ?[]u32 to []u32");
+  expect_for_state("NowOptional", 0, "0 errors");
 
   build_library("-fllvm game.zig -femit-bin=old.so");
   expect_for_state("Unchanged --state InMap --state InVariant --state InErrorUnion --state InOptional", 0, "0 errors");

@@ -1,7 +1,10 @@
 'use strict';
-const rowsLimit = 2000;
+// A browser takes long to lay out a long table, so it grows in steps.
+const rowsAtFirst = 500;
+let rowsShown = rowsAtFirst;
+const results = data.results.map((each) => (Array.isArray(each) ? {...data.outlines[each[1]], id: each[0]} : each));
 const presetOf = (result) => result.preset ?? data.shards[0]?.preset ?? '';
-const presets = [...new Set(data.results.map(presetOf))];
+const presets = [...new Set(results.map(presetOf))];
 const familyOf = (result) => result.id.split('/')[0];
 
 function verdictOf(result) {
@@ -10,12 +13,12 @@ function verdictOf(result) {
   return warns && (result.verdict === 'pass' || result.verdict === 'skip') ? 'warn' : result.verdict;
 }
 const urgency = ['error', 'fail', 'unchecked', 'warn', 'skip', 'pass'];
-for (const result of data.results) result.rank = urgency.indexOf(verdictOf(result));
+for (const result of results) result.rank = urgency.indexOf(verdictOf(result));
 const classOf = (result) => (verdictOf(result) === 'unchecked' ? 'error' : verdictOf(result));
 const table = (head, rows) => fillTable(element('table'), head, rows);
 
 function findingText({rule, file, line, message, cure, excuse}) {
-  return `[${rule}${excuse === 'none' ? '' : `, ${excuse}`}] ${file ? `${file}:${line}: ` : ''}${message}${cure ? `\nfix: ${cure}` : ''}`;
+  return `[${rule}${excuse === 'none' ? '' : `, ${excuse}`}] ${file ? `${file}${line ? `:${line}` : ''}: ` : ''}${message}${cure ? `\nfix: ${cure}` : ''}`;
 }
 
 const list = (lines) => element('ul', {}, ...lines.map((line) => element('li', {}, line)));
@@ -31,7 +34,7 @@ function stateTable(fields) {
 }
 
 function causeRow(cause, index) {
-  const example = data.results.find((result) => result.id === cause.example.id && result.findings.length > 0 && !result.brief);
+  const example = results[cause.example.index];
   const count = `${cause.results} ${cause.results === 1 ? 'result' : 'results'}`;
   return element('div', {className: 'cause'},
       element('h3', {className: cause.blocks ? 'fail' : 'warn'}, `${index + 1}. ${cause.summary} `,
@@ -42,10 +45,11 @@ function causeRow(cause, index) {
 }
 
 function showOverview() {
+  const causesLeftOut = data.cause_count - data.causes.length;
   const section = (title, parts) => parts.length > 0 ? [element('section', {className: 'card wide'}, element('h2', {}, title), ...parts)] : [];
   byId('overview').replaceChildren(
       ...section('Overview', data.overview.length > 0 ? [list(data.overview)] : []),
-      ...section('Causes, the most harmful first', data.causes.map(causeRow)),
+      ...section('Causes, the most harmful first', [...data.causes.map(causeRow), ...(causesLeftOut > 0 ? [`results.json has ${causesLeftOut} more.`] : [])]),
       ...section('What would unlock skipped scenarios', data.unlocks.length > 0 ? [list(data.unlocks)] : []));
 }
 
@@ -77,27 +81,45 @@ function cell(result) {
   return element('a', {...word, href: '#details', onclick: () => openCard(result)});
 }
 
+// The worst come first.
+function chosenResults() {
+  const [verdict, family, rule] = ['verdict', 'family', 'rule'].map((id) => byId(id).value);
+  const name = byId('name').value.toLowerCase();
+  return results.filter((result) => (verdict === 'all' || verdict === urgency[result.rank]) &&
+      (family === 'all' || family === familyOf(result)) &&
+      (rule === 'all' || result.findings.some((finding) => finding.rule === rule)) &&
+      result.id.toLowerCase().includes(name)).sort((one, other) => one.rank - other.rank);
+}
+
+function showGrid(chosen) {
+  const ids = new Set(chosen.map((result) => result.id));
+  const rows = new Map([...ids].slice(0, rowsShown).map((id) => [id, new Map()]));
+  for (const result of results) rows.get(result.id)?.set(presetOf(result), result);
+  fillTable(byId('grid'), ['', ...presets], [...rows].map(([id, row]) => [id, ...presets.map((preset) => cell(row.get(preset)))]));
+  byId('shown').textContent = `${ids.size} results${ids.size > rows.size ? `, the first ${rows.size} shown` : ''}`;
+  byId('more').hidden = ids.size === rows.size;
+}
+
 function show() {
-  const allows = (id, test) => byId(id).value === 'all' || test(byId(id).value);
-  const chosen = data.results.filter((result) => allows('verdict', (verdict) => verdict === verdictOf(result)) &&
-      allows('family', (family) => family === familyOf(result)) &&
-      allows('rule', (rule) => result.findings.some((finding) => finding.rule === rule)) &&
-      result.id.toLowerCase().includes(byId('name').value.toLowerCase())).sort((one, other) => one.rank - other.rank);
-  const byName = new Map(chosen.map((result) => [result.id, new Map()]));
-  for (const result of data.results) byName.get(result.id)?.set(presetOf(result), result);
-  fillTable(byId('grid'), ['', ...presets],
-      [...byName].slice(0, rowsLimit).map(([id, row]) => [id, ...presets.map((preset) => cell(row.get(preset)))]));
-  byId('shown').textContent = `${byName.size} results${byName.size > rowsLimit ? `, the first ${rowsLimit} shown` : ''}`;
+  const chosen = chosenResults();
+  rowsShown = rowsAtFirst;
+  showGrid(chosen);
   byId('details').replaceChildren(...chosen.filter((result) => result.rank < 4).slice(0, 1).map(card));
 }
 
-const counts = urgency.map((verdict) => [verdict, data.results.filter((result) => verdictOf(result) === verdict).length])
+function showMore() {
+  rowsShown *= 2;
+  showGrid(chosenResults());
+}
+
+const counts = urgency.map((verdict) => [verdict, results.filter((result) => urgency[result.rank] === verdict).length])
     .filter(([, count]) => count > 0);
 byId('title').textContent = `Swapgate on ${data.subject}`;
 byId('summary').textContent = counts.map(([verdict, count]) => `${count} ${verdict}`).join(', ') || 'Nothing was checked';
 fillChoices(byId('verdict'), ['all', ...counts.map(([verdict]) => verdict)]);
-fillChoices(byId('family'), ['all', ...new Set(data.results.map(familyOf))]);
-fillChoices(byId('rule'), ['all', ...new Set(data.results.flatMap((result) => result.findings.map(({rule}) => rule)))]);
+fillChoices(byId('family'), ['all', ...new Set(results.map(familyOf))]);
+fillChoices(byId('rule'), ['all', ...new Set(results.flatMap((result) => result.findings.map(({rule}) => rule)))]);
 for (const id of ['verdict', 'family', 'rule', 'name']) byId(id).oninput = show;
+byId('more').onclick = showMore;
 showOverview();
 show();

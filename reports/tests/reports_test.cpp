@@ -6,6 +6,7 @@
 #include <pugixml.hpp>
 #include <sstream>
 
+#include "swapgate/reports/merge.hpp"
 #include "swapgate/reports/terminal.hpp"
 #include "swapgate/reports/writers.hpp"
 
@@ -19,7 +20,7 @@ CaseResult with(Verdict verdict) { return {.id = "family/name", .verdict = verdi
 
 std::string report(std::string_view file, const RunResults& results, const ReadAsset& read_asset = nullptr) {
   std::ostringstream text;
-  std::ranges::find(formats(), file, &Format::file)->write(text, results, read_asset);
+  std::ranges::find(formats(), file, &Format::file)->write(text, Report(results), {.read_asset = read_asset});
   return text.str();
 }
 
@@ -57,8 +58,8 @@ TEST(Json, IsLaidOutAsOneDocumentAndAnyOtherFormIsRefused) {
     EXPECT_EQ(nlohmann::ordered_json::parse(text).dump(1) + "\n", text);
   for (const char* change :
        {R"({"results": [1]})", R"({"results": {"a": 1}})", R"({"format": 2})", R"({"format": null})"}) {
-    auto json = nlohmann::json::parse(to_json(results));
-    json.merge_patch(nlohmann::json::parse(change));
+    auto json = nlohmann::ordered_json::parse(to_json(results));
+    json.merge_patch(nlohmann::ordered_json::parse(change));
     EXPECT_ANY_THROW(from_json(json.dump())) << change;
   }
 }
@@ -81,16 +82,103 @@ RunResults hostile_everywhere() {
   return results;
 }
 
-TEST(Sarif, HasTheFindingsWithALineAndHostileTextStaysText) {
-  EXPECT_TRUE(nlohmann::json::parse(report("results.sarif", failure_saying("no line")))["runs"][0]["results"].empty());
-  const nlohmann::json result =
-      nlohmann::json::parse(report("results.sarif", hostile_everywhere()))["runs"][0]["results"].at(0);
+nlohmann::ordered_json sarif_run(const RunResults& results) {
+  return nlohmann::ordered_json::parse(report("results.sarif", results))["runs"][0];
+}
+
+TEST(Sarif, AFindingHasItsLineAndHostileTextStaysText) {
+  const auto result = sarif_run(hostile_everywhere())["results"].at(0);
   EXPECT_EQ(result["locations"][0]["physicalLocation"].dump(),
-            R"({"artifactLocation":{"uri":"src/a%20b%FF.c"},"region":{"startLine":7}})");
+            R"({"artifactLocation":{"uri":"src/a%20b%FF.c"},"region":{"startLine":7,"startColumn":1,"endLine":7}})");
   EXPECT_EQ(result["level"], "error");
   const std::string message = result["message"]["text"];
   EXPECT_THAT(message, HasSubstr(R"(\[link\](x) {{0}})"));
-  EXPECT_LT(message.size(), 30'000U);
+  EXPECT_LT(message.size(), 2000U);
+}
+
+TEST(Sarif, EachRuleHasTheTextsThatGitHubRequires) {
+  const auto rules = sarif_run(failure_saying("why"))["tool"]["driver"]["rules"];
+  ASSERT_EQ(rules.size(), 2U);
+  for (const char* key : {"shortDescription", "fullDescription", "help"}) EXPECT_NE(rules[0].at(key).at("text"), "");
+}
+
+TEST(Sarif, FindingsWithNoPlaceInTheRepositoryAreOneAlertForEachCauseAtTheSubject) {
+  RunResults results = failure_saying("why");
+  results.subject = "tools/engine --level 1";
+  results.cases.resize(3, results.cases[0]);
+  results.cases[2].findings[0].cause = "another";
+  results.cases[2].findings[0].source = {"/usr/include/a.h", 3};
+  const auto alerts = sarif_run(results)["results"];
+  ASSERT_EQ(alerts.size(), 2U);
+  for (const auto& alert : alerts)
+    EXPECT_EQ(alert["locations"][0]["physicalLocation"]["artifactLocation"]["uri"], "tools/engine");
+  EXPECT_THAT(alerts[0].dump(), ::testing::AllOf(HasSubstr("for 2 findings"), HasSubstr("swapgate replay it")));
+  EXPECT_THAT(alerts[1].dump(), HasSubstr("at /usr/include/a.h:3"));
+  EXPECT_NE(alerts[0].at("partialFingerprints"), alerts[1].at("partialFingerprints"));
+}
+
+TEST(Sarif, PastTheLimitOfGitHubTheMostSevereAreKept) {
+  RunResults results = failure_saying("why");
+  std::vector<Finding>& findings = results.cases[0].findings;
+  findings.assign(5002, {.rule = "survives", .severity = Severity::warning, .message = "why"});
+  std::uint64_t line = 0;
+  for (Finding& finding : findings) finding.source = {"a.c", ++line};
+  findings.back().severity = Severity::error;
+  const auto run = sarif_run(results);
+  EXPECT_EQ(run["results"].size(), 5000U);
+  EXPECT_EQ(run["results"][0]["level"], "error");
+  EXPECT_THAT(run["invocations"].dump(), HasSubstr("2 more findings"));
+}
+
+RunResults with_every_member() {
+  CaseResult result{.id = "b/full",
+                    .verdict = Verdict::skip,
+                    .reason = "why",
+                    .checked = {"survives", "recovers"},
+                    .tallies = {{"attempts", 2}, {"committed", 1}},
+                    .replay = "replay",
+                    .seconds = 0.5,
+                    .is_required = true,
+                    .needs = {"services"},
+                    .changes = {"one", "two"},
+                    .story = {{"1", "load", "ok", true}},
+                    .state_change = {{"health", "1", "2", "3", true}},
+                    .log = "log"};
+  result.findings = {{"survives",
+                      Severity::warning,
+                      "message",
+                      Excuse::known,
+                      "name",
+                      "old",
+                      "new",
+                      {"a.c", 7},
+                      "cure",
+                      "library",
+                      "cause",
+                      "summary",
+                      Harm::hang,
+                      "symptom",
+                      3,
+                      4}};
+  return {"subject", {"survives"}, {with(Verdict::pass), result}, {{"preset", "subject", "run"}}};
+}
+
+TEST(Merger, GivesEachResultBackWholeAndInOrder) {
+  RunResults results = with_every_member();
+  std::stringstream spool;
+  Merger merger(spool);
+  std::istringstream text(to_json(results));
+  merger.add(text);
+  std::vector<CaseResult> merged;
+  merger.finish({}).cases.for_each([&](const CaseResult& result) { merged.push_back(result); });
+  for (CaseResult& result : results.cases) result.preset = "preset";
+  EXPECT_THAT(merged, ::testing::ElementsAre(results.cases[1], results.cases[0]));
+}
+
+TEST(Merger, AFullDiskIsAFailureOfItsOwnKind) {
+  std::fstream spool("/dev/full", std::ios::in | std::ios::out);
+  std::istringstream text(to_json(with_every_member()));
+  EXPECT_THROW(Merger(spool).add(text), std::ios_base::failure);
 }
 
 TEST(Markdown, FitsACommentAndHostileTextStaysText) {

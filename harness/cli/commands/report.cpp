@@ -2,8 +2,10 @@
 #include <fstream>
 
 #include "cli/options.hpp"
+#include "cli/rule_book.hpp"
 #include "results/output_folder.hpp"
 #include "support/os/interception.hpp"
+#include "swapgate/reports/merge.hpp"
 #include "swapgate/reports/terminal.hpp"
 #include "swapgate/reports/writers.hpp"
 #include "system/tool_error.hpp"
@@ -18,21 +20,30 @@ struct MergeArguments {
   std::string out = "swapgate-out";
 };
 
-reports::RunResults read_results(const Path& given) {
+void read_results(const Path& given, const std::function<void(std::istream&)>& read) {
   const Path file = fs::is_directory(given) ? given / "results.json" : given;
   std::ifstream text(file, std::ios::binary);
   if (!text) must<void>(os::failure("read", file.native()));
   try {
-    return reports::from_json(text);
+    read(text);
+  } catch (const std::ios_base::failure&) {
+    throw ToolError("the temporary folder has no room for a copy of {}; name another in TMPDIR", file.native());
   } catch (const std::exception& error) {
     throw ToolError("{} is not a results file of Swapgate: {}", file.native(), error.what());
   }
 }
 
+// It has lost its name, so nothing is left behind however the process ends.
+std::fstream temporary_file() {
+  const TemporaryFolder folder;
+  return std::fstream(folder.path() / "results", std::ios::in | std::ios::out | std::ios::trunc | std::ios::binary);
+}
+
 reports::ExitCode compare_command(const std::vector<std::string>& results) {
   std::vector<reports::RunResults> runs;
   for (const std::string& given : results) {
-    if (const std::size_t errors = runs.emplace_back(read_results(given)).count(reports::Verdict::error)) {
+    read_results(given, [&](std::istream& text) { runs.push_back(reports::from_json(text)); });
+    if (const std::size_t errors = runs.back().count(reports::Verdict::error)) {
       fmt::print(stderr, "swapgate: {} has {} tool errors, which the tables leave out\n", given, errors);
     }
   }
@@ -49,24 +60,19 @@ reports::ExitCode merge_command(const MergeArguments& arguments) {
     }
   }
   const OutputFolder output(out);
-  std::vector<reports::RunResults> parts;
-  std::vector<reports::CaseResult> unfinished;
+  std::fstream spool = temporary_file();
+  reports::Merger merger(spool);
   for (const Path given : results) {
     if (!fs::is_directory(given) || fs::exists(given / "results.json")) {
-      parts.push_back(read_results(given));
+      read_results(given, [&](std::istream& text) { merger.add(text); });
     } else {
-      unfinished.push_back({.id = "unfinished/" + given.native(),
-                            .verdict = reports::Verdict::skip,
-                            .reason = given.native() + " has no results.json, so its run did not end",
-                            .is_required = true,
-                            .preset = "unknown"});
+      merger.add_unfinished(given);
     }
   }
-  reports::RunResults whole = reports::merge(std::move(parts), presets);
-  std::ranges::copy(unfinished, std::back_inserter(whole.cases));
+  const reports::Report whole = merger.finish(presets);
   reports::Terminal(stdout, reports::Terminal::Style::of(stdout), 0).conclude(whole);
-  output.write(whole);
-  return reports::exit_code(whole);
+  output.write(whole, rule_meanings(), reports::Repository::for_merged_results());
+  return whole.exit_code;
 }
 
 void add_result_commands(Command& report) {

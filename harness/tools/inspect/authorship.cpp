@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "debug_info/installed_headers.hpp"
 #include "system/text.hpp"
 #include "system/tool_error.hpp"
 #include "tools/inspect/standard_types.hpp"
@@ -18,8 +19,6 @@ constexpr std::string_view copied_libraries =
     "entt glm box2d imgui cimgui implot raylib raygui raymath rlgl sokol stb miniaudio cgltf nuklear flecs glad glfw "
     "tinyfiledialogs spdlog fmt boost eigen nlohmann imconfig imgui_draw imgui_tables imgui_widgets imgui_demo "
     "imgui_internal";
-
-bool is_below(const Path& file, const Path& folder) { return std::ranges::mismatch(folder, file).in1 == folder.end(); }
 
 Path common_folder(const Path& one, const Path& other) {
   Path common;
@@ -88,7 +87,28 @@ std::optional<Path> deepest_above(const Path& file, const std::vector<Path>& fol
   return deepest;
 }
 
+bool is_in_system_folder(const Path& file) {
+  return file.native().starts_with("/usr/lib") || is_below(file, "/lib") || is_below(file, "/lib64");
+}
+
+// By its name below a system's folder of headers.
+std::string installed_library_of(const Path& header) {
+  auto part = header.begin();
+  if (part != header.end() && contains(part->native(), "-linux-")) ++part;  // Debian has a folder for each processor.
+  if (part == header.end()) return {};
+  return *part == "bits" || *part == "sys" ? std::string(standard_library) : plain_name(*part);
+}
+
+// A toolchain that is installed apart from the system, as by conda, Nix or Homebrew, brings its own copies of these.
+bool is_toolchains_library(const std::string& file) {
+  return is_among(file.substr(0, file.find(".so")),
+                  "libc libm ld-linux-x86-64 libstdc++ libgcc_s libatomic libgomp libquadmath libasan liblsan libtsan "
+                  "libubsan libc++ libc++abi libunwind libomp");
+}
+
 }  // namespace
+
+bool is_below(const Path& file, const Path& folder) { return std::ranges::mismatch(folder, file).in1 == folder.end(); }
 
 Authorship::Authorship(const DebugInfo& debug, const InspectionRequest& request)
     : third_party_(existing_paths(request.third_party, "--third-party")), own_(existing_paths(request.own, "--own")) {
@@ -129,14 +149,9 @@ std::string Authorship::classify(const Path& file) const {
   const std::optional<Path> theirs = deepest_above(real, third_party_);
   if (theirs && (!own || is_below(*theirs, *own))) return plain_name(theirs->filename());
   if (own) return library_in(real.lexically_relative(*own).parent_path());
-  if (contains(file.native(), "/include/c++/")) return std::string(standard_library);
-  // The C library's inner headers, and a compiler's own.
-  for (const char* folder : {"/usr/include/x86_64-linux-gnu/bits", "/usr/include/x86_64-linux-gnu/sys", "/usr/lib"}) {
-    if (is_below(file, folder)) return std::string(standard_library);
-  }
-  for (const char* folder : {"/usr/include/x86_64-linux-gnu", "/usr/include", "/usr/local/include"}) {
-    if (is_below(file, folder)) return plain_name(*file.lexically_relative(folder).begin());
-  }
+  if (contains(file.native(), "/include/c++/") || is_in_system_folder(file)) return std::string(standard_library);
+  if (const auto header = installed_header_name(file.native())) return installed_library_of(*header);
+  if (is_below(file, "/usr/local/include")) return installed_library_of(file.lexically_relative("/usr/local/include"));
   if (is_runtime_source(file.native())) return std::string(standard_library);
   if (std::string package = zig_library_of(file); !package.empty()) return package;
   const Path root = std::max(common_folder(file, build_root_), common_folder(file, fs::current_path()));
@@ -146,7 +161,7 @@ std::string Authorship::classify(const Path& file) const {
 bool is_system_file(const Path& file) {
   std::error_code unresolved;
   const Path real = fs::weakly_canonical(file, unresolved);
-  return real.native().starts_with("/usr/lib") || is_below(real, "/lib") || is_below(real, "/lib64");
+  return is_in_system_folder(real) || is_toolchains_library(file.filename());
 }
 
 }  // namespace swapgate::harness

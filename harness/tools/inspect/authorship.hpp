@@ -32,7 +32,9 @@ class Authorship {
   mutable std::unordered_map<std::string, std::string> libraries_;  // By file.
 };
 
-// Whether a library or a program is installed with the system.
+// By their names alone.
+bool is_below(const Path& file, const Path& folder);
+// Whether a library or a program is installed with the system, or is a compiler's own runtime.
 bool is_system_file(const Path& file);
 
 }  // namespace swapgate::harness

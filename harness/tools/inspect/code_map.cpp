@@ -17,6 +17,14 @@ bool initializes_variables(std::string_view function) {
          function.starts_with("__cxx_global_") || contains(function, "`dynamic initializer for ");
 }
 
+std::string_view code_at(const LibraryFile& file, std::uint64_t address) {
+  for (const Section& section : file.facts().sections) {
+    const std::uint64_t offset = address - section.range.begin;
+    if (section.kind == SectionKind::code && offset < section.file_size) return file.bytes_of(section).substr(offset);
+  }
+  return {};
+}
+
 CodeMap::CodeMap(const Inspected& module) : module_(module), is_windows_(module.debug.format() == ImageFormat::pe) {
   for (const auto& [name, symbol] : module.file.facts().exports) {
     for (const std::uint64_t slot : symbol.slots) slot_targets_[slot] = symbol.address;
@@ -63,12 +71,7 @@ bool CodeMap::is_passed_through(const std::vector<reports::SourceLine>& lines) c
 }
 
 std::string_view CodeMap::code_of(const DefinedSymbol& function) const {
-  for (const Section& section : module_.file.facts().sections) {
-    const std::uint64_t offset = function.address - section.range.begin;
-    if (section.kind != SectionKind::code || offset >= section.file_size) continue;
-    return module_.file.bytes_of(section).substr(offset, function.size);
-  }
-  return {};
+  return code_at(module_.file, function.address).substr(0, function.size);
 }
 
 std::optional<std::uint32_t> CodeMap::first_argument_at(const DefinedSymbol& function, std::uint64_t site) const {

@@ -10,6 +10,9 @@ namespace swapgate::harness {
 // Whether a compiler has written the function, to construct variables.
 bool initializes_variables(std::string_view function);
 
+// From there to the end of its section. Empty if the file has no code at that address.
+std::string_view code_at(const LibraryFile& file, std::uint64_t address);
+
 // A place in the code, as a person would name it.
 struct Site {
   std::string function;  // Empty if the library is stripped.

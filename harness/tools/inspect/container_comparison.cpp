@@ -7,6 +7,17 @@
 namespace swapgate::harness {
 namespace {
 
+// The bytes before the element in each node.
+std::uint64_t node_header_of(const TypeView& container, const StandardTemplate& kind, std::uint64_t pointer_bytes) {
+  if (const auto microsofts = windows::microsoft_node_header(container)) return *microsofts;
+  // In libc++ a tree's element follows three links and a flag, and a hash table's a link and the hash.
+  for (const Slot& slot : container.slots()) {
+    if (slot.name == "__tree_") return (3 * pointer_bytes) + 1;
+    if (slot.name == "__table_") return 2 * pointer_bytes;
+  }
+  return kind.node_header / 8 * pointer_bytes;
+}
+
 // Where the nodes of a container have each of their one or two objects. Empty if that cannot be told.
 std::vector<std::uint64_t> node_offsets(const ObjectModel& model, const TypeView& container,
                                         const StandardTemplate& kind) {
@@ -15,8 +26,7 @@ std::vector<std::uint64_t> node_offsets(const ObjectModel& model, const TypeView
   const auto first_alignment = model.alignment_of(arguments[0].type);
   const auto first_size = model.size_of(arguments[0].type);
   if (!first_alignment || !first_size) return {};
-  const std::uint64_t header =
-      windows::microsoft_node_header(container).value_or(kind.node_header / 8 * model.pointer_bytes());
+  const std::uint64_t header = node_header_of(container, kind, model.pointer_bytes());
   if (!kind.has_pairs) return {round_up(header, *first_alignment)};
   const auto second_alignment = model.alignment_of(arguments[1].type);
   if (!second_alignment) return {};
@@ -36,7 +46,7 @@ bool shows_type(const TypeIndex& index, const TypeView& member, const TypeView& 
 std::vector<std::string> argument_names(const TypeIndex& index, const TypeView& type) {
   std::vector<std::string> names;
   for (const TemplateArgument& each : type.template_arguments()) {
-    names.push_back(normal_type_name(index.qualified_name(each.type)));
+    names.push_back(normal_name(index, each.type));
   }
   return names;
 }
@@ -69,8 +79,8 @@ bool has_pointer(const ObjectModel& model, const TypeView& type, int depth = 0) 
 // False if its members are to be compared too.
 bool LayoutComparison::compare_standard(const Pair& pair) {
   if (pair.after.entry.is_zig()) return compare_zig_elements(pair);
-  const std::string before = normal_type_name(old_.qualified_name(pair.before));
-  const std::string after = normal_type_name(new_.qualified_name(pair.after));
+  const std::string before = normal_name(old_, pair.before);
+  const std::string after = normal_name(new_, pair.after);
   const StandardTemplate kind = standard_template(without_arguments(pair.after.own_name()));
   if (pair.before.is_only_declared() || pair.after.is_only_declared()) {
     if (before != after) report_other_type(pair);

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "system/text.hpp"
+#include "tools/inspect/code_map.hpp"
 #include "tools/inspect/parts.hpp"
 
 namespace swapgate::harness {
@@ -20,16 +21,10 @@ bool sets_fast_math(const LibraryFile& file, std::uint64_t constructor) {
   constexpr std::size_t longest_function = 32;
   constexpr std::string_view mxcsr_opcode = "\x0f\xae";
   constexpr std::string_view flush_bits("\x40\x80\x00\x00", 4);
-  for (const Section& section : file.facts().sections) {
-    const std::uint64_t offset = constructor - section.range.begin;
-    if (section.kind != SectionKind::code || offset >= section.file_size) continue;
-    std::string_view code = file.bytes_of(section).substr(offset, longest_function);
-    code = code.substr(0, code.find('\xc3'));  // The return.
-    const std::size_t bits = code.find(flush_bits);
-    return bits != std::string_view::npos && code.find(mxcsr_opcode) < bits &&
-           contains(code.substr(bits), mxcsr_opcode);
-  }
-  return false;
+  std::string_view code = code_at(file, constructor).substr(0, longest_function);
+  code = code.substr(0, code.find('\xc3'));  // The return.
+  const std::size_t bits = code.find(flush_bits);
+  return bits != std::string_view::npos && code.find(mxcsr_opcode) < bits && contains(code.substr(bits), mxcsr_opcode);
 }
 
 void check_float_modes(const Inspection& inspection) {
@@ -38,7 +33,7 @@ void check_float_modes(const Inspection& inspection) {
     if (!has_fast_math(*loaded.file)) continue;
     if (loaded.is_hosts) return;  // Those come first. The process runs that way from its start.
     inspection.review.warn(
-        inspection.is_dependency(loaded) ? "library/" + loaded.file->name() : "file",
+        inspection.id_of(loaded),
         {.rule = "fast-math",
          .message =
              concat(inspection.name_of(loaded), " is linked with -ffast-math, so loading it makes the host flush ",

@@ -61,6 +61,10 @@ std::string Inspection::name_of(const LinkMap::Library& loaded) const {
   return loaded.file == &module.file ? "the module" : loaded.file->name();
 }
 
+std::string Inspection::id_of(const LinkMap::Library& loaded) const {
+  return is_dependency(loaded) ? "library/" + loaded.file->name() : "file";
+}
+
 bool Inspection::is_dependency(const LinkMap::Library& loaded) const {
   return !loaded.is_hosts && loaded.file != &module.file;
 }

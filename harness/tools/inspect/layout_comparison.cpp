@@ -21,8 +21,19 @@ bool is_whole_number(const TypeView& type) {
   return false;
 }
 
-// It has the size and the encoding of __float128, but not its format.
-bool is_long_double(const TypeView& type) { return type.entry.name().ends_with("long double"); }
+// Two formats have two bytes, and two have sixteen, and only a type's name tells them apart. The other is IEEE's.
+bool has_unusual_float_format(const TypeView& number) {
+  std::string_view name = number.entry.name();
+  if (name.starts_with("complex ")) name.remove_prefix(name.find(' ') + 1);
+  if (number.size() <= 4) return is_among(name, "__bf16 __bfloat16");
+  const bool is_x87_name = name == "long double" || is_among(name, "_Float64x __float80 f80 c_longdouble");
+  return is_x87_name && number.size() > 8;  // Microsoft's long double is a double.
+}
+
+bool has_same_float_format(const TypeView& before, const TypeView& after) {
+  const bool is_untold = before.entry.name() == "complex" || after.entry.name() == "complex";  // Clang's name for all.
+  return is_untold || has_unusual_float_format(before) == has_unusual_float_format(after);
+}
 
 // Whether the same bits mean the same in two numbers or enumerations of one size.
 bool reads_alike(const TypeView& before, const TypeView& after) {
@@ -31,7 +42,7 @@ bool reads_alike(const TypeView& before, const TypeView& after) {
   if (before.shape() == Shape::enumeration || after.shape() == Shape::enumeration) {
     return after.encoding() != Encoding::truth;
   }
-  return before.encoding() == after.encoding() && is_long_double(before) == is_long_double(after);
+  return before.encoding() == after.encoding() && has_same_float_format(before, after);
 }
 
 // An address as a number, or bytes in a row. Plain chars are mostly text, and are judged by their holder.
@@ -103,6 +114,7 @@ void LayoutComparison::compare(const Policy& policy, const std::string& name, co
 void LayoutComparison::visit(const Pair& pair) {
   const Shape before = pair.before.shape();
   const Shape after = pair.after.shape();
+  if (!pair.is_resolved && compare_zig_nulls(pair)) return;
   if (!pair.is_resolved && (is_named_kind(pair.before) || is_named_kind(pair.after))) return resolve(pair);
   if (before == Shape::nothing && after == Shape::nothing) return;
   if ((before == Shape::number && after == Shape::number) ||
@@ -229,6 +241,11 @@ void LayoutComparison::compare_enumerators(const Pair& pair) {
 void LayoutComparison::compare_pointers(const Pair& pair) {
   const TypeView before = pair.before.inner();
   const TypeView after = pair.after.inner();
+  const bool is_to_member = pair.after.shape() == Shape::member_pointer;
+  // It holds an offset in its class, which means nothing in another, however alike the two are.
+  if (is_to_member && normal_name(old_, pair.before.owner()) != normal_name(new_, pair.after.owner())) {
+    return report_other_type(pair);
+  }
   if (after.shape() == Shape::nothing) return compare_erased(pair, before);
   const bool is_zig_opaque = after.entry.is_zig() && after.is_only_declared() && after.size() == 0;
   if (is_zig_opaque && pair.place.role == Role::storage) return;  // --behind has said what it is.
@@ -248,9 +265,7 @@ void LayoutComparison::compare_pointers(const Pair& pair) {
   Place target = below(pair.place, "->");
   if (target.role == Role::storage && is_named_kind(after)) target.role = Role::kept;
   queue_.push_back({before, after, target, holding});
-  if (pair.after.shape() == Shape::member_pointer) {
-    queue_.push_back({pair.before.owner(), pair.after.owner(), below(pair.place, "->")});
-  }
+  if (is_to_member) queue_.push_back({pair.before.owner(), pair.after.owner(), below(pair.place, "->")});
 }
 
 void LayoutComparison::compare_arrays(const Pair& pair) {

@@ -157,6 +157,7 @@ class LayoutComparison {
   // zig_comparison.cpp
   bool compare_zig_record(const Pair& pair);
   bool compare_zig_elements(Pair pair);
+  bool compare_zig_nulls(const Pair& pair);
   [[nodiscard]] static bool is_narrowed(const Pair& pair);
   // call_comparison.cpp
   void compare_functions(const Pair& pair);
@@ -219,6 +220,8 @@ class LayoutComparison {
   std::size_t errors_ = 0;
 };
 
+// With its namespaces, and the same from each compiler.
+std::string normal_name(const TypeIndex& index, const TypeView& type);
 // Whether what a user typed, with or without namespaces, means this type, export or member.
 bool is_meant_by(std::string_view name, std::string_view typed);
 

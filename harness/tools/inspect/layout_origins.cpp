@@ -9,11 +9,11 @@ namespace {
 
 constexpr int origin_depth_limit = 200;
 
+}  // namespace
+
 std::string normal_name(const TypeIndex& index, const TypeView& type) {
   return normal_type_name(index.qualified_name(type));
 }
-
-}  // namespace
 
 // The place of what lies inside two records or enumerations.
 LayoutComparison::Place LayoutComparison::inside(const Pair& pair) {

@@ -24,7 +24,7 @@ void check_stack(const Inspection& inspection, const LinkMap::Library& loaded) {
   if (!asks_for_it(loaded) || std::ranges::any_of(inspection.map.libraries(), has_it)) return;
   const bool is_refused_here = ::strverscmp(::gnu_get_libc_version(), "2.41") >= 0;
   inspection.review.add(
-      inspection.is_dependency(loaded) ? "library/" + loaded.file->name() : "file",
+      inspection.id_of(loaded),
       {.rule = "executable-stack",
        .severity = error_if(is_refused_here),
        .message =
@@ -39,7 +39,7 @@ void check_packed_relocations(const Inspection& inspection, const LinkMap::Libra
   if (!facts.gnu.has_packed_relocations || needs.empty() || std::ranges::none_of(facts.needed, is_libc)) return;
   if (std::ranges::count(needs, "GLIBC_ABI_DT_RELR", &VersionNeed::version) > 0) return;
   inspection.review.error(
-      inspection.is_dependency(loaded) ? "library/" + loaded.file->name() : "file",
+      inspection.id_of(loaded),
       {.rule = "packed-relocations",
        .message = concat(inspection.name_of(loaded),
                          " has packed relocations (DT_RELR) but does not need the version GLIBC_ABI_DT_RELR, so dlopen "

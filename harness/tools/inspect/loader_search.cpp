@@ -5,7 +5,10 @@
 #include <link.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
+#include <map>
+#include <span>
 
 #include "system/text.hpp"
 #include "system/tool_error.hpp"
@@ -13,6 +16,8 @@
 
 namespace swapgate::harness {
 namespace {
+
+constexpr std::array ldconfig_places{"/sbin/ldconfig", "/usr/sbin/ldconfig", "/usr/bin/ldconfig"};
 
 // What the loader makes of a search path.
 struct SearchHabits {
@@ -45,7 +50,10 @@ const SearchHabits& search_habits() {
 const std::multimap<std::string, Path>& loader_cache() {
   static const auto cache = [] {
     std::multimap<std::string, Path> paths;
-    for (const std::string& line : split(run_to_end({.arguments = {"/sbin/ldconfig", "-p"}}).output, "\n")) {
+    const auto* const program =
+        std::ranges::find_if(ldconfig_places, [](const char* each) { return fs::exists(each); });
+    if (program == ldconfig_places.end()) return paths;  // Such a system has no cache.
+    for (const std::string& line : split(run_to_end({.arguments = {*program, "-p"}}).output, "\n")) {
       const std::size_t arrow = line.find(") => ");
       if (arrow != std::string::npos) paths.emplace(split(line).front(), line.substr(arrow + 5));
     }

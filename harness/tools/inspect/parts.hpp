@@ -17,6 +17,8 @@ struct Inspection {
 
   // "the module", or a library's name.
   [[nodiscard]] std::string name_of(const LinkMap::Library& loaded) const;
+  // Of the result that has the findings about it.
+  [[nodiscard]] std::string id_of(const LinkMap::Library& loaded) const;
   // Whether it is loaded for the module's sake.
   [[nodiscard]] bool is_dependency(const LinkMap::Library& loaded) const;
   // Where the module defines one of its exports.

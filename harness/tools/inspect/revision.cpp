@@ -6,6 +6,7 @@
 #include "system/text.hpp"
 #include "system/tool_error.hpp"
 #include "targets/linux/processes.hpp"
+#include "tools/inspect/authorship.hpp"
 
 namespace swapgate::harness {
 namespace {
@@ -100,8 +101,6 @@ void check_out(const Git& git, const Repository& source, const std::string& comm
   }
 }
 
-bool is_inside(const Path& file, const Path& folder) { return std::ranges::mismatch(folder, file).in1 == folder.end(); }
-
 }  // namespace
 
 BuiltRevision::BuiltRevision(const RevisionRequest& request) {
@@ -120,14 +119,14 @@ BuiltRevision::BuiltRevision(const RevisionRequest& request) {
   top_ = fs::canonical(repository.top);
   tree_ = temporary_.path() / "tree" / top_.filename();
   Path artifact = (here / request.artifact).lexically_normal();
-  if (!is_inside(artifact, top_)) artifact = fs::weakly_canonical(artifact);
-  if (!is_inside(artifact, top_)) {
+  if (!is_below(artifact, top_)) artifact = fs::weakly_canonical(artifact);
+  if (!is_below(artifact, top_)) {
     throw ToolError("{} is outside the repository; say with --built where the command puts the library",
                     request.artifact.native());
   }
   artifact_ = tree_ / artifact.lexically_relative(top_);
   check_out(git, repository, *commit, tree_);
-  if (!is_inside(fs::weakly_canonical(artifact_.parent_path()), tree_)) {
+  if (!is_below(fs::weakly_canonical(artifact_.parent_path()), tree_)) {
     throw ToolError("a link leads {} out of the repository, so building it would disturb your own build",
                     request.artifact.native());
   }
@@ -148,7 +147,7 @@ void BuiltRevision::build(const RevisionRequest& request, const Path& folder) co
     throw ToolError("the build of {} ended with {}:\n{}", request.revision, exit.describe(),
                     said.substr(said.size() - std::min(said.size(), log_bytes_shown)));
   }
-  if (!fs::exists(artifact_) || !is_inside(fs::canonical(artifact_), temporary_.path())) {
+  if (!fs::exists(artifact_) || !is_below(fs::canonical(artifact_), temporary_.path())) {
     throw ToolError(
         "the build of {} did not make {} in its own tree; use relative paths in the command, or give --built",
         request.revision, request.artifact.native());
@@ -156,7 +155,7 @@ void BuiltRevision::build(const RevisionRequest& request, const Path& folder) co
 }
 
 Path BuiltRevision::in_working_tree(const Path& file) const {
-  return is_inside(file, tree_) ? top_ / file.lexically_relative(tree_) : file;
+  return is_below(file, tree_) ? top_ / file.lexically_relative(tree_) : file;
 }
 
 }  // namespace swapgate::harness

@@ -7,6 +7,7 @@
 #include "tools/inspect/hazards.hpp"
 #include "tools/inspect/parts.hpp"
 #include "tools/inspect/standard_types.hpp"
+#include "tools/inspect/wasm/checks.hpp"
 
 namespace swapgate::harness {
 namespace {
@@ -140,7 +141,7 @@ class StaticsCheck {
         neighbours_, [&](const Neighbour& each) { return each.has_copy_of(variable, source, is_exported); });
     if (twin != neighbours_.end()) {
       describe_duplicate(finding, twin->file());
-    } else if (!module_.debug.is_stripped()) {
+    } else if (!module_.debug.is_stripped() && !wasm::keeps_statics(inspection_)) {
       describe_reset(finding, variable);
     } else {
       return;
@@ -218,7 +219,7 @@ bool is_own_static(const Inspected& module, const DefinedSymbol& variable) {
 void check_statics(const Inspection& inspection) {
   const Inspected& module = inspection.module;
   inspection.review.checked({"static-state"});
-  if (module.debug.is_stripped()) report_unnamed(module, inspection.review);
+  if (module.debug.is_stripped() && !wasm::keeps_statics(inspection)) report_unnamed(module, inspection.review);
   StaticsCheck statics(inspection);
   for (const auto* variables : {&module.debug.symbols(), &module.debug.thread_variables()}) {
     for (const DefinedSymbol& variable : *variables) {

@@ -29,7 +29,27 @@ std::string_view zig_interface_in(const TypeView& record, int depth = 0) {
 
 bool is_slice_or_optional(const TypeView& record) { return record.own_name().find_first_of("[?") == 0; }
 
+// Of a pointer, a slice or an error, as it was written.
+bool may_be_null(std::string_view type) {
+  return type.starts_with('?') || type.starts_with("[*c]") || type.starts_with("*allowzero ") ||
+         type.starts_with("[*]allowzero ") || type.starts_with("[]allowzero ");
+}
+
 }  // namespace
+
+// An optional pointer has the bytes of a plain one, and its null is the address 0. True if that is no longer allowed.
+bool LayoutComparison::compare_zig_nulls(const Pair& pair) {
+  if (!pair.before.alias.is_zig() || !pair.after.alias.is_zig()) return false;
+  const std::string before(pair.before.alias.name());
+  const std::string after(pair.after.alias.name());
+  // The host may pass null, and it need not get one back.
+  if (!may_be_null(before) || may_be_null(after) || path_of(pair.place).ends_with("(result)")) return false;
+  report(pair.place, {.what = concat("changed from ", before, " to ", after, ", and so can no longer be null"),
+                      .before = before,
+                      .after = after,
+                      .cure = "keep it optional until a restart"});
+  return true;
+}
 
 // True if nothing is left to compare.
 bool LayoutComparison::compare_zig_record(const Pair& pair) {

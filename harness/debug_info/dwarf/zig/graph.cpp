@@ -61,7 +61,8 @@ Entry ZigGraph::entry_for(const Die& die) const {
 }
 
 TypeView ZigGraph::adopt(const TypeView& plain) const {
-  Die die = die_of(plain.entry);
+  const Die written = die_of(plain.entry);
+  Die die = written;
   if (die.tag() == DW_TAG_union_type && die.name().starts_with('?')) {
     // Where null is a value that the payload cannot have, no flag is added.
     const std::vector<Die> members = members_of_variant_part(die);
@@ -71,7 +72,10 @@ TypeView ZigGraph::adopt(const TypeView& plain) const {
   const bool is_void = die.tag() == DW_TAG_unspecified_type ||
                        (die.tag() == DW_TAG_base_type && (die.name() == "void" || die.name() == "anyopaque"));
   if (!die || is_void) return {};
-  return {.entry = entry_for(die), .dimension = plain.dimension};
+  const bool may_tell_null = written.name().find_first_of("?*[") == 0 || written.tag() == DW_TAG_enumeration_type;
+  const bool is_from_llvm = may_tell_null && written.unit().number(DW_AT_language) == DW_LANG_C99;
+  const Entry alias = may_tell_null && !is_from_llvm ? entry_for(written) : Entry();
+  return {.entry = entry_for(die), .alias = alias, .dimension = plain.dimension};
 }
 
 TypeView ZigGraph::view_named(const std::string& name) const {

@@ -8,7 +8,8 @@
 namespace swapgate::harness::dwarf::zig {
 
 // An optional pointer is that pointer, and another optional has the slots "data" and "some". A tagged union has its tag
-// and its variants. What a hash map or a MultiArrayList keeps in plain bytes are its template arguments.
+// and its variants. What a hash map or a MultiArrayList keeps in plain bytes are its template arguments. From Zig's own
+// back end, the alias of a pointer, a slice or an error is the type as it was written, which tells if it may be null.
 class ZigGraph final : public Graph {
  public:
   explicit ZigGraph(const std::vector<Die>& units) : declarations_(units) {}

@@ -10,7 +10,11 @@ endif()
 
 # Linked statically, it starts seven times as fast, and needs no LLVM where it is installed.
 execute_process(COMMAND ${LLVM_CONFIG} --link-static --libfiles debuginfopdb demangle
-                OUTPUT_VARIABLE llvm_libraries COMMAND_ERROR_IS_FATAL ANY)
+                OUTPUT_VARIABLE llvm_libraries RESULT_VARIABLE lacks_static_libraries ERROR_QUIET)
+if(lacks_static_libraries)  # Arch has none, and Fedora has them in a package of their own.
+  execute_process(COMMAND ${LLVM_CONFIG} --link-shared --libfiles debuginfopdb demangle
+                  OUTPUT_VARIABLE llvm_libraries COMMAND_ERROR_IS_FATAL ANY)
+endif()
 separate_arguments(llvm_libraries UNIX_COMMAND "${llvm_libraries}")
 find_library(ZSTD NAMES zstd libzstd.so.1 REQUIRED)
 

@@ -109,30 +109,46 @@ class ClassCompleter {
     return is_more_than_data || traits.destroys || traits.assigns ? Passing::returned_by_reference : Passing::by_value;
   }
 
-  [[nodiscard]] std::string spelling_of(TypeId id) const {
-    std::string text;
-    for (int depth = 0; depth < class_depth_limit; ++depth) {
-      const Type& type = program_[id];
-      if (program_.is_constant(id) && depth > 0) text.insert(0, " const");
-      if (type.shape != Shape::pointer && type.shape != Shape::array) return type.name + text;
-      text.insert(0, type.is_plain_pointer ? "*" : "&");
-      id = type.inner;
+  [[nodiscard]] std::string qualifiers_of(TypeId id) const {
+    return std::string(program_.is_constant(id) ? " const" : "") +
+           (program_.is_qualified(id, &Type::is_volatile) ? " volatile" : "");
+  }
+
+  // It differs for any two types that can tell overloads apart. A parameter's own qualifiers cannot.
+  [[nodiscard]] std::string spelling_of(TypeId id, int depth) const {
+    if (depth > class_depth_limit) give_up("a parameter's type is over 500 pointers or functions deep");
+    const Type& type = program_[id];
+    const auto inner = [&] { return spelling_of(type.inner, depth + 1) + qualifiers_of(type.inner); };
+    switch (type.shape) {
+      case Shape::pointer:
+        if (type.is_plain_pointer) return inner() + "*";
+        return inner() + (type.is_rvalue_reference ? "&&" : "&");
+      case Shape::member_pointer: return inner() + " " + program_[type.owner].name + "::*";
+      case Shape::array: return inner() + "[" + std::to_string(type.count) + "]";
+      case Shape::function: return inner() + parameter_list_of(type, depth + 1);
+      default: return type.name;
     }
-    return text;
+  }
+
+  // With the qualifiers of `this`, as in "(int, Actor const&) const&&".
+  [[nodiscard]] std::string parameter_list_of(const Type& function, int depth) const {
+    std::string list;
+    std::string qualifiers;
+    for (const Part& parameter : function.parts) {
+      if (parameter.kind == PartKind::implicit_parameter) {
+        const Type& self = program_[parameter.type];
+        qualifiers = qualifiers_of(self.inner).append(self.reference_qualifier);
+        continue;
+      }
+      if (!list.empty()) list += ", ";
+      list += parameter.kind == PartKind::ellipsis ? "..." : spelling_of(parameter.type, depth);
+    }
+    return "(" + list + ")" + qualifiers;
   }
 
   [[nodiscard]] std::string signature_of(const Part& method) const {
     if (method.name.starts_with('~')) return std::string(VirtualFunction::destructor);
-    std::string text = method.name + "(";
-    bool is_constant = false;
-    for (const Part& parameter : program_[method.type].parts) {
-      if (parameter.kind == PartKind::implicit_parameter) {
-        is_constant = program_[parameter.type].points_to_constant;
-      } else {
-        text += (text.ends_with('(') ? "" : ", ") + spelling_of(parameter.type);
-      }
-    }
-    return text + (is_constant ? ") const" : ")");
+    return method.name + parameter_list_of(program_[method.type], 0);
   }
 
   // New functions follow those of the primary base, in the order of the source. The PDB has that order, except that it

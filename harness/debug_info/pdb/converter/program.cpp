@@ -53,10 +53,10 @@ TypeId Program::plain(TypeId type) const {
   give_up("a type is made of itself");
 }
 
-bool Program::is_constant(TypeId type) const {
+bool Program::is_qualified(TypeId type, bool Type::* qualifier) const {
   for (int links = 0; links < links_limit && type < types.size(); ++links) {
     const Type& each = types[type];
-    if (each.is_constant) return true;
+    if (each.*qualifier) return true;
     if (!each.stands_for && each.shape != Shape::array) break;
     type = each.stands_for.value_or(each.inner);
   }

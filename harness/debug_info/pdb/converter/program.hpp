@@ -28,6 +28,9 @@ struct Type : TypeFacts {
   // A qualified type, a bit-field and a declaration that has a definition only stand for another type.
   std::optional<TypeId> stands_for;
   bool is_constant = false;
+  bool is_volatile = false;
+  bool is_rvalue_reference = false;
+  std::string_view reference_qualifier;  // Of the pointer `this`: "&", "&&" or none.
   std::uint32_t bit_offset = 0;
   std::uint32_t bit_size = 0;
   bool is_union = false;
@@ -56,7 +59,8 @@ struct Program {
   [[nodiscard]] TypeId plain(TypeId type) const;
   [[nodiscard]] const Type& operator[](TypeId type) const { return types[plain(type)]; }
   // Whether it, or each element of it, is const.
-  [[nodiscard]] bool is_constant(TypeId type) const;
+  [[nodiscard]] bool is_constant(TypeId type) const { return is_qualified(type, &Type::is_constant); }
+  [[nodiscard]] bool is_qualified(TypeId type, bool Type::* qualifier) const;
 };
 
 // Says why on stderr, and ends the process.

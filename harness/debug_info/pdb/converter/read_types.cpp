@@ -143,6 +143,10 @@ Type pointer_type(const cv::PointerRecord& pointer) {
              .is_known = true,
              .is_plain_pointer = pointer.getMode() == cv::PointerMode::Pointer}};
   type.is_constant = pointer.isConst();
+  type.is_volatile = pointer.isVolatile();
+  type.is_rvalue_reference = pointer.getMode() == cv::PointerMode::RValueReference;
+  if (pointer.isLValueReferenceThisPtr()) type.reference_qualifier = "&";
+  if (pointer.isRValueReferenceThisPtr()) type.reference_qualifier = "&&";
   if (pointer.MemberInfo) type.owner = pointer.MemberInfo->ContainingType.getIndex();
   if (type.shape == Shape::pointer) type.size = 8;  // Some compilers leave it 0.
   return type;
@@ -165,6 +169,7 @@ Type type_from(const TypeRecords& records, const cv::CVType& raw) {
       const auto modifier = decode_type<cv::ModifierRecord>(raw);
       type.stands_for = modifier.ModifiedType.getIndex();
       type.is_constant = (modifier.Modifiers & cv::ModifierOptions::Const) != cv::ModifierOptions::None;
+      type.is_volatile = (modifier.Modifiers & cv::ModifierOptions::Volatile) != cv::ModifierOptions::None;
       return type;
     }
     case cv::LF_BITFIELD: {

@@ -16,6 +16,15 @@ MemoryUse memory_use_of(const InspectionRequest& request, const Module& module) 
 
 }  // namespace
 
+// A module for threads writes its data only once. A side module's statics lie wherever the host puts them.
+bool keeps_statics(const Inspection& inspection) {
+  const Module* module = inspection.module.file.wasm_module();
+  if (module == nullptr || module->is_side_module) return false;
+  const bool is_written_once =
+      memory_use_of(inspection.request, *module) == MemoryUse::same && module->initialised_flag;
+  return inspection.request.memory == "copied" || is_written_once;
+}
+
 void check_interface(const Inspection& inspection) {
   const Module& module = *inspection.module.file.wasm_module();
   describe_interface(module, inspection.review);

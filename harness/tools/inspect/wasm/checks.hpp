@@ -5,6 +5,9 @@
 
 namespace swapgate::harness::wasm {
 
+// Whether its statics surely keep their old bytes in a reload.
+bool keeps_statics(const Inspection& inspection);
+
 void check_interface(const Inspection& inspection);
 void check_reload(const Inspection& inspection, const Inspected& old);
 

@@ -5,16 +5,24 @@
 #include <ostream>
 #include <span>
 
-#include "swapgate/reports/results.hpp"
+#include "swapgate/reports/overview.hpp"
+#include "swapgate/reports/repository.hpp"
 
 namespace swapgate::reports {
 
 // Returns the text of one of the installed pages, styles or scripts.
 using ReadAsset = std::function<std::string(const std::string& name)>;
 
+// What a writer needs beside the results.
+struct Surroundings {
+  ReadAsset read_asset;
+  std::map<std::string, std::string> rule_meanings;  // What is true when a rule holds, by its name.
+  Repository repository;
+};
+
 // Whatever bytes a message holds, the text must stay valid in its format. There may be tens of thousands of results, so
 // a writer holds the text of only one at a time.
-using Writer = void(std::ostream& out, const RunResults& results, const ReadAsset& read_asset);
+using Writer = void(std::ostream& out, const Report& report, const Surroundings& surroundings);
 
 struct Format {
   std::string_view file;

@@ -1,11 +1,19 @@
 // What a person reads first, in every format: what holds, the causes, and what was not judged.
 #pragma once
 
-#include "swapgate/reports/results.hpp"
+#include "swapgate/reports/cases.hpp"
 
 namespace swapgate::reports {
 
-// The findings that have one cause. It points into the results.
+// The result that stands for others of its kind.
+struct Example {
+  std::size_t index = 0;  // Among the results.
+  std::string id;
+  std::string preset;
+  std::string replay;
+};
+
+// The findings that have one cause.
 struct RankedCause {
   std::string id;
   std::string summary;
@@ -14,9 +22,10 @@ struct RankedCause {
   bool blocks = false;        // One of its findings is an error.
   bool is_excused = false;    // All of its findings are.
   bool is_diagnosed = false;  // Otherwise it only gathers the findings of one rule.
+  bool is_of_scenarios = false;
   std::set<std::string> rules;
   std::set<std::string> results;
-  const CaseResult* example = nullptr;
+  Example example;
   std::string message;  // Of the example's finding.
 
   // "survives, 14 scenarios"
@@ -24,23 +33,37 @@ struct RankedCause {
 };
 
 // Those that block come first, and among them the most harmful.
-std::vector<RankedCause> rank_causes(const RunResults& results);
+std::vector<RankedCause> rank_causes(const Cases& cases);
 
-// Tool errors, or things that could not be checked, which have one reason. It points into the results.
+// Tool errors, or things that could not be checked, which have one reason.
 struct Trouble {
-  const CaseResult* example = nullptr;
+  bool is_error = false;
+  std::string reason;
+  Example example;
   std::size_t count = 0;
 
   // "not checked, 3 times, as in"
   [[nodiscard]] std::string heading() const;
 };
-std::vector<Trouble> troubles_in(const RunResults& results);
+
+// Some results, with what every format says of them as a whole.
+struct Report {
+  // The results must outlive it.
+  explicit Report(const RunResults& results) : Report(results, results) {}
+  // Here the cases of `run_head` are not read.
+  Report(const RunResults& run_head, Cases all_cases);
+
+  const RunResults& head;
+  Cases cases;
+  Census census;
+  ExitCode exit_code;
+  std::vector<std::string> overview;  // What holds, what is broken or excused, and what could not be observed.
+  std::vector<RankedCause> causes;
+  std::vector<Trouble> troubles;     // The errors come first.
+  std::vector<std::string> unlocks;  // What the subject could offer to have more scenarios judged.
+};
 
 // Whether the game survived, and all that is wrong is something left behind.
 bool only_leaks(const CaseResult& result);
-// What holds, what is broken or excused, and what could not be observed.
-std::vector<std::string> overview_lines(const RunResults& results);
-// A line for each thing that the subject could offer to have more scenarios judged.
-std::vector<std::string> unlock_lines(const RunResults& results);
 
 }  // namespace swapgate::reports

@@ -3,7 +3,7 @@
 
 #include <cstdio>
 
-#include "swapgate/reports/results.hpp"
+#include "swapgate/reports/overview.hpp"
 
 namespace swapgate::reports {
 
@@ -22,7 +22,8 @@ class Terminal {
 
   void show(const CaseResult& result);
   // One screen: what holds, the causes, what could not be checked, and what would unlock the skipped scenarios.
-  void conclude(const RunResults& results);
+  void conclude(const Report& report);
+  void conclude(const RunResults& results) { conclude(Report(results)); }
 
  private:
   [[nodiscard]] std::string headline(const CaseResult& result) const;
