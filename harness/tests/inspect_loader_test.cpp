@@ -25,7 +25,7 @@ TEST_F(Inspect, AnExecutableStackIsAnErrorJustWhereThisGlibcRefusesIt) {
 
 TEST_F(Inspect, AToolchainsOwnCopyOfItsRuntimeIsNotALibraryOfTheUsers) {
   shell("mkdir kit; cp \"$(g++ -print-file-name=libstdc++.so.6)\" kit");
-  build("game.cpp", "extern \"C\" int* tick() { return new int; }", "-Wl,-rpath,$PWD/kit");
+  build("game.cpp", "extern \"C\" int* tick() { return new int; }", "-Wl,-rpath,kit");
   expect_silence("game.so");
 }
 

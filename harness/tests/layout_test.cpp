@@ -152,6 +152,15 @@ TEST_F(Layout, WhatTheDebugInfoLacksIsNoPass) {
   EXPECT_EQ(run_line("inspect new.so --against old.so"), 1) << output;
 }
 
+TEST_F(Layout, DebugInfoInZstdIsReadOrNamedAsTheGap) {
+  build("old.c", "void tick(int frames) {}");
+  build("new.c", "void tick(float seconds) {}\nstruct { int a, b, c, d, e, f, g, h, i, j, k, l; } so_that_it_pays;",
+        "&& objcopy --compress-debug-sections=zstd new.so");
+  const int code = run_line("inspect new.so --against old.so");
+  EXPECT_THAT(code, ::testing::AnyOf(1, 3));
+  EXPECT_THAT(output, HasSubstr(code == 3 ? "compressed with zstd" : "changed from int to float"));
+}
+
 TEST_F(Layout, EveryUnitsCopyOfATypeCounts) {
   scratch.write("world.h", "struct Body; struct World { struct Body* body; KIND hp; };");
   scratch.write("a.c", "#include \"world.h\"\nstatic struct World a __attribute__((used));");

@@ -38,6 +38,16 @@ bool find_inlined_calls(const Die& scope, std::uint64_t address, int depth, std:
   return false;
 }
 
+// Whether libdw has left a section of the file in that form.
+bool is_compressed_with_zstd(Dwarf* dwarf) {
+  constexpr GElf_Word zstd = 2;  // ELFCOMPRESS_ZSTD, which an older elf.h lacks.
+  for (Elf_Scn* section = nullptr; (section = ::elf_nextscn(::dwarf_getelf(dwarf), section)) != nullptr;) {
+    GElf_Chdr header;
+    if (::gelf_getchdr(section, &header) != nullptr && header.ch_type == zstd) return true;
+  }
+  return false;
+}
+
 // One session of libdw, and the units that it found.
 class Reader final : public DebugReader {
  public:
@@ -144,7 +154,12 @@ void Reader::read_units(Dwarf* dwarf) {
       if (Die(unit).tag() == DW_TAG_type_unit) units_.emplace_back(unit);
     }
   }
-  if (status < 0) gap_ = concat("the debug info of ", path_.native(), " is damaged: ", ::dwarf_errmsg(-1));
+  if (status >= 0) return;
+  // libdw silently leaves out a section that it cannot decompress.
+  gap_ = units_.empty() && is_compressed_with_zstd(dwarf)
+             ? concat("the debug info of ", path_.native(),
+                      " is compressed with zstd, which this machine's libdw cannot read; build with -gz=zlib")
+             : concat("the debug info of ", path_.native(), " is damaged: ", ::dwarf_errmsg(-1));
 }
 
 DefinedSymbols Reader::read_symbols() const {

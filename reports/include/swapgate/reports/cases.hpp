@@ -16,7 +16,7 @@ class Cases {
 
   explicit Cases(std::function<void(const Visit&)> walk) : walk_(std::move(walk)) {}
   // The results must outlive it.
-  Cases(const RunResults& results);  // NOLINT(google-explicit-constructor): it is a view, as a span is.
+  Cases(const RunResults& results);  // Implicit, as a span is.
 
   void for_each(const Visit& visit) const { walk_(visit); }
 

@@ -134,19 +134,12 @@ struct RunResults {
   std::set<std::string> promises;  // If there are any, only they count as evidence.
 
   [[nodiscard]] std::size_t count(Verdict verdict) const;
-  // Skips of what was asked for.
-  [[nodiscard]] std::size_t count_unchecked() const;
   [[nodiscard]] bool checked(const std::string& rule) const;
   [[nodiscard]] bool has_evidence() const;
-  [[nodiscard]] std::map<std::string, std::uint64_t> tallies() const;
 };
 
 enum class ExitCode : std::uint8_t { pass = 0, finding = 1, tool_failed = 2, unchecked = 3 };
 ExitCode exit_code(const RunResults& results);
-
-// A missing shard, work that checked nothing, or a missing one of these presets becomes a required skip. Throws if a
-// result comes twice, or if the shards of one work judged different builds.
-RunResults merge(std::vector<RunResults> parts, const std::vector<std::string>& presets);
 
 // With its rule, source line and cure.
 std::string describe(const Finding& finding);
