@@ -2,6 +2,7 @@
 
 #include "swapgate/reports/formats.hpp"
 #include "system/installation.hpp"
+#include "system/mapped_file.hpp"
 #include "system/tool_error.hpp"
 
 namespace swapgate::harness {
@@ -13,7 +14,7 @@ std::string read_asset(const std::string& name) {
 
 void remove_report(const Path& file) {
   if (!fs::exists(fs::symlink_status(file))) return;
-  if (!reports::is_own_report(read_bytes(file)))
+  if (!reports::is_own_report(MappedFile(file).bytes()))
     throw ToolError("{} is in the way, and Swapgate did not create it", file.native());
   fs::remove(file);
 }
