@@ -111,6 +111,7 @@ set(programs swapgate-host-core-subject swapgate-one-process-subject swapgate-sp
 install(TARGETS ${programs} DESTINATION libexec/swapgate)
 install(TARGETS swapgate EXPORT swapgate DESTINATION bin)
 add_executable(swapgate::swapgate ALIAS swapgate)
+include(cli/install.cmake)
 set_target_properties(${programs} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${SWAPGATE_PROGRAMS}
                                              LIBRARY_OUTPUT_DIRECTORY ${SWAPGATE_PROGRAMS})
 add_subdirectory(debug_info/pdb/converter)

@@ -1,87 +1,105 @@
 #include "cli/command_line.hpp"
 
-#include <CLI/CLI.hpp>
-#include <algorithm>
+#include <fmt/format.h>
 
-#include "system/installation.hpp"
+#include <algorithm>
 
 namespace swapgate::harness {
 
-using reports::ExitCode;
+bool CommandParameter::excludes(const CommandParameter* other) const { return std::ranges::count(excluded, other) > 0; }
+
+std::string CommandParameter::form() const {
+  if (!is_option()) return is_list() ? name + "..." : name;
+  return is_flag() ? name : fmt::format("{} {}", name, kind);
+}
 
 Option& Option::required() {
-  option_->required();
+  parameter_->is_required = true;
   return *this;
 }
 
 Option& Option::refuse_empty() {
-  option_->check([](const std::string& value) { return value.empty() ? "it is empty" : ""; });
+  parameter_->refuses_empty = true;
   return *this;
 }
 
 Option& Option::needs(Option other) {
-  option_->needs(other.option_);
+  parameter_->needed.push_back(other.parameter_);
   return *this;
 }
 
 Option& Option::excludes(Option other) {
-  option_->excludes(other.option_);
+  parameter_->excluded.push_back(other.parameter_);
+  other.parameter_->excluded.push_back(parameter_);
   return *this;
 }
 
-Command Command::add_action(const CommandText& text, std::function<ExitCode()> action) {
-  CLI::App* command = app_->add_subcommand(text.name, text.about)->footer("Example: swapgate " + text.example);
-  actions_->of_commands.emplace_back(command, std::move(action));
-  return {command, actions_};
+Option& Option::one_of(std::vector<std::string> choices) {
+  parameter_->choices = std::move(choices);
+  return *this;
 }
 
-Command Command::add_group(const CommandText& text) {
-  CLI::App* group = app_->add_subcommand(text.name, text.about)->footer("Example: swapgate " + text.example);
-  return {group->require_subcommand(1), actions_};
+Option& Option::suggests(std::function<std::vector<Term>()> suggestions) {
+  parameter_->suggestions = std::move(suggestions);
+  return *this;
+}
+
+Option& Option::advises(Advise advise) {
+  parameter_->advise = std::move(advise);
+  return *this;
+}
+
+Command::Command(CommandText text, const std::string& parent, Action action)
+    : text_(std::move(text)),
+      full_name_(parent.empty() ? text_.name : fmt::format("{} {}", parent, text_.name)),
+      action_(std::move(action)) {}
+
+Command& Command::add_action(const CommandText& text, Action action) {
+  return commands_.emplace_back(text, full_name_, std::move(action));
+}
+
+Option Command::add_parameter(CommandParameter parameter) {
+  if (const std::size_t comma = parameter.name.find(','); comma != std::string::npos) {
+    parameter.short_name = parameter.name.substr(0, comma);
+    parameter.name.erase(0, comma + 1);
+  }
+  parameter.heading = parameter.is_option() ? heading_ : "Arguments";
+  return Option(parameters_.emplace_back(std::move(parameter)));
 }
 
 Option Command::text(const char* name, const char* kind, std::string& value, const std::string& about) {
-  return Option(app_->add_option(name, value, about)->type_name(kind)->capture_default_str());
+  const std::string whole = value.empty() ? about : fmt::format("{} (default: {})", about, value);
+  return add_parameter({.name = name, .kind = kind, .about = whole, .value = &value});
 }
 
-// A value outside the range stands for "not given", and is not shown.
 Option Command::number(const char* name, std::uint64_t& value, Range range, const std::string& about) {
-  CLI::Option* option = app_->add_option(name, value, about)->type_name("N");
-  option->check(CLI::Range(static_cast<std::int64_t>(range.least), static_cast<std::int64_t>(range.most)));
-  return Option(value >= range.least ? option->capture_default_str() : option);
+  const std::string whole = value < range.least ? about : fmt::format("{} (default: {})", about, value);
+  return add_parameter({.name = name, .kind = "N", .about = whole, .value = &value, .range = range});
 }
 
 Option Command::list(const char* name, const char* kind, std::vector<std::string>& values, const std::string& about) {
-  if (name[0] != '-') return Option(app_->add_option(name, values, about));
-  return Option(app_->add_option(name, values, about + "; may be repeated")->type_name(kind)->allow_extra_args(false));
+  const std::string whole = name[0] == '-' ? about + " (may be repeated)" : about;
+  return add_parameter({.name = name, .kind = kind, .about = whole, .value = &values});
 }
 
 Option Command::flag(const char* name, bool& value, const std::string& about) {
-  return Option(app_->add_flag(name, value, about));
+  return add_parameter({.name = name, .about = about, .value = &value});
 }
 
-ExitCode Command::run(int count, char** arguments, const std::function<void(Command&)>& add_commands) {
-  CLI::App app("Swapgate: is this native hot reload correct?", "swapgate");
-  app.footer("Exit codes: 0 pass, 1 a finding, 2 bad usage or a failure of the tool, 3 it could not be checked.");
-  app.set_version_flag("--version", "swapgate " + std::string(own_version()));
-  app.require_subcommand(1);
-  Actions actions;
-  Command program(&app, &actions);
-  add_commands(program);
+const CommandParameter* Command::option_named(std::string_view name) const {
+  if (!name.starts_with('-')) return nullptr;
+  const auto found = std::ranges::find_if(
+      parameters_, [&](const CommandParameter& each) { return each.name == name || each.short_name == name; });
+  return found != parameters_.end() ? &*found : nullptr;
+}
 
-  const std::vector<std::string> words(arguments, arguments + count);
-  const auto dashes = std::ranges::find(words, "--");
-  const auto is_module = [](const std::string& word) { return word == "--module" || word.starts_with("--module="); };
-  if (dashes != words.end() && std::any_of(words.begin(), dashes, is_module)) {
-    for (std::vector<std::string>* command : actions.engine_commands) command->assign(dashes + 1, words.end());
-    count = static_cast<int>(dashes - words.begin());
+const Command& Command::descend(std::span<const std::string>& words) const {
+  for (const Command& command : commands_) {
+    if (words.empty() || words.front() != command.text_.name) continue;
+    words = words.subspan(1);
+    return command.descend(words);
   }
-  try {
-    app.parse(count, arguments);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? ExitCode::pass : ExitCode::tool_failed;
-  }
-  return std::ranges::find_if(actions.of_commands, [](const auto& each) { return each.first->parsed(); })->second();
+  return *this;
 }
 
 }  // namespace swapgate::harness

@@ -21,15 +21,6 @@ struct BaselineArguments {
   void add_to(Command& command);
 };
 
-// Which scenarios to take.
-struct Selection {
-  std::string scenarios;  // A folder; empty for the catalogue.
-  std::vector<std::string> filters;
-  std::string shard = "1/1";
-
-  void add_to(Command& command);
-};
-
 // Of the commands that put a subject through scenarios.
 struct BatchArguments {
   std::string subject;  // Empty: the default.
@@ -50,7 +41,11 @@ struct BatchArguments {
 Option add_engine_options(Command& command, EngineOptions& engine);
 // --host and --subject, which exclude each other and `module`.
 void add_host_or_subject(Command& command, std::string& host, std::string& subject, Option module);
-// "Gets results.json, junit.xml, ..."
-std::string about_output_folder();
+// `about` says what is written there.
+void add_output_folder(Command& command, std::string& folder, const std::string& about);
+// "Write the reports to this folder: results.json, junit.xml, ..."
+std::string about_reports();
+// The built-in subjects, with what each is.
+std::vector<Term> subject_terms();
 
 }  // namespace swapgate::harness

@@ -33,7 +33,7 @@ void add_vanished(reports::RunResults& results, const Baseline& baseline) {
 void ReviewArguments::add_to(Command& command) {
   output.add_to(command);
   baseline.add_to(command);
-  command.flag("--strict", strict, "Warnings fail too");
+  command.flag("--strict", strict, "Fail on warnings too");
 }
 
 reports::ExitCode conclude_review(const std::string& command, const ReviewArguments& arguments,

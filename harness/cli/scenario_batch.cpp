@@ -1,8 +1,9 @@
 #include "cli/scenario_batch.hpp"
 
-#include <fnmatch.h>
+#include <fmt/ranges.h>
 
 #include "cli/rule_book.hpp"
+#include "cli/selection.hpp"
 #include "system/text.hpp"
 #include "tools/trace/trace.hpp"
 
@@ -21,7 +22,6 @@ void show_unobservable(const std::map<Rule, std::string>& rules) {
 
 ScenarioBatch::ScenarioBatch(const BatchArguments& arguments)
     : output_(arguments.output.out),
-      installation_(Installation::of_this_program()),
       kind_(arguments.engine.is_given() ? make_engine_kind(arguments.engine)
                                         : make_adapter_kind(arguments.subject, arguments.cache)),
       baseline_(arguments.baseline.file, arguments.baseline.updates, every_rule()),
@@ -101,54 +101,18 @@ reports::ExitCode ScenarioBatch::conclude() {
   }
   baseline_.settle(results_, results_.shards.front().work.starts_with("run "));
   std::ranges::sort(results_.cases, {}, &reports::CaseResult::id);
-  terminal_.conclude(results_);
+  if (!results_.cases.empty()) terminal_.conclude(results_);
   output_.write(results_);
   const reports::ExitCode code = reports::exit_code(results_);
   if (code == reports::ExitCode::unchecked && !results_.has_evidence()) {
     const bool was_any_judged =
         std::ranges::any_of(results_.cases, [](const auto& each) { return !each.checked.empty(); });
-    const char* why = was_any_judged ? "no promised rule was seen to hold or to break" : "every scenario was skipped";
+    const char* why = was_any_judged ? "no promised rule was seen to hold or to break"
+                                     : "every scenario was skipped, for the reasons above";
+    std::fflush(stdout);
     fmt::print(stderr, "swapgate: nothing was checked: {}\n", results_.cases.empty() ? "no scenario is selected" : why);
   }
   return code;
-}
-
-std::vector<Scenario> select_scenarios(const Installation& installation, const Selection& selection,
-                                       std::string_view target) {
-  std::vector<Scenario> scenarios =
-      read_catalogue(selection.scenarios.empty() ? installation.share / "scenarios" : Path(selection.scenarios));
-  std::erase_if(scenarios, [&](const Scenario& scenario) { return !scenario.is_for(target); });
-  const auto matches = [](const std::string& filter, const Scenario& scenario) {
-    return ::fnmatch(filter.c_str(), scenario.id.c_str(), FNM_CASEFOLD) == 0;
-  };
-  for (const std::string& filter : selection.filters) {
-    if (std::ranges::any_of(scenarios, std::bind_front(matches, filter))) continue;
-    fmt::print(stderr, "swapgate: --filter {} matches no scenario\n", quote(filter));
-    return {};  // Or a mistyped family would drop out of a gate unnoticed.
-  }
-  std::erase_if(scenarios, [&](const Scenario& scenario) {
-    return !selection.filters.empty() && std::ranges::none_of(selection.filters, [&](const std::string& filter) {
-      return matches(filter, scenario);
-    });
-  });
-  return scenarios;
-}
-
-reports::Shard parse_shard(std::string_view text) {
-  std::string_view count = text;
-  const reports::Shard shard{.number = parse_number<std::uint64_t>(take_word(count, '/')).value_or(0),
-                             .count = parse_number<std::uint64_t>(count).value_or(0)};
-  if (shard.number - 1 >= shard.count || shard.count > reports::shards_limit) {
-    throw ToolError("--shard is K/N with K from 1 to N, and N up to {}, not '{}'", reports::shards_limit, text);
-  }
-  return shard;
-}
-
-// By the id alone, so that adding a scenario moves no other.
-void keep_only(const reports::Shard& shard, std::vector<Scenario>& scenarios) {
-  std::erase_if(scenarios, [&](const Scenario& each) {
-    return std::stoull(digest_of(each.id).substr(0, 8), nullptr, 16) % shard.count != shard.number - 1;
-  });
 }
 
 }  // namespace swapgate::harness

@@ -12,7 +12,6 @@ class ScenarioBatch {
  public:
   explicit ScenarioBatch(const BatchArguments& arguments);
 
-  [[nodiscard]] const Installation& installation() const { return installation_; }
   [[nodiscard]] const CaseContext& context() const { return context_; }
   [[nodiscard]] unsigned jobs() const { return jobs_; }
 
@@ -32,7 +31,6 @@ class ScenarioBatch {
 
  private:
   OutputFolder output_;
-  Installation installation_;
   std::unique_ptr<SubjectKind> kind_;
   Baseline baseline_;
   CaseContext context_;
@@ -40,11 +38,5 @@ class ScenarioBatch {
   reports::Terminal terminal_;
   reports::RunResults results_;
 };
-
-// Those of all shards that are for this target.
-std::vector<Scenario> select_scenarios(const Installation& installation, const Selection& selection,
-                                       std::string_view target);
-reports::Shard parse_shard(std::string_view text);
-void keep_only(const reports::Shard& shard, std::vector<Scenario>& scenarios);
 
 }  // namespace swapgate::harness

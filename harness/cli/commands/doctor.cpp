@@ -87,9 +87,10 @@ reports::ExitCode doctor_command() {
 }  // namespace
 
 void add_doctor(Command& program) {
-  program.add_action(
-      {.name = "doctor", .about = "Say what is missing on this machine, and how to get it", .example = "doctor"},
-      doctor_command);
+  program.add_action({.name = "doctor",
+                      .about = "Say what is missing on this machine, and how to get it",
+                      .examples = {{"Check this machine", "swapgate doctor"}}},
+                     doctor_command);
 }
 
 }  // namespace swapgate::harness

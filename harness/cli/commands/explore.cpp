@@ -123,18 +123,24 @@ reports::ExitCode explore_command(const ExploreArguments& explore) {
 }  // namespace
 
 void add_explore(Command& program) {
-  auto [command, arguments] =
-      program.add<ExploreArguments>({.name = "explore",
-                                     .about = "Take a reloader through random histories of faults",
-                                     .example = "explore --subject close-then-open --seed 1 --runs 20"},
-                                    explore_command);
+  auto [command, arguments] = program.add<ExploreArguments>(
+      {.name = "explore",
+       .about = "Test a reloader with random sequences of reloads and faults",
+       .details = "It finds the bugs that need several steps in a certain order. One seed always gives the same "
+                  "sequence, which is called a history. A failing history is shrunk to the few steps that matter, and "
+                  "saved for 'swapgate replay'.",
+       .examples = {{"Your engine, for a minute",
+                     "swapgate explore --module build/libgame.so --seconds 60 -- build/engine"},
+                    {"A built-in reloader that has bugs", "swapgate explore --subject close-then-open --runs 5"}}},
+      explore_command);
   arguments.batch.add_to(command);
-  arguments.batch.add_baseline_and_jobs_to(command);
-  command.number("--seed", arguments.seed, {0, INT64_MAX}, "Of the first history; the next ones count up");
+  command.heading("Which histories");
+  command.number("--seed", arguments.seed, {0, INT64_MAX}, "The seed of the first history; the next ones count up");
   command.number("--runs", arguments.runs, {1, 10'000'000},
-                 "How many histories (default: 100, or as --seconds allows)");
-  command.number("--seconds", arguments.seconds, {1, 604'800}, "Start no history after this long");
-  command.text("--shard", "K/N", arguments.shard, "Only the Kth of N parts");
+                 "How many histories to play (default: 100, or as many as --seconds allows)");
+  command.number("--seconds", arguments.seconds, {1, 604'800}, "Start no more histories after this time");
+  command.text("--shard", "K/N", arguments.shard, "Split the histories into N parts, and play only the Kth");
+  arguments.batch.add_baseline_and_jobs_to(command);
 }
 
 }  // namespace swapgate::harness

@@ -1,7 +1,9 @@
+#include "cli/options.hpp"
 #include "cli/rule_book.hpp"
-#include "cli/scenario_batch.hpp"
+#include "cli/selection.hpp"
 #include "results/causes.hpp"
-#include "swapgate/reports/writers.hpp"
+#include "subjects/subject.hpp"
+#include "swapgate/reports/text.hpp"
 
 namespace swapgate::harness {
 namespace {
@@ -12,54 +14,58 @@ struct ListArguments {
   std::string target{default_target};
 };
 
-using Rows = std::vector<std::pair<std::string, std::string>>;
-
-void print_section(std::string_view title, const Rows& rows) {
+void print_section(std::string_view title, const std::vector<Term>& rows) {
   std::size_t width = 0;
   for (const auto& [name, about] : rows) width = std::max(width, name.size());
   fmt::print("{} ({})\n", title, rows.size());
   for (const auto& [name, about] : rows) fmt::print("  {:<{}}  {}\n", name, width, reports::printable(about));
 }
 
+void print_rules_causes_and_subjects() {
+  for (const RuleChapter& chapter : rule_book()) {
+    std::vector<Term> rules;
+    for (const RuleText& rule : chapter.rules) rules.push_back({std::string(rule.name), std::string(rule.holds_when)});
+    print_section(concat("\n", chapter.title), rules);
+  }
+  std::vector<Term> causes;
+  for (const CauseText& cause : cause_texts()) causes.push_back({std::string(cause.name), std::string(cause.summary)});
+  print_section("\nCauses", causes);
+  print_section("\nSubjects", subject_terms());
+}
+
 reports::ExitCode list_command(const ListArguments& arguments) {
   const auto& [selection, ids_only, target] = arguments;
-  const std::vector<std::string> targets = names_in(target_forms());
-  if (std::ranges::count(targets, target) == 0)
-    throw ToolError("'{}' is no target{}", target, suggest(target, targets));
-  const Installation installation = Installation::of_this_program();
-  Rows scenarios;
-  std::vector<Scenario> selected = select_scenarios(installation, selection, target);
+  std::vector<Scenario> selected = select_scenarios(selection, target);
   keep_only(parse_shard(selection.shard), selected);
-  for (const Scenario& scenario : selected) scenarios.emplace_back(scenario.id, scenario.about);
+  if (selected.empty()) return reports::ExitCode::unchecked;
+  std::vector<Term> scenarios;
+  for (const Scenario& scenario : selected) scenarios.push_back({scenario.id, scenario.about});
   if (ids_only) {
     for (const auto& [id, about] : scenarios) fmt::print("{}\n", id);
   } else {
-    Rows subjects;
-    for (const std::string& name : built_in_subjects(installation))
-      subjects.emplace_back(name, built_in_subject(installation, name).about);
     print_section("Scenarios", scenarios);
-    for (const RuleChapter& chapter : rule_book()) {
-      Rows rules;
-      for (const RuleText& rule : chapter.rules) rules.emplace_back(rule.name, rule.holds_when);
-      print_section(concat("\n", chapter.title), rules);
-    }
-    Rows causes;
-    for (const CauseText& cause : cause_texts()) causes.emplace_back(cause.name, cause.summary);
-    print_section("\nCauses", causes);
-    print_section("\nSubjects", subjects);
+    if (selection.filters.empty()) print_rules_causes_and_subjects();
   }
-  return scenarios.empty() ? reports::ExitCode::unchecked : reports::ExitCode::pass;
+  return reports::ExitCode::pass;
 }
 
 }  // namespace
 
 void add_list(Command& program) {
   auto [command, arguments] = program.add<ListArguments>(
-      {.name = "list", .about = "Show the scenarios, rules, causes and subjects", .example = "list --filter 'lease/*'"},
+      {.name = "list",
+       .about = "Show the scenarios, rules, causes and built-in reloaders",
+       .details = "A scenario is one test of 'swapgate run'. A rule is something that must hold in each, a cause is a "
+                  "defect that breaks one, and a subject is a reloader under test. With --filter, only scenarios are "
+                  "shown.",
+       .examples = {{"Everything", "swapgate list"},
+                    {"The scenarios about damaged files", "swapgate list --filter 'file/*'"}}},
       list_command);
   arguments.selection.add_to(command);
-  command.text("--target", "NAME", arguments.target, "Whose scenarios: linux, windows or wasm");
-  command.flag("--ids", arguments.ids_only, "Only the scenarios' ids, one per line");
+  command.text("--target", "NAME", arguments.target, "Those for this platform: linux, windows or wasm")
+      .one_of(names_in(target_forms()));
+  command.heading("Other options");
+  command.flag("--ids", arguments.ids_only, "Print only the scenarios' ids, one on each line");
 }
 
 }  // namespace swapgate::harness

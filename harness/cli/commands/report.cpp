@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <fstream>
 
+#include "cli/advice.hpp"
 #include "cli/options.hpp"
 #include "results/output_folder.hpp"
 #include "support/os/interception.hpp"
@@ -69,71 +70,101 @@ reports::ExitCode merge_command(const MergeArguments& arguments) {
   return reports::exit_code(whole);
 }
 
-void add_result_commands(Command& report) {
-  const char* about_results = "Each a results.json, or the --out folder that has it";
-  auto [merge, arguments] =
-      report.add<MergeArguments>({.name = "merge",
-                                  .about = "Join shards and presets; a missing one is no pass",
-                                  .example = "report merge shard-* --preset release --preset asan"},
-                                 merge_command);
-  merge.list("RESULTS", "PATH", arguments.results, about_results).required();
-  merge.text("--out", "DIR", arguments.out, about_output_folder());
-  merge.list("--preset", "NAME", arguments.presets, "One that must be among them");
+void add_results(Command& command, std::vector<std::string>& results) {
+  command.list("RESULTS", "PATH", results, "The --out folders of earlier runs, or their results.json files")
+      .required()
+      .advises(unless_is_or_has("results.json", "Give the --out folder of a run, such as swapgate-out."));
+}
 
-  auto [compare, results] =
-      report.add<std::vector<std::string>>({.name = "compare",
-                                            .about = "Set subjects side by side, by fault family and by rule",
-                                            .example = "report compare out/host-core out/my-engine"},
-                                           compare_command);
-  compare.list("RESULTS", "PATH", results, about_results).required();
+void add_result_commands(Command& report) {
+  auto [merge, arguments] = report.add<MergeArguments>(
+      {.name = "merge",
+       .about = "Join the results of several runs into one verdict",
+       .details = "Use it after runs with --shard or --preset, as in the parallel jobs of a CI system. If a part is "
+                  "missing or did not finish, the exit code is 3.",
+       .examples = {{"Join three shards", "swapgate report merge shard-1 shard-2 shard-3 --out merged"},
+                    {"Insist on two configurations", "swapgate report merge out/* --preset release --preset asan"}}},
+      merge_command);
+  add_results(merge, arguments.results);
+  add_output_folder(merge, arguments.out, about_reports());
+  merge.list("--preset", "NAME", arguments.presets, "The label of a configuration that must be among the results");
+
+  auto [compare, results] = report.add<std::vector<std::string>>(
+      {.name = "compare",
+       .about = "Show the results of several reloaders side by side",
+       .details = "It prints Markdown tables, by family of scenarios and by rule.",
+       .examples = {{"Compare two runs", "swapgate report compare out/host-core out/my-engine"}}},
+      compare_command);
+  add_results(compare, results);
+}
+
+void add_measurements(Command& command, HistoryRequest& request) {
+  command.text("BENCH", "PATH", request.measurements, "The --out folder of 'swapgate bench', or its bench.json")
+      .required()
+      .advises(unless_is_or_has("bench.json",
+                                "Run 'swapgate bench' first, and give its --out folder, such as swapgate-out."));
+}
+
+void add_history(Command& command, HistoryRequest& request) {
+  command.text("--history", "FILE", request.history, "The file of earlier measurements, one run on each line")
+      .required()
+      .advises(unless_file_ending_in(".jsonl", "A history is a file that 'swapgate report record' makes and adds to."));
+}
+
+void add_machine(Command& command, HistoryRequest& request) {
+  command.text("--machine", "NAME", request.machine,
+               "The kind of machine that measured; only runs with the same name are compared (default: the "
+               "processor's name and cores)");
 }
 
 void add_latency_commands(Command& report) {
-  const auto add_measurements = [](Command& command, HistoryRequest& request) {
-    command.text("BENCH", "PATH", request.measurements, "A bench.json, or the folder that has it").required();
-  };
-  const auto add_history = [](Command& command, HistoryRequest& request) {
-    command.text("--history", "FILE", request.history, "One run on each line").required();
-  };
-  const char* about_machine = "Runs are compared within one (default: the processor)";
-
-  auto [record, recorded] = report.add<HistoryRequest>({.name = "record",
-                                                        .about = "Add measurements to a history",
-                                                        .example = "report record build/bench --history latency.jsonl"},
-                                                       record_run);
+  auto [record, recorded] = report.add<HistoryRequest>(
+      {.name = "record",
+       .about = "Add the measurements of 'swapgate bench' to a history",
+       .details = "It makes the history if there is none. Several jobs may add to one file at once.",
+       .examples = {{"Record the last measurements", "swapgate report record swapgate-out --history latency.jsonl"}}},
+      record_run);
   add_measurements(record, recorded);
   add_history(record, recorded);
-  record.text("--machine", "NAME", recorded.machine, about_machine);
-  record.text("--commit", "ID", recorded.commit, "What was measured (default: git's HEAD)");
+  add_machine(record, recorded);
+  record.text("--commit", "ID", recorded.commit, "The commit that was measured (default: git's HEAD)");
 
-  auto [gate, gated] = report.add<HistoryRequest>({.name = "gate",
-                                                   .about = "Fail if the measurements are worse than their history",
-                                                   .example = "report gate build/bench --history latency.jsonl"},
-                                                  gate_run);
+  auto [gate, gated] = report.add<HistoryRequest>(
+      {.name = "gate",
+       .about = "Fail if reloads have become slower than in their history",
+       .details = "The exit code is 1 after a slowdown. It is 3 while the history has fewer than five runs from this "
+                  "machine, or if the runs vary too much to tell.",
+       .examples = {{"Judge the last measurements", "swapgate report gate swapgate-out --history latency.jsonl"}}},
+      gate_run);
   add_measurements(gate, gated);
   add_history(gate, gated);
-  gate.text("--machine", "NAME", gated.machine, about_machine);
+  add_machine(gate, gated);
+
+  auto [dashboard, drawn] = report.add<HistoryRequest>(
+      {.name = "dashboard",
+       .about = "Draw a history of measurements as a web page",
+       .details = "The page is one file, and needs no server or network.",
+       .examples = {{"Write latency.html", "swapgate report dashboard latency.html --history latency.jsonl"}}},
+      draw_dashboard);
+  dashboard.text("PAGE", "FILE", drawn.page, "The HTML file to write").required();
+  add_history(dashboard, drawn);
 
   auto [bencher, printed] = report.add<HistoryRequest>(
-      {.name = "bencher", .about = "Print measurements in Bencher's form", .example = "report bencher build/bench"},
+      {.name = "bencher",
+       .about = "Print measurements as JSON for the service Bencher",
+       .examples = {{"Convert the last measurements", "swapgate report bencher swapgate-out >bencher.json"}}},
       print_for_bencher);
   add_measurements(bencher, printed);
-
-  auto [dashboard, drawn] =
-      report.add<HistoryRequest>({.name = "dashboard",
-                                  .about = "Draw a history as one HTML page",
-                                  .example = "report dashboard latency.html --history latency.jsonl"},
-                                 draw_dashboard);
-  dashboard.text("PAGE", "FILE", drawn.page, "The file to write").required();
-  add_history(dashboard, drawn);
 }
 
 }  // namespace
 
 void add_report(Command& program) {
-  Command report = program.add_group({.name = "report",
-                                      .about = "Work on the results and measurements of earlier runs",
-                                      .example = "report merge shard-*"});
+  Command& report = program.add_group(
+      {.name = "report",
+       .about = "Merge or compare results, and track latency over time",
+       .examples = {{"Join the results of parallel jobs", "swapgate report merge shard-* --out merged"},
+                    {"Draw recorded latencies", "swapgate report dashboard latency.html --history latency.jsonl"}}});
   add_result_commands(report);
   add_latency_commands(report);
 }

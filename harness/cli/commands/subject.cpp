@@ -13,18 +13,14 @@ struct InitArguments {
   std::string target = "linux";
 };
 
-Path starter_for(const std::string& target) {
-  if (target == "linux") return "starter";
-  if (target == "wasm") return "subjects/wasm-checkpoint";
-  throw ToolError("--target is linux or wasm, not '{}'", target);
-}
-
 reports::ExitCode subject_init_command(const InitArguments& arguments) {
   const std::string& folder = arguments.folder;
-  const std::vector<Path> files = files_under(Installation::of_this_program().share / starter_for(arguments.target));
+  const Path starter = arguments.target == "wasm" ? "subjects/wasm-checkpoint" : "starter";
+  const std::vector<Path> files = files_under(Installation::of_this_program().share / starter);
   for (const Path& file : files) {
     const Path copy = folder / file.filename();
-    if (fs::exists(fs::symlink_status(copy))) throw ToolError("{} exists already", copy.native());
+    if (fs::exists(fs::symlink_status(copy)))
+      throw ToolError("{} exists already, so nothing was written; name a new folder", copy.native());
   }
   must(os::make_folders(folder));
   for (const Path& file : files) {
@@ -38,14 +34,23 @@ reports::ExitCode subject_init_command(const InitArguments& arguments) {
 }  // namespace
 
 void add_subject(Command& program) {
-  Command group = program.add_group(
-      {.name = "subject", .about = "Work on a subject of your own", .example = "subject init my-engine"});
-  auto [command, arguments] = group.add<InitArguments>({.name = "init",
-                                                        .about = "Write a working subject, adapter and dialect to edit",
-                                                        .example = "subject init my-engine"},
-                                                       subject_init_command);
-  command.text("DIR", "PATH", arguments.folder, "Where to put them").required();
-  command.text("--target", "NAME", arguments.target, "What its modules are built for: linux or wasm");
+  const Example example{"Write a starter into the folder my-engine", "swapgate subject init my-engine"};
+  Command& group = program.add_group(
+      {.name = "subject",
+       .about = "Start an adapter, with which Swapgate can test your reloader in depth",
+       .details = "A subject is a reloader under test. An adapter is a small program through which Swapgate drives "
+                  "it, and so can also check the state, rollbacks and builds. 'swapgate run --module' needs none.",
+       .examples = {example}});
+  auto [command, arguments] = group.add<InitArguments>(
+      {.name = "init",
+       .about = "Write a small working reloader and its adapter, for you to edit",
+       .details = "Run it as it is with 'swapgate run --subject DIR', and then put your own reloader in its place. No "
+                  "existing file is overwritten.",
+       .examples = {example}},
+      subject_init_command);
+  command.text("DIR", "DIR", arguments.folder, "The folder to write the files to; it is made if need be").required();
+  command.text("--target", "NAME", arguments.target, "What your modules are built for: linux or wasm")
+      .one_of({"linux", "wasm"});
 }
 
 }  // namespace swapgate::harness

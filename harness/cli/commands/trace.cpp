@@ -1,5 +1,6 @@
 #include "tools/trace/trace.hpp"
 
+#include "cli/advice.hpp"
 #include "cli/review.hpp"
 
 namespace swapgate::harness {
@@ -15,7 +16,6 @@ struct TraceArguments {
 // It reports on stderr, since stdout is the traced program's.
 reports::ExitCode trace_command(const TraceArguments& arguments) {
   const EngineOptions& engine = arguments.engine;
-  if (!engine.is_given() && arguments.command.empty()) throw ToolError("trace needs a command, after --");
   const auto judge = [&] {
     return engine.is_given() ? trace_engine(engine, arguments.reloads) : trace(arguments.command);
   };
@@ -25,15 +25,22 @@ reports::ExitCode trace_command(const TraceArguments& arguments) {
 }  // namespace
 
 void add_trace(Command& program) {
-  auto [command, arguments] =
-      program.add<TraceArguments>({.name = "trace",
-                                   .about = "Find uses of unloaded code and data in an unmodified program",
-                                   .example = "trace -- ./engine --level 3"},
-                                  trace_command);
-  arguments.review.add_to(command);
+  auto [command, arguments] = program.add<TraceArguments>(
+      {.name = "trace",
+       .about = "Find where an engine uses code or data that it has unloaded",
+       .details = "It runs your engine as it is. After each unload it looks for pointers, callbacks and threads that "
+                  "still lead into the old library, and it explains a crash that comes from one. With --module, "
+                  "Swapgate makes the reloads and then ends the engine. Without it, you reload and quit as usual.",
+       .examples = {{"Let Swapgate make the reloads", "swapgate trace --module build/libgame.so -- build/engine"},
+                    {"Watch while you play and reload", "swapgate trace -- build/engine --level 3"}}},
+      trace_command);
   const Option module = add_engine_options(command, arguments.engine);
-  command.number("--reloads", arguments.reloads, {1, 100'000}, "How many generations to deliver").needs(module);
-  command.list("COMMAND", "WORD", arguments.command, "The program and its arguments, after --").excludes(module);
+  command.number("--reloads", arguments.reloads, {1, 100'000}, "How many reloads to make").needs(module);
+  command.list("COMMAND", "COMMAND", arguments.command, "Your engine's program and its arguments, after --")
+      .required()
+      .advises(advice_on_program)
+      .excludes(module);
+  arguments.review.add_to(command);
 }
 
 }  // namespace swapgate::harness

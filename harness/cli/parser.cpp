@@ -1,0 +1,68 @@
+#include "cli/parser.hpp"
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+
+namespace swapgate::harness {
+namespace {
+
+CLI::Option* add_to_parser(CLI::App& app, const CommandParameter& parameter) {
+  const std::string names =
+      parameter.short_name.empty() ? parameter.name : fmt::format("{},{}", parameter.short_name, parameter.name);
+  if (parameter.is_flag()) return app.add_flag(names, *std::get<bool*>(parameter.value));
+  if (parameter.is_list()) {
+    CLI::Option* option = app.add_option(names, *std::get<std::vector<std::string>*>(parameter.value));
+    return option->allow_extra_args(!parameter.is_option());
+  }
+  // `find_mistake` has better words for an option that is given twice.
+  if (std::string* const* text = std::get_if<std::string*>(&parameter.value))
+    return app.add_option(names, **text)->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+  const auto [least, most] = parameter.range;
+  CLI::Range range(static_cast<std::int64_t>(least), static_cast<std::int64_t>(most));
+  const std::string rule = fmt::format("it takes a whole number from {} to {}", least, most);
+  return app.add_option(names, *std::get<std::uint64_t*>(parameter.value))
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast)
+      ->check([range, rule](const std::string& value) {
+        return range(value).empty() ? std::string() : fmt::format("{}, not '{}'", rule, value);
+      });
+}
+
+// The words that are the command's own. The others go to the engine.
+std::span<const std::string> split_off_engine(const Command& command, std::span<const std::string> words) {
+  const auto dashes = std::ranges::find(words, "--");
+  const auto is_module = [](const std::string& word) { return word == "--module" || word.starts_with("--module="); };
+  if (command.engine_command() == nullptr || dashes == words.end() || std::none_of(words.begin(), dashes, is_module))
+    return words;
+  command.engine_command()->assign(dashes + 1, words.end());
+  return {words.begin(), dashes};
+}
+
+}  // namespace
+
+Typed parse(const Command& command, std::span<const std::string> words) {
+  CLI::App app;
+  std::map<const CommandParameter*, const CLI::Option*> options;
+  for (const CommandParameter& parameter : command.parameters()) options[&parameter] = add_to_parser(app, parameter);
+
+  Typed typed{.words = {words.begin(), words.end()}};
+  const std::span<const std::string> own = split_off_engine(command, words);
+  try {
+    app.parse(std::vector<std::string>(own.rbegin(), own.rend()));
+  } catch (const CLI::CallForHelp&) {
+    typed.asks_for_help = true;
+  } catch (const CLI::ExtrasError&) {
+    typed.unexpected = app.remaining();
+  } catch (const CLI::ParseError& error) {
+    const CommandParameter* last = command.option_named(own.back());
+    const bool lacks_value = last != nullptr && !last->is_flag();
+    typed.malformed = lacks_value ? fmt::format("{} needs a value: {}", last->name, last->form()) : error.what();
+  }
+  for (const auto& [parameter, option] : options) {
+    if (option->count() > 0) typed.values[parameter] = option->results();
+  }
+  return typed;
+}
+
+}  // namespace swapgate::harness
