@@ -22,8 +22,6 @@ std::vector<std::string> commands_that_take(std::string_view option, const Comma
   return names;
 }
 
-bool looks_like_option(const std::string& word) { return word.size() > 1 && word.starts_with('-') && word != "--"; }
-
 // Judges one command line.
 class MistakeFinder {
  public:
@@ -31,6 +29,7 @@ class MistakeFinder {
       : program_(program), command_(command), typed_(typed), module_(command.option_named("--module")) {}
 
   [[nodiscard]] std::string find() const {
+    if (std::string mistake = about_swallowed_option(); !mistake.empty()) return mistake;
     if (!typed_.malformed.empty()) return typed_.malformed;
     if (std::string mistake = about_stray_words(); !mistake.empty()) return mistake;
     for (const CommandParameter& parameter : command_.parameters()) {
@@ -69,14 +68,23 @@ class MistakeFinder {
     return std::min(place, typed_.words.size());
   }
 
+  // After "--out $UNSET --strict", the run would not be strict.
+  [[nodiscard]] std::string about_swallowed_option() const {
+    const std::vector<std::string>& words = typed_.words;
+    for (std::size_t place = 0; place + 1 < words.size() && words[place] != "--"; ++place) {
+      const CommandParameter* option = command_.option_named(words[place]);
+      if (option == nullptr || option->is_flag()) continue;
+      const std::string& value = words[++place];
+      if (value == "--help" || command_.option_named(value) != nullptr)
+        return fmt::format("{} needs a value before {}: {}", option->name, value, option->form());
+    }
+    return "";
+  }
+
   [[nodiscard]] std::string about_stray_words() const {
     const std::string* program = start_of_program();
     const std::string* first = typed_.unexpected.empty() ? program : typed_.unexpected.data();
     if (first == nullptr) return "";
-    for (const auto& [parameter, values] : typed_.values) {
-      if (parameter->is_option() && command_.option_named(values.front()) != nullptr)
-        return fmt::format("{} needs a value before {}: {}", parameter->name, values.front(), parameter->form());
-    }
     if (program != nullptr && place_of(*program) <= place_of(*first)) {
       std::vector<std::string> mended = typed_.words;
       mended.insert(mended.begin() + static_cast<std::ptrdiff_t>(place_of(*program)), "--");
@@ -84,14 +92,19 @@ class MistakeFinder {
                          command_.full_name(), quote(mended));
     }
     if (looks_like_option(*first)) return about_unknown_option(first->substr(0, first->find('=')));
-    if (*first == "--" && module_ != nullptr && !has(module_))
+    return about_extra_argument(*first);
+  }
+
+  [[nodiscard]] std::string about_extra_argument(const std::string& word) const {
+    const bool lacks_module = module_ != nullptr && !has(module_);
+    if (lacks_module && has_dashes())
       return "with an engine's command after --, name the library that it reloads with --module FILE";
-    const std::string& word = *first == "--" ? typed_.unexpected.back() : *first;
-    const bool has_no_arguments = std::ranges::all_of(command_.parameters(), &CommandParameter::is_option);
-    if (!has_no_arguments) return fmt::format("'{}' is one argument too many", word);
-    const bool follows_filter = has(command_.option_named("--filter"));
-    return fmt::format("this command takes only options, and '{}' is none{}", word,
-                       follows_filter ? "; give each pattern its own --filter, and quote it against the shell" : "");
+    if (!std::ranges::all_of(command_.parameters(), &CommandParameter::is_option))
+      return fmt::format("'{}' is one argument too many", word);
+    const std::string mistake = fmt::format("this command takes only options, and '{}' is none", word);
+    if (has(command_.option_named("--filter")))
+      return mistake + "; give each pattern its own --filter, and put it in quotes";
+    return lacks_module ? mistake + "; to test your engine, give --module LIBRARY -- ENGINE" : mistake;
   }
 
   [[nodiscard]] std::string about_unknown_option(const std::string& name) const {

@@ -16,6 +16,8 @@ struct Typed {
   bool asks_for_help = false;
 };
 
+// A negative number does not.
+bool looks_like_option(std::string_view word);
 Typed parse(const Command& command, std::span<const std::string> words);
 
 }  // namespace swapgate::harness

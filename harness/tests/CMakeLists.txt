@@ -60,6 +60,15 @@ if(SWAPGATE_SANITIZER STREQUAL "none" AND NOT SWAPGATE_COVERAGE)
   add_unit_tests(dll_test LABEL product LIBRARIES swapgate_harness SOURCES dll_layout_test.cpp dll_loading_test.cpp)
   list(APPEND test_programs dll_test)
 
+  add_unit_tests(cli_test LABEL product LIBRARIES swapgate_harness SOURCES cli_test.cpp first_steps_test.cpp)
+  list(APPEND test_programs cli_test)
+  add_library(example_engine OBJECT ../../docs/example/engine.c ../../docs/example/game.c)  # For warnings and the linter.
+  set_target_properties(example_engine PROPERTIES UNITY_BUILD OFF)
+  foreach(reader bash zsh fish man)
+    add_test(NAME InstalledHelp.${reader} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installed_help ${PROJECT_BINARY_DIR} ${reader})
+    set_tests_properties(InstalledHelp.${reader} PROPERTIES LABELS product TIMEOUT 300 SKIP_RETURN_CODE 77)
+  endforeach()
+
   add_test(NAME Installed.ServesAUserWhoIsNotRoot COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installed ${PROJECT_BINARY_DIR})
   set_tests_properties(Installed.ServesAUserWhoIsNotRoot PROPERTIES LABELS product COST 1000)
   foreach(example c guide rust)

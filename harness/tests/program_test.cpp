@@ -103,23 +103,6 @@ TEST_F(Program, ShardsPartitionTheCatalogue) {
   EXPECT_THAT(joined, ::testing::WhenSorted(ids("1/1")));
 }
 
-TEST_F(Program, EveryCommandHasHelpWithAnExample) {
-  std::vector<Words> commands{{}};
-  for (std::size_t next = 0; next < commands.size(); ++next) {
-    Words words = commands[next];
-    words.emplace_back("--help");
-    ASSERT_EQ(run(words), 0);
-    EXPECT_THAT(output, HasSubstr(next == 0 ? "Exit codes" : "Example: swapgate " + words.front()));
-    const std::string list = output.substr(std::min(output.find("Subcommands:"), output.size()));
-    for (const std::string& line : split(list, "\n")) {
-      if (!line.starts_with("  ") || line[2] == ' ') continue;
-      words.back() = split(line).front();
-      commands.push_back(words);
-    }
-  }
-  EXPECT_GE(commands.size(), 19U);
-}
-
 TEST_F(Program, DoctorNamesWhatIsMissingAndItsCure) {
   environment = {"XDG_CACHE_HOME=" + scratch.path().native()};
   EXPECT_EQ(run({"doctor"}), 0) << output;
