@@ -4,7 +4,38 @@
 namespace swapgate::harness {
 namespace {
 
-class FirstSteps : public ManualPage {};
+class FirstSteps : public ManualPage {
+ protected:
+  // The pages go on in a copy of the example. Here that is the scratch folder itself.
+  void SetUp() override {
+    shell(R"(ln -s "$FIXTURES/../../../docs" docs && cp docs/example/{Makefile,engine.c,game.c} . && make)");
+  }
+
+  void follow_section(const std::string& name, const std::string& heading) {
+    const std::string text = page(name);
+    const std::size_t start = text.find("\n## " + heading);
+    ASSERT_NE(start, std::string::npos) << heading;
+    follow(text.substr(start, text.find("\n## ", start + 1) - start));
+  }
+};
+
+TEST_F(FirstSteps, TheExampleEngineFailsAsTheManualShows) {
+  follow_section("unmodified.md", "Try it on the example engine");
+  follow_section("unmodified.md", "Your library is safe");
+  follow_section("unmodified.md", "Your own test as a reload test");
+}
+
+TEST_F(FirstSteps, ABugIsFoundReplayedAndWrittenDown) {
+  follow_section("reproducing.md", "From a report to a failing scenario");
+  follow_section("reproducing.md", "When you have only a symptom");
+  follow_section("reproducing.md", "Writing the scenario yourself");
+  EXPECT_EQ(run_line("replay swapgate-out/file/written-slowly --module libgame.so -- ./engine"), 1) << output;
+}
+
+TEST_F(FirstSteps, MeasurementsBecomeADashboard) {
+  follow_section("latency.md", "From nothing to a dashboard");
+  EXPECT_THAT(read_bytes(scratch / "latency.html"), HasSubstr("libgame"));
+}
 
 }  // namespace
 }  // namespace swapgate::harness
