@@ -96,6 +96,15 @@ TEST_F(SmallEngine, ACommandIsRepeatedOnlyUntilTheFirstReload) {
   EXPECT_EQ(judge_with("misses-the-second"), 1) << output;
 }
 
+TEST_F(SmallEngine, ARepeatedCommandEndsBeforeTheNextOneStarts) {
+  EXPECT_EQ(run({"run", "--filter", "swap/code-change", "--module", "lib/game.so", "--reload-command",
+                 "echo press >>keys; kill -USR1 {pid}; sleep 0.3; echo release >>keys", "--", SMALL_ENGINE, "{module}",
+                 "on-signal", "misses-the-first"}),
+            0)
+      << output;
+  EXPECT_THAT(read_bytes(scratch / "keys"), AllOf(HasSubstr("release\npress"), Not(HasSubstr("press\npress"))));
+}
+
 TEST_F(SmallEngine, WhatWasNotSeenIsNoPass) {
   for (const auto& [habits, advice] : {std::pair{"never-reloads", "--reload-signal"},
                                        {"never-loads", "never loaded"},

@@ -86,11 +86,15 @@ void Engine::deliver(GenerationStamp stamp, const Alteration& alteration, const 
 }
 
 void Engine::ask_for_reload() {
+  const auto await_command = [&] {
+    if (!requests_.is_asking()) return;
+    const auto limit = [&] { return std::max<Clock::duration>(30s, setup_.pace().reload_deadline()); };
+    if (wait([&](Clock::duration) { return !requests_.is_asking(); }, limit) == Ending::timed_out)
+      throw ToolError("the --reload-command has not ended");
+  };
+  await_command();  // A repeated one may still run. Cut short, it could leave a key held down.
   requests_.ask_for_reload(execution_.host());
-  if (!requests_.is_asking()) return;
-  const auto limit = [&] { return std::max<Clock::duration>(30s, setup_.pace().reload_deadline()); };
-  if (wait([&](Clock::duration) { return !requests_.is_asking(); }, limit) == Ending::timed_out)
-    throw ToolError("the --reload-command has not ended");
+  await_command();
 }
 
 void Engine::note_attempt(Clock::time_point time) {
