@@ -17,13 +17,16 @@ void add_bench(Command& program) {
   const Option module = add_engine_options(command, request.engine);
   command.text("MODULE", "FILE", request.module, "A library for Swapgate's host core, or for the --subject")
       .required()
-      .advises(unless_shared_library("MODULE is a built shared library, such as build/game.so."))
+      .advises([](const std::string&) {
+        return "MODULE is a library for Swapgate's host core. For any other engine, give --module LIBRARY -- ENGINE.";
+      })
       .excludes(module);
   add_host_or_subject(command, request.host, request.subject, module);
   command.heading("Other options");
   command.number("--swaps", request.swaps, {1, 100'000}, "How many reloads to time");
   command.text("--name", "NAME", request.name, "What to call the library in the results (default: its file's name)");
-  add_output_folder(command, request.out, "Write bench.json to this folder");
+  add_output_folder(command, request.out,
+                    "Write bench.json to this folder, and for the host core a timeline, swap.trace.json");
 }
 
 }  // namespace swapgate::harness

@@ -34,8 +34,8 @@ reports::ExitCode replay_command(ReplayArguments given) {
   const std::vector<Scenario> scenarios = read_scenarios(file);
   if (with_gdb && arguments.engine.is_given())
     throw ToolError(
-        "--gdb does not work with --module; start your engine in gdb yourself, and copy a file from "
-        "generations/ in the failure's folder over its library");
+        "--gdb does not work with --module; start your engine in gdb yourself, and do to its library what the scenario "
+        "says");
   if (arguments.subject.empty() && !arguments.engine.is_given())
     arguments.subject = subject_named_in(file, scenarios.front());
   ScenarioBatch batch(arguments);
