@@ -1,5 +1,7 @@
 #include "targets/linux/sanitizer_reports.hpp"
 
+#include <algorithm>
+#include <array>
 #include <utility>
 
 #include "system/text.hpp"
@@ -10,10 +12,11 @@ namespace {
 constexpr std::size_t report_limit_bytes = 8192;
 
 bool starts_report(std::string_view line) {
+  if (contains(line, "possibly due to high-entropy ASLR")) return false;  // It starts again without.
   return (contains(line, "Sanitizer") &&
           (contains(line, "ERROR: ") || contains(line, "FATAL: ") || contains(line, "CHECK failed"))) ||
-         contains(line, "WARNING: ThreadSanitizer") || contains(line, ": runtime error: ") ||
-         contains(line, "has encountered a fatal error");
+         contains(line, "WARNING: ThreadSanitizer") || contains(line, "WARNING: MemorySanitizer") ||
+         contains(line, ": runtime error: ") || contains(line, "has encountered a fatal error");
 }
 
 }  // namespace
@@ -38,6 +41,12 @@ std::vector<std::string> find_sanitizer_reports(std::string_view log) {
     if (line.starts_with("SUMMARY: ")) is_open = false;
   }
   return reports;
+}
+
+bool is_about_a_deadly_signal(std::string_view report) {
+  const std::string_view heading = take_word(report, '\n');
+  return std::ranges::any_of(std::array{": SEGV on", ": stack-overflow on", ": ILL on", ": ABRT on", ": BUS on"},
+                             [&](const char* kind) { return contains(heading, kind); });
 }
 
 }  // namespace swapgate::harness
