@@ -8,6 +8,7 @@
 
 #include "support/os/process.hpp"
 #include "system/installation.hpp"
+#include "system/packages.hpp"
 #include "system/text.hpp"
 #include "system/tool_error.hpp"
 
@@ -74,9 +75,9 @@ tl::expected<Tables, std::string> convert(const Path& file, const PdbReference& 
   const Path program = converter_path();
   if (!fs::exists(program)) {
     throw ToolError(
-        "reading {} needs the program swapgate-pdb, which is built only where LLVM is installed: apt-get install "
-        "llvm-19-dev, and then run ./dev build",
-        file.native());
+        "reading {} needs the program swapgate-pdb, which is built only where LLVM is installed: {}, and then run "
+        "./dev build",
+        file.native(), how_to_install({Software::llvm}));
   }
   const MemoryFile output;
   const MemoryFile errors;

@@ -1,5 +1,6 @@
 // Fills a Module from the callbacks of wabt's binary reader.
 #include "debug_info/wasm/module.hpp"
+#include "system/packages.hpp"
 #include "system/tool_error.hpp"
 
 #ifdef SWAPGATE_HAS_WABT
@@ -373,7 +374,7 @@ tl::expected<Module, Obstacle> parse(std::string_view bytes) {
 #else
 
 tl::expected<swapgate::harness::wasm::Module, swapgate::Obstacle> swapgate::harness::wasm::parse(std::string_view) {
-  throw ToolError("this build cannot read WebAssembly; run 'apt-get install wabt', and build Swapgate again");
+  throw ToolError("this build cannot read WebAssembly: {}, and build Swapgate again", how_to_install({Software::wabt}));
 }
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "gate/targets/target.hpp"
 #include "gate/targets/wasm_cures.hpp"
+#include "system/packages.hpp"
 #include "system/text.hpp"
 #include "targets/linux/processes.hpp"
 #include "targets/wasm/module_editor.hpp"
@@ -38,17 +39,17 @@ Toolchain find_wasm_toolchain(const Subject& subject) {
   const TemporaryFolder folder;
   const Words compiler = subject.compiler.empty() ? find_wasm_compiler(folder.path()) : subject.compiler;
   Words lacks;
-  Words packages;
+  std::vector<Software> wanted;
   if (compiler.empty()) {
     lacks.emplace_back("a compiler for wasm32-wasi");
-    packages = {"clang-19", "lld-19", "wasi-libc", "libclang-rt-19-dev-wasm32"};
+    wanted.push_back(Software::wasm_compiler);
   }
   if (subject.command.front() == "node" && !runs_well({"node", "--version"}, folder.path())) {
     lacks.emplace_back("Node");
-    packages.emplace_back("nodejs");
+    wanted.push_back(Software::node);
   }
   if (!lacks.empty())
-    throw ToolError("{} needs {}: apt-get install {}", subject.name, fmt::join(lacks, " and "), quote(packages));
+    throw ToolError("{} needs {}: {}", subject.name, fmt::join(lacks, " and "), how_to_install(wanted));
   return {.c = compiler, .version = Toolchain::version_of(compiler)};
 }
 

@@ -4,15 +4,17 @@
 #include "gate/targets/target.hpp"
 #include "gate/targets/windows_cures.hpp"
 #include "gate/targets/wine_writer.hpp"
+#include "system/packages.hpp"
 #include "targets/linux/processes.hpp"
 #include "targets/wine/endings.hpp"
+#include "targets/wine/mingw.hpp"
 #include "targets/wine/pe_editor.hpp"
 
 namespace swapgate::harness {
 namespace {
 
-Words mingw_c() { return {"x86_64-w64-mingw32-gcc-posix"}; }
-Words mingw_cpp() { return {"x86_64-w64-mingw32-g++-posix"}; }
+Words mingw_c() { return {mingw_program("gcc")}; }
+Words mingw_cpp() { return {mingw_program("g++")}; }
 
 // What Windows or MinGW has no match for. Wine, unlike Windows, loads a DLL with an unresolved import.
 constexpr auto lacking_on_windows = std::to_array<std::string_view>(
@@ -42,11 +44,11 @@ bool can_be_run(const Words& compiler) {
 
 Wine find_wine_and_mingw(const Subject& subject) {
   const std::optional<Wine> wine = Wine::find();
-  Words packages;
-  if (!wine) packages = {"wine64", "wine"};
-  if (!can_be_run(mingw_c()) || !can_be_run(mingw_cpp())) packages.emplace_back("g++-mingw-w64-x86-64-posix");
-  if (packages.empty()) return *wine;
-  throw ToolError("{} is for Windows, which needs Wine and MinGW: apt-get install {}", subject.name, quote(packages));
+  std::vector<Software> wanted;
+  if (!wine) wanted.push_back(Software::wine);
+  if (!can_be_run(mingw_c()) || !can_be_run(mingw_cpp())) wanted.push_back(Software::mingw);
+  if (wanted.empty()) return *wine;
+  throw ToolError("{} is for Windows, which needs Wine and MinGW: {}", subject.name, how_to_install(wanted));
 }
 
 std::uint64_t play_of(int process) {
