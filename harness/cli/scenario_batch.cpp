@@ -4,6 +4,7 @@
 
 #include "cli/rule_book.hpp"
 #include "system/text.hpp"
+#include "targets/linux/sanitizer_options.hpp"
 #include "tools/trace/trace.hpp"
 
 namespace swapgate::harness {
@@ -39,6 +40,7 @@ ScenarioBatch::ScenarioBatch(const BatchArguments& arguments)
   if (arguments.trace && kind_->subject().target != default_target)
     throw ToolError("--trace cannot watch a subject with the target '{}'", kind_->subject().target);
   own_descendants();
+  drop_options_that_hide_reports();
   const std::string build = kind_->prepare(output_);
   results_.shards = {
       {.preset = arguments.output.preset, .subject = kind_->subject().name, .work = "replay", .build = build}};

@@ -5,6 +5,7 @@
 #include "gate/scenario/plugin.hpp"
 #include "targets/linux/processes.hpp"
 #include "targets/linux/sanitizer_reports.hpp"
+#include "targets/linux/sanitizer_trouble.hpp"
 
 namespace swapgate::harness {
 namespace {
@@ -39,6 +40,9 @@ class Driver {
       run_.pump();
     }
     const std::string logs = run_.logs();
+    // A module that brings a sanitizer into a running process is the subject's to refuse.
+    const auto brings_its_own = [](const GenerationPlan& plan) { return plan.has("other-sanitizer"); };
+    if (std::ranges::none_of(scenario_.generations, brings_its_own)) require_working_sanitizers(logs);
     Evidence evidence{.scenario = scenario_,
                       .subject = subject_,
                       .unobservable = generator_.target().unobservable_rules(),

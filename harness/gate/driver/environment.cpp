@@ -1,10 +1,12 @@
 #include "gate/driver/environment.hpp"
 
+#include <algorithm>
 #include <cctype>
 #include <chrono>
-#include <cstdlib>
+#include <iterator>
 
 #include "system/text.hpp"
+#include "targets/linux/sanitizer_options.hpp"
 
 namespace swapgate::harness {
 namespace {
@@ -17,13 +19,6 @@ constexpr std::chrono::milliseconds planted_hang_deadline = 2s;
 constexpr std::chrono::milliseconds usual_hang_deadline = 40s;
 constexpr std::chrono::milliseconds planted_build_hang_deadline = 10s;
 constexpr std::chrono::milliseconds no_deadline = 24h;
-
-// The user's own options come between the defaults and what the harness depends on.
-std::string sanitizer_options(const char* variable, const Path& log) {
-  const char* own = std::getenv(variable);
-  return fmt::format("{}=print_stacktrace=1:{}:color=never:verify_asan_link_order=0:log_path={}", variable,
-                     own != nullptr ? own : "", contains(log.native(), "\"") ? "stderr" : '"' + log.native() + '"');
-}
 
 }  // namespace
 
@@ -39,8 +34,7 @@ std::vector<std::string> environment_for(const Scenario& scenario, const Path& w
       concat("SWAPGATE_WITNESS=", witness_folder.native()), concat("SWAPGATE_PLAY=", play),
       concat("SWAPGATE_HANG_MS=", deadline.count()),
       concat("SWAPGATE_BUILD_HANG_MS=", (build_hangs ? planted_build_hang_deadline : no_deadline).count())};
-  for (const char* variable : {"ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"})
-    variables.push_back(sanitizer_options(variable, witness_folder / "sanitizer"));
+  std::ranges::copy(sanitizer_variables(witness_folder / "sanitizer"), std::back_inserter(variables));
   for (const auto& [key, value] : scenario.settings) {
     std::string name = "SWAPGATE_" + key;
     for (char& letter : name) letter = static_cast<char>(std::toupper(letter));

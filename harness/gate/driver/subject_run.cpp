@@ -2,7 +2,9 @@
 
 #include "gate/driver/environment.hpp"
 #include "targets/linux/processes.hpp"
+#include "targets/linux/sanitizer_options.hpp"
 #include "targets/linux/sanitizer_reports.hpp"
+#include "targets/linux/sanitizer_trouble.hpp"
 
 namespace swapgate::harness {
 namespace {
@@ -52,7 +54,7 @@ os::Command SubjectRun::command_for(std::size_t play) const {
   environment.push_back("TMPDIR=" + temporary_folder().native());
   environment += environment_for(scenario_, witness_.folder(), play, options_.is_debugging);
   for (std::string& variable : observer_ ? observer_->environment() : Words()) {
-    if (!variable.starts_with("ASAN_OPTIONS")) environment.push_back(std::move(variable));
+    if (!is_sanitizer_variable(variable)) environment.push_back(std::move(variable));
   }
   return target_.command_for({.arguments = subject_.command,
                               .environment = environment,
@@ -74,6 +76,7 @@ Session& SubjectRun::session(std::size_t play) {
     wait(session, Until::answered, "'* hello 1' on descriptor 3",
          [&] { return session.adapter().verbs().has_value(); });
   } catch (const SubjectLost&) {
+    require_working_sanitizers(logs());
     throw ToolError("the subject did not start: {}", session.play().all<Lost>().back().what.what);
   }
   if (!subject_.store.empty()) watch_.watch_store(store());
@@ -141,6 +144,7 @@ HangDetector::Circumstances SubjectRun::circumstances_of(const Session& session)
 }
 
 void SubjectRun::check_for_hang(Session& session, HangDetector& detector, std::string_view what) {
+  if (!session.adapter().verbs()) require_working_sanitizers(logs());  // One that cannot start may print without end.
   const ProcessActivity activity = activity_of(processes_.of(session));
   const HangDetector::Circumstances circumstances = circumstances_of(session);
   if (circumstances.is_provoked && !activity.is_working) go_idle();

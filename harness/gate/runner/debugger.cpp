@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "targets/linux/process_rights.hpp"
 #include "targets/linux/processes.hpp"
 
 namespace swapgate::harness {
@@ -58,6 +59,7 @@ void debug_failure(const Scenario& scenario, const CaseOutcome& failure, const s
   const Timeline& timeline = failure.evidence.plays.at(failure.first_violation->play);
   const auto stop = find_stop(timeline, failure.first_violation->position);
   if (!stop) throw ToolError("the scenario fails before any module runs, so there is nowhere to stop");
+  if (!may_ptrace_children()) throw ToolError("gdb cannot attach, since ptrace is denied: {}", cure_for_denied_ptrace);
   const auto& target = std::get<Witnessed>(timeline[*stop]);
   fmt::print("\nStopping in {} at its '{}' event.\n", failure.evidence.label(target.generation), name_of(target.event));
   std::fflush(stdout);

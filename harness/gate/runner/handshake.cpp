@@ -4,8 +4,10 @@
 
 #include "gate/oracle/oracle.hpp"
 #include "gate/runner/machine.hpp"
+#include "gate/runner/sanitized_start.hpp"
 #include "gate/runner/subject_build.hpp"
 #include "targets/linux/disks.hpp"
+#include "targets/linux/sanitizer_trouble.hpp"
 
 namespace swapgate::harness {
 namespace {
@@ -42,7 +44,9 @@ std::set<Path> files_mapped_in(const Evidence& evidence) {
 }  // namespace
 
 Handshake shake_hands(const Subject& subject, const Generator& generator, const OutputFolder& output) {
+  if (generator.is_sanitized()) turn_off_address_randomisation();  // A build may run programs that it has made.
   prepare(subject);
+  prepare_for_sanitizers(subject.command, generator.is_sanitized());
   const std::string first(first_generation);
   const Scenario scenario{.id = handshake_id,
                           .generations = {{.name = first, .number = 1}},
@@ -60,6 +64,8 @@ Handshake shake_hands(const Subject& subject, const Generator& generator, const 
       problems = problems_in(evidence);
       mapped = files_mapped_in(evidence);
     }
+  } catch (const SanitizerTrouble&) {
+    throw;
   } catch (const ToolError& error) {
     problems = concat("\n  ", error.what());
   }
