@@ -1,16 +1,10 @@
 // sanitizer: every report is one that a planted fault was meant to cause.
-#include <array>
-
 #include "gate/oracle/checkers.hpp"
 #include "image/symbolizer.hpp"
+#include "targets/linux/sanitizer_reports.hpp"
 
 namespace swapgate::harness {
 namespace {
-
-bool is_deadly_signal(const std::string& report) {
-  return std::ranges::any_of(std::array{": SEGV on", ": stack-overflow on", ": ILL on", ": ABRT on", ": BUS on"},
-                             [&](const char* kind) { return contains(report.substr(0, report.find('\n')), kind); });
-}
 
 template <class Kind>
 std::vector<Seen<Kind>> events_of(int process, const std::vector<Play>& plays) {
@@ -26,7 +20,7 @@ std::vector<Seen<Kind>> events_of(int process, const std::vector<Play>& plays) {
 bool is_planted(const std::string& report, const std::vector<Seen<event::Fault>>& faults) {
   return std::ranges::any_of(faults, [&](const auto& fault) {
     const FaultKind& kind = *fault.event.kind;
-    return kind.ends_process() ? is_deadly_signal(report)
+    return kind.ends_process() ? is_about_a_deadly_signal(report)
                                : !kind.sanitizer_report.empty() && contains(report, kind.sanitizer_report);
   });
 }
@@ -71,7 +65,7 @@ void check_sanitizers(const Evidence& evidence, const std::vector<Play>& plays, 
       const bool is_leak = contains(report, "LeakSanitizer");
       findings.add({Rule::sanitizer, is_leak ? Cause::memory_leak : Cause::sanitizer_report, plays.front().end()}, "{}",
                    named);
-    } else if (!is_deadly_signal(report)) {
+    } else if (!is_about_a_deadly_signal(report)) {
       findings.note(Rule::sanitizer, "as planted: " + named);
     }
   }

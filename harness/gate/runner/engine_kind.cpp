@@ -1,9 +1,13 @@
 // An unmodified engine as a subject. One engine goes on through the scenarios that leave it as it was.
+#include <fmt/ranges.h>
+
 #include "gate/evidence/play.hpp"
 #include "gate/explore/random_deliveries.hpp"
+#include "gate/runner/sanitized_start.hpp"
 #include "gate/runner/subject_build.hpp"
 #include "gate/runner/subject_kind.hpp"
 #include "targets/linux/disks.hpp"
+#include "targets/linux/sanitizer_reports.hpp"
 
 namespace swapgate::harness {
 namespace {
@@ -11,7 +15,7 @@ namespace {
 Subject subject_for(const EngineOptions& options) {
   Subject subject{.name = quote(options.command), .command = options.command, .design = Design::unmodified};
   for (const Rule rule : {Rule::survives, Rule::fresh_code, Rule::recovers, Rule::image_released, Rule::no_residue,
-                          Rule::retire_order, Rule::generation_immutable})
+                          Rule::retire_order, Rule::generation_immutable, Rule::sanitizer})
     subject.promises.emplace(name_of(rule));
   return subject;
 }
@@ -39,7 +43,7 @@ bool has_left_it_as_it_was(const Evidence& evidence) {
   const auto is_pinned = [](const GenerationPlan& plan) { return plan.has("nodelete"); };
   const auto is_live = [&](const Seen<event::Fault>& fault) { return play.is_live(fault); };
   return !play.requests().empty() && play.requests().back().must_run && play.requests().back().succeeded() &&
-         play.all<Lost>().empty() && play.all<Unseen>().empty() &&
+         play.all<Lost>().empty() && play.all<Unseen>().empty() && evidence.sanitizer_reports.empty() &&
          std::ranges::none_of(evidence.scenario.generations, is_pinned) &&
          std::ranges::none_of(play.events<event::Fault>(), is_live);
 }
@@ -51,6 +55,7 @@ class EngineKind final : public SubjectKind {
   [[nodiscard]] const Subject& subject() const override { return subject_; }
 
   std::string prepare(const OutputFolder&) override {
+    is_sanitized_ = prepare_for_sanitizers(subject_.command, has_sanitizer(setup_.original()));
     Subject files = subject_;
     for (std::string& word : files.command) word = fs::absolute(word.empty() ? "." : word);
     return digest_of_build(files, {fs::absolute(setup_.original())});
@@ -105,12 +110,14 @@ class EngineKind final : public SubjectKind {
     is_history_ = engine_.has_value();
     if (!engine_) {
       observer_ = options.make_observer ? options.make_observer() : nullptr;
-      engine_.emplace(setup_, Engine::Watching{.observer = observer_.get()});
+      sanitizers_ = SanitizerLog(setup_.own_folder());
+      engine_.emplace(setup_, Engine::Watching{.observer = observer_.get(), .sanitizers = &sanitizers_});
     }
     engine_->streams().clear_log();
 
     Evidence evidence = drive_engine(scenario, subject_, setup_, *engine_, options.repetition);
     write_bytes(options.folder / "subject.log", engine_->streams().log());
+    add_sanitizer_reports(evidence, options.folder);
     evidence.is_traced = observer_ != nullptr;
     if (observer_) evidence.traced = observer_->findings();
     if (is_history_) {
@@ -155,6 +162,16 @@ class EngineKind final : public SubjectKind {
   }
 
  private:
+  // A crash is left to the other rules, since one in a trial of a damaged file is no fault of the engine's.
+  void add_sanitizer_reports(Evidence& evidence, const Path& folder) {
+    evidence.is_sanitized = is_sanitized_;
+    evidence.sanitizer_reports = sanitizers_.take_reports();
+    if (evidence.sanitizer_reports.empty()) return;
+    write_bytes(folder / "subject.log",
+                fmt::format("{}\n{}", engine_->streams().log(), fmt::join(evidence.sanitizer_reports, "\n")));
+    std::erase_if(evidence.sanitizer_reports, is_about_a_deadly_signal);
+  }
+
   [[nodiscard]] bool has_room_for(const Alteration& alteration) const {
     return setup_.library().generation(0, alteration).has_value();
   }
@@ -162,6 +179,8 @@ class EngineKind final : public SubjectKind {
   EngineSetup setup_;
   Subject subject_;
   std::unique_ptr<Observer> observer_;
+  SanitizerLog sanitizers_{{}};
+  bool is_sanitized_ = false;
   std::optional<Engine> engine_;
   bool is_reusable_ = false;
   Scenario history_;         // All that the engine has been through.

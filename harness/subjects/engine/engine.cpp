@@ -11,6 +11,7 @@
 #include "targets/linux/disks.hpp"
 #include "targets/linux/process_memory.hpp"
 #include "targets/linux/processes.hpp"
+#include "targets/linux/sanitizer_options.hpp"
 
 namespace swapgate::harness {
 namespace {
@@ -54,6 +55,10 @@ os::Command Engine::deliver_first_and_make_command() {
   for (const std::string& word : setup_.options().command)
     command.arguments.push_back(replace_all(word, "{module}", file_.path().native()));
   if (watching_.observer != nullptr) command.environment = watching_.observer->environment();
+  if (watching_.sanitizers != nullptr) {
+    std::erase_if(command.environment, is_sanitizer_variable);
+    std::ranges::copy(watching_.sanitizers->environment(), std::back_inserter(command.environment));
+  }
   if (setup_.options().has_private_path() && !setup_.library().neighbours().empty())
     command.environment.push_back(extended("LD_LIBRARY_PATH", setup_.library().neighbours()));
   command.environment = board_.environment(command.environment);
@@ -130,7 +135,8 @@ void Engine::take(Sighting sighting) {
 
 void Engine::pump() {
   if (watching_.observer != nullptr) watching_.observer->serve();
-  streams_.drain();
+  const std::string logged = streams_.drain();
+  if (watching_.sanitizers != nullptr) watching_.sanitizers->note_output(logged);
   if (file_.was_read()) note_attempt(Clock::now());
   for (Sighting& sighting : board_.take_new()) take(std::move(sighting));
 }

@@ -7,6 +7,7 @@
 #include "subjects/engine/requests.hpp"
 #include "subjects/engine/setup.hpp"
 #include "subjects/observer.hpp"
+#include "targets/linux/sanitizer_log.hpp"
 
 namespace swapgate::harness {
 
@@ -19,6 +20,7 @@ class Engine {
     EngineStreams::Use streams = EngineStreams::Use::logged;
     Observer* observer = nullptr;  // Optional; it must outlive the engine.
     Clock::duration interval = std::chrono::milliseconds(1);
+    SanitizerLog* sanitizers = nullptr;  // Optional too, and it must outlive the engine.
   };
 
   // An early start is for a short run. It may take a first trial for play.

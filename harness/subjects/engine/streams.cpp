@@ -56,11 +56,14 @@ void EngineStreams::send_line(const std::string& line) const {
   [[maybe_unused]] const ssize_t written = ::write(os::descriptor_of(input_pipe_.ours), bytes.data(), bytes.size());
 }
 
-void EngineStreams::drain() {
+std::string EngineStreams::drain() {
   read_into(output_, output_pipe_);
   if (output_.size() > output_limit_bytes) throw ToolError("the engine has printed more than 512 MiB");
-  read_into(log_, log_pipe_);
+  std::string logged;
+  read_into(logged, log_pipe_);
+  log_ += logged;
   log_.erase(0, log_.size() - std::min(log_.size(), log_bytes));
+  return logged;
 }
 
 }  // namespace swapgate::harness

@@ -20,8 +20,8 @@ class EngineStreams {
   [[nodiscard]] os::Handle log_handle() const { return log_pipe_.theirs.get(); }
   // It is dropped if the engine has long stopped reading.
   void send_line(const std::string& line) const;
-  // Throws if there is too much to compare.
-  void drain();
+  // Returns what is new in the log. Throws if there is too much to compare.
+  std::string drain();
 
   [[nodiscard]] const std::string& log() const { return log_; }
   void clear_log() { log_.clear(); }
