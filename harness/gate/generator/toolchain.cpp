@@ -30,9 +30,13 @@ std::string Toolchain::version_of(Words compiler) {
   }
 }
 
+Toolchain Toolchain::usual() {
+  return {compiler_from("CC", SWAPGATE_C_COMPILER), compiler_from("CXX", SWAPGATE_CXX_COMPILER)};
+}
+
 Toolchain Toolchain::find(const Subject& subject) {
-  Toolchain toolchain{subject.compiler.empty() ? compiler_from("CC", SWAPGATE_C_COMPILER) : subject.compiler,
-                      compiler_from("CXX", SWAPGATE_CXX_COMPILER)};
+  Toolchain toolchain = usual();
+  if (!subject.compiler.empty()) toolchain.c = subject.compiler;
   if (subject.is_built_in && subject.build.empty()) toolchain.sanitizer_flags = split(SWAPGATE_SANITIZER_FLAGS);
   toolchain.version = version_of(toolchain.c);
   return toolchain;

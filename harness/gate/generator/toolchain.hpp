@@ -17,6 +17,8 @@ struct Toolchain {
   Words sanitizer_flags;
   std::string version;  // Of the C compiler.
 
+  // CC and CXX, or the compilers that built Swapgate. They are not tried.
+  static Toolchain usual();
   // Throws if there is no C compiler.
   static Toolchain find(const Subject& subject);
   // The first line that a compiler prints about itself.
