@@ -99,7 +99,11 @@ extern "C" SWG_EXPORT swg_status puppet_entry(swg_module* table, swg_reason* rea
   return act(Call::entry, nullptr, reason);
 }
 
-PuppetRuntime::PuppetRuntime(PlaySettings settings, std::vector<Extension> extensions)
+Loader linked_puppet() {
+  return linked_loader([](swg_module* table, swg_reason* reason) { return puppet_entry(table, reason, nullptr); });
+}
+
+PuppetRuntime::PuppetRuntime(PlaySettings settings, std::vector<Extension> extensions, Loader loader)
     : blackboard(Blackboard::create(settings, 1U << 20U).value()),
       runtime({.extensions = std::move(extensions),
                .on_notice =
@@ -107,7 +111,7 @@ PuppetRuntime::PuppetRuntime(PlaySettings settings, std::vector<Extension> exten
                      const std::scoped_lock lock(mutex_);
                      notices_ += concat(name_of(notice.topic), ": ", notice.text, "\n");
                    }},
-              blackboard, native_loader()) {
+              blackboard, std::move(loader)) {
   puppet = this;
 }
 
@@ -127,6 +131,7 @@ Outcome PuppetRuntime::start(Origin origin, std::span<const std::byte> checkpoin
 }
 
 Outcome PuppetRuntime::start(const ModuleFile& file, Origin origin, std::span<const std::byte> checkpoint) {
+  puppet = this;  // Several may exist, of which one plays.
   auto module = runtime.load(file);
   return module ? finish(runtime.start(std::move(*module), origin, checkpoint)) : std::move(module.error());
 }

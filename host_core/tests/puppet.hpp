@@ -34,11 +34,15 @@ auto during(Call wanted, Action action) {
   };
 }
 
+// Gives the puppet as code that is linked in, which needs no file.
+Loader linked_puppet();
+
 class PuppetRuntime {
  public:
   static constexpr std::uint64_t resource_id = 7;
 
-  explicit PuppetRuntime(PlaySettings settings = {}, std::vector<Extension> extensions = {});
+  explicit PuppetRuntime(PlaySettings settings = {}, std::vector<Extension> extensions = {},
+                         Loader loader = native_loader());
   PuppetRuntime(const PuppetRuntime&) = delete;
   PuppetRuntime& operator=(const PuppetRuntime&) = delete;
   ~PuppetRuntime();
