@@ -5,6 +5,7 @@
 namespace swapgate {
 
 void Unloader::note_load(Instance& module) {
+  if (module.path().empty()) return;  // Code that is linked in is never unloaded.
   auto open = os::open_descriptors();
   if (!open) return;
   module.leftovers().descriptors_before = open_before_newest_ = std::move(*open);
