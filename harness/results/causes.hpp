@@ -277,7 +277,8 @@ inline constexpr auto cause_rows = std::to_array<CauseText>({
      .summary = "A good module is refused, or never comes to run.",
      .cure = "Read the refusal in the example. If the loader is only slow to notice a file, raise "
              "reloads_within_ms.",
-     .engine_cure = "Read the engine's output in the report. If it is only slow, give --reload-timeout."},
+     .engine_cure = "Read the engine's output in the report. If it is only slow, give --reload-timeout. If it missed a "
+                    "key, hold that for longer."},
     {.cause = Cause::output_locked,
      .name = "output-locked",
      .harm = reports::Harm::disruption,

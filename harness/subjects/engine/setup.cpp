@@ -6,7 +6,8 @@
 namespace swapgate::harness {
 
 EngineSetup::EngineSetup(EngineOptions options) : options_(std::move(options)), pace_(options_.timeout()) {
-  if (options_.command.empty()) throw ToolError("--module needs the engine's command, after --");
+  if (options_.command.empty())
+    throw ToolError("--module needs the engine's command, after --, as in: --module libgame.so -- ./engine");
   static_cast<void>(options_.signal_number());
   SetAside::recover(options_.module);
   const auto status = must(os::status_of(options_.module));

@@ -59,7 +59,7 @@ std::string machine_of(const HistoryRequest& request) {
 std::string commit_of(const HistoryRequest& request) {
   if (!request.commit.empty()) return request.commit;
   const Finished git = run_to_end({.arguments = {"git", "rev-parse", "HEAD"}});
-  if (!git.exit.succeeded()) throw ToolError("git knows no commit here; give --commit");
+  if (!git.exit.succeeded()) throw ToolError("git knows no commit here; name what was measured with --commit ID");
   return split(git.output, "\n").back();
 }
 
@@ -149,7 +149,8 @@ ExitCode gate_run(const HistoryRequest& request) {
   }
   if (!changes.empty()) return ExitCode::pass;
   fmt::print(stderr,
-             "swapgate: nothing was checked: it takes {} runs with these rows from '{}', and {} has {} from there\n",
+             "swapgate: nothing was checked: the gate needs {} earlier runs of this library on the machine '{}', and "
+             "{} has {} from there.\nAdd runs with 'swapgate report record'.\n",
              reports::least_history, reports::printable(machine), request.history, earlier);
   return ExitCode::unchecked;
 }

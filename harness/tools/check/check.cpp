@@ -111,9 +111,10 @@ void check_with_host(const CheckRequest& request, const std::optional<Recording>
   const LibraryFile old(request.old_module);
   const Path path = module.file.path();
   if (!module.file.facts().identity) {
-    return review.unchecked("play",
-                            "the module has no SWG_IDENTITY, so it is not for the host core; give --subject with your "
-                            "own reloader, or use `swapgate inspect`");
+    return review.unchecked(
+        "play",
+        "the module has no SWG_IDENTITY, so it is not for the host core; to check it in your own "
+        "engine, give --module FILE -- ENGINE, or --subject with an adapter; `swapgate inspect` needs neither");
   }
   const TemporaryFolder folder;
   const SupervisorOptions options = host_options_for(request, folder.path());

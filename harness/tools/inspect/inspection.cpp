@@ -118,8 +118,9 @@ Review inspect(const InspectionRequest& request) {
   const bool is_compared_with_itself = old_file && fs::equivalent(old_file->path(), file.path());
   const bool lacks_old_build = !old_file && !request.states.empty();
   if (is_compared_with_itself || lacks_old_build) {
-    review.note("comparison", {.rule = "not-a-library",
-                               .message = "no change can show: give --against the build that is loaded now"});
+    review.note("comparison",
+                {.rule = "not-a-library",
+                 .message = "nothing is compared without an older build: give --against the one that is loaded now"});
   }
 
   const DebugInfo debug(file.path());

@@ -47,7 +47,9 @@ class Git {
 
   std::string require(const Path& folder, const std::vector<std::string>& arguments) const {
     const std::optional<std::string> answer = ask(folder, arguments);
-    if (!answer) throw ToolError("git {} failed: {}", quote(arguments), read_bytes(complaint_));
+    if (!answer)
+      throw ToolError("--build takes the old sources from git, but git {} failed: {}", quote(arguments),
+                      read_bytes(complaint_));
     return *answer;
   }
 

@@ -26,7 +26,8 @@ void Monitor::conclude() {
                                    .message = concat(tally_.closes, " closes and ", tally_.reloads,
                                                      " reloads were seen; reloaded: ", some_of(tally_.reloaded))});
   } else if (!is_explained) {
-    std::string reason = "nothing was unloaded or opened again";
+    std::string reason =
+        "nothing was unloaded or opened again; reload before the engine ends, or give --module and let Swapgate do it";
     if (tally_.closes > 0) reason = concat("no module was reloaded; these were only closed: ", some_of(tally_.closed));
     if (tally_.reloads > 0)
       reason = concat("only libraries of the system were reloaded, and not ", some_of(tally_.own_modules));
