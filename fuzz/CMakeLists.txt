@@ -1,6 +1,6 @@
 # Each target is built once: with libFuzzer under the fuzz preset, and otherwise to replay its corpus as a test.
 add_library(replay_corpus OBJECT replay_corpus.cpp)
-target_link_libraries(replay_corpus PRIVATE swapgate::module tl::expected)
+target_link_libraries(replay_corpus PRIVATE swapgate::module)
 use_layers(replay_corpus support)
 add_custom_target(fuzzers)
 
@@ -15,7 +15,7 @@ function(add_fuzzer name)
   list(TRANSFORM layers REPLACE "^.*/" "")
   list(REMOVE_DUPLICATES layers)
   add_library_of_layers(fuzz_${name}_layers ${layers})
-  target_link_libraries(fuzz_${name} PRIVATE fuzz_${name}_layers swapgate::module tl::expected ${fuzzer_LIBRARIES})
+  target_link_libraries(fuzz_${name} PRIVATE fuzz_${name}_layers swapgate::module ${fuzzer_LIBRARIES})
   if(SWAPGATE_FUZZ)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
   else()
