@@ -95,7 +95,8 @@ void BatchArguments::add_to(Command& command) {
 void BatchArguments::add_baseline_and_jobs_to(Command& command) {
   baseline.add_to(command);
   command.heading("Other options");
-  command.number("-j,--jobs", jobs, {1, 1024}, "How many to run at once (default: one for each core)");
+  command.number("-j,--jobs", jobs, {1, 1024},
+                 "How many to run at once (default: two for each core, or one with --module)");
 }
 
 void add_host_or_subject(Command& command, std::string& host, std::string& subject, Option module) {
