@@ -1,6 +1,6 @@
 /* An engine that reloads its game in the usual way, with the usual bugs. It knows nothing of Swapgate.
  * Usage: engine [LIBRARY [FRAMES]] */
-#define _POSIX_C_SOURCE 200809L
+#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -50,12 +50,17 @@ std::string help_with_filter(const std::string& filter, const std::vector<Scenar
 
 }  // namespace
 
+std::vector<Term> terms_of(const std::vector<Scenario>& scenarios) {
+  std::vector<Term> terms;
+  terms.reserve(scenarios.size());
+  for (const Scenario& scenario : scenarios) terms.push_back({scenario.id, scenario.about});
+  return terms;
+}
+
 void Selection::add_to(Command& command) {
   command.heading("Which scenarios");
   command.list("--filter", "GLOB", filters, "Only those whose id matches, such as 'file/*'").suggests([] {
-    std::vector<Term> ids;
-    for (const Scenario& scenario : catalogue_of({})) ids.push_back({scenario.id, scenario.about});
-    return ids;
+    return terms_of(catalogue_of({}));
   });
   command.text("--shard", "K/N", shard, "Split them into N parts, and take only the Kth");
   command.text("--scenarios", "DIR", scenarios,

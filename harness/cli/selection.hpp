@@ -14,6 +14,8 @@ struct Selection {
   void add_to(Command& command);
 };
 
+// Their ids, with what each is about.
+std::vector<Term> terms_of(const std::vector<Scenario>& scenarios);
 // Those of all shards that are for this target.
 std::vector<Scenario> select_scenarios(const Selection& selection, std::string_view target);
 reports::Shard parse_shard(std::string_view text);

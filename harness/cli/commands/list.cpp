@@ -38,8 +38,7 @@ reports::ExitCode list_command(const ListArguments& arguments) {
   std::vector<Scenario> selected = select_scenarios(selection, target);
   keep_only(parse_shard(selection.shard), selected);
   if (selected.empty()) return reports::ExitCode::unchecked;
-  std::vector<Term> scenarios;
-  for (const Scenario& scenario : selected) scenarios.push_back({scenario.id, scenario.about});
+  const std::vector<Term> scenarios = terms_of(selected);
   if (ids_only) {
     for (const auto& [id, about] : scenarios) fmt::print("{}\n", id);
   } else {
