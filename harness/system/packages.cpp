@@ -41,7 +41,7 @@ constexpr auto package_names = std::to_array<PackageNames>({
     {Software::gdb, "gdb", "gdb", "gdb", "gdb"},
     {Software::git, "git", "git", "git-core", "git"},
     {Software::sdl2, "SDL2 with its headers", "libsdl2-dev", "SDL2-devel", "sdl2-compat"},
-    {Software::llvm, "LLVM with its headers", "llvm-19-dev", "llvm-devel", "llvm"},
+    {Software::llvm, "LLVM 19 with its headers", "llvm-19-dev", "llvm19-devel", "llvm19"},
     {Software::wabt, "wabt with its library and headers", "wabt", "", "wabt"},
     {Software::wasm_compiler, "Clang and lld with wasi-libc and the builtins for wasm32, as in the WASI SDK",
      "clang-19 lld-19 wasi-libc libclang-rt-19-dev-wasm32", "", "clang lld wasi-libc wasi-compiler-rt"},

@@ -162,14 +162,17 @@ class EngineKind final : public SubjectKind {
   }
 
  private:
-  // A crash is left to the other rules, since one in a trial of a damaged file is no fault of the engine's.
+  // Crashes and leaks are left to the other rules. An engine is right to let a child crash on a damaged file, and
+  // LeakSanitizer is often wrong in a forked child, which is the only process that ends during a scenario.
   void add_sanitizer_reports(Evidence& evidence, const Path& folder) {
     evidence.is_sanitized = is_sanitized_;
     evidence.sanitizer_reports = sanitizers_.take_reports();
     if (evidence.sanitizer_reports.empty()) return;
     write_bytes(folder / "subject.log",
                 fmt::format("{}\n{}", engine_->streams().log(), fmt::join(evidence.sanitizer_reports, "\n")));
-    std::erase_if(evidence.sanitizer_reports, is_about_a_deadly_signal);
+    std::erase_if(evidence.sanitizer_reports, [](const std::string& report) {
+      return is_about_a_deadly_signal(report) || contains(report, "LeakSanitizer");
+    });
   }
 
   [[nodiscard]] bool has_room_for(const Alteration& alteration) const {
