@@ -35,6 +35,10 @@ if(SWAPGATE_SANITIZER STREQUAL "none" AND NOT SWAPGATE_COVERAGE)
                                                   WITHOUT_CALL="$<TARGET_FILE:without_call>"
                                                   TRACED_GAMES="${CMAKE_CURRENT_BINARY_DIR}/libtraced_game")
 
+  add_unit_tests(machine_rights_test LABEL product LIBRARIES swapgate_harness SOURCES doctor_test.cpp sanitizer_test.cpp)
+  list(APPEND test_programs machine_rights_test)
+  add_dependencies(machine_rights_test without_call)
+  target_compile_definitions(machine_rights_test PRIVATE WITHOUT_CALL="$<TARGET_FILE:without_call>")
 
   add_unit_tests(engine_test LABEL product LIBRARIES swapgate_harness SOURCES engine_test.cpp set_aside_test.cpp)
   list(APPEND test_programs engine_test)

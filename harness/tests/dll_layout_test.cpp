@@ -204,7 +204,7 @@ TEST_F(DllLayout, WithoutItsReaderOnlyAPdbIsRefused) {
   ::setenv("SWAPGATE_PDB_PROGRAM", (scratch / "aborts").c_str(), 1);
   expect(with_world, 3, "its reader ended with SIGABRT");
   ::setenv("SWAPGATE_PDB_PROGRAM", (scratch / "absent").c_str(), 1);
-  expect(with_world, 2, "apt-get install llvm-19-dev");
+  expect(with_world, 2, "needs the program swapgate-pdb");
   expect("dwarf.dll --state World", 0, "0 errors");
 }
 

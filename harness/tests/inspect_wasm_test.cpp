@@ -14,7 +14,7 @@ class Wasm : public ManualPage {
     }
     scratch.write("empty.wasm", std::string_view("\0asm", 4));
     if (run_line("inspect empty.wasm") != 2) return;
-    ASSERT_THAT(output, HasSubstr("apt-get install wabt"));
+    ASSERT_THAT(output, HasSubstr("this build cannot read WebAssembly"));
     GTEST_SKIP() << "Swapgate was built without wabt";
   }
 

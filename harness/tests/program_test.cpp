@@ -120,14 +120,6 @@ TEST_F(Program, EveryCommandHasHelpWithAnExample) {
   EXPECT_GE(commands.size(), 19U);
 }
 
-TEST_F(Program, DoctorNamesWhatIsMissingAndItsCure) {
-  environment = {"XDG_CACHE_HOME=" + scratch.path().native()};
-  EXPECT_EQ(run({"doctor"}), 0) << output;
-  environment.emplace_back("CXX=no-such-compiler");
-  EXPECT_EQ(run({"doctor"}), 1);
-  EXPECT_THAT(output, HasSubstr("MISSING  a C++20 compiler, for the catalogue: apt-get install g++"));
-}
-
 TEST_F(Program, TheCacheLosesItsOldestEntriesAndNothingElse) {
   const auto entry = [&](char digit, int hours_ago) {
     const std::string name(32, digit);

@@ -1,5 +1,6 @@
 // WebAssembly subjects, in Node and in Chromium.
 #include "swapgate/reports/overview.hpp"
+#include "system/packages.hpp"
 #include "workshop.hpp"
 
 namespace swapgate::harness {
@@ -120,10 +121,10 @@ TEST_F(WasmGate, OtherTargetsGetNoneOfItsScenarios) {
 TEST_F(Program, WithoutNodeOrClangAWasmSubjectNamesThePackages) {
   environment = {"PATH=/nonexistent"};
   EXPECT_EQ(run({"run", "--subject", "wasm-checkpoint"}), 2);
-  EXPECT_THAT(output, HasSubstr("apt-get install clang-19 lld-19 wasi-libc libclang-rt-19-dev-wasm32 nodejs"));
+  EXPECT_THAT(output, HasSubstr(how_to_install({Software::wasm_compiler, Software::node})));
   run({"doctor"});
-  EXPECT_THAT(output, HasSubstr("missing  Clang for wasm32-wasi, for WebAssembly subjects"));
-  EXPECT_THAT(output, HasSubstr("missing  Node 18, for WebAssembly subjects: apt-get install nodejs"));
+  EXPECT_THAT(output, HasSubstr("optional Clang for wasm32-wasi"));
+  EXPECT_THAT(output, HasSubstr("optional Node 18"));
 }
 
 struct WasmHabit {

@@ -3,6 +3,7 @@
 
 #include "broken_subject.hpp"
 #include "results/rules.hpp"
+#include "system/packages.hpp"
 #include "targets/wine/server.hpp"
 
 namespace swapgate::harness {
@@ -191,7 +192,7 @@ class WithoutWine : public Program {};
 TEST_F(WithoutWine, AWindowsCommandNamesThePackages) {
   environment = {"WINELOADER=/nonexistent", "PATH=/nonexistent"};
   EXPECT_EQ(run({"run", "--subject", "windows-editor"}), 2);
-  EXPECT_THAT(output, HasSubstr("apt-get install wine64 wine g++-mingw-w64-x86-64-posix"));
+  EXPECT_THAT(output, HasSubstr(how_to_install({Software::wine, Software::mingw})));
   EXPECT_EQ(run({"list", "--ids", "--target", "windows"}), 0);
   EXPECT_THAT(output, AllOf(HasSubstr("windows/pinned"), HasSubstr("swap/code-change")));
   EXPECT_EQ(run({"list", "--ids"}), 0);
