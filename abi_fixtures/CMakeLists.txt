@@ -34,7 +34,7 @@ install(PROGRAMS ${SWAPGATE_PROGRAMS}/swapgate-rust-libloading DESTINATION libex
 add_library(swapgate_specimen OBJECT
   specimen/bulk.c specimen/cpp_part.cpp specimen/faults.c specimen/game.c
   specimen/linux_faults.c specimen/linux_health.c specimen/linux_witness.c
-  specimen/kept_pointer.c specimen/missing_library.c specimen/traits.c
+  specimen/kept_pointer.c specimen/missing_library.c specimen/stamp.c specimen/traits.c
   specimen/witness.c subjects/close-then-open/dialect.c subjects/host-core/dialect.c
   subjects/signal-guard/dialect.c subjects/versioned-copy/dialect.c subjects/patcher/dialect.c
   starter/adapter.c starter/dialect.c starter/reloader.c)

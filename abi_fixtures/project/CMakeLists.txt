@@ -1,4 +1,5 @@
-# The game project of a subject that builds for itself. The harness writes module.c, plan and the *.cmake files.
+# The game project of a subject that builds for itself. The harness writes module.c, plan, the *.cmake files
+# and the object files of the parts that no edit changes.
 cmake_minimum_required(VERSION 3.21)
 set(ENV{SWAPGATE_GENERATOR} 1)  # A server that the compiler starts is not the subject's.
 include(target.cmake)
@@ -17,6 +18,8 @@ if(own_build)
 else()
   add_library(specimen MODULE $<TARGET_OBJECTS:compiled>)
   target_link_options(specimen PRIVATE ${link_flags})
+  list(TRANSFORM shared_objects PREPEND ${CMAKE_SOURCE_DIR}/)
+  target_link_libraries(specimen PRIVATE ${shared_objects})
   set_target_properties(specimen PROPERTIES LIBRARY_OUTPUT_DIRECTORY output)
   if(WIN32)
     set_target_properties(specimen PROPERTIES PREFIX "")

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Runs the compiler for a subject's own build. Witnesses its start, its end and any overlap with another, and
 # commits the build fault in the plan.
-read -r generation fault gate <"$(dirname "$0")/plan"
+read -r generation fault gate <"${0%/*}/plan"
 
 witness() {
   echo "$SWAPGATE_PLAY $$ $$ $generation 0 0 $1 ${2:-}" >>"$SWAPGATE_WITNESS/events"
@@ -25,7 +25,7 @@ status=$?
 if [ "$gate" != - ]; then
   witness gate "$gate"
   flock --shared "$SWAPGATE_WITNESS/gate.$gate" true
-  find . -name module.c.o -exec touch {} +
+  touch -c CMakeFiles/compiled.dir/module.c.o
 fi
 witness build-end
 exit $status

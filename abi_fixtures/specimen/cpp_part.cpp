@@ -1,9 +1,14 @@
 // The C++ side of a generation: the standard library, exceptions, vtables and thread_local.
 #include <cstring>
+#include <stdexcept>
+
+// Its templates may pin the image, which is no part of the other traits.
+#if defined SPECIMEN_TRAIT_STL || defined SPECIMEN_TRAIT_STATIC_LIBSTDCXX
+#define USES_TEMPLATES
 #include <map>
 #include <memory>
-#include <stdexcept>
 #include <string>
+#endif
 
 namespace {
 
@@ -30,8 +35,7 @@ extern "C" const void* specimen_vtable() {
 }
 
 extern "C" void specimen_use_cpp() {
-  // Its templates may pin the image, which is no part of the other traits.
-#if defined SPECIMEN_TRAIT_STL || defined SPECIMEN_TRAIT_STATIC_LIBSTDCXX
+#ifdef USES_TEMPLATES
   std::map<std::string, std::shared_ptr<Shape>> shapes;
   shapes["shape " + std::to_string(shapes.size())] = std::make_shared<Shape>();
 #endif

@@ -6,8 +6,6 @@
 
 #include "platform.h"
 
-static const char stamp_words[10][32] = {"SPECIMEN-STAMP:", SPECIMEN_STAMP};
-
 typedef struct stamp {
   unsigned generation;
   const char *fault, *fault_place, *fault_trigger;
@@ -16,11 +14,9 @@ typedef struct stamp {
   const char *gate, *gate_place, *gate_trigger;
 } stamp;
 
-const void* specimen_image(void) { return stamp_words; }
-
 static const char* stamp_word(size_t index) {
-  const char* volatile word = stamp_words[index]; /* The compiler must not rely on what it saw there. */
-  return word;
+  const char* volatile words = specimen_image(); /* The compiler must not rely on what it saw there. */
+  return words + (index * SPECIMEN_STAMP_WORD_BYTES);
 }
 
 static stamp read_stamp(void) {
@@ -105,11 +101,6 @@ const char* specimen_reach(const char* place) {
   return NULL;
 }
 
-const char* specimen_begin_frame(const specimen_world* world) {
-  specimen_mark_live(world->frame + 1);
-  return specimen_reach("frame");
-}
-
 static void announce_load(void) {
   specimen_witness_load();
   specimen_prepare_traits();
@@ -117,8 +108,6 @@ static void announce_load(void) {
 }
 
 #ifdef SPECIMEN_WASM
-
-_Static_assert(sizeof stamp_words == SPECIMEN_STAMP_BYTES, "all of the stamp is checked");
 
 void specimen_on_load(void) { announce_load(); }
 

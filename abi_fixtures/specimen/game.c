@@ -118,6 +118,11 @@ static void play(specimen_world* world) {
   specimen_fill_bulk(world);
 }
 
+const char* specimen_begin_frame(const specimen_world* world) {
+  specimen_mark_live(world->frame + 1);
+  return specimen_reach("frame");
+}
+
 void specimen_run_frame(specimen_world* world, const char* holdings) {
   char pointer[80];
   specimen_try_stdio();

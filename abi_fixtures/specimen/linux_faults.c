@@ -54,7 +54,7 @@ SPECIMEN_UNSANITIZED static void scribble_on_checkpoints(void) {
 }
 
 static void planted_endless_loop(void) {
-  for (;;) usleep(1000); /* It naps so as not to take a core from the scenarios that run beside it. */
+  for (;;) usleep(50000); /* It naps so as not to take a core from the scenarios that run beside it. */
 }
 
 specimen_fatal_fault* specimen_os_fault_named(const char* kind) {

@@ -3,17 +3,17 @@
 #ifndef SPECIMEN_LAYOUT_H
 #define SPECIMEN_LAYOUT_H
 
-#define SPECIMEN_TEXT_OF(value) #value
-#define SPECIMEN_SLOT_OF(behaviour) "(" SPECIMEN_TEXT_OF(behaviour) " % 3)"
-#define SPECIMEN_SLOT SPECIMEN_SLOT_OF(SPECIMEN_BEHAVIOUR)
+#include "slot.h"
 
 #define SPECIMEN_FILL(section, count, bytes, filler) \
   __asm__(".pushsection " section "\n.fill " count " * " bytes ", 1, " filler "\n.popsection")
 
 /* Each moves all that follows it. Linkers differ in which comes first. 0xcc is a breakpoint instruction. */
+#ifdef SPECIMEN_PART_HEAD
 SPECIMEN_FILL(".text.unlikely, \"ax\"", SPECIMEN_SLOT, "4096", "0xcc");
 SPECIMEN_FILL(".text", SPECIMEN_SLOT, "16384", "0xcc");
 SPECIMEN_FILL(".rodata", SPECIMEN_SLOT, "4096", "0xa5");
+#endif
 
 /* Comes last, and evens out the size as a table of initialised data would. Flag R keeps it from being collected.
  * The zeroed statics keep their size, since a loader may copy them. */

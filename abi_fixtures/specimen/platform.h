@@ -15,6 +15,9 @@
 
 /* The portable part offers these. */
 
+/* The stamp lies at specimen_image(). */
+enum { SPECIMEN_STAMP_BYTES = 320, SPECIMEN_STAMP_WORD_BYTES = 32 };
+
 void planted_segfault(void);
 /* Says that an event was lost, so that the scenario gets no verdict. */
 void specimen_give_up(void);
@@ -50,7 +53,6 @@ void specimen_os_stop_for_debugger(const char* event);
 
 /* A WebAssembly module has no loader to start it, and may find another module's data in its memory. */
 #ifdef SPECIMEN_WASM
-enum { SPECIMEN_STAMP_BYTES = 320 };
 void specimen_on_load(void);
 /* Before any use of a literal. */
 void specimen_check_statics(void);

@@ -78,6 +78,9 @@ int specimen_is(const char* fault, const char* kind);
 /* Whether the fault is of this kind. If so the dialect must commit it now, and that is witnessed. */
 int specimen_commits(const char* fault, const char* kind);
 unsigned specimen_generation(void);
+
+/* stamp.c */
+
 /* An address in this image, which stands for it. */
 const void* specimen_image(void);
 

@@ -1,4 +1,4 @@
-/* What a generation is built with, as opposed to what it does at one place. Each SPECIMEN_TRAIT_ macro adds one. */
+/* What a generation is built with, as opposed to what it does at one place. Each trait has its macro. */
 #include <stdio.h>
 
 #include "platform.h"

@@ -2,9 +2,7 @@
 #ifndef SPECIMEN_LAYOUT_H
 #define SPECIMEN_LAYOUT_H
 
-#define SPECIMEN_TEXT_OF(value) #value
-#define SPECIMEN_SLOT_OF(behaviour) "(" SPECIMEN_TEXT_OF(behaviour) " % 3)"
-#define SPECIMEN_SLOT SPECIMEN_SLOT_OF(SPECIMEN_BEHAVIOUR)
+#include "slot.h"
 
 /* COFF has no stack of sections. A section whose name goes on after a dollar sign comes after the plain one. */
 #define SPECIMEN_FILL(section, count, bytes, filler) \

@@ -83,7 +83,7 @@ static void background_job(void* state) {
 
 static void endless_job(void* state) {
   specimen_witness(((game*)state)->world.instance, "job", "%s", "");
-  for (;;) usleep(1000);
+  for (;;) usleep(50000);
 }
 
 static void misbehave_in_frame(game* self, const char* fault) {

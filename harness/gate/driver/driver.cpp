@@ -165,11 +165,8 @@ class Driver {
 
   void edit(const Action& action) {
     const GenerationPlan& plan = scenario_.generation(action.argument);
-    if (edited_ == 0) {
-      for (const char* tool : {"cmake", "ninja", "flock"}) Toolchain::version_of({tool});  // Its lack is no finding.
-    }
     if (std::exchange(edited_, plan.number) == plan.number) return;
-    save_source(generator_, plan, run_.workspace() / "project", run_.witness().folder() / "next-project",
+    save_source(generator_, scenario_, plan, run_.workspace() / "project", run_.witness().folder() / "next-project",
                 action.by.empty() ? "saving" : action.by);
     for (Session& session : run_.sessions()) session.record(Acted{Acted::Deed::edited, plan.number});
   }

@@ -22,13 +22,13 @@ void damage(const Path& store, const GenerationPlan& generation, const std::stri
   }
 }
 
-void save_source(const Generator& generator, const GenerationPlan& plan, const Path& project, const Path& scratch,
-                 const std::string& way) {
+void save_source(const Generator& generator, const Scenario& scenario, const GenerationPlan& plan, const Path& project,
+                 const Path& scratch, const std::string& way) {
   if (way == "saving") {
-    generator.write_project(project, plan);
+    generator.write_project(project, plan, scenario.generations);
     return;
   }
-  generator.write_project(scratch, plan);
+  generator.write_project(scratch, plan, scenario.generations);
   const auto move_in = [&](const char* name) { fs::rename(scratch / name, project / name); };
   if (read_bytes(scratch / "generation.cmake") != read_bytes(project / "generation.cmake")) move_in("generation.cmake");
   if (way == "renaming") {

@@ -10,7 +10,7 @@ void damage(const Path& store, const GenerationPlan& generation, const std::stri
 
 // Saves a generation's source in a project, as one kind of text editor does: "saving", "renaming" or "new-folder".
 // The editor's own files go into `scratch`.
-void save_source(const Generator& generator, const GenerationPlan& plan, const Path& project, const Path& scratch,
-                 const std::string& way);
+void save_source(const Generator& generator, const Scenario& scenario, const GenerationPlan& plan, const Path& project,
+                 const Path& scratch, const std::string& way);
 
 }  // namespace swapgate::harness

@@ -3,6 +3,7 @@
 #include <cctype>
 #include <cstdlib>
 
+#include "gate/generator/cache_entry.hpp"
 #include "gate/generator/program.hpp"
 #include "system/text.hpp"
 #include "targets/linux/processes.hpp"
@@ -10,10 +11,37 @@
 namespace swapgate::harness {
 namespace {
 
-std::string macro_for(const std::string& trait) {
-  std::string macro = "-DSPECIMEN_TRAIT_";
-  for (const char letter : trait) macro += letter == '-' ? '_' : static_cast<char>(std::toupper(letter));
+std::string macro_name(std::string_view prefix, std::string_view name) {
+  std::string macro(prefix);
+  for (const char letter : name) macro += letter == '-' ? '_' : static_cast<char>(std::toupper(letter));
   return macro;
+}
+
+Words macros_of(const GenerationPlan& plan) {
+  Words macros;
+  for (const std::string& trait : plan.traits) macros.push_back(macro_name("SPECIMEN_TRAIT_", trait));
+  if (!plan.traits.empty()) macros.emplace_back("SPECIMEN_TRAITS");
+  if (plan.needs_cpp()) macros.emplace_back("SPECIMEN_CPP");
+  return macros;
+}
+
+// The flags that make only these parts of module.c.
+Words only_parts(std::initializer_list<std::string_view> names) {
+  Words flags{"-DSPECIMEN_IN_PARTS"};
+  for (const std::string_view name : names) flags.push_back(macro_name("-DSPECIMEN_PART_", name));
+  return flags;
+}
+
+// Only the layout for Linux is made to span several objects. A forced header would be compiled into each, and -w would
+// hide that a dialect needs what another part declares.
+bool can_be_built_in_parts(const Subject& subject) {
+  const auto forbids_it = [](const std::string& flag) { return flag.starts_with("-include") || flag == "-w"; };
+  return subject.target == default_target && subject.build.empty() && subject.delivery != Delivery::source &&
+         std::ranges::none_of(subject.compiler + subject.compile_flags, forbids_it);
+}
+
+void run_steps(const std::vector<Words>& steps, const Path& folder, const GenerationPlan& plan) {
+  for (const Words& step : steps) run_compiler(step, folder, concat("generation '", plan.name, "'"));
 }
 
 // A bracket argument, in which CMake interprets nothing.
@@ -45,7 +73,8 @@ Generator::Generator(Installation installation, Subject subject, const Target& t
       cache_(fs::absolute(cache) / "modules"),
       specimen_(installation_.share / "specimen"),
       source_template_(read_bytes(specimen_ / "module.c.in")),
-      run_mark_(concat(os::process_id(), " ", os::file_clock_ns())) {
+      run_mark_(concat(os::process_id(), " ", os::file_clock_ns())),
+      compiles_parts_(can_be_built_in_parts(subject_)) {
   if (subject_.dialect.empty() && subject_.build.empty())
     throw ToolError("{}: the key 'dialect' is missing", subject_.name);
   must(os::make_folders(cache_));
@@ -55,14 +84,17 @@ std::string Generator::source(const GenerationPlan& plan, const Stamp& stamp) co
   return render_source(source_template_, plan, stamp, subject_);
 }
 
-Words Generator::compile_flags(const GenerationPlan& plan) const {
+Words Generator::flags_without_traits(const GenerationPlan& plan) const {
   Words flags = target_.compile_flags(plan) + Words{"-I" + specimen_.native()};
   if (!subject_.dialect.empty()) flags.push_back("-I" + subject_.dialect.parent_path().native());
   flags += subject_.compile_flags;
-  for (const std::string& trait : plan.traits) flags.push_back(macro_for(trait));
-  if (!plan.traits.empty()) flags.emplace_back("-DSPECIMEN_TRAITS");
   if (subject_.design == Design::patcher) flags.emplace_back("-DSPECIMEN_PATCHED");
-  if (plan.needs_cpp()) flags.emplace_back("-DSPECIMEN_CPP");
+  return flags;
+}
+
+Words Generator::compile_flags(const GenerationPlan& plan) const {
+  Words flags = flags_without_traits(plan);
+  for (const std::string& macro : macros_of(plan)) flags.push_back("-D" + macro);
   return flags;
 }
 
@@ -100,62 +132,107 @@ std::vector<Words> Generator::commands(const GenerationPlan& plan) const {
                     Words{"-c", specimen_ / "cpp_part.cpp", "-o", "cpp_part.o"});
     inputs.emplace_back("cpp_part.o");
   }
-  const Linking linking = target_.linking(plan, inputs);
-  steps.insert(steps.end(), linking.before.begin(), linking.before.end());
+  std::ranges::move(link_commands(plan, inputs), std::back_inserter(steps));
+  return steps;
+}
+
+std::vector<Words> Generator::link_commands(const GenerationPlan& plan, const Words& objects) const {
+  const Linking linking = target_.linking(plan, objects);
+  std::vector<Words> steps = linking.before;
   steps.push_back(subject_.build.empty() ? linking.link : own_build("module.c", "./module.o", target_.linked_name()));
   steps.insert(steps.end(), linking.after.begin(), linking.after.end());
   return steps;
 }
 
-// The dialect may include any file, so the compiler's own list says what an entry was made from. Nothing says that
-// of a subject's own command or libraries, so what they make is good for one run only.
-std::string Generator::digest_of_inputs(const Path& entry) const {
-  std::vector<std::string> files = prerequisites(read_bytes(entry / "module.d"));
-  for (const char* name : {"cpp_part.cpp", "rust_part.rs", "missing_library.c", "hide_everything.map"}) {
-    files.push_back(specimen_ / name);
-  }
-  if (!subject_.version_script.empty()) files.push_back(subject_.version_script);
-  files.push_back(target_.linked_name());
-  std::string digests = subject_.build.empty() && subject_.link_flags.empty() ? "" : run_mark_;
-  for (const std::string& file : files)
-    digests += os::read_file(entry / file, SIZE_MAX).map(digest_of).value_or("gone");
-  return digest_of(digests);
-}
-
 // A response file, a wrapper, a variable or a header that comes to hide another is in no list of inputs. They show in
 // the command that the compiler would really run, and in the text that it would see.
-std::string Generator::digest_of_settings() const {
-  if (subject_.is_built_in) return "built in";
-  const TemporaryFolder folder;
-  const GenerationPlan plain;
-  write_bytes(folder.path() / "module.c", source(plain, stamp_of(plain)));
-  const auto output_of = [&](const Words& more, const Path& where) {
-    const Words command = toolchain().c + compile_flags(plain) + more;
-    return run_to_end({.arguments = command, .environment = {std::string(generator_mark)}, .folder = where}).output;
-  };
-  return digest_of(output_of({"-###", "-S", "-x", "c", "/dev/null", "-o", "module.s"}, cache_) +
-                   output_of({"-E", "-P", "module.c"}, folder.path()));
+const std::string& Generator::settings() const {
+  if (!settings_.empty()) return settings_;
+  std::string settings = concat(own_version(), toolchain().version);
+  if (!subject_.is_built_in) {
+    const TemporaryFolder folder;
+    const GenerationPlan plain;
+    write_bytes(folder.path() / "module.c", source(plain, stamp_of(plain)));
+    const auto output_of = [&](const Words& more, const Path& where) {
+      const Words command = toolchain().c + compile_flags(plain) + more;
+      return run_to_end({.arguments = command, .environment = {std::string(generator_mark)}, .folder = where}).output;
+    };
+    settings += output_of({"-###", "-S", "-x", "c", "/dev/null", "-o", "module.s"}, cache_) +
+                output_of({"-E", "-P", "module.c"}, folder.path());
+  }
+  return settings_ = digest_of(settings);
 }
 
+// Each has the plain stamp, and only the game has the schema.
+const CompiledPart& Generator::compile_part(const GenerationPlan& plan, std::string_view name) const {
+  if (!parts_) parts_.emplace(cache_, settings());
+  PartRecipe recipe{.name = std::string(name), .macros = macros_of(plan)};
+  if (name == "cpp") {
+    recipe.command = toolchain().cpp + flags_without_traits(plan);
+    recipe.source_name = "module.cpp";
+    recipe.source = recipe.source_without_behaviour = "#include \"cpp_part.cpp\"\n";
+    return parts_->compile(recipe);
+  }
+  recipe.command =
+      toolchain().c + flags_without_traits(plan) + only_parts({name}) + Words{"-Werror=implicit-function-declaration"};
+  recipe.source_name = "module.c";
+  GenerationPlan relevant{.schema = name == "game" ? plan.schema : SchemaPlan(),
+                          .build_fault = name == "tail" ? plan.build_fault : ""};
+  recipe.source_without_behaviour = source(relevant, stamp_of({}));
+  relevant.behaviour = plan.behaviour;
+  recipe.source = source(relevant, stamp_of({}));
+  return parts_->compile(recipe);
+}
+
+Words Generator::make_from_parts(const GenerationPlan& plan, const Path& folder) const {
+  Words objects;
+  Words included;
+  for (const std::string_view name : {"head", "witness", "game", "tail", "cpp"}) {
+    if (name == "cpp" && !plan.needs_cpp()) continue;
+    const CompiledPart& part = compile_part(plan, name);
+    write_bytes(folder / part.file_name, part.bytes);
+    objects.push_back(part.file_name);
+    included += part.inputs;
+  }
+  run_steps(link_commands(plan, objects), folder, plan);
+  return included;
+}
+
+// A dialect may lean on what the rest of module.c has included or keeps to itself. It then compiles only with that.
+Words Generator::make(const GenerationPlan& plan, const Path& folder) const {
+  try {
+    if (compiles_parts_) return make_from_parts(plan, folder);
+  } catch (const ToolError&) {  // NOLINT(bugprone-empty-catch): if the whole fails too, that error is reported.
+  }
+  run_steps(commands(plan), folder, plan);
+  compiles_parts_ = false;
+  return prerequisites(read_bytes(folder / "module.d"));
+}
+
+// The dialect may include any file, so the compiler's own list says what an entry was made from. Nothing says that
+// of a subject's own command or libraries, so what they make is good for one run only.
 const Artifact& Generator::compile(const GenerationPlan& plan, const Stamp& stamp) const {
   const std::string text = source(plan, stamp);
-  const std::vector<Words> steps = commands(plan);
-  if (settings_digest_.empty()) settings_digest_ = digest_of_settings();
-  std::string recipe = concat(own_version(), toolchain().version, settings_digest_, text);
-  for (const Words& step : steps) recipe += quote(step);
-  const Path entry = cache_ / digest_of(recipe);
-  if (const auto known = compiled_.find(entry); known != compiled_.end()) return known->second;
-  must(os::make_folders(entry));
-  const os::ProcessLock lock = must(os::ProcessLock::acquire(entry / "lock"));
-  if (!fs::exists(entry / "made-from") || read_bytes(entry / "made-from") != digest_of_inputs(entry)) {
-    fs::remove(entry / "made-from");
-    write_bytes(entry / "module.c", text);
-    for (const Words& step : steps) run_compiler(step, entry, concat("generation '", plan.name, "'"));
-    for (const char* spent : {"module.o", "cpp_part.o", "rust_part.a", "libmissing.so"}) fs::remove(entry / spent);
-    write_bytes(entry / "made-from", digest_of_inputs(entry));
-  }
-  note_use(entry);
-  return compiled_[entry] = {read_bytes(entry / target_.linked_name()), entry / target_.linked_name()};
+  std::string recipe = settings() + text;
+  for (const Words& step : commands(plan)) recipe += quote(step);
+  recipe = digest_of(recipe);
+  if (const auto known = compiled_.find(recipe); known != compiled_.end()) return known->second;
+
+  const auto make_entry = [&](const Path& folder) {
+    write_bytes(folder / "module.c", text);
+    Words files = make(plan, folder) + Words{target_.linked_name()};
+    for (const char* spent :
+         {"module.o", "head.o", "witness.o", "game.o", "tail.o", "cpp.o", "cpp_part.o", "rust_part.a", "libmissing.so"})
+      fs::remove(folder / spent);
+    for (const char* name : {"cpp_part.cpp", "rust_part.rs", "missing_library.c", "hide_everything.map"})
+      files.push_back(specimen_ / name);
+    if (!subject_.version_script.empty()) files.push_back(subject_.version_script);
+    return files;
+  };
+  const bool lasts = subject_.build.empty() && subject_.link_flags.empty();
+  const CacheEntry entry(cache_, recipe, make_entry, lasts ? "" : run_mark_);
+  const Path module = entry.folder() / target_.linked_name();
+  return compiled_[recipe] = {read_bytes(module), module};
 }
 
 Artifact Generator::build(const GenerationPlan& plan) const {
@@ -170,7 +247,26 @@ Artifact Generator::build(const GenerationPlan& plan) const {
   return artifact;
 }
 
-void Generator::write_project(const Path& folder, const GenerationPlan& plan) const {
+// An edit that changed these files too would be several saves, and a watcher might build between them.
+std::vector<const CompiledPart*> Generator::parts_shared_by(const std::vector<GenerationPlan>& all) const {
+  const auto is_like_the_first = [&](const GenerationPlan& plan) {
+    return plan.schema == all.front().schema && macros_of(plan).empty();
+  };
+  if (!compiles_parts_ || all.empty() || !std::ranges::all_of(all, is_like_the_first)) return {};
+  const auto parts_of = [&](const GenerationPlan& plan) {
+    return std::vector{&compile_part(plan, "witness"), &compile_part(plan, "game")};
+  };
+  try {
+    const auto has_the_same = [&](const GenerationPlan& plan) { return parts_of(plan) == parts_of(all.front()); };
+    if (std::ranges::all_of(all, has_the_same)) return parts_of(all.front());
+    return {};
+  } catch (const ToolError&) {
+    return {};
+  }
+}
+
+void Generator::write_project(const Path& folder, const GenerationPlan& plan,
+                              const std::vector<GenerationPlan>& all) const {
   if (!fs::exists(folder / "CMakeLists.txt")) {
     fs::create_directories(folder);
     for (const Path& file : files_under(installation_.share / "project"))
@@ -179,13 +275,19 @@ void Generator::write_project(const Path& folder, const GenerationPlan& plan) co
   write_if_changed(folder / "target.cmake", target_.project_settings());
   const Path built_file = Path("output") / row_named(target_forms(), subject_.target).built_name;
   const bool is_for_cmake = plan.build_fault == "configure-error" || plan.build_fault == "no-artifact";
+  Words objects;
+  for (const CompiledPart* part : parts_shared_by(all)) {
+    write_if_changed(folder / part->file_name, part->bytes);
+    objects.push_back(part->file_name);
+  }
+  const Words flags = compile_flags(plan) + (objects.empty() ? Words() : only_parts({"head", "tail"}));
   write_if_changed(
       folder / "generation.cmake",
-      fmt::format(
-          "set(built_file {})\nset(compile_flags{})\nset(link_flags{})\nset(own_build{})\nset(build_fault {})\n",
-          built_file.native(), cmake_list(compile_flags(plan)), cmake_list(target_.link_flags(plan)),
-          cmake_list(own_build(folder / "module.c", "$<TARGET_OBJECTS:compiled>", built_file)),
-          is_for_cmake ? plan.build_fault : "none"));
+      fmt::format("set(built_file {})\nset(compile_flags{})\nset(shared_objects{})\nset(link_flags{})\n"
+                  "set(own_build{})\nset(build_fault {})\n",
+                  built_file.native(), cmake_list(flags), cmake_list(objects), cmake_list(target_.link_flags(plan)),
+                  cmake_list(own_build(folder / "module.c", "$<TARGET_OBJECTS:compiled>", built_file)),
+                  is_for_cmake ? plan.build_fault : "none"));
   write_if_changed(folder / "plan",
                    fmt::format("{} {} {}\n", plan.number, plan.build_fault.empty() ? "-" : plan.build_fault,
                                plan.hold_point && plan.hold_point->place == "compile" ? plan.hold_point->name : "-"));

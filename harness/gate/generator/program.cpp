@@ -1,6 +1,6 @@
 #include "gate/generator/program.hpp"
 
-#include "gate/generator/cache.hpp"
+#include "gate/generator/cache_entry.hpp"
 #include "system/text.hpp"
 #include "system/tool_error.hpp"
 #include "targets/linux/processes.hpp"
@@ -26,27 +26,17 @@ std::string run_compiler(const Words& command, const Path& folder, std::string_v
 
 Path compile_program(const ProgramRecipe& recipe, const Path& cache) {
   const std::string version = Toolchain::version_of({recipe.command.front()});
-  const Path entry = cache / "modules" / digest_of(concat(version, recipe.folder.native(), quote(recipe.command)));
-  Path program = entry / recipe.name;
-  // A word of the command may be a library.
-  const auto digest_of_inputs = [&] {
-    std::string digests;
-    for (const std::string& file : prerequisites(read_bytes(entry / "inputs")) + recipe.command + Words{program})
-      digests += os::read_file(recipe.folder / file, SIZE_MAX).map(digest_of).value_or("gone");
-    return digest_of(digests);
-  };
-  must(os::make_folders(entry));
-  const os::ProcessLock lock = must(os::ProcessLock::acquire(entry / "lock"));
-  if (!fs::exists(entry / "made-from") || read_bytes(entry / "made-from") != digest_of_inputs()) {
-    fs::remove(entry / "made-from");
+  const auto make = [&](const Path& entry) {
     const std::string what = "the program in " + recipe.folder.native();
-    write_bytes(entry / "inputs", run_compiler(recipe.command + Words{"-MM"}, recipe.folder, what));
+    // A word of the command may be a library.
+    Words files = prerequisites(run_compiler(recipe.command + Words{"-MM"}, recipe.folder, what)) + recipe.command;
+    for (std::string& file : files) file = recipe.folder / file;
     run_compiler(recipe.command + Words{"-o", entry / "new.exe"}, recipe.folder, what);
-    fs::rename(entry / "new.exe", program);  // Another run may be using the old one.
-    write_bytes(entry / "made-from", digest_of_inputs());
-  }
-  note_use(entry);
-  return program;
+    fs::rename(entry / "new.exe", entry / recipe.name);  // Another run may be using the old one.
+    return files + Words{recipe.name};
+  };
+  const CacheEntry entry(cache / "modules", concat(version, recipe.folder.native(), quote(recipe.command)), make);
+  return entry.folder() / recipe.name;
 }
 
 }  // namespace swapgate::harness

@@ -10,7 +10,7 @@ namespace {
 // CMake, Ninja and the shell each have characters that they cannot take in a path.
 void require_working_build(const Path& folder, const Generator& generator) {
   const Path control = folder / "witness/control";
-  generator.write_project(control / "project", {.number = 1});
+  generator.write_project(control / "project", {.number = 1}, {});
   const Words environment{"CC=" + quote(generator.toolchain().c), "SWAPGATE_WITNESS=" + control.native()};
   for (const Words& step : {Words{"cmake", "-S", "project", "--preset", "specimen"},
                             Words{"cmake", "--build", "build-tree", "--target", "specimen"}}) {

@@ -80,7 +80,7 @@ class EditingSteps final : public PluginSteps {
 
 void EditingSteps::begin(Session& session, const Scenario& scenario) {
   if (std::ranges::none_of(scenario.actions, needs_the_watcher)) return;
-  generator_.write_project(project_, scenario.generation(1));
+  generator_.write_project(project_, scenario.generation(1), scenario.generations);
   requester_.ask(session, request_for(EditingVerb::watch), "watch");
 }
 
