@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "results/missing_tools.hpp"
 #include "support/os/interception.hpp"
 #include "swapgate/reports/text.hpp"
 #include "system/text.hpp"
@@ -197,7 +198,9 @@ void Baseline::update(reports::RunResults& results, bool records_passes) {
   for (CaseResult& result : results.cases) {
     if (!result.checked.empty()) record(result, file);
     const bool has_passed = result.verdict == reports::Verdict::pass;
-    if (records_passes) file.set("passed", lower_case(result.id), has_passed ? std::optional("true") : std::nullopt);
+    // A machine that lacks a tool must not take a scenario out of the gate for all others.
+    if (records_passes && !is_for_want_of_tools(result))
+      file.set("passed", lower_case(result.id), has_passed ? std::optional("true") : std::nullopt);
     apply_to(result);
   }
   const std::string text = file.text();

@@ -1,5 +1,6 @@
 #include "subjects/adapter.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "system/text.hpp"
@@ -9,6 +10,8 @@ namespace swapgate::harness {
 namespace {
 
 constexpr std::chrono::milliseconds time_between_looks(50);
+// A look at every thread is costly, and a wait that has been long will hardly end in the next moment.
+constexpr std::chrono::milliseconds most_time_between_looks(250);
 
 os::Child start_with(os::Command command, os::Handle channel) {
   command.passed = {channel};
@@ -60,13 +63,15 @@ void Adapter::note_hello(const Noticed& hello) {
 // The exit is read first, so that all that was said before it is taken in.
 std::optional<os::Exit> Adapter::wait(const Waiting& waiting) {
   using Clock = std::chrono::steady_clock;
-  for (auto next_look = Clock::now() + time_between_looks;;) {
+  const auto start = Clock::now();
+  for (auto next_look = start + time_between_looks;;) {
     const auto exit = poll_exit();
     if (waiting.is_over()) return std::nullopt;
     if (exit) return exit;
     if (Clock::now() >= next_look) {
       waiting.look_for_hang();
-      next_look = Clock::now() + time_between_looks;
+      const auto now = Clock::now();
+      next_look = now + std::clamp<Clock::duration>((now - start) / 4, time_between_looks, most_time_between_looks);
     }
     os::WaitSet waits;
     watch_in(waits);

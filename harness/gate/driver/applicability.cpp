@@ -1,5 +1,7 @@
 #include "gate/driver/applicability.hpp"
 
+#include "gate/generator/optional_tools.hpp"
+
 namespace swapgate::harness {
 namespace {
 
@@ -29,6 +31,13 @@ bool can_be_had(const GenerationPlan& plan, const Subject& subject, const Target
   const auto has_trait = [&](const std::string& trait) { return has_row(row_named(traits(), trait)); };
   return target.can_make(plan) && (!plan.fault || has_row(row_named(fault_kinds(), plan.fault->kind))) &&
          std::ranges::all_of(plan.traits, has_trait);
+}
+
+Words tools_for(const Scenario& scenario, const Target& target) {
+  Words tools;
+  for (const GenerationPlan& plan : scenario.generations) tools += target.tools_for(plan);
+  if (scenario.needed_verbs().contains("build")) tools += {"cmake", "ninja", "flock"};
+  return tools;
 }
 
 }  // namespace
@@ -83,7 +92,9 @@ std::optional<reports::CaseResult> skip_for(const Scenario& scenario, const Subj
   for (const std::string& verb : scenario.needed_verbs()) {
     if (!verbs.contains(verb)) lack(concat("the verb '", verb, "'"), concat("the subject has no '", verb, "' verb"));
   }
-  return skip.needs.empty() ? std::nullopt : std::optional(skip);
+  if (!skip.needs.empty()) return skip;
+  const Words missing = missing_among(tools_for(scenario, generator.target()), generator.toolchain());
+  return missing.empty() ? std::nullopt : std::optional(skip_for_want_of(missing, scenario.id));
 }
 
 }  // namespace swapgate::harness

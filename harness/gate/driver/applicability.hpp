@@ -9,7 +9,8 @@ namespace swapgate::harness {
 // Why the scenario means nothing for a subject of this design, or null.
 const char* objection_of_design(const Scenario& scenario, const Subject& subject, const Generator& generator);
 
-// The result of a scenario that does not apply to the subject, or nothing if it does. `verbs` are those of its hello.
+// The result of a scenario that does not apply to the subject, or needs a tool that is missing. Nothing if it can run.
+// `verbs` are those of the subject's hello.
 std::optional<reports::CaseResult> skip_for(const Scenario& scenario, const Subject& subject,
                                             const std::set<std::string>& verbs, const Generator& generator);
 

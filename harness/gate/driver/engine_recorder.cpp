@@ -97,8 +97,9 @@ void EngineRecorder::take_crash(const Sighting& crash) {
 void EngineRecorder::sample(Sampled::Moment moment, bool with_files) {
   const int host = engine_.execution().host();
   const int engine = engine_.processes().engine_above(host);
-  Sampled sample{.moment = moment, .host = host, .host_usage = usage_of(host)};
-  sample.subject_usage = engine == host ? sample.host_usage : usage_of(engine);
+  MemoryMaps maps;
+  Sampled sample{.moment = moment, .host = host, .host_usage = usage_of(host, maps)};
+  sample.subject_usage = engine == host ? sample.host_usage : usage_of(engine, maps);
   for (const int process : engine_.processes().all())
     ++sample.processes[replace_all(read_proc(process, "comm"), "\n", "")];
   sample.processes["zombie"] = descendants_of(engine, Life::ended).size();

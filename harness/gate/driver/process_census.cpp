@@ -14,11 +14,20 @@ constexpr std::chrono::milliseconds time_to_end(2000);
 constexpr std::chrono::milliseconds time_to_finish_ending(100);
 constexpr std::chrono::seconds orphan_patience(10);
 
+// This process adopts every orphan, so if it has only the one child, all else below it is that child's family.
+bool is_only_child(int process) {
+  const int self = os::process_id();
+  return split(read_proc(self, concat("task/", self, "/children"))) == Words{concat(process)};
+}
+
 }  // namespace
 
 std::vector<int> ProcessCensus::of(const Session& session) const {
   std::vector<int> processes = descendants_of(os::process_id());
-  std::erase_if(processes, [&](int process) { return is_compilers_own(process) || target_.is_own(process); });
+  std::erase_if(processes, [&](int process) {
+    const bool is_known = process == session.process_id() || process == session.now().host;
+    return !is_known && (is_compilers_own(process) || target_.is_own(process));
+  });
   for (const Holder& holder : holders_) std::erase(processes, holder.process);
   for (const Session& other : sessions_) {
     if (&other == &session || !other.is_launched()) continue;
@@ -28,15 +37,17 @@ std::vector<int> ProcessCensus::of(const Session& session) const {
 }
 
 // A linker such as mold returns early, and leaves a child to end by itself.
-Inventory ProcessCensus::lasting(const Session& session) {
-  const std::vector<int> processes = of(session);
-  const std::vector<int> family = family_of(session.process_id());
-  const std::vector<int> wider_family = target_.family_of(session.process_id());
+Inventory ProcessCensus::lasting(const Session& session, const std::vector<int>& processes) {
+  const bool has_no_orphans = is_only_child(session.process_id());
+  const std::vector<int> family = has_no_orphans ? processes : family_of(session.process_id());
+  const std::vector<int> wider_family = has_no_orphans ? processes : target_.family_of(session.process_id());
   Inventory names;
   for (const int process : processes) {
     const bool is_new_orphan = std::ranges::count(family, process) == 0 && orphans_.insert(process).second;
     const auto patience = std::ranges::count(wider_family, process) > 0 ? time_to_finish_ending : time_to_end;
-    if (!is_new_orphan || !ends_within(process, patience)) ++names[replace_all(read_proc(process, "comm"), "\n", "")];
+    if (is_new_orphan && ends_within(process, patience)) continue;
+    const std::string name = read_proc(process, "comm");
+    if (!name.empty()) ++names[replace_all(name, "\n", "")];  // Unless it has ended meanwhile.
   }
   return names;
 }

@@ -14,8 +14,8 @@ class ProcessCensus {
 
   // The subject itself, its descendants and its orphans.
   [[nodiscard]] std::vector<int> of(const Session& session) const;
-  // By name. An orphan that is about to end does not count.
-  Inventory lasting(const Session& session);
+  // Those, by name. An orphan that is about to end does not count.
+  Inventory lasting(const Session& session, const std::vector<int>& processes);
   [[nodiscard]] std::size_t lasting_zombies(const Session& session) const;
   void wait_for_orphans(const Session& session) const;
   // An orphan that the scenario had held may end now.

@@ -1,5 +1,10 @@
 #include "gate/driver/sampler.hpp"
 
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+#include <climits>
 #include <csignal>
 #include <ranges>
 
@@ -17,7 +22,26 @@ const Region* region_at(const std::vector<Region>& regions, std::uint64_t base, 
                                                                                                      : nullptr;
 }
 
+// What each is open on, without the number that tells one pipe or socket from another.
+Inventory descriptors_of(int process) {
+  Inventory descriptors;
+  const os::OwnedHandle folder = os::own(::open(concat("/proc/", process, "/fd").c_str(), O_PATH | O_CLOEXEC));
+  std::array<char, PATH_MAX> bytes;
+  for (const std::string& number : list_proc(process, "fd")) {
+    const ssize_t size = ::readlinkat(os::descriptor_of(folder), number.c_str(), bytes.data(), bytes.size());
+    const std::string target = size >= 0 ? std::string(bytes.data(), static_cast<std::size_t>(size)) : "unknown";
+    ++descriptors[target.starts_with('/') ? target : target.substr(0, target.find(":["))];
+  }
+  return descriptors;
+}
+
 }  // namespace
+
+const std::vector<Region>& MemoryMaps::of(int process) {
+  const auto [known, is_new] = regions_.try_emplace(process);
+  if (is_new) known->second = regions_of(process);
+  return known->second;
+}
 
 void ImageTracker::note_load(const Witnessed& seen, const event::Loaded& load) {
   const MappedImage image{
@@ -39,10 +63,10 @@ void ImageTracker::update_digest(Load& load, const Region& region, bool is_newes
   load.image.digest = region.is_deleted ? "" : os::read_file(region.path, SIZE_MAX).map(digest_of).value_or("");
 }
 
-std::vector<MappedImage> ImageTracker::sample() {
+std::vector<MappedImage> ImageTracker::sample(MemoryMaps& maps) {
   std::vector<MappedImage> mapped;
   for (auto& [process, loads] : loads_) {
-    const std::vector<Region> regions = regions_of(process);
+    const std::vector<Region>& regions = maps.of(process);
     std::set<std::uint64_t> inodes;
     std::vector<Load> remaining;
     // A later image may lie at an earlier one's address, so each file goes to its newest load.
@@ -65,19 +89,16 @@ std::vector<MappedImage> ImageTracker::sample() {
   return mapped;
 }
 
-Usage usage_of(int process) {
-  Usage usage{.threads = list_proc(process, "task").size()};
-  for (const std::string& number : list_proc(process, "fd")) {
-    const std::string target = os::read_link(concat("/proc/", process, "/fd/", number)).value_or("unknown");
-    ++usage.descriptors[target.starts_with('/') ? target : target.substr(0, target.find(":["))];
-  }
-  for (const Region& region : regions_of(process)) {
+Usage usage_of(int process, MemoryMaps& maps) {
+  Usage usage{.descriptors = descriptors_of(process)};
+  for (const Region& region : maps.of(process)) {
     if (region.permissions.starts_with("---") && region.inode == 0) continue;
     ++usage.mappings[region.path.empty() ? "anonymous memory" : region.path];
     usage.mapped_kib += (region.range.end - region.range.begin) >> 10U;
   }
   const std::string status = read_proc(process, "status");
   if (!contains(status, "RssAnon:")) return {};
+  usage.threads = number_after(status, "\nThreads:");
   usage.resident_kib = number_after(status, "RssAnon:") + number_after(status, "RssShmem:");
   // Some runtimes handle SIGSEGV only to report a stack overflow.
   usage.catches_crashes = has_handler(status, SIGSEGV) && (has_handler(status, SIGILL) || has_handler(status, SIGABRT));

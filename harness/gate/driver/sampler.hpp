@@ -6,11 +6,20 @@
 
 namespace swapgate::harness {
 
+// The processes' mappings at one moment. Each list is read when it is first needed.
+class MemoryMaps {
+ public:
+  const std::vector<Region>& of(int process);
+
+ private:
+  std::map<int, std::vector<Region>> regions_;
+};
+
 // Finds out which of the images that the specimen witnessed are still mapped.
 class ImageTracker {
  public:
   void note_load(const Witnessed& seen, const event::Loaded& load);
-  std::vector<MappedImage> sample();
+  std::vector<MappedImage> sample(MemoryMaps& maps);
   [[nodiscard]] bool has_mapped(const Path& file) const;
 
  private:
@@ -28,7 +37,7 @@ class ImageTracker {
 };
 
 // All zero if the process is gone.
-Usage usage_of(int process);
+Usage usage_of(int process, MemoryMaps& maps);
 // Each entry of a store, with a digest of its files.
 std::map<std::string, std::string> sample_store(const Path& store);
 

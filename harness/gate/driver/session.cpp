@@ -38,7 +38,8 @@ const Witnessed* Session::last_frame() const {
 }
 
 std::optional<MappedImage> Session::running_image() {
-  const std::vector<MappedImage> images = images_.sample();
+  MemoryMaps maps;
+  const std::vector<MappedImage> images = images_.sample(maps);
   const auto running =
       std::ranges::find(images, last_frame() != nullptr ? last_frame()->image : 0, &MappedImage::image);
   return running != images.end() ? std::optional(*running) : std::nullopt;

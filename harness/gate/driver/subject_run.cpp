@@ -36,7 +36,8 @@ SubjectRun::SubjectRun(const Scenario& scenario, const Subject& subject, const T
       log_(must(os::open_for_append(options.folder / "subject.log"))),
       // A compiler that is killed leaves its own temporary files.
       files_(workspace(), scenario.needed_verbs().contains("build") ? Path() : temporary_folder()),
-      file_samples_left_(scenario.is_repetitive() ? file_samples_limit : 0) {
+      file_samples_left_(scenario.is_repetitive() ? file_samples_limit : 0),
+      plants_a_hang_(std::ranges::any_of(scenario.generations, &GenerationPlan::hangs)) {
   must(os::make_folders(workspace()));
   must(os::make_folders(temporary_folder()));
   if (options.make_observer) observer_ = options.make_observer();
@@ -164,7 +165,8 @@ void SubjectRun::wait(Session& session, Until kind, std::string_view what, const
     return is_over();
   };
   const auto watch_the_rest = [&](os::WaitSet& waits) {
-    if (kind == Until::witnessed) waits.add(watch_.handle());
+    // The sooner a planted hang is seen, the sooner another scenario has the core.
+    if (kind == Until::witnessed || (plants_a_hang_ && !is_idle_)) waits.add(watch_.handle());
     if (observer_) observer_->watch_in(waits);
     for (Session& other : sessions_) {
       if (other.is_launched()) other.adapter().watch_in(waits);
@@ -180,16 +182,15 @@ void SubjectRun::wait(Session& session, Until kind, std::string_view what, const
   slowest_answer_ = std::max(slowest_answer_, std::chrono::round<std::chrono::milliseconds>(Clock::now() - start));
 }
 
-void SubjectRun::sample_usage(Session& session, Sampled& sample) {
-  const std::vector<int> processes = processes_.of(session);
+void SubjectRun::sample_usage(Session& session, Sampled& sample, const std::vector<int>& processes, MemoryMaps& maps) {
+  const auto share_of = [&](int process) { return target_.subjects_share_of(usage_of(process, maps)); };
   files_.note_processes(processes);
   if (std::ranges::count(processes, sample.host) > 0) {
-    sample.host_usage = target_.usage_of(sample.host);
+    sample.host_usage = share_of(sample.host);
     // Its descriptors are only those handles that it has read from or written to.
     if (const auto handles = session.play().frame_at(*session.now().last_frame).event.handles)
       sample.host_usage.descriptors = {{"the handles of Windows", *handles}};
-    sample.subject_usage =
-        sample.host == session.process_id() ? sample.host_usage : target_.usage_of(session.process_id());
+    sample.subject_usage = sample.host == session.process_id() ? sample.host_usage : share_of(session.process_id());
   }
   const bool is_visible = sample.host_usage.threads > 0 && !sample.host_usage.mappings.empty();
   if (!is_visible && !session.now().disrupted_at) {
@@ -206,9 +207,13 @@ void SubjectRun::sample_usage(Session& session, Sampled& sample) {
 void SubjectRun::sample(Session& session, Sampled::Moment moment) {
   using enum Sampled::Moment;
   pump();
-  Sampled sample{.moment = moment, .host = session.now().host, .images = session.images().sample()};
-  if (moment != busy) sample.processes = processes_.lasting(session);
-  if (moment == settled && session.now().last_frame) sample_usage(session, sample);
+  MemoryMaps maps;
+  Sampled sample{.moment = moment, .host = session.now().host, .images = session.images().sample(maps)};
+  if (moment != busy) {
+    const std::vector<int> processes = processes_.of(session);
+    sample.processes = processes_.lasting(session, processes);
+    if (moment == settled && session.now().last_frame) sample_usage(session, sample, processes, maps);
+  }
   if (moment == greeted || moment == stopped) {
     sample.files = files_.own_files();
     sample.shared_files = files_.lasting_shared_files();

@@ -58,7 +58,7 @@ class SubjectRun {
   void note_event(const Witnessed& seen);
   [[nodiscard]] HangDetector::Circumstances circumstances_of(const Session& session) const;
   void check_for_hang(Session& session, HangDetector& detector, std::string_view what);
-  void sample_usage(Session& session, Sampled& sample);
+  void sample_usage(Session& session, Sampled& sample, const std::vector<int>& processes, MemoryMaps& maps);
 
   const Scenario& scenario_;
   const Subject& subject_;
@@ -72,6 +72,7 @@ class SubjectRun {
   ProcessCensus processes_{sessions_, target_};
   FileCensus files_;
   std::size_t file_samples_left_;
+  bool plants_a_hang_;
   std::chrono::milliseconds slowest_answer_{0};
   std::function<void()> relent_;
   bool is_overwritten_ = false;  // The specimen can witness no more.

@@ -1,6 +1,7 @@
 // A subject that has an adapter and a dialect. Its generations are compiled from the specimen.
 #include "gate/driver/applicability.hpp"
 #include "gate/explore/random_scenario.hpp"
+#include "gate/generator/optional_tools.hpp"
 #include "gate/runner/handshake.hpp"
 #include "gate/runner/machine.hpp"
 #include "gate/runner/subject_kind.hpp"
@@ -10,8 +11,8 @@ namespace {
 
 class AdapterKind final : public SubjectKind {
  public:
-  AdapterKind(const Installation& installation, const std::string& name_or_file, const Path& cache)
-      : subject_(find_subject(installation, name_or_file)),
+  AdapterKind(const Installation& installation, Subject subject, const Path& cache)
+      : subject_(std::move(subject)),
         target_(make_target({.installation = installation, .subject = subject_, .cache = cache})),
         generator_(installation, subject_, *target_, cache) {
     const Path own_cache = cache / "subjects" / digest_of(subject_.file.native());
@@ -30,6 +31,8 @@ class AdapterKind final : public SubjectKind {
     target_->open();
     const Handshake handshake = shake_hands(subject_, generator_, output);
     verbs_ = handshake.verbs;
+    // Nearly every scenario starts with it, and the workers inherit what is now known of its headers.
+    [[maybe_unused]] const Artifact first = generator_.build({.name = std::string(first_generation), .number = 1});
     return handshake.build;
   }
 
@@ -69,6 +72,9 @@ class AdapterKind final : public SubjectKind {
     return subject_.is_built_in ? Words() : Words{"--subject", subject_.name};
   }
 
+  // Each also waits for the disk, for a thread to wake and for processes to end.
+  [[nodiscard]] unsigned scenarios_per_core() const override { return 2; }
+
  private:
   Subject subject_;
   std::unique_ptr<Target> target_;
@@ -79,8 +85,13 @@ class AdapterKind final : public SubjectKind {
 }  // namespace
 
 std::unique_ptr<SubjectKind> make_adapter_kind(const std::string& name_or_file, const Path& cache) {
-  return std::make_unique<AdapterKind>(Installation::of_this_program(), name_or_file,
-                                       fs::absolute(cache.empty() ? default_cache() : cache));
+  const Installation installation = Installation::of_this_program();
+  const Subject subject = find_subject(installation, name_or_file);
+  try {
+    return std::make_unique<AdapterKind>(installation, subject, fs::absolute(cache.empty() ? default_cache() : cache));
+  } catch (const MissingTools& missing) {
+    return make_unequipped_kind(subject, missing.tools);
+  }
 }
 
 }  // namespace swapgate::harness

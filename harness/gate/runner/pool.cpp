@@ -1,5 +1,6 @@
 #include "gate/runner/pool.hpp"
 
+#include <malloc.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -20,6 +21,8 @@ using Clock = std::chrono::steady_clock;
 constexpr std::string_view idle_mark = " ";
 constexpr char end_mark = '\0';
 constexpr std::size_t workers_limit = 48;  // Each has an inotify instance, of which a user gets 128.
+// A longer scenario gets a new worker, which need not read it.
+constexpr std::size_t most_steps_to_send = 1000;
 
 // A process that runs one scenario at a time.
 struct Worker {
@@ -53,18 +56,26 @@ void tell(os::Handle channel, std::string_view text) {
   [[maybe_unused]] const auto sent = os::send(channel, text, os::Blocking::yes);
 }
 
+// Otherwise each copy of a module is new memory, and each of its pages a fault.
+void keep_freed_memory() {
+  constexpr int kept_bytes = 32 << 20;
+  ::mallopt(M_MMAP_THRESHOLD, kept_bytes);
+  ::mallopt(M_TRIM_THRESHOLD, kept_bytes);
+}
+
 // An engine has a keeper, which tidies up after a worker that simply dies.
-[[noreturn]] void work(Scenario scenario, const CaseContext& context, int parent, os::Handle channel) {
+[[noreturn]] void work(Scenario scenario, const CaseContext& context, int parent, os::Handle channel) try {
   ::prctl(PR_SET_PDEATHSIG, SIGTERM);
   if (::getppid() != parent) ::_exit(1);
   own_descendants();
+  keep_freed_memory();
   if (context.kind.outlives_a_scenario()) {
     for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, SIG_DFL);
   }
   for (;;) {
-    const CaseOutcome outcome =
-        run_case(scenario, scenario.id, context, {.on_idle = [&] { tell(channel, idle_mark); }});
-    tell(channel, reports::to_json({.cases = {outcome.result}}) + end_mark);
+    const reports::CaseResult result =
+        run_case(scenario, scenario.id, context, {.on_idle = [&] { tell(channel, idle_mark); }}).result;
+    tell(channel, reports::to_json({.cases = {result}}) + end_mark);
     std::string next;
     read_into(next, channel, os::Blocking::yes);
     if (next.size() <= 1) break;
@@ -73,6 +84,9 @@ void tell(os::Handle channel, std::string_view text) {
   }
   context.kind.start_afresh();
   ::_exit(0);
+} catch (const std::exception& error) {  // The frames below this one are the parent's.
+  fmt::print(stderr, "swapgate: {}\n", error.what());
+  ::_exit(2);
 }
 
 Worker start(Scenario scenario, const CaseContext& context) {
@@ -114,9 +128,18 @@ class Pool {
   }
 
   std::optional<Scenario> take_next() {
+    if (put_back_) return std::exchange(put_back_, std::nullopt);
     std::optional<Scenario> scenario = has_more_ ? next_() : std::nullopt;
     has_more_ = scenario.has_value();
     return scenario;
+  }
+
+  // For a worker that has finished one. If that one was idle, another may have taken its core.
+  std::optional<Scenario> take_next_for_a_worker() {
+    if (std::cmp_greater(std::ranges::count_if(workers_, &Worker::uses_a_core), jobs_)) return std::nullopt;
+    std::optional<Scenario> next = take_next();
+    if (next && next->actions.size() > most_steps_to_send) std::swap(next, put_back_);
+    return next;
   }
 
   // False once the worker has ended.
@@ -133,7 +156,7 @@ class Pool {
     }
     worker.output.pop_back();
     on_result_(worker.scenario, reports::from_json(std::exchange(worker.output, "")).cases.at(0));
-    const std::optional<Scenario> next = context_.kind.outlives_a_scenario() ? take_next() : std::nullopt;
+    const std::optional<Scenario> next = take_next_for_a_worker();
     tell(worker.channel.get(), (next ? to_toml(*next) : "") + end_mark);
     worker.is_dismissed = !next;
     worker.scenario = next.value_or(worker.scenario);
@@ -154,6 +177,7 @@ class Pool {
   const NextScenario& next_;
   const OnResult& on_result_;
   std::list<Worker> workers_;
+  std::optional<Scenario> put_back_;
   bool has_more_ = true;
 };
 

@@ -1,4 +1,4 @@
-// Runs scenarios side by side, each in a process of its own.
+// Runs scenarios side by side, in processes that each run one at a time.
 #pragma once
 
 #include <functional>

@@ -39,7 +39,9 @@ class SubjectKind {
 
   // How many scenarios can be under way at once, or 0 for any number.
   [[nodiscard]] virtual unsigned most_at_once() const { return 0; }
-  // Whether its processes go on from one scenario to the next, so that a worker is worth keeping.
+  // How many it takes to keep one core busy.
+  [[nodiscard]] virtual unsigned scenarios_per_core() const { return 1; }
+  // Whether its processes go on from one scenario to the next.
   [[nodiscard]] virtual bool outlives_a_scenario() const { return false; }
   // If they had been through others before the last scenario: all of those and the last, as one.
   [[nodiscard]] virtual std::optional<Scenario> history() const { return std::nullopt; }
@@ -50,5 +52,6 @@ class SubjectKind {
 // With an empty cache folder, the default is used.
 std::unique_ptr<SubjectKind> make_adapter_kind(const std::string& name_or_file, const Path& cache);
 std::unique_ptr<SubjectKind> make_engine_kind(const EngineOptions& options);
+std::unique_ptr<SubjectKind> make_unequipped_kind(Subject subject, Words missing_tools);
 
 }  // namespace swapgate::harness

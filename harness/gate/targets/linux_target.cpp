@@ -1,6 +1,7 @@
 // Shared objects, in ordinary processes.
 #include <elf.h>
 
+#include "gate/generator/optional_tools.hpp"
 #include "gate/targets/target.hpp"
 
 namespace swapgate::harness {
@@ -11,7 +12,9 @@ class LinuxTarget final : public Target {
   explicit LinuxTarget(const Setting& setting)
       : subject_(setting.subject),
         specimen_(setting.installation.share / "specimen"),
-        toolchain_(Toolchain::find(setting.subject)) {}
+        toolchain_(Toolchain::find(setting.subject)) {
+    require_tools(subject_, {});
+  }
 
   [[nodiscard]] const Toolchain& toolchain() const override { return toolchain_; }
   [[nodiscard]] bool has(std::string_view) const override { return true; }
@@ -55,6 +58,18 @@ class LinuxTarget final : public Target {
                      {"objcopy", "--strip-all", "--add-gnu-debuglink=" + symbols, linked_name()}};
     }
     return steps;
+  }
+
+  [[nodiscard]] Words tools_for(const GenerationPlan& plan) const override {
+    Words tools;
+    if (plan.needs_cpp()) tools.emplace_back("c++");
+    for (const char* trait : {"static-libstdcxx", "bfd", "gold", "lld", "mold"}) {
+      if (plan.has(trait)) tools.emplace_back(trait);
+    }
+    if (plan.has("rust")) tools.emplace_back("rustc");
+    if (plan.has("separate-symbols")) tools.emplace_back("objcopy");
+    if (plan.has("other-sanitizer") && toolchain_.sanitizer_flags.empty()) tools.emplace_back("asan");
+    return tools;
   }
 
   void finish(Artifact& artifact, const GenerationPlan& plan) const override {

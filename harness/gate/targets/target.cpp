@@ -1,6 +1,5 @@
 #include "gate/targets/target.hpp"
 
-#include "gate/driver/sampler.hpp"
 #include "targets/linux/processes.hpp"
 
 namespace swapgate::harness {
@@ -12,8 +11,6 @@ std::unique_ptr<OutputWriter> Target::make_writer(const Path&) const { return st
 std::vector<int> Target::family_of(int adapter) const { return harness::family_of(adapter); }
 
 std::string Target::describe_ending(const os::Exit& exit, std::string_view) const { return exit.describe(); }
-
-Usage Target::usage_of(int process) const { return harness::usage_of(process); }
 
 std::unique_ptr<Target> make_target(const Target::Setting& setting) {
   const std::string& name = setting.subject.target;

@@ -46,6 +46,8 @@ class Target {
   // All of them, with the subject's.
   [[nodiscard]] virtual Words link_flags(const GenerationPlan& plan) const = 0;
   [[nodiscard]] virtual Linking linking(const GenerationPlan& plan, const Words& objects) const = 0;
+  // The optional tools that its module needs.
+  [[nodiscard]] virtual Words tools_for(const GenerationPlan&) const { return {}; }
   // Gives a stamped module the traits that no compiler can, and finds its symbols.
   virtual void finish(Artifact& artifact, const GenerationPlan& plan) const = 0;
   // CMake code that the project of a subject which builds for itself runs first.
@@ -69,8 +71,8 @@ class Target {
   virtual void require_working(std::string_view) const {}
   // How a process ended, after "ended with". `output` is all that the subject has printed.
   [[nodiscard]] virtual std::string describe_ending(const os::Exit& exit, std::string_view output) const;
-  // All zero if the process is gone.
-  [[nodiscard]] virtual Usage usage_of(int process) const;
+  // What a process holds, without that which is the target's own doing.
+  [[nodiscard]] virtual Usage subjects_share_of(Usage usage) const { return usage; }
   // The rules of which nothing can be seen here, each with the reason. They neither hold nor break.
   [[nodiscard]] virtual std::map<Rule, std::string> unobservable_rules() const { return {}; }
   // In place of the usual ones, where those speak of Linux.
@@ -80,7 +82,7 @@ class Target {
   [[nodiscard]] virtual std::string in_own_words(std::string cause, std::string_view /*fault*/) const { return cause; }
 };
 
-// The one that the subject names. Throws, and names the packages, if a tool that it needs is missing.
+// The one that the subject names. Throws MissingTools if no scenario could run on this machine.
 std::unique_ptr<Target> make_target(const Target::Setting& setting);
 
 std::unique_ptr<Target> make_wasm_target(const Target::Setting& setting);

@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <array>
 
+#include "gate/generator/optional_tools.hpp"
 #include "gate/targets/target.hpp"
 #include "gate/targets/wasm_cures.hpp"
 #include "system/text.hpp"
-#include "targets/linux/processes.hpp"
 #include "targets/wasm/module_editor.hpp"
 
 namespace swapgate::harness {
@@ -16,39 +16,9 @@ constexpr auto wasm_faults_and_traits = std::to_array<std::string_view>(
     {"segfault", "abort", "illegal-instruction", "stack-overflow", "exit", "endless-loop", "error", "large",
      "unresolved-import", "hidden-entry", "not-a-library"});
 
-bool runs_well(const Words& command, const Path& folder) {
-  try {
-    return run_to_end({.arguments = command, .folder = folder}).exit.succeeded();
-  } catch (const ToolError&) {
-    return false;
-  }
-}
-
-// Only a link shows that the linker and both libraries are there. Empty if no Clang can make one.
-Words find_wasm_compiler(const Path& folder) {
-  write_bytes(folder / "main.c", "#include <stdlib.h>\nint main(void) { return malloc(1) == NULL; }\n");
-  for (const char* name : {"clang-19", "clang"}) {
-    Words compiler{name, "--target=wasm32-wasi"};
-    if (runs_well(compiler + Words{"main.c"}, folder)) return compiler;
-  }
-  return {};
-}
-
 Toolchain find_wasm_toolchain(const Subject& subject) {
-  const TemporaryFolder folder;
-  const Words compiler = subject.compiler.empty() ? find_wasm_compiler(folder.path()) : subject.compiler;
-  Words lacks;
-  Words packages;
-  if (compiler.empty()) {
-    lacks.emplace_back("a compiler for wasm32-wasi");
-    packages = {"clang-19", "lld-19", "wasi-libc", "libclang-rt-19-dev-wasm32"};
-  }
-  if (subject.command.front() == "node" && !runs_well({"node", "--version"}, folder.path())) {
-    lacks.emplace_back("Node");
-    packages.emplace_back("nodejs");
-  }
-  if (!lacks.empty())
-    throw ToolError("{} needs {}: apt-get install {}", subject.name, fmt::join(lacks, " and "), quote(packages));
+  require_tools(subject, subject.compiler.empty() ? Words{"wasm-clang"} : Words());
+  const Words& compiler = subject.compiler.empty() ? wasm_compiler() : subject.compiler;
   return {.c = compiler, .version = Toolchain::version_of(compiler)};
 }
 
@@ -108,8 +78,7 @@ class WasmTarget final : public Target {
   }
 
   // The engine maps and frees memory when its collector likes, and handles SIGSEGV for its own bounds checks.
-  [[nodiscard]] Usage usage_of(int process) const override {
-    Usage usage = Target::usage_of(process);
+  [[nodiscard]] Usage subjects_share_of(Usage usage) const override {
     std::erase_if(usage.mappings, [](const auto& mapping) { return !mapping.first.starts_with('/'); });
     for (auto& [file, count] : usage.mappings) count = 1;
     usage.mapped_kib = usage.resident_kib = 0;

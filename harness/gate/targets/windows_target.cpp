@@ -1,4 +1,5 @@
 // DLLs from MinGW, in processes under Wine.
+#include "gate/generator/optional_tools.hpp"
 #include "gate/generator/program.hpp"
 #include "gate/generator/source.hpp"
 #include "gate/targets/target.hpp"
@@ -10,9 +11,6 @@
 
 namespace swapgate::harness {
 namespace {
-
-Words mingw_c() { return {"x86_64-w64-mingw32-gcc-posix"}; }
-Words mingw_cpp() { return {"x86_64-w64-mingw32-g++-posix"}; }
 
 // What Windows or MinGW has no match for. Wine, unlike Windows, loads a DLL with an unresolved import.
 constexpr auto lacking_on_windows = std::to_array<std::string_view>(
@@ -32,21 +30,11 @@ constexpr auto words_on_windows = std::to_array<std::pair<std::string_view, std:
 // The DLL records this name, which leaves room for the path that it is delivered under.
 std::string linked_pdb() { return "module" + std::string(220, '_') + ".pdb"; }
 
-bool can_be_run(const Words& compiler) {
-  try {
-    return !Toolchain::version_of(compiler).empty();
-  } catch (const ToolError&) {
-    return false;
-  }
-}
-
+// A built-in subject is prepared by a build with CMake.
 Wine find_wine_and_mingw(const Subject& subject) {
-  const std::optional<Wine> wine = Wine::find();
-  Words packages;
-  if (!wine) packages = {"wine64", "wine"};
-  if (!can_be_run(mingw_c()) || !can_be_run(mingw_cpp())) packages.emplace_back("g++-mingw-w64-x86-64-posix");
-  if (packages.empty()) return *wine;
-  throw ToolError("{} is for Windows, which needs Wine and MinGW: apt-get install {}", subject.name, quote(packages));
+  const bool needs_a_build = subject.is_built_in && !subject.prepare.empty();
+  require_tools(subject, Words{"wine", "mingw"} + (needs_a_build ? Words{"cmake", "ninja", "flock"} : Words()));
+  return Wine::find().value();
 }
 
 std::uint64_t play_of(int process) {
@@ -132,8 +120,7 @@ class WindowsTarget final : public Target {
   }
 
   // Wine itself handles every signal, whatever the program does about crashes.
-  [[nodiscard]] Usage usage_of(int process) const override {
-    Usage usage = Target::usage_of(process);
+  [[nodiscard]] Usage subjects_share_of(Usage usage) const override {
     usage.catches_crashes = false;
     return usage;
   }

@@ -8,12 +8,15 @@
 
 #include "support/os/posix/descriptor.hpp"
 #include "system/text.hpp"
+#include "targets/linux/processes.hpp"
 
 namespace swapgate::harness {
 
 std::vector<Region> regions_of(int process) {
   std::vector<Region> regions;
-  for (std::string_view line : split(os::read_file(concat("/proc/", process, "/maps"), SIZE_MAX).value_or(""), "\n")) {
+  const std::string maps = read_proc(process, "maps");
+  for (std::string_view rest = maps; !rest.empty();) {
+    std::string_view line = take_word(rest, '\n');
     Region& region = regions.emplace_back();
     region.range.begin = parse_number<std::uint64_t>(take_word(line, '-'), 16).value_or(0);
     region.range.end = parse_number<std::uint64_t>(take_word(line), 16).value_or(0);
@@ -21,9 +24,10 @@ std::vector<Region> regions_of(int process) {
     take_word(line);  // The offset.
     take_word(line);  // The device.
     region.inode = parse_number<std::uint64_t>(take_word(line)).value_or(0);
-    region.is_deleted = line.ends_with(" (deleted)");
-    region.path =
-        replace_all(std::string(line.substr(std::min(line.find_first_not_of(' '), line.size()))), " (deleted)", "");
+    constexpr std::string_view deleted = " (deleted)";
+    region.is_deleted = line.ends_with(deleted);
+    if (region.is_deleted) line.remove_suffix(deleted.size());
+    region.path = line.substr(std::min(line.find_first_not_of(' '), line.size()));
   }
   return regions;
 }

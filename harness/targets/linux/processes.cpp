@@ -1,5 +1,6 @@
 #include "targets/linux/processes.hpp"
 
+#include <fcntl.h>
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -68,8 +69,18 @@ DeferredInterrupt::~DeferredInterrupt() {
 
 bool DeferredInterrupt::has_come() { return deferred_signal != 0; }
 
+// A run reads some hundred thousand of these, so it does without a path object and without asking for the size.
 std::string read_proc(int process, std::string_view name) {
-  return os::read_file(concat("/proc/", process, "/", name), SIZE_MAX).value_or("");
+  const os::OwnedHandle file = os::own(::open(concat("/proc/", process, "/", name).c_str(), O_RDONLY | O_CLOEXEC));
+  std::string text;
+  std::array<char, 16384> chunk;
+  while (file) {
+    const ssize_t size = ::read(os::descriptor_of(file), chunk.data(), chunk.size());
+    if (size == 0) return text;
+    if (size < 0 && errno != EINTR) break;
+    if (size > 0) text.append(chunk.data(), static_cast<std::size_t>(size));
+  }
+  return "";
 }
 
 std::vector<std::string> list_proc(int process, std::string_view name) {
@@ -84,9 +95,8 @@ std::vector<int> family_of(int process) {
 
 std::vector<int> descendants_of(int process, Life life) {
   std::vector<int> found;
-  const os::Path tasks = concat("/proc/", process, "/task");
-  for (const std::string& task : os::list_folder(tasks).value_or(std::vector<std::string>())) {
-    for (const std::string& word : split(os::read_file(tasks / task / "children", 1U << 20U).value_or(""))) {
+  for (const std::string& task : list_proc(process, "task")) {
+    for (const std::string& word : split(read_proc(process, concat("task/", task, "/children")))) {
       const int child = std::stoi(word);
       if (wait_for_end(child, {}) == (life == Life::ended)) found.push_back(child);
       std::ranges::copy(descendants_of(child, life), std::back_inserter(found));

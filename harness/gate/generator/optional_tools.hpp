@@ -1,0 +1,39 @@
+// The tools that only some scenarios or subjects need. Each is tried, since being on the PATH proves little.
+#pragma once
+
+#include "gate/generator/toolchain.hpp"
+#include "swapgate/reports/results.hpp"
+#include "system/tool_error.hpp"
+
+namespace swapgate::harness {
+
+struct OptionalTool {
+  std::string_view name;      // As the functions below take it.
+  std::string_view what;      // For people.
+  std::string_view packages;  // Debian's, unless there is an installer.
+  bool (*works)(const Toolchain& toolchain);
+  std::string_view installer = "apt-get install";
+};
+std::span<const OptionalTool> optional_tools();
+
+// Those of the named tools that are not there, or do not work with these compilers. A process tries each once.
+Words missing_among(const Words& tools, const Toolchain& toolchain);
+// It says what they are, and how to get them.
+reports::CaseResult skip_for_want_of(const Words& tools, std::string id);
+
+// No scenario can run without these.
+struct MissingTools : ToolError {
+  explicit MissingTools(Words missing)
+      : ToolError("{}", skip_for_want_of(missing, "").reason), tools(std::move(missing)) {}
+
+  Words tools;
+};
+// Throws MissingTools unless they work, and so do the optional tools that the subject's own commands start.
+void require_tools(const Subject& subject, Words tools);
+
+// Empty if no Clang can link for wasm32-wasi.
+const Words& wasm_compiler();
+inline Words mingw_c() { return {"x86_64-w64-mingw32-gcc-posix"}; }
+inline Words mingw_cpp() { return {"x86_64-w64-mingw32-g++-posix"}; }
+
+}  // namespace swapgate::harness
