@@ -30,7 +30,7 @@ ScenarioBatch::ScenarioBatch(const BatchArguments& arguments)
                .baseline = baseline_,
                .keeps_passes = arguments.keep,
                .make_observer = arguments.trace ? make_trace_observer : MakeObserver()},
-      jobs_(arguments.jobs != 0 ? static_cast<unsigned>(arguments.jobs) : usable_cores()),
+      jobs_(arguments.jobs != 0 ? static_cast<unsigned>(arguments.jobs) : usable_cores() * kind_->scenarios_per_core()),
       terminal_(stdout, {}, 0),
       results_{
           .subject = kind_->subject().name, .rules = names_in(rule_texts()), .promises = kind_->subject().promises} {
