@@ -46,6 +46,7 @@ SubjectRun::SubjectRun(const Scenario& scenario, const Subject& subject, const T
 SubjectRun::~SubjectRun() {
   sessions_.clear();
   os::end_descendants();
+  go_idle();  // Closing an inotify instance and removing folders can each take longer than all the swaps.
 }
 
 os::Command SubjectRun::command_for(std::size_t play) const {

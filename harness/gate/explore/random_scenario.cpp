@@ -85,6 +85,7 @@ class RandomScenarioWriter {
 
   Scenario write() {
     for (const unsigned moves = 20 + dice_.below(60); scenario_.actions.size() < moves;) try_move(pick_move());
+    if (abilities_.features.contains("settings") && dice_.chance(25)) scenario_.settings["spare_host"] = 0;
     return scenario_;
   }
 

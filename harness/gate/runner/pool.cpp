@@ -26,15 +26,17 @@ constexpr std::size_t most_steps_to_send = 1000;
 
 // A process that runs one scenario at a time.
 struct Worker {
+  enum class State : std::uint8_t { busy, free, dismissed };
+
   Scenario scenario;
   os::Child process;
   os::OwnedHandle channel;
   Clock::time_point deadline;
   std::string output;
   bool overdue = false;
-  bool is_dismissed = false;
+  State state = State::busy;
 
-  [[nodiscard]] bool uses_a_core() const { return output.empty() && !is_dismissed; }
+  [[nodiscard]] bool uses_a_core() const { return state == State::busy && output.empty(); }
 };
 
 // Every single wait has a deadline of its own; this one catches a harness that is stuck.
@@ -107,14 +109,11 @@ class Pool {
 
   void run() {
     while ((has_more_ || !workers_.empty()) && !DeferredInterrupt::has_come()) {
-      while (has_room()) {
-        auto scenario = take_next();
-        if (!scenario) break;
-        workers_.push_back(start(std::move(*scenario), context_));
-      }
+      hand_out();
+      dismiss_the_needless();
       os::WaitSet waits;
       for (const Worker& worker : workers_)
-        waits.add(worker.is_dismissed ? worker.process.handle() : worker.channel.get());
+        waits.add(worker.state == Worker::State::busy ? worker.channel.get() : worker.process.handle());
       if (!workers_.empty()) waits.wait(200ms);
       workers_.remove_if([&](Worker& worker) { return !serve(worker); });
     }
@@ -122,30 +121,40 @@ class Pool {
   }
 
  private:
-  [[nodiscard]] bool has_room() const {
+  void hand_out() {
     const std::size_t limit = context_.kind.most_at_once() != 0 ? context_.kind.most_at_once() : workers_limit;
-    return workers_.size() < limit && std::cmp_less(std::ranges::count_if(workers_, &Worker::uses_a_core), jobs_);
+    while (has_more_ && std::cmp_less(std::ranges::count_if(workers_, &Worker::uses_a_core), jobs_)) {
+      const auto free = std::ranges::find(workers_, Worker::State::free, &Worker::state);
+      const bool is_full = workers_.size() >= limit;
+      if (free == workers_.end() && is_full) return;
+      std::optional<Scenario> next = next_();
+      has_more_ = next.has_value();
+      if (!next) return;
+      if (free == workers_.end() || (next->actions.size() > most_steps_to_send && !is_full)) {
+        workers_.push_back(start(std::move(*next), context_));
+        continue;
+      }
+      tell(free->channel.get(), to_toml(*next) + end_mark);
+      free->state = Worker::State::busy;
+      free->deadline = deadline_for(*next);
+      free->scenario = std::move(*next);
+    }
   }
 
-  std::optional<Scenario> take_next() {
-    if (put_back_) return std::exchange(put_back_, std::nullopt);
-    std::optional<Scenario> scenario = has_more_ ? next_() : std::nullopt;
-    has_more_ = scenario.has_value();
-    return scenario;
-  }
-
-  // For a worker that has finished one. If that one was idle, another may have taken its core.
-  std::optional<Scenario> take_next_for_a_worker() {
-    if (std::cmp_greater(std::ranges::count_if(workers_, &Worker::uses_a_core), jobs_)) return std::nullopt;
-    std::optional<Scenario> next = take_next();
-    if (next && next->actions.size() > most_steps_to_send) std::swap(next, put_back_);
-    return next;
+  void dismiss_the_needless() {
+    for (unsigned kept = 0; Worker & worker : workers_) {
+      if (worker.state != Worker::State::free || (has_more_ && ++kept <= jobs_)) continue;
+      tell(worker.channel.get(), std::string(1, end_mark));
+      worker.state = Worker::State::dismissed;
+      worker.deadline = deadline_for(worker.scenario);
+    }
   }
 
   // False once the worker has ended.
   bool serve(Worker& worker) {
+    if (worker.state == Worker::State::free) return !worker.process.poll();
     if (Clock::now() > worker.deadline && !std::exchange(worker.overdue, true)) ::kill(worker.process.id(), SIGTERM);
-    if (worker.is_dismissed) return !worker.process.poll();
+    if (worker.state == Worker::State::dismissed) return !worker.process.poll();
     if (!read_into(worker.output, worker.channel.get(), os::Blocking::no) || DeferredInterrupt::has_come()) return true;
 
     if (!worker.output.ends_with(end_mark)) {
@@ -156,11 +165,7 @@ class Pool {
     }
     worker.output.pop_back();
     on_result_(worker.scenario, reports::from_json(std::exchange(worker.output, "")).cases.at(0));
-    const std::optional<Scenario> next = take_next_for_a_worker();
-    tell(worker.channel.get(), (next ? to_toml(*next) : "") + end_mark);
-    worker.is_dismissed = !next;
-    worker.scenario = next.value_or(worker.scenario);
-    worker.deadline = deadline_for(worker.scenario);
+    worker.state = Worker::State::free;
     return true;
   }
 
@@ -177,7 +182,6 @@ class Pool {
   const NextScenario& next_;
   const OnResult& on_result_;
   std::list<Worker> workers_;
-  std::optional<Scenario> put_back_;
   bool has_more_ = true;
 };
 

@@ -160,7 +160,7 @@ std::vector<GenerationPlan> read_generations(const Node* table) {
 }
 
 std::map<std::string, std::int64_t> read_settings(const Node& table) {
-  table.allow_keys({"checkpoint_interval_frames", "resident_image_cap"});
+  table.allow_keys({"checkpoint_interval_frames", "resident_image_cap", "spare_host"});
   std::map<std::string, std::int64_t> settings;
   for (const Node& node : table.children) settings[node.key] = node.as_number(0, INT32_MAX);
   return settings;

@@ -26,6 +26,7 @@ SupervisorOptions options_for(const char* host) {
   const std::uint32_t deadline_ms = setting("SWAPGATE_HANG_MS", 5000);
   options.hang_deadline = std::chrono::milliseconds(deadline_ms);
   options.build.emplace().deadline = std::chrono::milliseconds(setting("SWAPGATE_BUILD_HANG_MS", 600'000));
+  options.keeps_spare_host = setting("SWAPGATE_SPARE_HOST", 1) != 0;
   PlaySettings& settings = options.settings;
   settings.drain_deadline_ms = deadline_ms / 2;
   settings.checkpoint_interval_frames =
