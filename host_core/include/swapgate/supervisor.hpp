@@ -54,6 +54,9 @@ struct SupervisorOptions {
   bool keeps_timeline = false;  // For take_timings.
   Path host_log;     // The hosts' output is appended to it. If it is empty, they write where this process does.
   Path host_stdout;  // Optional: gets their stdout, in place of the log.
+  // During a play one more host waits inside Host::connect, for the next rehearsal. Otherwise each reload starts its
+  // own.
+  bool keeps_spare_host = true;
 };
 
 // Names a request. Its one answer has the same.
@@ -91,7 +94,8 @@ struct Span {
   std::int64_t end_ns = 0;
 };
 
-// What took how long. The live host keeps its newest 2,048 spans for each thread.
+// What took how long. The live host keeps its newest 2,048 spans for each thread. While half of those are yet to be
+// taken, it leaves out each frame but the first after a request.
 struct Timings {
   std::vector<Span> supervisor;
   std::vector<Span> loader;
