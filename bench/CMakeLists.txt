@@ -10,9 +10,10 @@ add_library(bench_idle_meter OBJECT idle_meter.cpp)
 swapgate_add_host(bench_host SOURCES host.cpp LIBRARIES bench_idle_meter)
 add_executable(bench_engine engine.cpp)
 target_link_libraries(bench_engine PRIVATE swapgate::reloader bench_idle_meter)
+target_link_options(bench_engine PRIVATE LINKER:--export-dynamic-symbol=bench_frame_code)
 add_executable(bench_traced_engine traced_engine.cpp)
 
-add_executable(swapgate-bench references.cpp swaps.cpp)
+add_executable(swapgate-bench references.cpp swaps.cpp targets.cpp)
 target_link_libraries(swapgate-bench PRIVATE swapgate_harness benchmark::benchmark)
 use_layers(swapgate-bench tools)
 target_compile_definitions(swapgate-bench PRIVATE
@@ -22,4 +23,4 @@ target_compile_definitions(swapgate-bench PRIVATE
 add_dependencies(swapgate-bench bench_engine bench_host bench_small bench_large bench_objects bench_entities swapgate)
 
 # It asserts no timing: each swap is verified, and an idle frame makes no system call and no allocation.
-add_test(NAME Bench.VerifiesItsSwapsAndIdleFrames COMMAND swapgate-bench "--benchmark_filter=^(stall|idle)" quick 2)
+add_test(NAME Bench.VerifiesItsSwapsAndIdleFrames COMMAND swapgate-bench "--benchmark_filter=^(stall|request|idle)" quick 2)

@@ -23,6 +23,9 @@ typedef struct game {
 
 static size_t resource_bytes, delay_ns;
 
+/* Only an engine that times its reloads itself has this. */
+__attribute__((weak, visibility("default"))) extern uintptr_t bench_frame_code;
+
 static size_t setting(const char* name) {
   const char* value = getenv(name);
   return value != NULL ? strtoull(value, NULL, 10) : 0;
@@ -73,6 +76,7 @@ static swg_status restore(const swg_services* services, const swg_reader* reader
 static swg_status frame(void* state, const swg_frame* time, swg_reason* reason) {
   (void)time, (void)reason;
   play(((game*)state)->words);
+  if (&bench_frame_code != NULL) bench_frame_code = (uintptr_t)frame;
   return SWG_OK;
 }
 

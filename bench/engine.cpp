@@ -1,29 +1,48 @@
 // Usage: bench_engine MODULE WORK_FOLDER
-// An engine on reloader.h. For each byte on stdin it swaps while it runs 250 frames a second, and prints its longest
-// frame in nanoseconds. With BENCH_IDLE_FILE it leaves there what idle frames cost instead.
+// An engine on reloader.h. For each byte on stdin it swaps while it runs 250 frames a second, or flat out with
+// BENCH_UNPACED. It prints its longest frame, and the time from the request to the end of the first new frame, in
+// nanoseconds. With BENCH_IDLE_FILE it leaves there what idle frames cost instead.
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <thread>
+#include <utility>
 
 #include "idle_meter.hpp"
 #include "swapgate/reloader.h"
 
+// Each frame of the module leaves the address of its code here.
+extern "C" {
+[[gnu::visibility("default")]] std::uintptr_t bench_frame_code = 0;
+}
+
 namespace {
 
-std::chrono::nanoseconds longest_frame_until_it_plays(swapgate::ReloadedGame& game) {
-  std::chrono::nanoseconds longest{};
+using Clock = std::chrono::steady_clock;
+
+struct Times {
+  std::chrono::nanoseconds longest_frame{};
+  std::chrono::nanoseconds to_first_frame{};
+};
+
+Times time_until_it_plays(swapgate::ReloadedGame& game, Clock::time_point request) {
+  static const bool is_paced = std::getenv("BENCH_UNPACED") == nullptr;
+  Times times;
+  std::uintptr_t code = bench_frame_code;
   for (bool is_done = false; !is_done;) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(4));
-    const auto begin = std::chrono::steady_clock::now();
+    if (is_paced) std::this_thread::sleep_for(std::chrono::milliseconds(4));
+    const auto begin = Clock::now();
     game.frame();
-    longest = std::max(longest, std::chrono::steady_clock::now() - begin);
+    const auto end = Clock::now();
+    times.longest_frame = std::max(times.longest_frame, end - begin);
+    if (std::exchange(code, bench_frame_code) != bench_frame_code) times.to_first_frame = end - request;
     for (swg_event event; game.next_event(event); is_done = true) {
       if (event.kind == SWG_EVENT_STARTED || event.kind == SWG_EVENT_SWAPPED) continue;
       std::fprintf(stderr, "%s\n", event.text);
       std::_Exit(2);
     }
   }
-  return longest;
+  return times;
 }
 
 }  // namespace
@@ -39,7 +58,7 @@ int main(int count, char** arguments) {
                                .checkpoint_interval_frames = idle_file != nullptr ? UINT32_MAX : 0});
   if (!game) return 2;
   if (idle_file == nullptr) game.reload();  // Otherwise it starts by itself.
-  longest_frame_until_it_plays(game);
+  time_until_it_plays(game, Clock::now());
   if (idle_file != nullptr) {
     count_idle_cost(idle_file, [&] {
       swg_event event;
@@ -47,8 +66,11 @@ int main(int count, char** arguments) {
     });
   }
   while (std::getchar() != EOF) {
+    const auto request = Clock::now();
     game.reload();
-    std::printf("%jd", static_cast<std::intmax_t>(longest_frame_until_it_plays(game).count()));
+    const Times times = time_until_it_plays(game, request);
+    std::printf("%jd %jd", static_cast<std::intmax_t>(times.longest_frame.count()),
+                static_cast<std::intmax_t>(times.to_first_frame.count()));
     std::fflush(stdout);
   }
 }

@@ -1,5 +1,5 @@
 // A host that, like an engine which waits for the display, serves requests once per frame. It runs 250 frames a second.
-// With BENCH_IDLE_FILE it runs flat out instead, and leaves there what its frames cost.
+// With BENCH_UNPACED it runs flat out instead. So it does with BENCH_IDLE_FILE, and leaves there what its frames cost.
 #include "swapgate/host.hpp"
 
 #include <cstdlib>
@@ -15,6 +15,7 @@ int main() {
   auto host = Host::connect({});
   if (!host) return 2;
   const char* idle_file = std::getenv("BENCH_IDLE_FILE");
+  const bool is_paced = std::getenv("BENCH_UNPACED") == nullptr;
   for (Turn turn = Turn::idle; turn != Turn::stop; turn = host->boundary(std::chrono::hours(1))) {
     if (turn != Turn::run) continue;
     host->frame();
@@ -24,6 +25,6 @@ int main() {
         host->frame();
       });
     }
-    std::this_thread::sleep_for(std::chrono::milliseconds(4));
+    if (is_paced) std::this_thread::sleep_for(std::chrono::milliseconds(4));
   }
 }

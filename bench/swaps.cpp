@@ -1,14 +1,17 @@
 // Usage: swapgate-bench [Google Benchmark's options] OUT [SWAPS [PERCENT]]
 // Writes OUT/bench.json and OUT/swap.trace.json. PERCENT plants that slowdown in the swaps of bulk state.
+// --benchmark_filter=REGEX runs only some cases, such as those of large/1MiB, and --benchmark_list_tests names them.
 #include <benchmark/benchmark.h>
 
 #include <cstring>
+#include <thread>
 
 #include "idle_cost.hpp"
 #include "references.hpp"
 #include "swapgate/editor.hpp"
 #include "system/text.hpp"
 #include "system/tool_error.hpp"
+#include "targets.hpp"
 #include "targets/linux/processes.hpp"
 #include "tools/bench/swap_meter.hpp"
 
@@ -18,6 +21,8 @@ namespace {
 using namespace harness;
 
 constexpr std::size_t mebibyte = std::size_t{1} << 20U;
+// Between two timed requests. Nobody saves again sooner, and by then the host for the next rehearsal has started.
+constexpr std::chrono::milliseconds time_between_saves(20);
 
 Path out;
 reports::Samples samples;
@@ -67,6 +72,21 @@ void bulk(benchmark::State& state, const std::string& name, const Path& module, 
   }
   meter.add_steps(samples, name);
   if (name == "large/1MiB") write_bytes(out / "swap.trace.json", reports::to_trace_events(meter.last_swap()));
+}
+
+// The frames have one core to themselves, and never wait.
+void unpaced_bulk(benchmark::State& state, const std::string& name, const Path& module, std::size_t bytes) {
+  const TemporaryFolder folder;
+  SwapMeter meter(options_in(folder, {concat("BENCH_BYTES=", bytes), "BENCH_UNPACED=1"}), module);
+  for ([[maybe_unused]] auto each : state) {
+    std::this_thread::sleep_for(time_between_saves);
+    verified_bulk_swap(meter, bytes);
+    note(state, meter.last_time_to_frame());
+  }
+  meter.add_steps(samples, name + "/unpaced");
+  if (name == "large/1MiB") write_bytes(out / "unpaced.trace.json", reports::to_trace_events(meter.last_swap()));
+  meter.reload();
+  for (int left = 3; left > 0; --left) samples["back-to-back/" + name].push_back(time_of([&] { meter.reload(); }));
 }
 
 void objects(benchmark::State& state, std::size_t count) {
@@ -120,29 +140,65 @@ void recovery_and_checkpoints(benchmark::State& state, const std::string& size, 
   for ([[maybe_unused]] auto each : state) samples["recovery/" + size].push_back(note(state, meter.recover()));
 }
 
-// The engine is another process, so that this one goes on with one thread.
-void one_process(benchmark::State& state, const std::string& size, std::size_t bytes) {
-  const TemporaryFolder folder;
-  os::Ends channel = must(os::stream_channel());
-  os::Child engine = must(os::Child::spawn({.arguments = {BENCH_ENGINE, LARGE_MODULE, folder.path()},
-                                            .environment = {concat("BENCH_BYTES=", bytes)},
-                                            .output = channel.theirs.get(),
-                                            .input = channel.theirs.get()}));
-  channel.theirs = {};
-  StopTheWorld baseline(LARGE_MODULE, bytes);
-  for ([[maybe_unused]] auto each : state) {
-    must(os::send(channel.ours.get(), "s", os::Blocking::yes));
+// An engine on reloader.h. It is another process, so that this one goes on with one thread.
+class OneProcessEngine {
+ public:
+  // In microseconds.
+  struct Swap {
+    double stall = 0;
+    double to_first_frame = 0;
+  };
+
+  explicit OneProcessEngine(std::vector<std::string> environment)
+      : channel_(must(os::stream_channel())),
+        engine_(must(os::Child::spawn({.arguments = {BENCH_ENGINE, LARGE_MODULE, folder_.path()},
+                                       .environment = std::move(environment),
+                                       .output = channel_.theirs.get(),
+                                       .input = channel_.theirs.get()}))) {
+    channel_.theirs = {};
+  }
+  OneProcessEngine(const OneProcessEngine&) = delete;
+  OneProcessEngine& operator=(const OneProcessEngine&) = delete;
+  ~OneProcessEngine() {
+    channel_.ours = {};
+    engine_.wait();
+  }
+
+  Swap swap() const {
+    must(os::send(channel_.ours.get(), "s", os::Blocking::yes));
     std::array<char, 512> buffer{};
     const std::string_view said(buffer.data(),
-                                must(os::receive(channel.ours.get(), buffer, os::Blocking::yes)).value_or(0));
-    const auto nanoseconds = parse_number<std::uint64_t>(said);
-    if (!nanoseconds) throw ToolError("the engine did not swap: {}", said);
-    samples[concat("stall/one-process/", size, "/swapgate")].push_back(
-        note(state, static_cast<double>(*nanoseconds) / 1000));
-    samples[concat("stall/one-process/", size, "/baseline")].push_back(baseline.swap());
+                                must(os::receive(channel_.ours.get(), buffer, os::Blocking::yes)).value_or(0));
+    std::string_view rest = said;
+    const auto stall_ns = parse_number<std::uint64_t>(take_word(rest)).value_or(0);
+    const auto to_frame_ns = parse_number<std::uint64_t>(rest).value_or(0);
+    if (stall_ns == 0 || to_frame_ns == 0) throw ToolError("the engine did not swap: {}", said);
+    return {static_cast<double>(stall_ns) / 1000, static_cast<double>(to_frame_ns) / 1000};
   }
-  channel.ours = {};
-  engine.wait();
+
+ private:
+  TemporaryFolder folder_;
+  os::Ends channel_;
+  os::Child engine_;
+};
+
+void one_process(benchmark::State& state, const std::string& name, std::size_t bytes) {
+  const OneProcessEngine engine({concat("BENCH_BYTES=", bytes)});
+  StopTheWorld baseline(LARGE_MODULE, bytes);
+  for ([[maybe_unused]] auto each : state) {
+    const OneProcessEngine::Swap swap = engine.swap();
+    samples[concat("stall/", name, "/swapgate")].push_back(note(state, swap.stall));
+    samples[concat("stall/", name, "/baseline")].push_back(baseline.swap());
+    samples["request-to-frame/" + name].push_back(swap.to_first_frame);
+  }
+}
+
+void unpaced_one_process(benchmark::State& state, const std::string& name, std::size_t bytes) {
+  const OneProcessEngine engine({concat("BENCH_BYTES=", bytes), "BENCH_UNPACED=1"});
+  for ([[maybe_unused]] auto each : state) {
+    std::this_thread::sleep_for(time_between_saves);
+    samples[concat("request-to-frame/", name, "/unpaced")].push_back(note(state, engine.swap().to_first_frame));
+  }
 }
 
 void run_idle_host(const TemporaryFolder& folder, const std::vector<std::string>& environment) {
@@ -227,11 +283,17 @@ void register_all(std::int64_t swaps) {
   const std::array sizes{std::pair{"1KiB", std::size_t{1024}}, std::pair{"1MiB", mebibyte},
                          std::pair{"16MiB", 16 * mebibyte}};
   for (const auto& [kind, module] : {std::pair{"small", SMALL_MODULE}, {"large", LARGE_MODULE}}) {
-    for (const auto& [size, bytes] : sizes)
-      add_in_rounds(concat("stall/", kind, "/", size), bulk, concat(kind, "/", size), Path(module), bytes);
+    for (const auto& [size, bytes] : sizes) {
+      const std::string name = concat(kind, "/", size);
+      add_in_rounds("stall/" + name, bulk, name, Path(module), bytes);
+      add_in_rounds(concat("request-to-frame/", name, "/unpaced"), unpaced_bulk, name, Path(module), bytes);
+    }
   }
-  for (const auto& [size, bytes] : std::span(sizes).first(2))
-    add_in_rounds(concat("stall/one-process/", size), one_process, std::string(size), bytes);
+  for (const auto& [size, bytes] : std::span(sizes).first(2)) {
+    const std::string name = concat("one-process/", size);
+    add_in_rounds("stall/" + name, one_process, name, bytes);
+    add_in_rounds(concat("request-to-frame/", name, "/unpaced"), unpaced_one_process, name, bytes);
+  }
   for (const std::size_t count : {10'000U, 100'000U}) add_in_rounds(concat("stall/objects/", count), objects, count);
   add_in_rounds("stall/entities/100000", entities, std::size_t{100'000});
   add_in_rounds("resources", resources);
@@ -262,6 +324,7 @@ int main(int count, char** given) try {
   reports::Measurements rows = reports::percentiles_of(bench::samples);
   rows.merge(bench::idle_rows);
   harness::write_bytes(bench::out / "bench.json", reports::to_bench_json(rows));
+  bench::print_targets(rows);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "swapgate-bench: %s\n", error.what());
   return 2;

@@ -58,7 +58,6 @@ if(SWAPGATE_BUILD_EDITOR OR WIN32)
   add_layer(store USES image state EXCEPT ${left_out})
   add_layer(supervisor USES reloader store EXCEPT ${left_out})
   add_layer(one_process USES supervisor)
-  target_include_directories(store_layer SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 
   add_library_of_layers(swapgate_supervisor image store supervisor)
   target_link_libraries(swapgate_supervisor PUBLIC swapgate_runtime PRIVATE $<$<BOOL:${WIN32}>:dbghelp>)

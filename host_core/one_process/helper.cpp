@@ -197,7 +197,8 @@ SupervisorOptions HelperOptions::supervisor() const {
           .build = build(),
           .settings = settings,
           .hang_deadline = hang_deadline,
-          .start_paused = true};
+          .start_paused = true,
+          .keeps_spare_host = os::copies_are_forks()};
 }
 
 int run_helper(std::string_view brief) {

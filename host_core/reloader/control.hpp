@@ -16,9 +16,9 @@ enum class Kind : std::uint8_t {
   start,  // text: path. The newest checkpoint, if any, is restored.
   recover,
   rehearse,
-  swap,  // step: the last one of a dry run
-  checkpoint,
-  step,  // count: frames
+  swap,        // step: the last one of a dry run
+  checkpoint,  // step: `rehearse` if it is for a reload
+  step,        // count: frames
   pause,
   resume,
   ask,  // text: an extension's id, a space, and its request. The answer's text is its reply.

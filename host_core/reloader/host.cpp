@@ -6,6 +6,7 @@
 
 #include "reloader/requests.hpp"
 #include "reloader/session.hpp"
+#include "reloader/standby.hpp"
 #include "support/os/process.hpp"
 
 namespace swapgate {
@@ -26,7 +27,11 @@ class Host::Connection {
                   options.load_on_frame_thread ? Reloader::Threads::load_on_frame_thread
                                                : Reloader::Threads::load_in_background) {
     os::record_crashes_in(&blackboard_.page().crash);
+    if (blackboard_.page().standby.is_ordered) standby_.emplace(blackboard_);
     listener_ = std::jthread([this] { listen(); });
+    // The engine's loop is kept from running for nothing, since it may never sleep.
+    std::unique_lock lock(standby_mutex_);
+    standby_ended_.wait(lock, [&] { return !standby_; });
   }
 
   Connection(const Connection&) = delete;
@@ -67,9 +72,18 @@ class Host::Connection {
       if (!size || size->value_or(0) == 0) os::exit_now(1);
       const auto request = control::decode({packet.data(), size->value_or(0)});
       if (!request) os::exit_now(1);
+      if (standby_) end_standby(*standby_);
       control::obey(reloader_, *request,
                     [this, ticket = request->ticket](const Outcome& outcome) { answer(ticket, outcome); });
     }
+  }
+
+  // If it ends here, the supervisor starts another.
+  void end_standby(const Standby& standby) {
+    if (standby.is_outdated()) os::exit_now(0);
+    const std::scoped_lock lock(standby_mutex_);
+    standby_.reset();
+    standby_ended_.notify_one();
   }
 
   void answer(std::uint64_t ticket, const Outcome& outcome) {
@@ -103,6 +117,9 @@ class Host::Connection {
   os::SignalStack signal_stack_;
   std::atomic<bool> closing_ = false;
   std::atomic<std::uint64_t> logs_dropped_ = 0;
+  std::optional<Standby> standby_;
+  os::Mutex standby_mutex_;
+  os::Condition standby_ended_;
   Reloader reloader_;
   std::jthread listener_;
 };

@@ -159,7 +159,10 @@ Turn Reloader::boundary(std::chrono::milliseconds patience) {
 
 Outcome Reloader::frame() {
   if (!std::exchange(has_run_, true)) runtime_.end_engine_setup();
+  Heartbeat& heartbeat = blackboard_.page().heartbeats[Blackboard::frame_heartbeat];
+  heartbeat.skips_spans = !std::exchange(has_served_, false) && heartbeat.is_timed && heartbeat.is_half_full();
   Outcome outcome = runtime_.frame();
+  heartbeat.skips_spans = false;
   if (outcome.ok() && !steps_.empty() && --steps_.front().frames_left == 0) {
     steps_.front().done({});
     steps_.pop_front();
@@ -185,6 +188,7 @@ void Reloader::serve_frame_tasks(std::chrono::milliseconds patience) {
 void Reloader::run_frame_tasks() {
   if (!frame_tasks_.has_pending()) return;
   const Stopwatch held(blackboard_.page().heartbeats[Blackboard::frame_heartbeat], Step::none);
+  has_served_ = true;
   frame_tasks_.run_pending();
 }
 

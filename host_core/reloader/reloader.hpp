@@ -97,6 +97,7 @@ class Reloader {
   // The frame thread's own.
   bool started_ = false;
   bool has_run_ = false;
+  bool has_served_ = false;  // A request, since the last frame.
   bool playing_ = false;
   std::deque<Steps> steps_;
   Clock::time_point next_frame_;

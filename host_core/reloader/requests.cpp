@@ -11,7 +11,7 @@ void obey(Reloader& reloader, const Message& request, Reloader::Done done) {
     case Kind::rehearse: return reloader.activate(file_in(request), Origin::rehearsal, std::move(done));
     case Kind::swap: return reloader.activate(file_in(request), Origin::swap, std::move(done));
     case Kind::checkpoint:
-      if (request.ticket == 0) return reloader.checkpoint_before_swap(std::move(done));
+      if (request.step == Step::rehearse) return reloader.checkpoint_before_swap(std::move(done));
       return reloader.checkpoint(std::move(done));
     case Kind::step: return reloader.step(request.count, std::move(done));
     case Kind::pause: return reloader.set_playing(false, std::move(done));

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdlib>
 #include <cstring>
+#include <memory>
 #include <new>
 #include <utility>
 
@@ -36,8 +37,7 @@ std::size_t size_of(std::uint32_t size_class) { return std::size_t{4 + (size_cla
 
 Arena::Arena(std::size_t warm_bytes) : sanitized_(os::address_sanitizer_present()) {
   if (sanitized_) return;
-  const std::size_t size = warm_bytes + smallest_chunk_bytes;
-  chunks_.push_back({std::make_unique<std::byte[]>(size), size});
+  chunks_.push_back({os::Block(warm_bytes + smallest_chunk_bytes)});
 }
 
 Arena::~Arena() {
@@ -45,12 +45,12 @@ Arena::~Arena() {
 }
 
 Arena::Header* Arena::carve(std::size_t size) {
-  if (chunks_.back().size - chunks_.back().used < size) {
+  if (chunks_.back().block.bytes().size() - chunks_.back().used < size) {
     const std::size_t grown = std::max({size, live_bytes_ / 4, smallest_chunk_bytes});
-    chunks_.push_back({std::make_unique<std::byte[]>(grown), grown});
+    chunks_.push_back({os::Block(grown)});
   }
   Chunk& chunk = chunks_.back();
-  std::byte* start = chunk.bytes.get() + chunk.used;
+  std::byte* start = chunk.block.bytes().data() + chunk.used;
   chunk.used += size;
   return new (start) Header{};
 }
@@ -87,7 +87,7 @@ bool Arena::release(void* block) noexcept {
   }
   const auto address = reinterpret_cast<std::uintptr_t>(block) - sizeof(Header);
   const auto holds = [&](const Chunk& chunk) {
-    return address - reinterpret_cast<std::uintptr_t>(chunk.bytes.get()) < chunk.used;
+    return address - reinterpret_cast<std::uintptr_t>(chunk.block.bytes().data()) < chunk.used;
   };
   if (address % sizeof(Header) != 0 || std::ranges::none_of(chunks_, holds)) return false;
   Header* header = static_cast<Header*>(block) - 1;

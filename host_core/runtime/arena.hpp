@@ -3,9 +3,10 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <unordered_set>
 #include <vector>
+
+#include "support/os/block.hpp"
 
 namespace swapgate {
 
@@ -33,8 +34,7 @@ class Arena {
  private:
   struct Header;
   struct Chunk {
-    std::unique_ptr<std::byte[]> bytes;
-    std::size_t size = 0;
+    os::Block block;
     std::size_t used = 0;
   };
 

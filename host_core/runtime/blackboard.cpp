@@ -49,13 +49,19 @@ Stopwatch::~Stopwatch() {
 
 Result<Blackboard::Memory> Blackboard::allocate(std::size_t checkpoint_limit_bytes) {
   Memory memory;
-  for (std::size_t index = 0; index < memory.size(); ++index) {
-    auto part = index == 0 ? os::create_shared_memory("swapgate-heartbeat", sizeof(Page))
-                           : os::create_shared_memory("swapgate-checkpoint", checkpoint_limit_bytes);
+  if (auto made = renew(memory); !made) return pass_on(made);
+  for (os::OwnedHandle& slot : std::span(memory).subspan(1)) {
+    auto part = os::create_shared_memory("swapgate-checkpoint", checkpoint_limit_bytes);
     if (!part) return pass_on(part);
-    memory[index] = std::move(*part);
+    slot = std::move(*part);
   }
   return memory;
+}
+
+Result<> Blackboard::renew(Memory& memory) {
+  return os::create_shared_memory("swapgate-heartbeat", sizeof(Page)).map([&](os::OwnedHandle page) {
+    memory[0] = std::move(page);
+  });
 }
 
 Result<Blackboard> Blackboard::attach(const Memory& memory) {

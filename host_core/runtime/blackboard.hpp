@@ -23,15 +23,19 @@ struct alignas(64) Heartbeat {
   std::atomic<std::int32_t> thread;
   std::atomic<Step> step;
   bool is_timed;
+  bool skips_spans;  // For the present frame, so that a flood of frames pushes no reload out of the ring.
   std::atomic<std::uint64_t> spans_made;
-  std::array<Span, 2048> spans;  // The newest, in a ring.
+  std::atomic<std::uint64_t> spans_taken;  // By the supervisor.
+  std::array<Span, 2048> spans;            // The newest, in a ring.
+
+  [[nodiscard]] bool is_half_full() const { return spans_made - spans_taken >= spans.size() / 2; }
 };
 
 // Adds its lifetime to a heartbeat that is timed.
 class Stopwatch {
  public:
   Stopwatch(Heartbeat& heartbeat, Step step) noexcept
-      : heartbeat_(heartbeat), step_(step), begin_ns_(heartbeat.is_timed ? steady_ns() : 0) {}
+      : heartbeat_(heartbeat), step_(step), begin_ns_(heartbeat.is_timed && !heartbeat.skips_spans ? steady_ns() : 0) {}
   Stopwatch(const Stopwatch&) = delete;
   Stopwatch& operator=(const Stopwatch&) = delete;
   ~Stopwatch();
@@ -70,10 +74,19 @@ class Blackboard {
       std::atomic<std::uint64_t> size, checksum, frame, author;
     };
 
+    // For a host that is started before there is anything to rehearse.
+    struct Standby {
+      bool is_ordered;
+      std::uint64_t state_bytes;  // To be expected.
+      std::int64_t start_ns;      // On the clock that stamps files. 0 if a newer host would have the same libraries.
+    };
+
     PlaySettings settings;
+    Standby standby;
     std::array<Heartbeat, first_job_heartbeat + job_heartbeats> heartbeats;
     std::atomic<std::uint64_t> frame;
     std::atomic<GenerationId> active_generation;
+    std::atomic<std::uint64_t> arena_bytes;  // Of the running instance.
     std::atomic<std::uint64_t> checkpoints_published;
     std::atomic<std::uint8_t> checkpoint_wanted;  // The supervisor has yet to copy it; periodic ones wait.
     std::atomic<std::uint8_t> leaving;            // The engine has let go of its host, asked to or not.
@@ -88,6 +101,8 @@ class Blackboard {
   using Memory = std::array<os::OwnedHandle, 3>;
 
   static Result<Memory> allocate(std::size_t checkpoint_limit_bytes);
+  // Makes it as good as new for another host. The slots keep their pages, which are costly to get.
+  static Result<> renew(Memory& memory);
   static Result<Blackboard> attach(const Memory& memory);
   // For a runtime with no supervisor.
   static Result<Blackboard> create(const PlaySettings& settings, std::size_t checkpoint_limit_bytes);

@@ -142,6 +142,7 @@ void InstanceServices::run_callbacks(std::uint64_t frame) noexcept {
 void InstanceServices::share_arena_size() noexcept {
   const std::scoped_lock lock(context_.mutex);
   context_.active_arena_bytes = arena_.live_bytes();
+  context_.blackboard.page().arena_bytes = arena_.live_bytes();
 }
 
 template <class Held>

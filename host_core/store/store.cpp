@@ -43,7 +43,7 @@ Result<> copy_symbols(const os::Path& artifact, const os::Path& name, const os::
   for (const os::Path& symbols : {artifact.parent_path() / name, artifact.parent_path() / ".debug" / name}) {
     auto found = os::exists(symbols);
     if (!found) return pass_on(found);
-    if (*found) return copy_steady(symbols, folder / name).map([](const std::string&) {});
+    if (*found) return SteadyCopy::read(symbols).and_then([&](const auto& copy) { return copy.write(folder / name); });
   }
   return {};
 }
@@ -61,13 +61,13 @@ Result<> copy_libraries(const os::Path& artifact, Generation& generation, const 
   std::string names;
   for (const OwnLibrary& library : *libraries) {
     const std::string name = os::text_of(library.path.filename());
-    const os::Path copy = folder / library.path.filename();
-    auto bytes = copy_steady(library.path, copy);
-    if (!bytes) return pass_on(bytes);
-    generation.libraries[name] = digest_of(*bytes);
+    auto copy = SteadyCopy::read(library.path);
+    if (!copy) return pass_on(copy);
+    generation.libraries[name] = copy->digest();
     const std::string unique_name = concat(generation.id, "-", generation.libraries.size());
-    if (auto made = make_symbols_private(library.path, copy, *bytes, unique_name); !made) return made;
-    generation.companions[name] = digest_of(*bytes);
+    if (auto made = make_symbols_private(library.path, *copy, folder, unique_name); !made) return made;
+    if (auto written = copy->write(folder / library.path.filename()); !written) return written;
+    generation.companions[name] = copy->digest();
     if (name == library.name) names += name + "\n";  // One that is asked for by its path is loaded from there.
   }
   return add_companion(generation, folder, companions::libraries, names);
@@ -79,6 +79,18 @@ Result<> add_debug_types(const os::Path& module, Generation& generation) {
   if (types.empty() && !generation.image.debug_link.empty())
     types = read_debug_types(folder / os::path_of(generation.image.debug_link).filename());
   return add_companion(generation, folder, companions::debug_types, types);
+}
+
+// A rename of the folder changes none of them.
+Result<> note_statuses(Generation& generation, const os::Path& folder) {
+  auto names = os::list_folder(folder);
+  if (!names) return pass_on(names);
+  for (const std::string& name : *names) {
+    auto status = os::status_of(folder / os::path_of(name));
+    if (!status) return pass_on(status);
+    generation.statuses[generation.path.parent_path() / os::path_of(name)] = *status;
+  }
+  return {};
 }
 
 Result<> verify_file(const os::Path& file, const std::string& digest) {
@@ -147,31 +159,35 @@ Result<Lease> Store::lease(GenerationId id) const {
 }
 
 // What a failure leaves in incoming has no lease any more, so the next collection removes it.
-Result<GenerationRef> Store::publish(const os::Path& artifact, const ImageFacts& host) const {
+Result<GenerationRef> Store::publish(const os::Path& artifact, const ImageFacts& host,
+                                     const std::function<void()>& once_it_fits) const {
   auto reserved = reserve();
   if (!reserved) return pass_on(reserved);
   const os::Path incoming = root_ / "incoming" / std::to_string(reserved->id);
   const os::Path published = root_ / "generations" / std::to_string(reserved->id);
-  auto bytes =
-      os::make_folders(incoming).and_then([&] { return copy_steady(artifact, incoming / artifact.filename()); });
-  if (!bytes) return pass_on(bytes);
-  auto image = read_image(*bytes);
+  auto copy = SteadyCopy::read(artifact);
+  if (!copy) return pass_on(copy);
+  auto image = read_image(copy->bytes());
   if (!image) return pass_on(image);
   if (auto fit = check_module(*image, host); !fit) return pass_on(fit);
-  auto made_private = make_symbols_private(artifact, incoming / artifact.filename(), *bytes, concat(reserved->id));
-  if (!made_private) return pass_on(made_private);
+  if (once_it_fits) once_it_fits();
+  auto written = os::make_folders(incoming)
+                     .and_then([&] { return make_symbols_private(artifact, *copy, incoming, concat(reserved->id)); })
+                     .and_then([&] { return copy->write(incoming / artifact.filename()); });
+  if (!written) return pass_on(written);
 
   const os::Path path = published / artifact.filename();
   auto generation = std::make_shared<Generation>(Generation{.id = reserved->id,
                                                             .path = path,
-                                                            .digest = digest_of(*bytes),
-                                                            .image = *image,
+                                                            .digest = copy->digest(),
+                                                            .image = std::move(*image),
                                                             .lease = std::move(reserved->lease)});
-  generation->manifest = manifest_of(*generation, bytes->size());
-  auto placed = copy_symbols(artifact, os::path_of(image->debug_link), incoming)
+  generation->manifest = manifest_of(*generation, copy->bytes().size());
+  auto placed = copy_symbols(artifact, os::path_of(generation->image.debug_link), incoming)
                     .and_then([&] { return copy_libraries(artifact, *generation, incoming); })
                     .and_then([&] { return add_debug_types(incoming / artifact.filename(), *generation); })
                     .and_then([&] { return os::write_new_file(incoming / manifest_name, generation->manifest); })
+                    .and_then([&] { return note_statuses(*generation, incoming); })
                     .and_then([&] { return os::rename(incoming, published); });
   if (!placed) return pass_on(placed);
   return generation;
@@ -188,6 +204,11 @@ Result<> Store::verify(const Generation& generation) {
   if (*manifest != generation.manifest)
     return fail(Failure::damaged, "the manifest disagrees with ", os::text_of(module));
   return {};
+}
+
+Result<> Store::verify_quickly(const Generation& generation) {
+  const auto looks_the_same = [](const auto& file) { return os::status_of(file.first) == file.second; };
+  return std::ranges::all_of(generation.statuses, looks_the_same) ? Result<>() : verify(generation);
 }
 
 Result<std::set<GenerationId>> Store::sweep_leases() const {

@@ -1,6 +1,7 @@
 // Published generations. Any number of processes may share a store.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -22,6 +23,7 @@ struct Generation {
   Lease lease;
   std::map<std::string, std::string> companions;  // The digest of each other file that its host reads.
   std::map<std::string, std::string> libraries;   // The same, for its own shared libraries alone.
+  std::map<os::Path, os::FileStatus> statuses;    // Of all its files, when it was published.
 
   // Equal only for the same code.
   [[nodiscard]] std::string code_digest() const;
@@ -37,10 +39,13 @@ class Store {
   static Result<Store> open(const os::Path& root);
 
   // Copies a module, its separate symbols and its own libraries, checks the copy against the host, and renames it into
-  // place.
-  [[nodiscard]] Result<GenerationRef> publish(const os::Path& artifact, const ImageFacts& host) const;
+  // place. `once_it_fits` is called after that check, with most of the work still to come.
+  [[nodiscard]] Result<GenerationRef> publish(const os::Path& artifact, const ImageFacts& host,
+                                              const std::function<void()>& once_it_fits = {}) const;
   // Fails if a generation's module, manifest or companion is no longer what was published.
   [[nodiscard]] static Result<> verify(const Generation& generation);
+  // The same, but reads the files only if their statuses have changed. So it may miss a change, and is for rehearsals.
+  [[nodiscard]] static Result<> verify_quickly(const Generation& generation);
   // For a debugger or another tool. Fails if the generation is gone.
   [[nodiscard]] Result<Lease> lease(GenerationId id) const;
   // Removes every generation that has no lease, and whatever a dead publisher left.

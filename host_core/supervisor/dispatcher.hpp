@@ -19,7 +19,7 @@ class RequestDispatcher {
     if (reload_ || built_ || !stops_.empty()) {
       answer(ticket, {Verdict::busy, Step::verify, stops_.empty() ? "another reload is under way" : "play is stopping",
                       Failure::busy});
-    } else if (auto generation = publish(ticket, artifact)) {
+    } else if (auto generation = publish(ticket, artifact, is_restart)) {
       reload_.emplace(live_, ticket, std::move(generation), is_restart, last_step);
     }
     return ticket;
@@ -117,7 +117,10 @@ class RequestDispatcher {
   }
 
   void advance_reload(const std::optional<Outcome>& live) {
-    if (auto outcome = reload_ ? reload_->advance(live) : std::nullopt) end_reload(*outcome);
+    const auto outcome = reload_ ? reload_->advance(live) : std::nullopt;
+    if (!outcome) return;
+    end_reload(*outcome);
+    live_.start_spare();
   }
 
   // The tree stays locked until its artifact is published.
@@ -130,7 +133,7 @@ class RequestDispatcher {
     }
     if (!*artifact) {
       answer(ticket, artifact->error());
-    } else if (auto generation = publish(ticket, **artifact)) {
+    } else if (auto generation = publish(ticket, **artifact, build_restarts_)) {
       built_ = {ticket, std::move(generation)};
     }
     build_.reset();
@@ -141,13 +144,18 @@ class RequestDispatcher {
     if (options_.build) artifact_status_ = os::status_of(options_.build->artifact).value_or(os::FileStatus());
   }
 
-  // Answers the ticket if it fails.
-  GenerationRef publish(Ticket ticket, const os::Path& artifact) {
+  // Answers the ticket if it fails. Meanwhile the host gets to its next frame boundary, and takes the checkpoint.
+  GenerationRef publish(Ticket ticket, const os::Path& artifact, bool is_restart) {
     const std::int64_t begin_ns = steady_ns();
     if (options_.build && artifact == options_.build->artifact) note_artifact();
-    auto generation = host_.facts().and_then([&](const ImageRef& host) { return store_.publish(artifact, *host); });
+    const bool asks_early = !is_restart && !reload_ && live_.has_host() && !live_.is_recovering();
+    const auto ask = [&] { live_.request_checkpoint(); };
+    auto generation = host_.facts().and_then([&](const ImageRef& host) {
+      return store_.publish(artifact, *host, asks_early ? std::function<void()>(ask) : nullptr);
+    });
     live_.note_span(Step::verify, begin_ns);
     if (generation) return std::move(*generation);
+    if (asks_early) live_.forget_checkpoint_request();
     tidy();
     answer(ticket, refusal(Step::verify, generation.error()));
     return nullptr;

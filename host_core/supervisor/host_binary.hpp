@@ -21,6 +21,7 @@ class HostBinary {
 
   [[nodiscard]] const os::Path& path() const { return path_; }
   void move_to(os::Path path) { path_ = std::move(path); }
+  [[nodiscard]] bool may_change() const { return !launcher_; }
   // Reads the file only if it has changed.
   Result<ImageRef> facts();
   [[nodiscard]] Result<os::Child> launch(const os::Command& command) const {

@@ -28,17 +28,21 @@ std::string describe_stack(const os::CrashRecord& crash) {
 Result<std::unique_ptr<HostProcess>> HostProcess::start(const SupervisorOptions& options, const HostBinary& binary,
                                                         ImageRef image, Kind kind, const GenerationRef& generation,
                                                         const Snapshot* state) {
-  auto memory = Blackboard::allocate(options.checkpoint_limit_bytes);
-  if (!memory) return pass_on(memory);
-  auto blackboard = Blackboard::attach(*memory);
+  auto host = Blackboard::allocate(options.checkpoint_limit_bytes).and_then([&](const Blackboard::Memory& memory) {
+    return spawn(options, binary, std::move(image), memory);
+  });
+  if (host) (*host)->begin(kind, generation, state);
+  return host;
+}
+
+Result<std::unique_ptr<HostProcess>> HostProcess::spawn(const SupervisorOptions& options, const HostBinary& binary,
+                                                        ImageRef image, const Blackboard::Memory& memory,
+                                                        const Blackboard::Page::Standby& standby) {
+  auto blackboard = Blackboard::attach(memory);
   if (!blackboard) return pass_on(blackboard);
   blackboard->page().settings = options.settings;
   for (Heartbeat& heartbeat : blackboard->page().heartbeats) heartbeat.is_timed = options.keeps_timeline;
-  if (state != nullptr) {
-    os::touch(blackboard->spare_slot().first(state->bytes.size()), os::Access::write);
-    std::ranges::copy(state->bytes, blackboard->spare_slot().begin());
-    blackboard->publish(state->bytes.size(), state->frame, 0);
-  }
+  blackboard->page().standby = standby;
   auto channel = os::packet_channel();
   if (!channel) return pass_on(channel);
   auto log = options.host_log.empty() ? os::OwnedHandle() : os::open_for_append(options.host_log);
@@ -51,13 +55,11 @@ Result<std::unique_ptr<HostProcess>> HostProcess::start(const SupervisorOptions&
                       .passed = {channel->theirs.get()},
                       .errors = log->get()};
   command.arguments.insert(command.arguments.begin(), os::text_of(options.host));
-  for (const os::OwnedHandle& part : *memory) command.passed.push_back(part.get());
+  for (const os::OwnedHandle& part : memory) command.passed.push_back(part.get());
   auto child = binary.launch(command);
   if (!child) return pass_on(child);
-  auto host = std::make_unique<HostProcess>(options, std::move(image), std::move(*blackboard), std::move(channel->ours),
-                                            std::move(*child));
-  host->send(kind, generation);
-  return host;
+  return std::make_unique<HostProcess>(options, std::move(image), std::move(*blackboard), std::move(channel->ours),
+                                       std::move(*child));
 }
 
 HostProcess::HostProcess(const SupervisorOptions& options, ImageRef image, Blackboard blackboard,
@@ -67,7 +69,21 @@ HostProcess::HostProcess(const SupervisorOptions& options, ImageRef image, Black
       blackboard_(std::move(blackboard)),
       channel_(std::move(channel)),
       child_(std::move(child)),
-      watchdog_(options.hang_deadline) {}
+      watchdog_(options.hang_deadline),
+      was_on_standby_(blackboard_.page().standby.is_ordered) {}
+
+void HostProcess::begin(Kind kind, const GenerationRef& generation, const Snapshot* state) {
+  if (state != nullptr) {
+    os::touch(blackboard_.spare_slot().first(state->bytes.size()), os::Access::read);
+    std::ranges::copy(state->bytes, blackboard_.spare_slot().begin());
+    blackboard_.publish(state->bytes.size(), state->frame, 0);
+  }
+  send(kind, generation);
+}
+
+bool HostProcess::never_left_standby() const {
+  return was_on_standby_ && blackboard_.page().heartbeats[Blackboard::loader_heartbeat].beats == 0;
+}
 
 void HostProcess::send(Kind kind, const GenerationRef& generation, Step last_step) {
   arriving_ = generation;
@@ -201,12 +217,13 @@ HostDeath HostProcess::examine(const os::Exit& exit) const {
 }
 
 std::vector<Span> HostProcess::take_spans(std::size_t heartbeat) {
-  const Heartbeat& ring = blackboard_.page().heartbeats.at(heartbeat);
+  Heartbeat& ring = blackboard_.page().heartbeats.at(heartbeat);
   const std::uint64_t made = ring.spans_made;
-  const std::uint64_t taken = std::exchange(spans_taken_.at(heartbeat), made);
+  const std::uint64_t taken = ring.spans_taken;
   std::vector<Span> spans;
   for (std::uint64_t next = made - std::min(made - taken, ring.spans.size()); next != made; ++next)
     spans.push_back(ring.spans[next % ring.spans.size()]);
+  ring.spans_taken = made;
   return spans;
 }
 

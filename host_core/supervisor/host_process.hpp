@@ -30,10 +30,16 @@ class HostProcess {
   static Result<std::unique_ptr<HostProcess>> start(const SupervisorOptions& options, const HostBinary& binary,
                                                     ImageRef image, control::Kind kind, const GenerationRef& generation,
                                                     const Snapshot* state);
+  // The first half of that. With a standby, the host gets ready for a rehearsal and waits for it.
+  static Result<std::unique_ptr<HostProcess>> spawn(const SupervisorOptions& options, const HostBinary& binary,
+                                                    ImageRef image, const Blackboard::Memory& memory,
+                                                    const Blackboard::Page::Standby& standby = {});
   // With no child it is a lasting host: an engine that runs already, outlasts its plays, and is never ended from here.
   HostProcess(const SupervisorOptions& options, ImageRef image, Blackboard blackboard, os::OwnedHandle channel,
               std::optional<os::Child> child);
 
+  // The second half of `start`.
+  void begin(control::Kind kind, const GenerationRef& generation, const Snapshot* state);
   // Requests with ticket 0 are the supervisor's own. A host that cannot be reached is killed.
   void send(const control::Message& request);
   void send(control::Kind kind, const GenerationRef& generation, Step last_step = Step::none);
@@ -42,6 +48,8 @@ class HostProcess {
   std::optional<HostDeath> check();
   // Kills it without waiting, which the destructor does.
   void give_up(std::string cause);
+  // Whether it was on standby, and has not begun to load anything. If it has died, that says nothing of a candidate.
+  [[nodiscard]] bool never_left_standby() const;
   [[nodiscard]] bool is_lasting() const { return !child_; }
   // A lasting host has no instance any more.
   void note_end_of_play();
@@ -70,8 +78,8 @@ class HostProcess {
   os::OwnedHandle channel_;
   std::optional<os::Child> child_;  // After the leases, so that it ends before they do.
   Watchdog watchdog_;
-  std::array<std::uint64_t, Blackboard::first_job_heartbeat> spans_taken_{};
   std::size_t unanswered_ = 0;
+  bool was_on_standby_;
   bool playing_ = false;
   bool stopping_ = false;
   bool channel_open_ = true;

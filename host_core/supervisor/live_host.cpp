@@ -15,6 +15,7 @@ constexpr std::size_t unanswered_limit = 64;  // Well within what the channel ho
 constexpr int fruitless_kills_allowed = 3;
 constexpr Ticket unanswered_ticket = UINT64_MAX;  // For a request whose answer nobody waits for.
 constexpr Ticket stop_ticket = unanswered_ticket - 1;
+constexpr Ticket first_checkpoint_ticket = UINT64_MAX / 2;  // Those of the reloads follow it.
 
 bool sets_pace(const Message& request) { return request.kind == Kind::pause || request.kind == Kind::resume; }
 
@@ -34,15 +35,34 @@ const Blackboard& LiveHost::serve_lasting_host(Blackboard blackboard, os::OwnedH
 
 std::optional<int> LiveHost::host_process() const { return host_ ? std::optional(host_->id()) : std::nullopt; }
 
-Result<std::unique_ptr<HostProcess>> LiveHost::spawn(Kind kind, const GenerationRef& generation,
-                                                     const StateRef& state) {
+// Each host marks its handles differently.
+const SupervisorOptions& LiveHost::options_of_next_host() {
   ++options_.settings.play;
   options_.host = binary_.path();
+  return options_;
+}
+
+Result<std::unique_ptr<HostProcess>> LiveHost::spawn(Kind kind, const GenerationRef& generation,
+                                                     const StateRef& state) {
   auto image = binary_.facts();
   if (!image) return pass_on(image);
-  auto usable = check_module(generation->image, **image).and_then([&] { return Store::verify(*generation); });
+  const bool rehearses = kind == Kind::rehearse;
+  auto usable = check_module(generation->image, **image).and_then([&] {
+    return rehearses ? Store::verify_quickly(*generation) : Store::verify(*generation);
+  });
   if (!usable) return pass_on(usable);
-  return HostProcess::start(options_, binary_, std::move(*image), kind, generation, state.get());
+  if (auto spare = rehearses ? spare_.take(**image) : nullptr) {
+    spare->begin(kind, generation, state.get());
+    return spare;
+  }
+  return HostProcess::start(options_of_next_host(), binary_, std::move(*image), kind, generation, state.get());
+}
+
+void LiveHost::start_spare() {
+  if (!options_.keeps_spare_host || !has_host() || stopping_) return;
+  const StateRef& state = recovery_points_.last_state();
+  spare_.start(options_of_next_host(), binary_,
+               state ? state->bytes.size() : host_->blackboard().page().arena_bytes.load());
 }
 
 // Nothing shows whether a new build of the host shares other structs with its module.
@@ -85,7 +105,19 @@ void LiveHost::answer_unanswered(const Outcome& outcome) {
 
 void LiveHost::request_checkpoint() {
   host_->blackboard().page().checkpoint_wanted = 1;
-  host_->send({.kind = Kind::checkpoint});
+  checkpoint_ = {.ticket = first_checkpoint_ticket + ++checkpoints_requested_};
+  host_->send({.kind = Kind::checkpoint, .ticket = checkpoint_->ticket, .step = Step::rehearse});
+}
+
+std::optional<Outcome> LiveHost::checkpoint_outcome() const {
+  return checkpoint_ ? checkpoint_->outcome : std::nullopt;
+}
+
+// While a newer request is under way, the host must go on sparing the checkpoint's slot.
+void LiveHost::handle_checkpoint_answer(Ticket ticket, Outcome outcome) {
+  if (ticket != first_checkpoint_ticket + checkpoints_requested_) return;
+  if (!take_checkpoint() && outcome.ok()) outcome = refusal(Step::checkpoint, Failure::damaged, "it is damaged");
+  if (checkpoint_) checkpoint_->outcome = std::move(outcome);
 }
 
 void LiveHost::hold() {
@@ -154,8 +186,10 @@ std::optional<Outcome> LiveHost::handle(Message message) {
   if (message.ticket == stop_ticket) return end_stop();
   Outcome outcome{message.verdict, message.step, std::move(message.text), message.code};
   if (message.ticket == 0) return handle_own_answer(std::move(outcome));
-  if (const auto request = std::ranges::find(unanswered_, message.ticket, &Message::ticket);
-      request != unanswered_.end()) {
+  if (message.ticket > first_checkpoint_ticket) {
+    handle_checkpoint_answer(message.ticket, std::move(outcome));
+  } else if (const auto request = std::ranges::find(unanswered_, message.ticket, &Message::ticket);
+             request != unanswered_.end()) {
     if (request->kind == Kind::checkpoint && !take_checkpoint())
       outcome = refusal(Step::checkpoint, Failure::damaged, "it is damaged");
     unanswered_.erase(request);
@@ -173,12 +207,11 @@ std::optional<Outcome> LiveHost::handle_own_answer(Outcome outcome) {
     recovery_points_.note_failed_start();
     return recover();
   }
-  const bool taken = take_checkpoint();
+  take_checkpoint();
   const GenerationRef candidate = std::exchange(candidate_, nullptr);
   if (std::exchange(starts_afresh_, false) && outcome.ok()) recovery_points_.reset();
   if (outcome.ok() && candidate) is_vacant_ = false;
   if (outcome.ok() && candidate) recovery_points_.commit(candidate);
-  if (outcome.ok() && !candidate && !taken) return refusal(Step::checkpoint, Failure::damaged, "it is damaged");
   return outcome;
 }
 
@@ -194,6 +227,7 @@ bool LiveHost::take_checkpoint() {
 }
 
 std::optional<Outcome> LiveHost::handle_death(const HostDeath& death) {
+  checkpoint_.reset();
   if (!death.orderly) events_.emplace_back(Notice{Topic::crash, death.blamed, death.report});
   if (death.orderly && !stopping_) {
     events_.emplace_back(Notice{Topic::quit, 0, "the game has quit"});
@@ -253,6 +287,7 @@ Outcome LiveHost::end_recovery() {
     ended.losses.lost_frames = std::max(ended.last_frame, ended.losses.frame) - ended.losses.frame;
     events_.emplace_back(std::move(ended.losses));
   } else {
+    spare_.dismiss();
     events_.emplace_back(Notice{Topic::halted, 0, "no good generation is left; the next reload goes on from here"});
   }
   answer_unanswered(ended.failure);
@@ -275,6 +310,7 @@ Outcome LiveHost::end_stop() {
   } else {
     host_.reset();
   }
+  spare_.dismiss();
   candidate_.reset();
   recovery_.reset();
   stopping_ = false;

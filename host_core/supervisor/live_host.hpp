@@ -4,6 +4,7 @@
 
 #include "host_process.hpp"
 #include "recovery_points.hpp"
+#include "spare_host.hpp"
 
 namespace swapgate {
 
@@ -28,13 +29,21 @@ class LiveHost {
   // Fails if the running host, or a library in it, is of an older build than the one that the candidate fits.
   [[nodiscard]] Result<> check_fits(const Generation& candidate);
   [[nodiscard]] bool is_debugged() const { return host_ && host_->is_debugged(); }
-  // Each host marks its handles differently.
+  // A rehearsal gets the spare host, if one waits.
   Result<std::unique_ptr<HostProcess>> spawn(control::Kind kind, const GenerationRef& generation,
                                              const StateRef& state);
+  // Between two reloads. One waits only while a play goes on.
+  void start_spare();
+  void dismiss_spare() { spare_.dismiss(); }
 
   // A step, pause, resume, checkpoint or ask; its answer becomes an event.
   void request(const control::Message& message);
+  // For a reload. Only the newest such request counts, and none after the host that got it has ended.
   void request_checkpoint();
+  [[nodiscard]] bool has_requested_checkpoint() const { return checkpoint_.has_value(); }
+  // Nothing until it is answered.
+  [[nodiscard]] std::optional<Outcome> checkpoint_outcome() const;
+  void forget_checkpoint_request() { checkpoint_.reset(); }
   // Between these two no frame runs and requests wait, so that the next checkpoint is all that another host needs.
   void hold();
   void release();
@@ -54,7 +63,7 @@ class LiveHost {
   Timings take_timings();
   void forget_history() { recovery_points_.reset(); }
 
-  // Returns how a checkpoint or swap request ended, or that the host died; the latter once the recovery is over.
+  // Returns how a swap or a start ended, or that the host died; the latter once the recovery is over.
   std::optional<Outcome> advance();
   void watch_in(os::WaitSet& waits) const;
 
@@ -62,7 +71,9 @@ class LiveHost {
   std::optional<Outcome> handle(control::Message message);
   std::optional<Outcome> handle_own_answer(Outcome outcome);
   std::optional<Outcome> handle_death(const HostDeath& death);
+  void handle_checkpoint_answer(Ticket ticket, Outcome outcome);
   bool take_checkpoint();
+  const SupervisorOptions& options_of_next_host();
   void assign_blame(const HostDeath& death, std::uint64_t last_frame);
   std::optional<Outcome> recover();
   Outcome end_recovery();
@@ -78,12 +89,20 @@ class LiveHost {
     std::uint64_t last_frame = 0;
   };
 
+  struct CheckpointRequest {
+    Ticket ticket = 0;
+    std::optional<Outcome> outcome;
+  };
+
   SupervisorOptions options_;
   HostBinary& binary_;
   std::vector<Event>& events_;
   RecoveryPoints recovery_points_;
   std::vector<Span> spans_;
   std::unique_ptr<HostProcess> host_;
+  SpareHost spare_;
+  std::optional<CheckpointRequest> checkpoint_;
+  std::uint64_t checkpoints_requested_ = 0;
   GenerationRef candidate_;  // Sent to the live host, and not answered yet.
   std::optional<RecoveryUnderWay> recovery_;
   std::deque<control::Message> backlog_;

@@ -6,11 +6,22 @@ namespace swapgate {
 
 using control::Kind;
 
-std::optional<Outcome> Reload::advance(const std::optional<Outcome>& live) {
+Reload::~Reload() {
+  live_.forget_checkpoint_request();
+  live_.release();
+}
+
+std::optional<Outcome> Reload::advance(std::optional<Outcome> live) {
+  if (stage_ == Stage::queued) {
+    if (live_.is_recovering()) return std::nullopt;
+    if (auto outcome = begin(); outcome || stage_ != Stage::checkpointing) return outcome;
+    live.reset();  // That was no answer to this reload.
+  }
+  if (stage_ == Stage::checkpointing && !live) live = live_.checkpoint_outcome();
   // A frame has failed while the request was on its way, so this reload is to start play again.
   if (live && live->code == Failure::nothing_running && live_.has_lasting_host() && !live_.has_host()) return begin();
   switch (stage_) {
-    case Stage::queued: return live_.is_recovering() ? std::nullopt : begin();
+    case Stage::queued: break;
     case Stage::checkpointing: return live && live->ok() ? start_trial(Stage::rehearsing) : live;
     case Stage::swapping: return live;
     case Stage::replacing: return take_over();
@@ -42,7 +53,8 @@ std::optional<Outcome> Reload::begin() {
     live_.hold();
   }
   stage_ = Stage::checkpointing;
-  live_.request_checkpoint();
+  // One that was asked for while the candidate was published is too old for a move.
+  if (!move_cause_.empty() || !live_.has_requested_checkpoint()) live_.request_checkpoint();
   return std::nullopt;
 }
 
@@ -51,6 +63,8 @@ std::optional<Outcome> Reload::start_trial(Stage stage) {
   trial_begin_ns_ = steady_ns();
   const StateRef state = is_restart_ ? nullptr : live_.recovery_points().last_state();
   const Kind start = state ? Kind::recover : Kind::start;
+  // A new host reads afresh whatever it reads at its start, and so must its rehearsal.
+  if (needs_new_host() && !live_.has_lasting_host()) live_.dismiss_spare();
   auto trial = live_.spawn(stage == Stage::rehearsing ? Kind::rehearse : start, candidate_, state);
   if (!trial) return refusal(trial_step(), trial.error());
   trial_ = std::move(*trial);
@@ -80,7 +94,9 @@ std::optional<Outcome> Reload::poll_trial() {
     return take_over();
   }
   const auto death = trial_->check();
-  return death ? std::optional(refusal(trial_step(), Failure::host_died, death->report)) : std::nullopt;
+  if (!death) return std::nullopt;
+  if (trial_->never_left_standby()) return start_trial(Stage::rehearsing);
+  return refusal(trial_step(), Failure::host_died, death->report);
 }
 
 std::optional<Outcome> Reload::after_rehearsal() {

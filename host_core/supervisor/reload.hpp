@@ -16,10 +16,10 @@ class Reload {
 
   Reload(const Reload&) = delete;
   Reload& operator=(const Reload&) = delete;
-  ~Reload() { live_.release(); }
+  ~Reload();
 
   // `live` is what LiveHost::advance returned. Returns the outcome, once there is one.
-  std::optional<Outcome> advance(const std::optional<Outcome>& live);
+  std::optional<Outcome> advance(std::optional<Outcome> live);
   // Once the live host has the candidate, only it can say whether the commit came before a stop.
   [[nodiscard]] bool can_be_dropped() const { return stage_ != Stage::swapping; }
   [[nodiscard]] Ticket ticket() const { return ticket_; }

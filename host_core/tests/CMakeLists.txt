@@ -66,7 +66,7 @@ add_dependencies(puppet host_core_fixtures)
 
 add_unit_tests(host_core_test LIBRARIES puppet rapidcheck swapgate::authoring
                SOURCES array_test.cpp build_test.cpp checkpoint_test.cpp hunter_test.cpp project_test.cpp runtime_test.cpp
-                       services_test.cpp shipped_game_test.cpp supervisor_test.cpp)
+                       services_test.cpp shipped_game_test.cpp spare_host_test.cpp supervisor_test.cpp)
 add_unit_tests(reloader_test SOURCES reloader_test.cpp LIBRARIES swapgate::reloader swapgate::runtime)
 use_layers(reloader_test support)
 target_compile_definitions(reloader_test PRIVATE

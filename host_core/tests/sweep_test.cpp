@@ -167,7 +167,9 @@ TEST_P(ProcessSweep, LiveHostRollback) {
 TEST_P(ProcessSweep, RecoveringHost) {
   sweep(50, [](int nth) {
     const Scratch scratch;
-    Client client(checkpointing_every_frame(scratch));
+    SupervisorOptions options = checkpointing_every_frame(scratch);
+    options.keeps_spare_host = false;  // It might take the order.
+    Client client(options);
     EXPECT_TRUE(client.await(client.supervisor.reload(COUNTER_BY_1)).ok());
     EXPECT_EQ(client.next_frame(), "score 1");
     scratch.write("at-start", order(nth));

@@ -3,6 +3,9 @@
 //   --orders FOLDER    A file "at-start" or "after-frame" there holds "FAILURE N", and arms the injector until the next
 //                      frame. The host deletes the file, and creates "struck" when the failure strikes.
 //                      A file "quit" makes it leave its loop after a frame; a file "tick" gets a byte per frame.
+//                      At its start it loads a file "engine.so", and exits with 3 if there is a file "broken".
+#include <dlfcn.h>
+
 #include <cstdio>
 #include <filesystem>
 #include <fstream>
@@ -34,6 +37,8 @@ int main(int count, char** arguments) {  // NOLINT(bugprone-exception-escape): t
   const std::string tick = folder + "/tick";
   std::ofstream ticks;
   const std::string struck = folder + "/struck";
+  if (std::filesystem::exists(folder + "/broken")) return 3;
+  ::dlopen((folder + "/engine.so").c_str(), RTLD_NOW);
   obey(folder + "/at-start", struck);
   auto host = Host::connect({.load_on_frame_thread = count == 2});
   if (!host) return 2;

@@ -27,7 +27,7 @@ const Span* first_frame_after(const Timings& timings, std::int64_t time_ns) {
 
 SwapMeter::SwapMeter(SupervisorOptions options, os::Path module)
     : supervisor_(timed_supervisor(std::move(options))), module_(std::move(module)) {
-  await(supervisor_.reload(module_));
+  reload();
   std::vector<double> frames;
   for (const Span& span : await_frames(steady_ns(), 9).frames) {
     if (span.step == Step::frame) frames.push_back(length_of(span));
@@ -75,7 +75,7 @@ double SwapMeter::swap() {
   await_frames(steady_ns(), 1);
   const auto generation = supervisor_.active_generation();
   const std::int64_t request_ns = steady_ns();
-  await(supervisor_.reload(module_));
+  reload();
   const Timings timings = await_frames(steady_ns(), 1);
   const auto retired = std::ranges::find(timings.frames, Step::retire, &Span::step);
   if (supervisor_.active_generation() <= generation || retired == timings.frames.end()) {

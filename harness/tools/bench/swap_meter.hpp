@@ -16,6 +16,10 @@ class SwapMeter {
   // Throws unless a new generation runs afterwards. Returns the stall in microseconds: the longest that the frame
   // thread was held for one frame, plus what that frame took beyond its usual time.
   double swap();
+  // Of that swap, from its request to the end of the first new frame.
+  [[nodiscard]] double last_time_to_frame() const { return to_first_frame_.back(); }
+  // The same swap with no wait before or after it, and nothing measured.
+  void reload() { await(supervisor_.reload(module_)); }
   // From killing the host to the first frame of the next, in microseconds.
   double recover();
   // The stall of one periodic checkpoint.

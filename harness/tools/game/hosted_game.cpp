@@ -12,6 +12,7 @@ namespace swapgate::harness {
 SupervisorOptions HostedGame::with_own_output(SupervisorOptions options) const {
   options.host_log = output_.errors_file();
   options.host_stdout = output_.output_file();
+  options.keeps_spare_host = false;  // Its start would print among the game's output.
   std::ranges::move(halting_sanitizers(), std::back_inserter(options.host_environment));
   return options;
 }

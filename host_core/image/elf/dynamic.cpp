@@ -117,11 +117,13 @@ class DynamicReader {
   }
 
   void read_relocations(std::string_view entries) {
+    const std::string_view symbols = table(DT_SYMTAB);
+    const std::uint64_t first_constructor = value(DT_INIT_ARRAY);
     for (std::uint64_t index = 0; const auto entry = Segments::record<Elf64_Rela>(entries, index); ++index) {
       const std::uint64_t number = ELF64_R_SYM(entry->r_info);
-      const auto symbol = take<Elf64_Sym>(table(DT_SYMTAB), number);
+      const auto symbol = take<Elf64_Sym>(symbols, number);
       if (number != 0) slots_[number].push_back(entry->r_offset);
-      const std::uint64_t constructor = (entry->r_offset - value(DT_INIT_ARRAY)) / sizeof(std::uint64_t);
+      const std::uint64_t constructor = (entry->r_offset - first_constructor) / sizeof(std::uint64_t);
       if (constructor < facts_.constructors.size()) {
         facts_.constructors[constructor] = symbol.st_value + static_cast<std::uint64_t>(entry->r_addend);
       }

@@ -14,9 +14,13 @@ AssetShelf* shelf_of(void* host) { return static_cast<AssetShelf*>(context_of(ho
 
 }  // namespace
 
-AssetShelf::AssetShelf(os::Path folder) : folder_(std::move(folder)) {
+AssetShelf::AssetShelf(os::Path folder) : folder_(std::move(folder)) { load_changed(); }
+
+void AssetShelf::load_changed() {
   if (folder_.empty()) return;
   for (const std::string& name : os::list_folder(folder_).value_or(std::vector<std::string>())) {
+    const os::FileStatus status = os::status_of(folder_ / name).value_or(os::FileStatus());
+    if (std::exchange(statuses_[name], status) == status) continue;
     if (auto version = load(name)) present_[name] = std::move(*version);
   }
 }
@@ -44,6 +48,8 @@ Result<> AssetShelf::add(const std::string& name, std::string cooked) {
 swg_status AssetShelf::acquire(const Caller& caller, const char* name, swg_image* image) {
   if (name == nullptr || image == nullptr) return SWG_INVALID;
   const std::scoped_lock lock(mutex_);
+  // Its process may have waited since before an image was replaced, and only the live host is told of that.
+  if (caller.origin == Origin::rehearsal && !std::exchange(has_served_rehearsal_, true)) load_changed();
   const auto found = present_.find(std::string_view(name));
   if (found == present_.end()) return SWG_NOT_FOUND;
   const Version& version = *held_.emplace(caller.instance, found->second)->second;

@@ -22,6 +22,10 @@ struct CopyPlan {
 // other handle but stdout and stderr leads nowhere in it, so that code which remembers one can reach no window and no
 // file. It has no signal handlers, and the terminal's Ctrl-C does not reach it.
 Result<Child> start_copy(const CopyPlan& plan);
+// Whether an idle copy costs no memory of its own, and does not depend on the program's file.
+bool copies_are_forks();
+// The name that lists of processes show, where the system has one besides the file's.
+void name_this_process(const char* name);
 
 // Pointers to functions of the program, and the data that those work on.
 struct FunctionTable {

@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "support/os/memory.hpp"
 
@@ -31,5 +32,8 @@ class Library {
   std::string path_;
   AddressRange range_;
 };
+
+// The files of the libraries that this process has loaded, as the loader found them.
+std::vector<Path> loaded_libraries();
 
 }  // namespace swapgate::os

@@ -39,7 +39,7 @@ void reset_signals() {
 // An exception must not unwind into the frames that it shares with its parent.
 [[noreturn]] void live_as_child(const CopyPlan& plan) noexcept {
   ::setpgid(0, 0);
-  ::prctl(PR_SET_NAME, "swapgate");  // So that a signal for the engine, sent by its name, passes it by.
+  name_this_process("swapgate");  // So that a signal for the engine, sent by its name, passes it by.
   reset_signals();
   note_fork(plan.passed);
   ::_exit(blank_descriptors_but(plan.passed) ? plan.body(plan.brief) : 1);
@@ -54,6 +54,10 @@ Result<Child> start_copy(const CopyPlan& plan) {
   if (id == 0) live_as_child(plan);
   return Child::adopt(id);
 }
+
+bool copies_are_forks() { return true; }
+
+void name_this_process(const char* name) { ::prctl(PR_SET_NAME, name); }
 
 // A fork has everything at the same address.
 std::string pack_table(const FunctionTable& table) { return {reinterpret_cast<const char*>(&table), sizeof table}; }

@@ -10,20 +10,17 @@
 #include <cstring>
 #include <string_view>
 
+#include "support/os/watched_imports.hpp"
+
 namespace swapgate::os {
 namespace {
 
-// One byte of marks stands for 16 of memory, which no two blocks share. The marks of each GiB are mapped when it is
-// first freed in, and cost nothing until they are touched.
-constexpr unsigned granule_bits = 4;
+// The marks of each GiB are mapped when it is first freed in, and cost nothing until they are touched.
 constexpr unsigned region_bits = 30;
-constexpr unsigned address_bits = 47;
 constexpr std::size_t marks_in_region = std::size_t{1} << (region_bits - granule_bits);
 
 using Region = std::atomic<std::uint8_t*>;
 std::atomic<Region*> freed_regions;
-thread_local bool ignores_frees = false;
-thread_local PostponedFrees* postponed_frees = nullptr;
 
 void* map_zeros(std::size_t size) {
   void* memory = ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -49,76 +46,6 @@ template <class Item>
   return marks != nullptr ? marks + ((address >> granule_bits) % marks_in_region) : nullptr;
 }
 
-// The allocator orders the threads that have one block in turn.
-__attribute__((no_sanitize("thread"))) void mark_block(const void* block, std::size_t size, std::uint8_t is_freed) {
-  const auto address = reinterpret_cast<std::uintptr_t>(block);
-  std::uint8_t* marks = address != 0 ? marks_at(address, is_freed != 0) : nullptr;
-  if (marks == nullptr) return;
-  const std::size_t room = marks_in_region - ((address >> granule_bits) % marks_in_region);
-  const std::size_t count = (size + (1U << granule_bits) - 1) >> granule_bits;
-  if (count - 1 < 3 && count <= room) {  // Most blocks are that small.
-    if (is_freed != 0 || (marks[0] | marks[count / 2] | marks[count - 1]) != 0)
-      marks[0] = marks[count / 2] = marks[count - 1] = is_freed;
-    return;
-  }
-  std::memset(marks, is_freed, std::min(count, room));
-  if (count > room)
-    mark_block(static_cast<const char*>(block) + (room << granule_bits), size - (room << granule_bits), is_freed);
-}
-
-struct WatchedImport {
-  const char* name;
-  void* wrapper;
-  std::atomic<void*>* original;
-};
-
-// `Number` gives each import a function of its own.
-template <int Number>
-std::atomic<void*> original_import;
-
-template <int Number, class... More>
-void* watched_new(std::size_t size, More... more) {
-  void* block = reinterpret_cast<void* (*)(std::size_t, More...)>(original_import<Number>.load())(size, more...);
-  mark_block(block, size, 0);
-  return block;
-}
-
-template <int Number>
-void* watched_calloc(std::size_t count, std::size_t size) {
-  void* block = reinterpret_cast<void* (*)(std::size_t, std::size_t)>(original_import<Number>.load())(count, size);
-  mark_block(block, count * size, 0);
-  return block;
-}
-
-template <int Number, class... More>
-void watched_sized_delete(void* block, std::size_t size, More... more) {
-  const auto original = reinterpret_cast<void (*)(void*, std::size_t, More...)>(original_import<Number>.load());
-  if constexpr (sizeof...(More) == 0) {
-    if (postponed_frees != nullptr) return postponed_frees->add(original, block, size);
-  }
-  if (!ignores_frees) mark_block(block, size, 1);
-  original(block, size, more...);
-}
-
-// With no size, only a pointer to the start of the block is known to be stale.
-template <int Number, class... More>
-void watched_delete(void* block, More... more) {
-  constexpr auto original = [](void* address, std::size_t, More... rest) {
-    reinterpret_cast<void (*)(void*, More...)>(original_import<Number>.load())(address, rest...);
-  };
-  if constexpr (sizeof...(More) == 0) {
-    if (postponed_frees != nullptr) return postponed_frees->add(original, block, 0);
-  }
-  if (!ignores_frees) mark_block(block, 1, 1);
-  original(block, 0, more...);
-}
-
-template <int Number>
-WatchedImport import_row(const char* name, auto* wrapper) {
-  return {name, reinterpret_cast<void*>(wrapper), &original_import<Number>};
-}
-
-// An alignment and a reference to std::nothrow are each passed as a word.
 const WatchedImport* watched_import(std::string_view name) {
   using Word = std::uintptr_t;
   static const std::array imports{
@@ -183,8 +110,7 @@ class BoundImports {
           symbol.st_shndx == SHN_UNDEF ? watched_import(table<char>(DT_STRTAB) + symbol.st_name) : nullptr;
       if (import == nullptr) continue;
       auto* slot = reinterpret_cast<void**>(base_ + relocation.r_offset);
-      void* known = nullptr;
-      if (import->original->compare_exchange_strong(known, *slot) || known == *slot) *slot = import->wrapper;
+      if (import->wrap(*slot)) *slot = import->wrapper;
     }
   }
 
@@ -209,14 +135,22 @@ std::string_view folder_of(const dl_phdr_info& image) {
 
 }  // namespace
 
-IgnoredFrees::IgnoredFrees(PostponedFrees* postponed) noexcept {
-  ignores_frees = true;
-  postponed_frees = address_sanitizer_present() ? nullptr : postponed;
-}
-
-IgnoredFrees::~IgnoredFrees() {
-  ignores_frees = false;
-  postponed_frees = nullptr;
+// The allocator orders the threads that have one block in turn.
+__attribute__((no_sanitize("thread"))) void mark_block(const void* block, std::size_t size, bool is_freed) {
+  const auto address = reinterpret_cast<std::uintptr_t>(block);
+  std::uint8_t* marks = address != 0 ? marks_at(address, is_freed) : nullptr;
+  if (marks == nullptr) return;
+  const std::uint8_t mark = is_freed ? 1 : 0;
+  const std::size_t room = marks_in_region - ((address >> granule_bits) % marks_in_region);
+  const std::size_t count = (size + (1U << granule_bits) - 1) >> granule_bits;
+  if (count - 1 < 3 && count <= room) {  // Most blocks are that small.
+    if (is_freed || (marks[0] | marks[count / 2] | marks[count - 1]) != 0)
+      marks[0] = marks[count / 2] = marks[count - 1] = mark;
+    return;
+  }
+  std::memset(marks, mark, std::min(count, room));
+  if (count > room)
+    mark_block(static_cast<const char*>(block) + (room << granule_bits), size - (room << granule_bits), is_freed);
 }
 
 void watch_allocations(AddressRange library) noexcept {

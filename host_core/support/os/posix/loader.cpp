@@ -91,4 +91,17 @@ bool Library::close() noexcept {
 
 void Library::abandon() noexcept { [[maybe_unused]] const void* kept = handle_.release(); }
 
+// The program has no name here, and the kernel's own image no folder.
+std::vector<Path> loaded_libraries() {
+  std::vector<Path> files;
+  ::dl_iterate_phdr(
+      [](dl_phdr_info* image, std::size_t, void* found) noexcept {
+        if (std::string_view(image->dlpi_name).find('/') != std::string_view::npos)
+          static_cast<std::vector<Path>*>(found)->emplace_back(image->dlpi_name);
+        return 0;
+      },
+      &files);
+  return files;
+}
+
 }  // namespace swapgate::os

@@ -6,9 +6,19 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "support/os/block.hpp"
 #include "system_call.hpp"
 
 namespace swapgate::os {
+namespace {
+
+void advise(std::span<const std::byte> bytes, int advice) noexcept {
+  const auto begin = reinterpret_cast<std::uintptr_t>(bytes.data());
+  const std::uintptr_t slack = begin % static_cast<std::uintptr_t>(::getpagesize());
+  ::madvise(reinterpret_cast<void*>(begin - slack), bytes.size() + slack, advice);
+}
+
+}  // namespace
 
 Result<Mapping> Mapping::map(std::uintptr_t address, std::size_t size, int protection, int flags, int file) {
   void* start =
@@ -54,11 +64,10 @@ Result<OwnedHandle> create_shared_memory(const char* name, std::size_t size) {
 
 // Linux has these since 5.14.
 void touch(std::span<const std::byte> bytes, Access access) noexcept {
-  const auto begin = reinterpret_cast<std::uintptr_t>(bytes.data());
-  const std::uintptr_t slack = begin % static_cast<std::uintptr_t>(::getpagesize());
-  ::madvise(reinterpret_cast<void*>(begin - slack), bytes.size() + slack,
-            access == Access::write ? MADV_POPULATE_WRITE : MADV_POPULATE_READ);
+  advise(bytes, access == Access::write ? MADV_POPULATE_WRITE : MADV_POPULATE_READ);
 }
+
+void prefer_huge_pages(std::span<const std::byte> bytes) noexcept { advise(bytes, MADV_HUGEPAGE); }
 
 bool address_sanitizer_present() {
   static const bool present = ::dlsym(RTLD_DEFAULT, "__asan_init") != nullptr;

@@ -124,6 +124,10 @@ Result<Child> start_copy(const CopyPlan& plan) {
   return launch.start();
 }
 
+bool copies_are_forks() { return false; }
+
+void name_this_process(const char* /*name*/) {}
+
 // Each image may lie elsewhere in the copy. A word that points into none is taken for a number.
 std::string pack_table(const FunctionTable& table) {
   std::vector<TableWord> words;

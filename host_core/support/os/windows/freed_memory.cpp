@@ -7,26 +7,20 @@
 #include <cstring>
 
 #include "images.hpp"
-
-// After windows.h.
-#include <psapi.h>
+#include "support/os/watched_imports.hpp"
 
 namespace swapgate::os {
 namespace {
 
-// One byte of marks stands for 16 of memory, which no two blocks share. Windows charges for memory that is never
-// touched, so the marks come in small leaves, each made when its MiB is first freed in.
-constexpr unsigned granule_bits = 4;
+// Windows charges for memory that is never touched, so the marks come in small leaves, each made when its MiB is first
+// freed in.
 constexpr unsigned leaf_bits = 20;
 constexpr unsigned branch_bits = 32;
-constexpr unsigned address_bits = 47;
 constexpr std::size_t leaf_bytes = std::size_t{1} << leaf_bits;
 constexpr std::size_t leaves_in_branch = std::size_t{1} << (branch_bits - leaf_bits);
 
 using Leaf = std::atomic<std::uint8_t*>;
 std::array<std::atomic<Leaf*>, std::size_t{1} << (address_bits - branch_bits)> mark_branches;
-thread_local bool ignores_frees = false;
-thread_local PostponedFrees* postponed_frees = nullptr;
 
 template <class Item>
 Item* part_in(std::atomic<Item*>& slot, std::size_t count, bool makes_it) {
@@ -49,41 +43,7 @@ std::uint8_t* marks_at(std::uintptr_t address, bool makes_them) {
   return leaf != nullptr ? leaf + ((address % leaf_bytes) >> granule_bits) : nullptr;
 }
 
-void mark_block(const void* block, std::size_t size, bool is_freed) {
-  if (block == nullptr || (is_freed && ignores_frees)) return;
-  for (auto address = reinterpret_cast<std::uintptr_t>(block); size > 0;) {
-    const std::size_t part = std::min(size, leaf_bytes - (address % leaf_bytes));
-    if (std::uint8_t* marks = marks_at(address, is_freed))
-      std::memset(marks, is_freed ? 1 : 0, (part + (1U << granule_bits) - 1) >> granule_bits);
-    address += part;
-    size -= part;
-  }
-}
-
-// `Number` gives each import a variable of its own.
-template <int Number>
-std::atomic<void*> original_import;
 std::atomic<std::size_t (*)(void*)> size_of_block;  // Of the runtime whose `free` is watched.
-
-template <int Number, class Answer, class... Arguments>
-Answer call_original(Arguments... arguments) {
-  return reinterpret_cast<Answer (*)(Arguments...)>(original_import<Number>.load())(arguments...);
-}
-
-void* mark_as_live(void* block, std::size_t size) {
-  mark_block(block, size, false);
-  return block;
-}
-
-template <int Number, class... More>
-void* watched_new(std::size_t size, More... more) {
-  return mark_as_live(call_original<Number, void*>(size, more...), size);
-}
-
-template <int Number>
-void* watched_calloc(std::size_t count, std::size_t size) {
-  return mark_as_live(call_original<Number, void*>(count, size), count * size);
-}
 
 template <int Number>
 void* watched_realloc(void* block, std::size_t size) {
@@ -94,36 +54,11 @@ template <int Number>
 void watched_free(void* block) {
   constexpr auto original = [](void* address, std::size_t) { call_original<Number, void>(address); };
   if (postponed_frees != nullptr) return postponed_frees->add(original, block, 0);
-  if (auto* const size_of = size_of_block.load(); block != nullptr && size_of != nullptr)
+  if (auto* const size_of = size_of_block.load(); block != nullptr && size_of != nullptr && !ignores_frees)
     mark_block(block, size_of(block), true);
   original(block, 0);
 }
 
-template <int Number, class... More>
-void watched_sized_delete(void* block, std::size_t size, More... more) {
-  mark_block(block, size, true);
-  call_original<Number, void>(block, size, more...);
-}
-
-// With no size, only a pointer to the start of the block is known to be stale.
-template <int Number, class... More>
-void watched_delete(void* block, More... more) {
-  mark_block(block, 1, true);
-  call_original<Number, void>(block, more...);
-}
-
-struct WatchedImport {
-  std::string_view name;
-  void* wrapper;
-  std::atomic<void*>* original;
-};
-
-template <int Number>
-WatchedImport import_row(std::string_view name, auto* wrapper) {
-  return {name, reinterpret_cast<void*>(wrapper), &original_import<Number>};
-}
-
-// An alignment and a reference to std::nothrow are each passed as a word.
 void watch_import(const ImportSlot& import) {
   using Word = std::uintptr_t;
   static const std::array watched{
@@ -145,34 +80,28 @@ void watch_import(const ImportSlot& import) {
       import_row<15>("_ZdlPvySt11align_val_t", watched_sized_delete<15, Word>),
   };
   const auto row = std::ranges::find(watched, import.name, &WatchedImport::name);
-  void* known = nullptr;
-  if (row == watched.end() || (!row->original->compare_exchange_strong(known, *import.slot) && known != *import.slot))
-    return;
+  if (row == watched.end() || !row->wrap(*import.slot)) return;
   if (import.name == "free") size_of_block = find_function<std::size_t(void*)>(image_at(*import.slot), "_msize");
   redirect(import, row->wrapper);
 }
 
 }  // namespace
 
-IgnoredFrees::IgnoredFrees(PostponedFrees* postponed) noexcept {
-  ignores_frees = true;
-  postponed_frees = address_sanitizer_present() ? nullptr : postponed;
-}
-
-IgnoredFrees::~IgnoredFrees() {
-  ignores_frees = false;
-  postponed_frees = nullptr;
+void mark_block(const void* block, std::size_t size, bool is_freed) {
+  if (block == nullptr) return;
+  for (auto address = reinterpret_cast<std::uintptr_t>(block); size > 0;) {
+    const std::size_t part = std::min(size, leaf_bytes - (address % leaf_bytes));
+    if (std::uint8_t* marks = marks_at(address, is_freed))
+      std::memset(marks, is_freed ? 1 : 0, (part + (1U << granule_bits) - 1) >> granule_bits);
+    address += part;
+    size -= part;
+  }
 }
 
 void watch_allocations(AddressRange library) noexcept try {
-  std::vector<HMODULE> images(4096);
-  DWORD size = 0;
-  const auto room = static_cast<DWORD>(images.size() * sizeof(HMODULE));
-  if (library.begin == library.end || !::K32EnumProcessModules(::GetCurrentProcess(), images.data(), room, &size))
-    return;
-  images.resize(std::min(size, room) / sizeof(HMODULE));
+  if (library.begin == library.end) return;
   const Path folder = path_of_image(reinterpret_cast<HMODULE>(library.begin)).parent_path();
-  for (const HMODULE image : images) {
+  for (const HMODULE image : loaded_images()) {
     if (path_of_image(image).parent_path() == folder) for_each_import(image, watch_import);
   }
 } catch (const std::bad_alloc&) {

@@ -1,5 +1,8 @@
 #include "images.hpp"
 
+// After windows.h.
+#include <psapi.h>
+
 namespace swapgate::os {
 namespace {
 
@@ -14,6 +17,16 @@ const IMAGE_OPTIONAL_HEADER& header_of(HMODULE image) {
 }
 
 }  // namespace
+
+// Another thread may load or unload one between two calls.
+std::vector<HMODULE> loaded_images() {
+  std::vector<HMODULE> images;
+  for (DWORD needed = sizeof(HMODULE); needed != images.size() * sizeof(HMODULE);) {
+    images.resize(needed / sizeof(HMODULE));
+    if (!::K32EnumProcessModules(::GetCurrentProcess(), images.data(), needed, &needed)) return {};
+  }
+  return images;
+}
 
 AddressRange range_of(HMODULE image) noexcept {
   const auto begin = reinterpret_cast<std::uintptr_t>(image);

@@ -2,12 +2,15 @@
 #pragma once
 
 #include <functional>
+#include <vector>
 
 #include "support/os/memory.hpp"
 #include "win32.hpp"
 
 namespace swapgate::os {
 
+// Of this process.
+std::vector<HMODULE> loaded_images();
 AddressRange range_of(HMODULE image) noexcept;
 
 struct ImportSlot {

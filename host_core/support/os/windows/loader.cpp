@@ -87,4 +87,12 @@ bool Library::close() noexcept {
 
 void Library::abandon() noexcept { [[maybe_unused]] const void* kept = handle_.release(); }
 
+std::vector<Path> loaded_libraries() {
+  std::vector<Path> files;
+  for (const HMODULE image : loaded_images()) {
+    if (image != ::GetModuleHandleW(nullptr)) files.push_back(path_of_image(image));
+  }
+  return files;
+}
+
 }  // namespace swapgate::os

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "support/os/block.hpp"
 #include "win32.hpp"
 
 namespace swapgate::os {
@@ -68,6 +69,9 @@ void touch(std::span<const std::byte> bytes, Access /*access*/) noexcept {
     [[maybe_unused]] const char touched = *reinterpret_cast<const volatile char*>(&bytes[offset]);
   }
 }
+
+// Large pages take a privilege here.
+void prefer_huge_pages(std::span<const std::byte> /*bytes*/) noexcept {}
 
 bool address_sanitizer_present() {
   static const bool present = ::GetModuleHandleW(L"clang_rt.asan_dynamic-x86_64.dll") != nullptr ||
