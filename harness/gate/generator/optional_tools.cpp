@@ -9,65 +9,79 @@
 #include "results/missing_tools.hpp"
 #include "system/rows.hpp"
 #include "system/text.hpp"
+#include "targets/linux/processes.hpp"
+#include "targets/wine/mingw.hpp"
 #include "targets/wine/server.hpp"
 
 namespace swapgate::harness {
 namespace {
 
 // It runs in a new folder, which has `file` with that text.
-bool trial_succeeds(const Words& command, const char* file = "trial.c",
-                    std::string_view text = "#include <stdlib.h>\nint main(void) { return malloc(1) == NULL; }\n") {
+Result<> try_command(const Words& command, const char* file = "trial.c",
+                     std::string_view text = "#include <stdlib.h>\nint main(void) { return malloc(1) == NULL; }\n") {
   const TemporaryFolder folder;
   write_bytes(folder.path() / file, text);
   try {
-    run_compiler(command, folder.path(), file);
-    return true;
-  } catch (const ToolError&) {
-    return false;
+    const Finished finished =
+        run_to_end({.arguments = command, .environment = {std::string(generator_mark)}, .folder = folder.path()});
+    return finished.exit.succeeded() ? Result<>() : fail(finished.output);
+  } catch (const ToolError& error) {
+    return fail(error.what());
   }
 }
 
-bool tells_its_version(const Words& program) { return trial_succeeds(program + Words{"--version"}); }
+Result<> ask_for_version(const std::string& program) { return try_command({program, "--version"}); }
 
-bool links_with(const Words& compiler, const char* flag) {
-  return trial_succeeds(compiler + Words{"-shared", "-fPIC", flag, "trial.c", "-o", "trial.so"});
+Result<> try_link(const Words& compiler, const char* flag) {
+  return try_command(compiler + Words{"-shared", "-fPIC", flag, "trial.c", "-o", "trial.so"});
+}
+
+Result<> try_cpp(const Toolchain& tools) {
+  return try_command(tools.cpp + Words{"-fsyntax-only", "trial.cpp"}, "trial.cpp", "#include <cstddef>\n");
+}
+
+Result<> try_cmake(const Toolchain&) {
+  return try_command({"cmake", "-P", "trial.cmake"}, "trial.cmake", "cmake_minimum_required(VERSION 3.21)\n");
+}
+
+Result<> try_node(const Toolchain&) {
+  return try_command({"node", "trial.js"}, "trial.js",
+                     "console.log(process.version); process.exit(+(parseInt(process.versions.node) < 18));\n");
+}
+
+Result<> try_mingw(const Toolchain&) {
+  return ask_for_version(mingw_program("gcc")).and_then([] { return ask_for_version(mingw_program("g++")); });
 }
 
 }  // namespace
 
-std::span<const OptionalTool> optional_tools() {
+const OptionalTool& optional_tool(std::string_view name) {
+  using enum Software;
   using Tools = const Toolchain&;
   static constexpr auto rows = std::to_array<OptionalTool>({
-      {"c++", "a C++ compiler", "g++",
-       [](Tools tools) {
-         return trial_succeeds(tools.cpp + Words{"-fsyntax-only", "trial.cpp"}, "trial.cpp", "#include <cstddef>\n");
-       }},
-      {"static-libstdcxx", "the static C++ library", "g++",
-       [](Tools tools) { return links_with(tools.cpp, "-static-libstdc++"); }},
-      {"asan", "AddressSanitizer's runtime", "libasan8",
-       [](Tools tools) { return links_with(tools.c, "-fsanitize=address"); }},
-      {"objcopy", "objcopy", "binutils", [](Tools) { return tells_its_version({"objcopy"}); }},
-      {"bfd", "the linker GNU ld", "binutils", [](Tools tools) { return links_with(tools.c, "-fuse-ld=bfd"); }},
-      {"gold", "the linker gold", "binutils-gold", [](Tools tools) { return links_with(tools.c, "-fuse-ld=gold"); }},
-      {"lld", "the linker lld", "lld", [](Tools tools) { return links_with(tools.c, "-fuse-ld=lld"); }},
-      {"mold", "the linker mold", "mold", [](Tools tools) { return links_with(tools.c, "-fuse-ld=mold"); }},
-      {"rustc", "rustc", "rustc", [](Tools) { return tells_its_version({"rustc"}); }},
-      {"cmake", "CMake 3.21", "cmake",
-       [](Tools) {
-         return trial_succeeds({"cmake", "-P", "trial.cmake"}, "trial.cmake", "cmake_minimum_required(VERSION 3.21)\n");
-       }},
-      {"ninja", "Ninja", "ninja-build", [](Tools) { return tells_its_version({"ninja"}); }},
-      {"flock", "flock", "util-linux", [](Tools) { return tells_its_version({"flock"}); }},
-      {"zig", "Zig", "zig", [](Tools) { return trial_succeeds({"zig", "version"}); },
-       "micromamba install -c conda-forge"},
-      {"wasm-clang", "Clang for wasm32-wasi", "clang-19 lld-19 wasi-libc libclang-rt-19-dev-wasm32",
-       [](Tools) { return !wasm_compiler().empty(); }},
-      {"node", "Node", "nodejs", [](Tools) { return tells_its_version({"node"}); }},
-      {"wine", "Wine", "wine64 wine", [](Tools) { return Wine::find().has_value(); }},
-      {"mingw", "MinGW", "g++-mingw-w64-x86-64-posix",
-       [](Tools) { return tells_its_version(mingw_c()) && tells_its_version(mingw_cpp()); }},
+      {"c++", "a C++ compiler", cpp_compiler, try_cpp},
+      {"static-libstdcxx", "the static C++ library", std::nullopt,
+       [](Tools tools) { return try_link(tools.cpp, "-static-libstdc++"); }, "on Fedora: dnf install libstdc++-static"},
+      {"asan", "AddressSanitizer's runtime", std::nullopt,
+       [](Tools tools) { return try_link(tools.c, "-fsanitize=address"); }, "`swapgate doctor` names its package"},
+      {"objcopy", "objcopy", binutils, [](Tools) { return ask_for_version("objcopy"); }},
+      {"bfd", "the linker GNU ld", binutils, [](Tools tools) { return try_link(tools.c, "-fuse-ld=bfd"); }},
+      {"gold", "the linker gold", gold, [](Tools tools) { return try_link(tools.c, "-fuse-ld=gold"); }},
+      {"lld", "the linker lld", lld, [](Tools tools) { return try_link(tools.c, "-fuse-ld=lld"); }},
+      {"mold", "the linker mold", mold, [](Tools tools) { return try_link(tools.c, "-fuse-ld=mold"); }},
+      {"rustc", "rustc", rustc, [](Tools) { return ask_for_version("rustc"); }},
+      {"cmake", "CMake", cmake, try_cmake},
+      {"ninja", "Ninja", ninja, [](Tools) { return ask_for_version("ninja"); }},
+      {"flock", "flock", Software::flock, [](Tools) { return ask_for_version("flock"); }},
+      {"zig", "Zig", std::nullopt, [](Tools) { return try_command({"zig", "version"}); },
+       "micromamba install -c conda-forge zig"},
+      {"wasm-clang", "Clang for wasm32-wasi", wasm_compiler,
+       [](Tools) { return find_wasm_compiler().empty() ? fail("") : Result<>(); }},
+      {"node", "Node 18", node, try_node},
+      {"wine", "Wine", wine, [](Tools) { return Wine::find() ? Result<>() : fail(""); }},
+      {"mingw", "MinGW", mingw, try_mingw},
   });
-  return rows;
+  return row_named<OptionalTool>(rows, name);
 }
 
 Words missing_among(const Words& tools, const Toolchain& toolchain) {
@@ -75,7 +89,7 @@ Words missing_among(const Words& tools, const Toolchain& toolchain) {
   Words missing;
   for (const std::string& tool : tools) {
     const Words trial = Words{tool} + toolchain.c + toolchain.cpp;
-    if (!tried.contains(trial)) tried.emplace(trial, row_named(optional_tools(), tool).works(toolchain));
+    if (!tried.contains(trial)) tried.emplace(trial, optional_tool(tool).trial(toolchain).has_value());
     if (!tried.at(trial) && std::ranges::count(missing, tool) == 0) missing.push_back(tool);
   }
   return missing;
@@ -83,14 +97,18 @@ Words missing_among(const Words& tools, const Toolchain& toolchain) {
 
 reports::CaseResult skip_for_want_of(const Words& tools, std::string id) {
   std::vector<std::string_view> names;
-  std::map<std::string_view, std::string> packages;  // By installer.
-  for (const std::string& name : tools) {
-    const OptionalTool& tool = row_named(optional_tools(), name);
-    names.push_back(tool.what);
-    packages[tool.installer] += concat(" ", tool.packages);
-  }
+  std::vector<Software> wanted;
   Words commands;
-  for (const auto& [installer, list] : packages) commands.push_back(concat(installer, list));
+  for (const std::string& name : tools) {
+    const OptionalTool& tool = optional_tool(name);
+    names.push_back(tool.what);
+    if (tool.software) {
+      wanted.push_back(*tool.software);
+    } else {
+      commands.emplace_back(tool.cure);
+    }
+  }
+  if (!wanted.empty()) commands.insert(commands.begin(), how_to_install(wanted));
   const std::string what = fmt::format("{} ({})", fmt::join(names, " and "), fmt::join(commands, "; "));
   return {.id = std::move(id),
           .verdict = reports::Verdict::skip,
@@ -109,11 +127,11 @@ void require_tools(const Subject& subject, Words tools) {
 }
 
 // Only a link shows that the linker and both libraries are there.
-const Words& wasm_compiler() {
+const Words& find_wasm_compiler() {
   static const Words found = [] {
     for (const char* name : {"clang-19", "clang"}) {
       Words compiler{name, "--target=wasm32-wasi"};
-      if (trial_succeeds(compiler + Words{"trial.c"})) return compiler;
+      if (try_command(compiler + Words{"trial.c"})) return compiler;
     }
     return Words();
   }();

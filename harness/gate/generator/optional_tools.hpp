@@ -3,18 +3,20 @@
 
 #include "gate/generator/toolchain.hpp"
 #include "swapgate/reports/results.hpp"
+#include "system/packages.hpp"
 #include "system/tool_error.hpp"
 
 namespace swapgate::harness {
 
 struct OptionalTool {
-  std::string_view name;      // As the functions below take it.
-  std::string_view what;      // For people.
-  std::string_view packages;  // Debian's, unless there is an installer.
-  bool (*works)(const Toolchain& toolchain);
-  std::string_view installer = "apt-get install";
+  std::string_view name;  // As the functions below take it.
+  std::string_view what;  // For people.
+  std::optional<Software> software;
+  Result<> (*trial)(const Toolchain& toolchain);
+  std::string_view cure;  // If no distribution has a package that is sure to bring it.
 };
-std::span<const OptionalTool> optional_tools();
+// Throws if there is none of this name.
+const OptionalTool& optional_tool(std::string_view name);
 
 // Those of the named tools that are not there, or do not work with these compilers. A process tries each once.
 Words missing_among(const Words& tools, const Toolchain& toolchain);
@@ -32,8 +34,6 @@ struct MissingTools : ToolError {
 void require_tools(const Subject& subject, Words tools);
 
 // Empty if no Clang can link for wasm32-wasi.
-const Words& wasm_compiler();
-inline Words mingw_c() { return {"x86_64-w64-mingw32-gcc-posix"}; }
-inline Words mingw_cpp() { return {"x86_64-w64-mingw32-g++-posix"}; }
+const Words& find_wasm_compiler();
 
 }  // namespace swapgate::harness

@@ -18,7 +18,7 @@ constexpr auto wasm_faults_and_traits = std::to_array<std::string_view>(
 
 Toolchain find_wasm_toolchain(const Subject& subject) {
   require_tools(subject, subject.compiler.empty() ? Words{"wasm-clang"} : Words());
-  const Words& compiler = subject.compiler.empty() ? wasm_compiler() : subject.compiler;
+  const Words& compiler = subject.compiler.empty() ? find_wasm_compiler() : subject.compiler;
   return {.c = compiler, .version = Toolchain::version_of(compiler)};
 }
 

@@ -7,10 +7,14 @@
 #include "gate/targets/wine_writer.hpp"
 #include "targets/linux/processes.hpp"
 #include "targets/wine/endings.hpp"
+#include "targets/wine/mingw.hpp"
 #include "targets/wine/pe_editor.hpp"
 
 namespace swapgate::harness {
 namespace {
+
+Words mingw_c() { return {mingw_program("gcc")}; }
+Words mingw_cpp() { return {mingw_program("g++")}; }
 
 // What Windows or MinGW has no match for. Wine, unlike Windows, loads a DLL with an unresolved import.
 constexpr auto lacking_on_windows = std::to_array<std::string_view>(
