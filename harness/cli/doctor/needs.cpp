@@ -5,15 +5,13 @@
 
 #include "cli/doctor/sanitizer_trials.hpp"
 #include "gate/generator/cache.hpp"
-#include "gate/generator/toolchain.hpp"
+#include "gate/generator/optional_tools.hpp"
 #include "system/installation.hpp"
 #include "system/text.hpp"
 #include "system/tool_error.hpp"
 #include "targets/linux/process_rights.hpp"
 #include "targets/linux/processes.hpp"
 #include "targets/linux/sanitizer_trouble.hpp"
-#include "targets/wine/mingw.hpp"
-#include "targets/wine/server.hpp"
 
 namespace swapgate::harness {
 namespace {
@@ -42,6 +40,20 @@ class Scripts {
 
 Attempt trial_of(bool (*works)(), Trial::State otherwise) {
   return [=] { return works() ? Trial() : Trial{otherwise}; };
+}
+
+// By the same trial as `run` makes.
+Need need_of_tool(std::string_view name, std::string loss) {
+  const OptionalTool& tool = optional_tool(name);
+  const auto attempt = [&tool] {
+    const Result<> tried = tool.trial(Toolchain::usual());
+    return tried ? Trial() : Trial{Trial::State::missing, tried.error().message};
+  };
+  return {.what = std::string(tool.what),
+          .attempt = attempt,
+          .loss = std::move(loss),
+          .software = tool.software,
+          .cure = std::string(tool.cure)};
 }
 
 std::string c_compiler_line() { return quote(Toolchain::usual().c); }
@@ -119,31 +131,21 @@ std::vector<Need> needs_of_sanitizers(const Path& folder) {
 }
 
 std::vector<Need> needs_of_scenarios(const Scripts& script) {
-  const auto linker = [&](std::string_view name, Software software) {
-    return Need{.what = concat("the linker ", name),
-                .attempt = script(concat(c_compiler_line(), " -fuse-ld=", name, " -shared -fPIC main.c -o module.so")),
-                .loss = "the scenarios that link with it are skipped",
-                .software = software};
-  };
-  const char* no_builds = "the scenarios in which the subject builds for itself cannot run";
+  const char* no_links = "the scenarios that link with it are skipped";
+  const char* no_builds = "the scenarios in which the subject builds for itself are skipped";
   return {
-      linker("gold", Software::gold),
-      linker("lld", Software::lld),
-      linker("mold", Software::mold),
-      {.what = "objcopy",
-       .attempt = script("objcopy --only-keep-debug /bin/sh symbols"),
-       .loss = "the scenarios with separate debug symbols are skipped",
-       .software = Software::binutils},
-      {.what = "rustc",
-       .attempt = script("echo '#![no_std]' | rustc --crate-type=lib -o part.rlib -"),
-       .loss = "the scenarios with Rust in them are skipped",
-       .software = Software::rustc},
+      need_of_tool("gold", no_links),
+      need_of_tool("lld", no_links),
+      need_of_tool("mold", no_links),
+      need_of_tool("static-libstdcxx", no_links),
+      need_of_tool("objcopy", "the scenarios with separate debug symbols are skipped"),
+      need_of_tool("rustc", "the scenarios with Rust in them are skipped"),
       {.what = "CMake 3.25",
        .attempt = script("echo 'cmake_minimum_required(VERSION 3.25)' >new.cmake && cmake -P new.cmake"),
        .loss = no_builds,
        .software = Software::cmake},
-      {.what = "Ninja", .attempt = script(": >build.ninja && ninja"), .loss = no_builds, .software = Software::ninja},
-      {.what = "flock", .attempt = script("flock lock true"), .loss = no_builds, .software = Software::flock},
+      need_of_tool("ninja", no_builds),
+      need_of_tool("flock", no_builds),
   };
 }
 
@@ -179,36 +181,20 @@ std::vector<Need> needs_of_other_targets(const Scripts& script) {
        .loss = "`inspect` cannot read WebAssembly files",
        .software = Software::wabt,
        .cure = build_again},
-      {.what = "Clang for wasm32-wasi",
-       .attempt = script("clang-19 --target=wasm32-wasi main.c -o main.wasm || clang --target=wasm32-wasi main.c"),
-       .loss = no_wasm,
-       .software = Software::wasm_compiler},
-      {.what = "Node 18",
-       .attempt =
-           script(R"(node -e 'console.log(process.version); process.exit(+(parseInt(process.versions.node) < 18))')"),
-       .loss = no_wasm,
-       .software = Software::node},
+      need_of_tool("wasm-clang", no_wasm),
+      need_of_tool("node", no_wasm),
       {.what = "a build of Swapgate with LLVM",
        .attempt = script(R"("$1/libexec/swapgate/swapgate-pdb" 2>log; test $? -lt 126)"),
        .loss = "`inspect` cannot read PDB files",
        .software = Software::llvm,
        .cure = build_again},
-      {.what = "Wine",
-       .attempt = trial_of([] { return Wine::find().has_value(); }, Trial::State::missing),
-       .loss = no_windows,
-       .software = Software::wine},
-      {.what = "MinGW",
-       .attempt = script(mingw_program("g++") + " -std=c++20 -static main.cpp -o program.exe"),
-       .loss = no_windows,
-       .software = Software::mingw},
+      need_of_tool("wine", no_windows),
+      need_of_tool("mingw", no_windows),
       {.what = "MSBuild",
        .attempt = script("DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 dotnet --list-sdks | grep ."),
        .loss = "the subject windows-editor does not build with MSBuild",
        .cure = "install the .NET SDK, as with `micromamba install -c conda-forge dotnet-sdk`"},
-      {.what = "Zig",
-       .attempt = script("zig version"),
-       .loss = "the subject zig-module cannot be judged",
-       .cure = "install Zig, as with `micromamba install -c conda-forge zig`"},
+      need_of_tool("zig", "the subject zig-module cannot be judged"),
   };
 }
 
