@@ -1,10 +1,10 @@
 // DLLs from MinGW, in processes under Wine.
+#include "gate/generator/optional_tools.hpp"
 #include "gate/generator/program.hpp"
 #include "gate/generator/source.hpp"
 #include "gate/targets/target.hpp"
 #include "gate/targets/windows_cures.hpp"
 #include "gate/targets/wine_writer.hpp"
-#include "system/packages.hpp"
 #include "targets/linux/processes.hpp"
 #include "targets/wine/endings.hpp"
 #include "targets/wine/mingw.hpp"
@@ -34,21 +34,11 @@ constexpr auto words_on_windows = std::to_array<std::pair<std::string_view, std:
 // The DLL records this name, which leaves room for the path that it is delivered under.
 std::string linked_pdb() { return "module" + std::string(220, '_') + ".pdb"; }
 
-bool can_be_run(const Words& compiler) {
-  try {
-    return !Toolchain::version_of(compiler).empty();
-  } catch (const ToolError&) {
-    return false;
-  }
-}
-
+// A built-in subject is prepared by a build with CMake.
 Wine find_wine_and_mingw(const Subject& subject) {
-  const std::optional<Wine> wine = Wine::find();
-  std::vector<Software> wanted;
-  if (!wine) wanted.push_back(Software::wine);
-  if (!can_be_run(mingw_c()) || !can_be_run(mingw_cpp())) wanted.push_back(Software::mingw);
-  if (wanted.empty()) return *wine;
-  throw ToolError("{} is for Windows, which needs Wine and MinGW: {}", subject.name, how_to_install(wanted));
+  const bool needs_a_build = subject.is_built_in && !subject.prepare.empty();
+  require_tools(subject, Words{"wine", "mingw"} + (needs_a_build ? Words{"cmake", "ninja", "flock"} : Words()));
+  return Wine::find().value();
 }
 
 std::uint64_t play_of(int process) {
@@ -134,8 +124,7 @@ class WindowsTarget final : public Target {
   }
 
   // Wine itself handles every signal, whatever the program does about crashes.
-  [[nodiscard]] Usage usage_of(int process) const override {
-    Usage usage = Target::usage_of(process);
+  [[nodiscard]] Usage subjects_share_of(Usage usage) const override {
     usage.catches_crashes = false;
     return usage;
   }
