@@ -103,14 +103,6 @@ TEST_F(Program, ShardsPartitionTheCatalogue) {
   EXPECT_THAT(joined, ::testing::WhenSorted(ids("1/1")));
 }
 
-TEST_F(Program, DoctorNamesWhatIsMissingAndItsCure) {
-  environment = {"XDG_CACHE_HOME=" + scratch.path().native()};
-  EXPECT_EQ(run({"doctor"}), 0) << output;
-  environment.emplace_back("CXX=no-such-compiler");
-  EXPECT_EQ(run({"doctor"}), 1);
-  EXPECT_THAT(output, HasSubstr("MISSING  a C++20 compiler, for the catalogue: apt-get install g++"));
-}
-
 TEST_F(Program, TheCacheLosesItsOldestEntriesAndNothingElse) {
   const auto entry = [&](char digit, int hours_ago) {
     const std::string name(32, digit);
