@@ -108,6 +108,7 @@ set(programs swapgate-host-core-subject swapgate-one-process-subject swapgate-sp
 install(TARGETS ${programs} DESTINATION libexec/swapgate)
 install(TARGETS swapgate EXPORT swapgate RUNTIME_DEPENDENCY_SET libraries_of_the_program DESTINATION bin)
 add_executable(swapgate::swapgate ALIAS swapgate)
+include(cli/install.cmake)
 set_target_properties(${programs} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${SWAPGATE_PROGRAMS}
                                              LIBRARY_OUTPUT_DIRECTORY ${SWAPGATE_PROGRAMS})
 add_subdirectory(debug_info/pdb/converter)

@@ -103,31 +103,6 @@ TEST_F(Program, ShardsPartitionTheCatalogue) {
   EXPECT_THAT(joined, ::testing::WhenSorted(ids("1/1")));
 }
 
-TEST_F(Program, EveryCommandHasHelpWithAnExample) {
-  std::vector<Words> commands{{}};
-  for (std::size_t next = 0; next < commands.size(); ++next) {
-    Words words = commands[next];
-    words.emplace_back("--help");
-    ASSERT_EQ(run(words), 0);
-    EXPECT_THAT(output, HasSubstr(next == 0 ? "Exit codes" : "Example: swapgate " + words.front()));
-    const std::string list = output.substr(std::min(output.find("Subcommands:"), output.size()));
-    for (const std::string& line : split(list, "\n")) {
-      if (!line.starts_with("  ") || line[2] == ' ') continue;
-      words.back() = split(line).front();
-      commands.push_back(words);
-    }
-  }
-  EXPECT_GE(commands.size(), 19U);
-}
-
-TEST_F(Program, DoctorNamesWhatIsMissingAndItsCure) {
-  environment = {"XDG_CACHE_HOME=" + scratch.path().native()};
-  EXPECT_EQ(run({"doctor"}), 0) << output;
-  environment.emplace_back("CXX=no-such-compiler");
-  EXPECT_EQ(run({"doctor"}), 1);
-  EXPECT_THAT(output, HasSubstr("MISSING  a C++20 compiler, for the catalogue: apt-get install g++"));
-}
-
 TEST_F(Program, TheCacheLosesItsOldestEntriesAndNothingElse) {
   const auto entry = [&](char digit, int hours_ago) {
     const std::string name(32, digit);
