@@ -19,7 +19,8 @@
 
 #include "game.h"
 
-enum { TRIAL_SECONDS = 5, TRIAL_PASSED = 42 }; /* A module that calls exit(0) must not pass. */
+enum { TRIAL_SECONDS = 5 };
+enum { TRIAL_CRASHED = 0, TRIAL_PASSED = 42, TRIAL_FAILED = 43 }; /* A module that calls exit(0) must not pass. */
 
 struct module {
   char path[48];
@@ -109,21 +110,32 @@ static struct reload prepare(struct module* next) {
   return (struct reload){.failure = state == NULL || next->game->accepts(state) != 0 ? "the game declined" : NULL};
 }
 
-/* A crash or a hang in the child costs nothing. What merely fails there will fail here too, and say why. */
-static int survives_trial(struct module next) {
+/* A crash or a hang in the child costs nothing. */
+static int run_trial(struct module next) {
   fflush(NULL);
   const pid_t child = fork();
   if (child == 0) {
     alarm(TRIAL_SECONDS);
-    if (prepare(&next).failure == NULL) {
+    const int has_passed = prepare(&next).failure == NULL;
+    if (has_passed) {
       next.game->enter(state, running.game == NULL);
       next.game->leave(state);
     }
     if (next.library != NULL) dlclose(next.library);
-    _exit(TRIAL_PASSED);
+    _exit(has_passed ? TRIAL_PASSED : TRIAL_FAILED);
   }
   int status = 0;
-  return child > 0 && waitpid(child, &status, 0) == child && WIFEXITED(status) && WEXITSTATUS(status) == TRIAL_PASSED;
+  return child > 0 && waitpid(child, &status, 0) == child && WIFEXITED(status) ? WEXITSTATUS(status) : TRIAL_CRASHED;
+}
+
+/* What merely fails in the trial is prepared here too, to learn why. */
+static struct reload try_and_prepare(struct module* next) {
+  const int trial = run_trial(*next);
+  if (trial != TRIAL_PASSED && trial != TRIAL_FAILED)
+    return (struct reload){.failure = "it crashed or hung in a trial"};
+  struct reload outcome = prepare(next);
+  if (outcome.failure == NULL && trial == TRIAL_FAILED) outcome.failure = "it failed in a trial";
+  return outcome;
 }
 
 /* Returns its path if the loader keeps it all the same. */
@@ -140,8 +152,7 @@ struct reload reloader_load(const char* path) {
   if (copies == 0) remove_stale_copies();
   snprintf(next.path, sizeof next.path, "./hot-module-%d-%u.so", getpid(), ++copies);
   struct reload outcome = {.failure = make_copy(path, next.path)};
-  if (outcome.failure == NULL && !survives_trial(next)) outcome.failure = "it crashed or hung in a trial";
-  if (outcome.failure == NULL) outcome = prepare(&next);
+  if (outcome.failure == NULL) outcome = try_and_prepare(&next);
   if (outcome.failure != NULL) {
     outcome.resident = unload(&next);
     return outcome;
