@@ -51,7 +51,9 @@ Project project_in(const Node& root, const os::Path& folder) {
     const Node* node = root.find(key);
     return node != nullptr ? node->as_texts() : std::vector<std::string>();
   };
-  Project project{.build = {.source = folder}, .tuning = path("tuning", "tuning.toml")};
+  // GCC 12 destroys the members of a nested initialiser twice if a later one throws.
+  Project project{.build = {.source = folder}};
+  project.tuning = path("tuning", "tuning.toml");
   BuildOptions& build = project.build;
   if (is_built_by_cmake(root)) {
     build.tree = path("tree", "build");

@@ -22,6 +22,8 @@ TEST(ProjectFile, ReadsTheSameFromWindowsAndNamesAMistake) {
   EXPECT_EQ(os::list_folder(scratch.path())->size(), 1U);
   EXPECT_THAT(read_project(scratch.write("a.toml", "format = 1\nmodule = 'a'\ntunning = 'x'")).error().message,
               HasSubstr("a.toml:3: unknown key 'tunning'; did you mean 'tuning'?"));
+  EXPECT_THAT(read_project(scratch.write("a.toml", "format = 1\nmodule = 'a'\ntuning = ''")).error().message,
+              HasSubstr("a.toml:3: 'tuning' is empty"));
   EXPECT_FALSE(read_project(scratch.write("a.toml", "format = 1\nmodule = '--clean-first'")));
   EXPECT_FALSE(read_project(scratch.write("a.toml", "format = 1\nmodule = 'a'\nimages.'../b' = 'c'")));
 }
