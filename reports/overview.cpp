@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <tuple>
 
 #include "swapgate/reports/text.hpp"
@@ -112,7 +113,10 @@ class NeedCounts {
  public:
   void add(const CaseResult& result) {
     if (result.needs.size() == 1) ++alone_[*result.needs.begin()];
-    if (result.needs.size() > 1) ++need_several_;
+    if (result.needs.size() > 1) {
+      ++need_several_;
+      together_.insert(result.needs.begin(), result.needs.end());
+    }
   }
 
   [[nodiscard]] std::vector<std::string> lines() const {
@@ -122,14 +126,17 @@ class NeedCounts {
     lines.reserve(needs.size() + 1);
     for (const auto& [count, need] : needs)
       lines.push_back(fmt::format("{} would unlock {}", need, counted(count, "scenario")));
-    if (need_several_ > 0)
-      lines.push_back(fmt::format("several features together would unlock {}", counted(need_several_, "scenario")));
+    if (need_several_ > 0) {
+      lines.push_back(fmt::format("several features together ({}) would unlock {}", fmt::join(together_, ", "),
+                                  counted(need_several_, "scenario")));
+    }
     return lines;
   }
 
  private:
   std::map<std::string, std::size_t> alone_;
   std::size_t need_several_ = 0;
+  std::set<std::string> together_;
 };
 
 std::vector<Trouble> troubles_in(const Cases& cases) {
