@@ -1,5 +1,4 @@
 find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
 find_library(IBERTY iberty REQUIRED)
 find_library(ZYDIS Zydis REQUIRED)
 
@@ -8,22 +7,26 @@ add_layer(system USES support)
 add_layer(targets USES system)
 add_layer(results USES system documents)
 add_layer(subjects USES targets results EXCEPT "^subjects/host_core/")
-add_layer(gate USES subjects image
+add_layer(gate USES subjects image EXCEPT "^gate/oracle/checkers/"
           FOLDERS gate/scenario gate/targets gate/generator gate/evidence gate/driver gate/oracle gate/explore gate/runner)
+add_layer(checkers FOLDERS gate/oracle/checkers USES gate)
 add_layer(gate_plugins FOLDERS gate/plugins USES gate)
 add_layer(debug_info USES system image EXCEPT "^debug_info/pdb/converter/")
 add_layer(tools USES subjects debug_info supervisor EXCEPT stock_host.cpp)
-add_layer(cli USES gate tools)
+add_layer(cli USES gate EXCEPT "^cli/(commands/|editions/|review)")
+target_sources(cli_layer PRIVATE cli/commands/run.cpp)
+add_layer(commands FOLDERS cli/commands USES cli tools EXCEPT "/run.cpp$")
+target_sources(commands_layer PRIVATE cli/editions/whole.cpp cli/review.cpp)
 
-set(library_layers system targets results subjects gate gate_plugins debug_info tools)
-foreach(layer IN LISTS library_layers ITEMS cli)
+set(gate_layers system targets results subjects gate checkers gate_plugins)
+foreach(layer IN LISTS gate_layers ITEMS debug_info tools cli commands)
   target_link_libraries(${layer}_layer PRIVATE fmt::fmt swapgate_reports)
 endforeach()
 target_link_libraries(cli_layer PRIVATE CLI11::CLI11)
 
 file(GLOB checkers CONFIGURE_DEPENDS gate/oracle/checkers/*.cpp)
-if(SWAPGATE_PRESET STREQUAL "release")  # Checkers are what changes most, so each is compiled alone.
-  set_source_files_properties(${checkers} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+if(SWAPGATE_PRESET STREQUAL "release")  # Checkers are what changes most, so few are compiled together.
+  set_target_properties(checkers_layer PROPERTIES UNITY_BUILD_BATCH_SIZE 5)
 endif()
 list(TRANSFORM checkers REPLACE "^.*/(.*)\\.cpp$" "check_\\1")
 list(JOIN checkers ", " checkers)
@@ -38,9 +41,12 @@ set_property(SOURCE gate/generator/toolchain.cpp PROPERTY COMPILE_DEFINITIONS
 set_property(SOURCE system/installation.cpp PROPERTY COMPILE_DEFINITIONS
   SWAPGATE_VERSION="${PROJECT_VERSION}" SWAPGATE_PRESET="${SWAPGATE_PRESET}")
 
-add_library_of_layers(swapgate_harness ${library_layers})
-target_link_libraries(swapgate_harness PUBLIC fmt::fmt swapgate::authoring swapgate_reports PRIVATE ${IBERTY} ${ZYDIS})
-link_packages(swapgate_harness libdw libedit libelf libpng zlib)
+add_library_of_layers(swapgate_gate ${gate_layers})
+target_link_libraries(swapgate_gate PUBLIC fmt::fmt swapgate::authoring swapgate_reports PRIVATE ${IBERTY} ${ZYDIS})
+link_packages(swapgate_gate libdw libelf libpng zlib)
+add_library_of_layers(swapgate_harness debug_info tools)
+target_link_libraries(swapgate_harness PUBLIC swapgate_gate)
+link_packages(swapgate_harness libedit)
 
 # Without wabt, `inspect` answers a WebAssembly file with the package to install.
 option(SWAPGATE_WITH_WABT "Read WebAssembly files, if wabt is installed" ON)
@@ -55,15 +61,23 @@ if(SWAPGATE_WITH_WABT AND WABT AND WABT_INCLUDE_DIR)
   target_link_libraries(swapgate_harness PRIVATE ${WABT})
 endif()
 
-add_executable(swapgate $<TARGET_OBJECTS:cli_layer>)
+add_executable(swapgate $<TARGET_OBJECTS:cli_layer> $<TARGET_OBJECTS:commands_layer>)
 target_link_libraries(swapgate PRIVATE swapgate_harness)
 set_target_properties(swapgate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+add_executable(swapgate-gate $<TARGET_OBJECTS:cli_layer> cli/editions/gate_alone.cpp)
+use_layers(swapgate-gate cli)
+target_link_libraries(swapgate-gate PRIVATE swapgate_gate)
+precompile_headers(swapgate-gate)
+set_target_properties(swapgate-gate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)
+add_dependencies(swapgate-gate swapgate-host-core-subject swapgate-specimen-host)
 
 # Of the host core, it sees only the installed headers and `support`.
 add_executable(swapgate-host-core-subject
   subjects/host_core/adapter.cpp subjects/host_core/authoring_verbs.cpp subjects/host_core/lease_holder.cpp)
 use_layers(swapgate-host-core-subject subjects)
-target_link_libraries(swapgate-host-core-subject PRIVATE swapgate_harness)
+target_link_libraries(swapgate-host-core-subject PRIVATE swapgate_gate)
+precompile_headers(swapgate-host-core-subject)
 target_link_options(swapgate-host-core-subject PRIVATE LINKER:--as-needed)
 add_executable(swapgate-one-process-subject ../abi_fixtures/subjects/one-process/main.cpp)
 target_link_libraries(swapgate-one-process-subject PRIVATE swapgate::reloader swapgate_adapter)

@@ -1,5 +1,6 @@
 find_package(Threads REQUIRED)
 include(layers.cmake)
+set(PRECOMPILED host_core)
 
 # Code for one system is in a folder of that name, in whichever layer needs it.
 if(WIN32)

@@ -10,17 +10,20 @@ function(use_layers target)
   endforeach()
 endfunction()
 
-# precompile_headers(TARGET) spares the project's own build most of its parsing.
+# precompile_headers(TARGET) spares the project's own build most of its parsing. It takes the precompiled.hpp of the
+# folder that PRECOMPILED names, which makes the target precompiled_FOLDER.
 function(precompile_headers target)
+  set(shared precompiled_${PRECOMPILED})
   if(NOT PROJECT_IS_TOP_LEVEL)
     return()
-  elseif(NOT TARGET precompiled)
+  elseif(NOT TARGET ${shared})
     file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
-    add_library(precompiled OBJECT ${CMAKE_CURRENT_BINARY_DIR}/precompiled.cpp)
-    target_include_directories(precompiled SYSTEM PRIVATE ${SWAPGATE_SINGLE_HEADERS})
-    target_precompile_headers(precompiled PRIVATE ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/precompiled.hpp)
+    add_library(${shared} OBJECT ${CMAKE_CURRENT_BINARY_DIR}/precompiled.cpp)
+    target_include_directories(${shared} SYSTEM PRIVATE ${SWAPGATE_SINGLE_HEADERS})
+    target_link_libraries(${shared} PRIVATE ${PRECOMPILED_LIBRARIES})
+    target_precompile_headers(${shared} PRIVATE ${PROJECT_SOURCE_DIR}/${PRECOMPILED}/precompiled.hpp)
   endif()
-  target_precompile_headers(${target} REUSE_FROM precompiled)
+  target_precompile_headers(${target} REUSE_FROM ${shared})
 endfunction()
 
 # add_layer(NAME [FOLDERS folder...] [USES layer...] [EXCEPT regex]) makes the object library NAME_layer from every .cpp

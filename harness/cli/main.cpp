@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "cli/completion.hpp"
+#include "cli/edition.hpp"
 #include "cli/help.hpp"
 #include "cli/mistakes.hpp"
 #include "support/os/process.hpp"
@@ -10,13 +11,6 @@
 #include "system/installation.hpp"
 
 namespace swapgate::harness {
-
-// Each is a file in commands/.
-using AddCommand = void(Command& program);
-// NOLINTBEGIN(readability-redundant-declaration): only in joined sources.
-AddCommand add_run, add_explore, add_replay, add_inspect, add_check, add_trace, add_bench, add_play, add_list,
-    add_report, add_subject, add_doctor, add_completion, add_manual;
-// NOLINTEND(readability-redundant-declaration)
 
 namespace {
 
@@ -86,11 +80,7 @@ reports::ExitCode answer(const Command& program, std::span<const std::string> wo
 
 reports::ExitCode run_program(const std::vector<std::string>& words) {
   Command program(program_text());
-  // In the order of the help.
-  for (AddCommand* add : {add_run, add_explore, add_replay, add_inspect, add_check, add_trace, add_bench, add_play,
-                          add_list, add_report, add_subject, add_doctor, add_completion, add_manual}) {
-    add(program);
-  }
+  for (AddCommand* add : edition().commands) add(program);
   bool is_version_asked_for = false;  // Only listed here; it is answered before any parsing.
   program.flag("--version", is_version_asked_for, "Print Swapgate's version");
   return answer(program, words);

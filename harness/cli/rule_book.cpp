@@ -1,17 +1,10 @@
 #include "cli/rule_book.hpp"
 
-#include "tools/check/rules.hpp"
-#include "tools/inspect/rules.hpp"
-#include "tools/trace/rules.hpp"
+#include "cli/edition.hpp"
 
 namespace swapgate::harness {
 
-std::vector<RuleChapter> rule_book() {
-  return {{"Rules", rule_texts()},
-          {"Findings of inspect", inspection_rules()},
-          {"Findings of check", check_rules()},
-          {"Findings of trace", trace_rules()}};
-}
+std::vector<RuleChapter> rule_book() { return edition().rules; }
 
 std::vector<std::string> every_rule() {
   std::vector<std::string> names;

@@ -2,11 +2,11 @@
 
 #include <fmt/ranges.h>
 
+#include "cli/edition.hpp"
 #include "cli/rule_book.hpp"
 #include "cli/selection.hpp"
 #include "system/text.hpp"
 #include "targets/linux/sanitizer_options.hpp"
-#include "tools/trace/trace.hpp"
 
 namespace swapgate::harness {
 namespace {
@@ -30,7 +30,7 @@ ScenarioBatch::ScenarioBatch(const BatchArguments& arguments)
                .output = output_,
                .baseline = baseline_,
                .keeps_passes = arguments.keep,
-               .make_observer = arguments.trace ? make_trace_observer : MakeObserver()},
+               .make_observer = arguments.trace ? edition().make_trace_observer : MakeObserver()},
       jobs_(arguments.jobs != 0 ? static_cast<unsigned>(arguments.jobs) : usable_cores() * kind_->scenarios_per_core()),
       terminal_(stdout, {}, 0),
       results_{
@@ -86,6 +86,20 @@ void ScenarioBatch::begin(std::size_t total, bool lists_passes) {
   style.lists_passes = lists_passes;
   terminal_ = {stdout, style, total};
   show_unobservable(kind_->unobservable_rules());
+}
+
+void ScenarioBatch::name_ignored_expectations(std::span<const Scenario> scenarios) const {
+  const auto is_ignored = [&](const Action& action) {
+    return action.expect.binding(kind_->subject().supports) != action.expect;
+  };
+  for (const Scenario& scenario : scenarios) {
+    if (std::ranges::none_of(scenario.actions, is_ignored)) continue;
+    fmt::print(
+        "Not checked: some of what {} expects of its steps. That binds only a subject that lists 'verdicts' and "
+        "'causes' under 'supports'; the rules are checked all the same.\n",
+        scenario.id);
+  }
+  std::fflush(stdout);
 }
 
 void ScenarioBatch::add(reports::CaseResult result) {

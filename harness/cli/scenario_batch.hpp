@@ -24,6 +24,8 @@ class ScenarioBatch {
   void limit_repetition() { context_.repetition = Repetition::for_some_seconds; }
   // `total` is 0 if it is not known.
   void begin(std::size_t total, bool lists_passes);
+  // For scenarios that a user wrote. The catalogue's expectations are meant for the host core alone.
+  void name_ignored_expectations(std::span<const Scenario> scenarios) const;
   void add(reports::CaseResult result);
   reports::RunResults& results() { return results_; }
   // Prints the summary and writes the reports.

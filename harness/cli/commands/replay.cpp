@@ -44,6 +44,7 @@ reports::ExitCode replay_command(ReplayArguments given) {
     throw ToolError("--gdb cannot debug a subject with the target '{}'", context.kind.subject().target);
   context.replayed_file = file;
   batch.begin(scenarios.size(), true);
+  if (!OutputFolder::is_case(fs::absolute(file).parent_path())) batch.name_ignored_expectations(scenarios);
   batch.open();  // For the pace. If it fails, the scenario shows that too.
   std::optional<std::pair<Scenario, CaseOutcome>> failure;
   for (const Scenario& scenario : scenarios) {

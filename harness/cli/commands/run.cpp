@@ -47,6 +47,7 @@ reports::ExitCode run_command(const RunArguments& arguments) {
   put_in_running_order(scenarios, arguments.batch.engine.is_given());
   if (scenarios.size() > 1) batch.limit_repetition();
   batch.begin(scenarios.size(), true);
+  if (!selection.scenarios.empty()) batch.name_ignored_expectations(scenarios);
   if (scenarios.empty() || !batch.open_or_give_up()) return batch.conclude();
   auto next = scenarios.begin();
   run_in_parallel(

@@ -1,5 +1,6 @@
 // The host core as a subject: the line protocol on one side, the editor's public API on the other.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <cstdlib>
