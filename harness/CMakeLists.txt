@@ -5,7 +5,7 @@ find_library(ZYDIS Zydis REQUIRED)
 
 # From the bottom up. What a layer leaves out belongs to the small programs further down.
 add_layer(system USES support)
-add_layer(targets USES system)
+add_layer(targets USES system image)
 add_layer(results USES system documents)
 add_layer(subjects USES targets results EXCEPT "^subjects/host_core/")
 add_layer(gate USES subjects image

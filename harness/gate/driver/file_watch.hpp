@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "system/files.hpp"
+#include "targets/linux/file_events.hpp"
 
 namespace swapgate::harness {
 
@@ -13,14 +13,12 @@ class FileWatch {
   explicit FileWatch(const Path& events_file);
 
   void watch_store(const Path& store);
-  [[nodiscard]] os::Handle handle() const { return watch_.get(); }
+  [[nodiscard]] os::Handle handle() const { return events_.handle(); }
   void drain();
   std::vector<std::string> take_made_in_place();
 
  private:
-  void add(const Path& path, std::uint32_t events);
-
-  os::OwnedHandle watch_;
+  FileEvents events_;
   std::vector<std::string> made_in_place_;
 };
 

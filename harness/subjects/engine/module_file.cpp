@@ -1,10 +1,8 @@
 #include "subjects/engine/module_file.hpp"
 
 #include <sys/inotify.h>
-#include <unistd.h>
 
-#include <climits>
-#include <cstring>
+#include <algorithm>
 
 #include "subjects/engine/set_aside.hpp"
 #include "support/os/interception.hpp"
@@ -13,13 +11,8 @@
 namespace swapgate::harness {
 
 ModuleFile::ModuleFile(Path path, std::string_view original, fs::perms permissions)
-    : path_(std::move(path)),
-      original_(original),
-      permissions_(permissions | fs::perms::owner_write),
-      reads_(os::own(::inotify_init1(IN_CLOEXEC | IN_NONBLOCK))) {
-  constexpr std::uint32_t events = IN_ACCESS | IN_CLOSE_NOWRITE | IN_EXCL_UNLINK;
-  if (!reads_ || ::inotify_add_watch(os::descriptor_of(reads_), path_.parent_path().c_str(), events) < 0)
-    must<void>(os::failure("watch", path_.parent_path().native()));
+    : path_(std::move(path)), original_(original), permissions_(permissions | fs::perms::owner_write) {
+  reads_.watch(path_.parent_path(), IN_ACCESS | IN_CLOSE_NOWRITE | IN_EXCL_UNLINK);
 }
 
 // An engine may touch the file or take it away, so a changed status is only a reason to look.
@@ -56,19 +49,7 @@ void ModuleFile::put(std::string_view bytes, const Manner& manner) {
 }
 
 bool ModuleFile::was_read() {
-  bool is_named = false;
-  std::array<char, 16 * (sizeof(inotify_event) + NAME_MAX + 1)> buffer;
-  const std::string name = path_.filename();
-  for (auto size = std::ssize(buffer); size > std::ssize(buffer) / 2;) {
-    size = ::read(os::descriptor_of(reads_), buffer.data(), buffer.size());
-    for (const char* next = buffer.data(); next < buffer.data() + size;) {
-      inotify_event event{};
-      std::memcpy(&event, next, sizeof event);
-      is_named |= event.len > 0 && name == next + sizeof event;
-      next += sizeof event + event.len;
-    }
-  }
-  return is_named;
+  return std::ranges::count(reads_.take(), path_.filename().native(), &FileEvents::Event::name) > 0;
 }
 
 }  // namespace swapgate::harness

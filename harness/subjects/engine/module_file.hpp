@@ -1,6 +1,7 @@
 #pragma once
 
 #include "subjects/delivery.hpp"
+#include "targets/linux/file_events.hpp"
 
 namespace swapgate::harness {
 
@@ -22,7 +23,7 @@ class ModuleFile {
   Path path_;
   std::string_view original_;
   fs::perms permissions_;
-  os::OwnedHandle reads_;
+  FileEvents reads_;
   os::FileStatus status_;  // Of the last delivery.
 };
 

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,6 +12,7 @@
 #include "support/os/process.hpp"
 #include "system/tool_error.hpp"
 #include "targets/linux/elf_editor.hpp"
+#include "targets/linux/stranger.hpp"
 
 namespace swapgate::harness {
 namespace {
@@ -128,21 +128,10 @@ SetAside::SetAside(const Path& module) : module_(with_links_followed(module)) {
   }
 }
 
-// It is nobody's child, so that neither this process nor one that ends this one's descendants can end it.
 void SetAside::start_guardian() {
   os::Ends lifeline = must(os::stream_channel());
-  int adopts_orphans = 0;
-  ::prctl(PR_GET_CHILD_SUBREAPER, &adopts_orphans);
-  ::prctl(PR_SET_CHILD_SUBREAPER, 0);
-  const int parent = ::fork();
-  if (parent == 0) {
-    const int guardian = ::fork();
-    if (guardian == 0) guard(module_, lifeline.theirs.get(), lock_.get());
-    ::_exit(guardian > 0 ? 0 : 1);
-  }
-  const bool has_started = parent > 0 && must(os::Child::adopt(parent)).wait().succeeded();
-  ::prctl(PR_SET_CHILD_SUBREAPER, adopts_orphans);
-  if (!has_started) throw ToolError("cannot start the process that guards {}", module_.native());
+  if (!fork_a_stranger([&] { guard(module_, lifeline.theirs.get(), lock_.get()); }))
+    throw ToolError("cannot start the process that guards {}", module_.native());
   lifeline_ = std::move(lifeline.ours);
 }
 

@@ -1,4 +1,4 @@
-// Small changes to the bytes of a 64-bit DLL. Each leaves bytes that are no such DLL as they are.
+// Small changes to the bytes of a 64-bit DLL. Each leaves bytes that are no such whole DLL as they are.
 #pragma once
 
 #include <optional>

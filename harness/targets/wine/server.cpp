@@ -2,7 +2,6 @@
 
 #include <sys/prctl.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -13,6 +12,7 @@
 #include "system/text.hpp"
 #include "system/tool_error.hpp"
 #include "targets/linux/processes.hpp"
+#include "targets/linux/stranger.hpp"
 
 namespace swapgate::harness {
 namespace {
@@ -121,19 +121,6 @@ Path wine_program(const char* variable, const Path& debians, const char* usual) 
   return debians;
 }
 
-// In the child it returns true. That child's parent has ended, and this process has not adopted it.
-bool fork_a_stranger() {
-  int adopts = 0;
-  ::prctl(PR_GET_CHILD_SUBREAPER, &adopts);
-  ::prctl(PR_SET_CHILD_SUBREAPER, 0);
-  const int parent = ::fork();
-  if (parent == 0 && ::fork() == 0) return true;
-  if (parent == 0) ::_exit(0);
-  if (parent > 0) ::waitpid(parent, nullptr, 0);
-  ::prctl(PR_SET_CHILD_SUBREAPER, adopts);
-  return false;
-}
-
 }  // namespace
 
 std::optional<Wine> Wine::find() {
@@ -148,7 +135,8 @@ std::optional<Wine> Wine::find() {
 WineServer::WineServer(Wine wine, const Path& cache, const Path& opener) : wine_(std::move(wine)) {
   const Path model = cache / "wine" / digest_of(concat(wine_.version, wine_.loader.native(), ::getuid()));
   os::Ends ends = must(os::stream_channel());
-  if (fork_a_stranger()) keep(model, opener, ends.theirs.get());
+  if (!fork_a_stranger([&] { keep(model, opener, ends.theirs.get()); }))
+    throw ToolError("cannot start the process that keeps Wine's server");
   ends.theirs = {};
   lifeline_ = std::move(ends.ours);
   std::array<char, 4096> bytes{};
