@@ -20,6 +20,7 @@ class Host::Connection {
       : channel_(std::move(channel)),
         blackboard_(std::move(blackboard)),
         session_(blackboard_.page()),
+        standby_(blackboard_.page().standby.is_ordered ? std::make_optional<Standby>(blackboard_) : std::nullopt),
         reloader_({.extensions = std::move(options.extensions),
                    .frame_seconds = options.frame_seconds,
                    .on_notice = [this](const Notice& notice) { tell(notice); }},
@@ -27,7 +28,6 @@ class Host::Connection {
                   options.load_on_frame_thread ? Reloader::Threads::load_on_frame_thread
                                                : Reloader::Threads::load_in_background) {
     os::record_crashes_in(&blackboard_.page().crash);
-    if (blackboard_.page().standby.is_ordered) standby_.emplace(blackboard_);
     listener_ = std::jthread([this] { listen(); });
     // The engine's loop is kept from running for nothing, since it may never sleep.
     std::unique_lock lock(standby_mutex_);

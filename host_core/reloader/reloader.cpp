@@ -77,6 +77,7 @@ void Reloader::load(const ModuleFile& file, Origin origin, Done done) {
         Handover handover = restarts ? runtime_.restart(std::move(candidate)) : hand_over(std::move(candidate), origin);
         started_ |= restarts && handover.outcome.ok();
         leave_to_conclude(std::move(handover), std::move(done));
+        if (origin == Origin::rehearsal) loader_tasks_.wake();  // It has no frame to spare, and the reload waits.
       });
 }
 

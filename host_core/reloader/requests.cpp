@@ -33,7 +33,8 @@ ModuleFile file_in(const Message& request) {
           .generation = request.generation,
           .may_start_threads = request.may_start_threads,
           .may_create_thread_keys = request.may_create_thread_keys,
-          .last_step = request.step};
+          .last_step = request.step,
+          .will_play = request.kind != Kind::rehearse};
 }
 
 Message answer_to(std::uint64_t ticket, const Outcome& outcome) {

@@ -7,9 +7,9 @@
 
 namespace swapgate {
 
-Standby::Standby(const Blackboard& blackboard) : start_ns_(blackboard.page().standby.start_ns) {
+Standby::Standby(Blackboard& blackboard) : start_ns_(blackboard.page().standby.start_ns) {
   os::name_this_process("swapgate-spare");  // So that nobody who picks the host by its name gets this one.
-  blackboard.warm(blackboard.page().standby.state_bytes);
+  blackboard.prepare_to_rehearse(blackboard.page().standby.state_bytes);
   if (start_ns_ == 0) return;
   for (const os::Path& file : os::loaded_libraries()) libraries_[file] = os::status_of(file).value_or(os::FileStatus());
 }

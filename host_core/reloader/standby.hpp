@@ -11,7 +11,7 @@ namespace swapgate {
 class Standby {
  public:
   // Takes the page faults that the rehearsal would take.
-  explicit Standby(const Blackboard& blackboard);
+  explicit Standby(Blackboard& blackboard);
 
   // Whether a host that was started now might get other libraries than this one has.
   [[nodiscard]] bool is_outdated() const;

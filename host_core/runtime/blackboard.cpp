@@ -1,9 +1,11 @@
 #include "runtime/blackboard.hpp"
 
+#include <algorithm>
 #include <chrono>
 
 #include "support/digest.hpp"
 #include "support/invariant.hpp"
+#include "support/os/block.hpp"
 #include "support/os/process.hpp"
 
 namespace swapgate {
@@ -19,6 +21,10 @@ void show(Heartbeat& heartbeat, Step step, GenerationId generation) noexcept {
 std::uint64_t checksum(std::span<const std::byte> bytes, std::uint64_t frame, GenerationId author) {
   const std::array parts{digest_of(bytes.data(), bytes.size()), frame, author};
   return digest_of(parts.data(), sizeof parts);
+}
+
+Result<os::OwnedHandle> allocate_page() {
+  return os::create_shared_memory("swapgate-heartbeat", sizeof(Blackboard::Page));
 }
 
 tl::unexpected<Error> damaged_checkpoint() { return fail(Failure::damaged, "the host's newest checkpoint is damaged"); }
@@ -49,32 +55,58 @@ Stopwatch::~Stopwatch() {
 
 Result<Blackboard::Memory> Blackboard::allocate(std::size_t checkpoint_limit_bytes) {
   Memory memory;
-  if (auto made = renew(memory); !made) return pass_on(made);
-  for (os::OwnedHandle& slot : std::span(memory).subspan(1)) {
-    auto part = os::create_shared_memory("swapgate-checkpoint", checkpoint_limit_bytes);
+  for (std::size_t index = 0; index < memory.size(); ++index) {
+    auto part = index == 0 ? allocate_page() : os::create_shared_memory("swapgate-checkpoint", checkpoint_limit_bytes);
     if (!part) return pass_on(part);
-    slot = std::move(*part);
+    memory[index] = std::move(*part);
   }
   return memory;
 }
 
-Result<> Blackboard::renew(Memory& memory) {
-  return os::create_shared_memory("swapgate-heartbeat", sizeof(Page)).map([&](os::OwnedHandle page) {
-    memory[0] = std::move(page);
-  });
-}
-
 Result<Blackboard> Blackboard::attach(const Memory& memory) {
   Blackboard blackboard;
-  for (std::size_t index = 0; index < memory.size(); ++index) {
-    auto mapping = os::Mapping::shared(memory[index]);
+  if (auto mapped = blackboard.map_page(memory[0]); !mapped) return pass_on(mapped);
+  for (std::size_t index = 0; index < blackboard.slots_.size(); ++index) {
+    auto mapping = os::Mapping::shared(memory[index + 1]);
     if (!mapping) return pass_on(mapping);
-    os::Mapping& part = index == 0 ? blackboard.page_ : blackboard.slots_[index - 1];
-    part = std::move(*mapping);
+    blackboard.set_slot(index, std::move(*mapping));
   }
-  if (blackboard.page_.bytes().size() != sizeof(Page))
-    return fail(Failure::wrong_identity, "the supervisor is of another Swapgate version");
   return blackboard;
+}
+
+Result<Blackboard> Blackboard::with_new_page(Memory& memory) const {
+  auto page = allocate_page();
+  if (!page) return pass_on(page);
+  memory[0] = std::move(*page);
+  Blackboard blackboard;
+  blackboard.slots_ = slots_;
+  blackboard.slot_mappings_ = slot_mappings_;
+  return blackboard.map_page(memory[0]).map([&] { return std::move(blackboard); });
+}
+
+Result<> Blackboard::map_page(const os::OwnedHandle& memory) {
+  auto mapping = os::Mapping::shared(memory);
+  if (!mapping) return pass_on(mapping);
+  if (mapping->bytes().size() != sizeof(Page))
+    return fail(Failure::wrong_identity, "the supervisor is of another Swapgate version");
+  page_ = std::move(*mapping);
+  return {};
+}
+
+void Blackboard::set_slot(std::size_t index, os::Mapping mapping) {
+  slot_mappings_[index] = std::make_shared<const os::Mapping>(std::move(mapping));
+  slots_[index] = slot_mappings_[index]->bytes();
+}
+
+// The state comes in slot 1. Nobody else reads what a rehearsal saves in slot 0, so that can have huge pages.
+void Blackboard::prepare_to_rehearse(std::size_t size) {
+  size = std::min(size, slots_[0].size());
+  os::touch(slots_[1].first(size), os::Access::read);
+  auto own = os::Mapping::anonymous(slots_[0].size());
+  if (!own) return;
+  os::prefer_huge_pages(own->bytes());
+  os::touch(own->bytes().first(size), os::Access::write);
+  set_slot(0, std::move(*own));
 }
 
 Result<Blackboard> Blackboard::create(const PlaySettings& settings, std::size_t checkpoint_limit_bytes) {
@@ -83,11 +115,10 @@ Result<Blackboard> Blackboard::create(const PlaySettings& settings, std::size_t 
   return blackboard;
 }
 
-std::span<std::byte> Blackboard::spare_slot() const { return slots_[(page().checkpoints_published + 1) % 2].bytes(); }
+std::span<std::byte> Blackboard::spare_slot() const { return slots_[(page().checkpoints_published + 1) % 2]; }
 
 void Blackboard::warm(std::size_t size) const noexcept {
-  for (const os::Mapping& slot : slots_)
-    os::touch(slot.bytes().first(std::min(size, slot.bytes().size())), os::Access::write);
+  for (const std::span<std::byte> slot : slots_) os::touch(slot.first(std::min(size, slot.size())), os::Access::write);
 }
 
 void Blackboard::publish(std::size_t size, std::uint64_t frame, GenerationId author) const noexcept {
@@ -102,7 +133,7 @@ void Blackboard::publish(std::size_t size, std::uint64_t frame, GenerationId aut
 
 std::span<const std::byte> Blackboard::newest() const {
   const std::size_t index = page().checkpoints_published % 2;
-  const auto room = slots_[index].bytes();
+  const auto room = slots_[index];
   return room.first(std::min<std::uint64_t>(page().slots[index].size, room.size()));
 }
 
@@ -119,9 +150,12 @@ Result<Snapshot> Blackboard::copy_newest() const {
   const std::uint64_t published = page().checkpoints_published;
   if (published == 0) return Snapshot{};
   const Page::Slot& slot = page().slots[published % 2];
-  const auto room = slots_[published % 2].bytes();
+  const auto room = slots_[published % 2];
   const auto bytes = room.first(std::min<std::uint64_t>(slot.size, room.size()));
-  Snapshot snapshot{{bytes.begin(), bytes.end()}, slot.frame, slot.author};
+  Snapshot snapshot{.frame = slot.frame, .author = slot.author};
+  snapshot.bytes.reserve(bytes.size());
+  if (bytes.size() >= 2 * os::huge_page_bytes) os::prefer_huge_pages({snapshot.bytes.data(), bytes.size()});
+  snapshot.bytes.assign(bytes.begin(), bytes.end());
   if (checksum(snapshot.bytes, snapshot.frame, snapshot.author) != slot.checksum) return damaged_checkpoint();
   return snapshot;
 }

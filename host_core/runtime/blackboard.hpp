@@ -5,6 +5,7 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -101,11 +102,15 @@ class Blackboard {
   using Memory = std::array<os::OwnedHandle, 3>;
 
   static Result<Memory> allocate(std::size_t checkpoint_limit_bytes);
-  // Makes it as good as new for another host. The slots keep their pages, which are costly to get.
-  static Result<> renew(Memory& memory);
   static Result<Blackboard> attach(const Memory& memory);
   // For a runtime with no supervisor.
   static Result<Blackboard> create(const PlaySettings& settings, std::size_t checkpoint_limit_bytes);
+
+  // For another host, once this one's has ended: a new page, which goes into `memory`, and the same slots. Mapping
+  // their pages anew would cost more than filling them.
+  [[nodiscard]] Result<Blackboard> with_new_page(Memory& memory) const;
+  // In a host that will only rehearse: spares a state of that size its page faults, on the way in and out.
+  void prepare_to_rehearse(std::size_t size);
 
   [[nodiscard]] Page& page() const { return *reinterpret_cast<Page*>(page_.bytes().data()); }
   // The slot that does not hold the newest checkpoint.
@@ -122,8 +127,12 @@ class Blackboard {
   [[nodiscard]] Result<Snapshot> copy_newest() const;
 
  private:
+  Result<> map_page(const os::OwnedHandle& memory);
+  void set_slot(std::size_t index, os::Mapping mapping);
+
   os::Mapping page_;
-  std::array<os::Mapping, 2> slots_;
+  std::array<std::span<std::byte>, 2> slots_;
+  std::array<std::shared_ptr<const os::Mapping>, 2> slot_mappings_;
 };
 
 }  // namespace swapgate

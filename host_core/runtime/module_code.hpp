@@ -21,6 +21,7 @@ struct ModuleFile {
   bool may_create_thread_keys = true;
   Step last_step = Step::none;  // Of a dry run, which is refused after it.
   bool is_restart = false;      // It is loaded even if an earlier destroy has failed.
+  bool will_play = true;        // Otherwise its pages need not be touched ahead of a first frame.
 };
 
 // One generation's code, in this process.

@@ -42,6 +42,9 @@ class NativeCode final : public ModuleCode {
     auto library = os::Library::open(file.path);
     if (!library) return pass_on(library);
     code->library_ = std::move(*library);
+    if (!file.will_play) return code;
+    code->library_.touch_pages();
+    for (const os::Library& each : *needed) each.touch_pages();
     return code;
   }
 

@@ -1,14 +1,14 @@
 #pragma once
 
-#include <string_view>
+#include <string>
 
-#include "store/steady_copy.hpp"
+#include "support/os/file.hpp"
 
 namespace swapgate {
 
 // Keeps a debugger that looks at a library's copy away from the build's symbols, which it would lock. That may change
-// the copy, which is yet to be written to `folder`. No other file in the store has `unique_name`.
-Result<> make_symbols_private(const os::Path& original, SteadyCopy& copy, const os::Path& folder,
+// the copy, whose `digest` then changes with it. No other file in the store has `unique_name`.
+Result<> make_symbols_private(const os::Path& original, const os::Path& copy, std::string& digest,
                               std::string_view unique_name);
 
 }  // namespace swapgate

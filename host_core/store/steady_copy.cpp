@@ -1,10 +1,8 @@
 #include "store/steady_copy.hpp"
 
-#include <cstring>
-
 #include "store/store.hpp"
 #include "support/digest.hpp"
-#include "support/invariant.hpp"
+#include "support/os/large_file.hpp"
 
 namespace swapgate {
 
@@ -24,45 +22,36 @@ Result<std::string> digest_of_file(const os::Path& file) {
   return os::read_pieces(file, take).map([&] { return digest.text(); });
 }
 
-// Each piece is digested while it is in the cache.
-Result<SteadyCopy> SteadyCopy::read(const os::Path& file) {
-  const auto before = os::status_of(file);
-  if (!before) return tl::unexpected(before.error());
-  if (!before->is_file) return fail(Failure::not_a_library, os::text_of(file), " is not a file");
+// Each piece is digested and written while it is in the processor's cache.
+Result<std::string> copy_steady(const os::Path& from, const os::Path& to) {
+  auto before = os::status_of(from);
+  if (!before) return pass_on(before);
+  if (!before->is_file) return fail(Failure::not_a_library, os::text_of(from), " is not a file");
   if (before->size > Store::file_limit_bytes)
-    return fail(Failure::over_limit, os::text_of(file), " is larger than the limit of 2 GiB");
-  SteadyCopy copy(file, before->size);
+    return fail(Failure::over_limit, os::text_of(from), " is larger than the limit of 2 GiB");
+  auto copy = os::NewFile::create(to, before->size);
+  if (!copy) return pass_on(copy);
   RunningDigest digest;
   std::uint64_t size = 0;
-  const auto take = [&](std::string_view piece, std::size_t) {
-    const std::uint64_t offset = std::exchange(size, size + piece.size());
-    if (size > before->size) return false;
-    std::memcpy(copy.block_.bytes().data() + offset, piece.data(), piece.size());
+  Result<> written;
+  auto read = os::read_pieces(from, [&](std::string_view piece, std::size_t) {
     digest.add(piece);
-    return true;
-  };
-  auto after = os::read_pieces(file, take).and_then([&] { return os::status_of(file); });
+    written = copy->append(piece);
+    return written && (size += piece.size()) <= before->size;
+  });
+  auto after = read.and_then([&] { return written; }).and_then([&] { return os::status_of(from); });
   if (!after) return pass_on(after);
   if (*after != *before || size != after->size)
-    return fail(Failure::file_changing, os::text_of(file), " changed while it was copied");
-  copy.digest_ = digest.text();
-  return copy;
+    return fail(Failure::file_changing, os::text_of(from), " changed while it was copied");
+  return digest.text();
 }
 
-std::string_view SteadyCopy::bytes() const {
-  return {reinterpret_cast<const char*>(block_.bytes().data()), block_.bytes().size()};
-}
-
-void SteadyCopy::overwrite(std::size_t offset, std::string_view text) {
-  invariant(offset <= bytes().size() && text.size() <= bytes().size() - offset, "a copy keeps its size");
-  std::memcpy(block_.bytes().data() + offset, text.data(), text.size());
-  digest_ = digest_of(bytes());
-}
-
-Result<> SteadyCopy::write(const os::Path& file) const {
-  auto written = os::write_new_file(file, bytes()).and_then([&] { return digest_of_file(file); });
-  if (!written) return pass_on(written);
-  if (*written != digest_) return fail(Failure::damaged, "the copy of ", os::text_of(original_), " differs from it");
+Result<> copy_and_read_back(const os::Path& from, const os::Path& to) {
+  auto digest = copy_steady(from, to);
+  if (!digest) return pass_on(digest);
+  auto copied = digest_of_file(to);
+  if (!copied) return pass_on(copied);
+  if (*copied != *digest) return fail(Failure::damaged, "the copy of ", os::text_of(from), " differs from it");
   return {};
 }
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "support/os/block.hpp"
+#include "support/os/file.hpp"
 
 namespace swapgate {
 
@@ -10,25 +10,10 @@ namespace swapgate {
 std::string digest_of(std::string_view bytes);
 Result<std::string> digest_of_file(const os::Path& file);
 
-// The bytes of a file that somebody else may be writing, as they were at one moment.
-class SteadyCopy {
- public:
-  // Fails if the file changes meanwhile.
-  static Result<SteadyCopy> read(const os::Path& file);
-
-  [[nodiscard]] std::string_view bytes() const;
-  [[nodiscard]] const std::string& digest() const { return digest_; }
-  // Within the bytes.
-  void overwrite(std::size_t offset, std::string_view text);
-  // Makes a new file of them, and reads that back.
-  [[nodiscard]] Result<> write(const os::Path& file) const;
-
- private:
-  SteadyCopy(os::Path original, std::size_t size) : original_(std::move(original)), block_(size) {}
-
-  os::Path original_;
-  os::Block block_;
-  std::string digest_;
-};
+// Copies a file that somebody else may be writing, and fails if that changes meanwhile. Returns the digest of what it
+// has read, which the copy is yet to be compared with.
+Result<std::string> copy_steady(const os::Path& from, const os::Path& to);
+// The same with that comparison, for a copy that nothing verifies later.
+Result<> copy_and_read_back(const os::Path& from, const os::Path& to);
 
 }  // namespace swapgate

@@ -14,6 +14,7 @@
 #include "store/private_symbols.hpp"
 #include "store/steady_copy.hpp"
 #include "support/companions.hpp"
+#include "support/os/large_file.hpp"
 #include "support/os/process.hpp"
 
 namespace swapgate {
@@ -43,7 +44,7 @@ Result<> copy_symbols(const os::Path& artifact, const os::Path& name, const os::
   for (const os::Path& symbols : {artifact.parent_path() / name, artifact.parent_path() / ".debug" / name}) {
     auto found = os::exists(symbols);
     if (!found) return pass_on(found);
-    if (*found) return SteadyCopy::read(symbols).and_then([&](const auto& copy) { return copy.write(folder / name); });
+    if (*found) return copy_and_read_back(symbols, folder / name);
   }
   return {};
 }
@@ -61,13 +62,13 @@ Result<> copy_libraries(const os::Path& artifact, Generation& generation, const 
   std::string names;
   for (const OwnLibrary& library : *libraries) {
     const std::string name = os::text_of(library.path.filename());
-    auto copy = SteadyCopy::read(library.path);
-    if (!copy) return pass_on(copy);
-    generation.libraries[name] = copy->digest();
+    const os::Path copy = folder / library.path.filename();
+    auto digest = copy_steady(library.path, copy);
+    if (!digest) return pass_on(digest);
+    generation.libraries[name] = *digest;
     const std::string unique_name = concat(generation.id, "-", generation.libraries.size());
-    if (auto made = make_symbols_private(library.path, *copy, folder, unique_name); !made) return made;
-    if (auto written = copy->write(folder / library.path.filename()); !written) return written;
-    generation.companions[name] = copy->digest();
+    if (auto made = make_symbols_private(library.path, copy, *digest, unique_name); !made) return made;
+    generation.companions[name] = *digest;
     if (name == library.name) names += name + "\n";  // One that is asked for by its path is loaded from there.
   }
   return add_companion(generation, folder, companions::libraries, names);
@@ -165,27 +166,28 @@ Result<GenerationRef> Store::publish(const os::Path& artifact, const ImageFacts&
   if (!reserved) return pass_on(reserved);
   const os::Path incoming = root_ / "incoming" / std::to_string(reserved->id);
   const os::Path published = root_ / "generations" / std::to_string(reserved->id);
-  auto copy = SteadyCopy::read(artifact);
-  if (!copy) return pass_on(copy);
-  auto image = read_image(copy->bytes());
+  const os::Path copy = incoming / artifact.filename();
+  auto digest = os::make_folders(incoming).and_then([&] { return copy_steady(artifact, copy); });
+  if (!digest) return pass_on(digest);
+  auto content = os::FileView::open(copy);
+  if (!content) return pass_on(content);
+  auto image = read_image(content->bytes());
   if (!image) return pass_on(image);
   if (auto fit = check_module(*image, host); !fit) return pass_on(fit);
   if (once_it_fits) once_it_fits();
-  auto written = os::make_folders(incoming)
-                     .and_then([&] { return make_symbols_private(artifact, *copy, incoming, concat(reserved->id)); })
-                     .and_then([&] { return copy->write(incoming / artifact.filename()); });
-  if (!written) return pass_on(written);
+  auto made_private = make_symbols_private(artifact, copy, *digest, concat(reserved->id));
+  if (!made_private) return pass_on(made_private);
 
   const os::Path path = published / artifact.filename();
   auto generation = std::make_shared<Generation>(Generation{.id = reserved->id,
                                                             .path = path,
-                                                            .digest = copy->digest(),
+                                                            .digest = *digest,
                                                             .image = std::move(*image),
                                                             .lease = std::move(reserved->lease)});
-  generation->manifest = manifest_of(*generation, copy->bytes().size());
+  generation->manifest = manifest_of(*generation, content->bytes().size());
   auto placed = copy_symbols(artifact, os::path_of(generation->image.debug_link), incoming)
                     .and_then([&] { return copy_libraries(artifact, *generation, incoming); })
-                    .and_then([&] { return add_debug_types(incoming / artifact.filename(), *generation); })
+                    .and_then([&] { return add_debug_types(copy, *generation); })
                     .and_then([&] { return os::write_new_file(incoming / manifest_name, generation->manifest); })
                     .and_then([&] { return note_statuses(*generation, incoming); })
                     .and_then([&] { return os::rename(incoming, published); });

@@ -39,10 +39,11 @@ class Store {
   static Result<Store> open(const os::Path& root);
 
   // Copies a module, its separate symbols and its own libraries, checks the copy against the host, and renames it into
-  // place. `once_it_fits` is called after that check, with most of the work still to come.
+  // place. `once_it_fits` is called right after that check, before the symbols are copied and read.
   [[nodiscard]] Result<GenerationRef> publish(const os::Path& artifact, const ImageFacts& host,
                                               const std::function<void()>& once_it_fits = {}) const;
-  // Fails if a generation's module, manifest or companion is no longer what was published.
+  // Fails if a generation's module, manifest or companion differs from what was read when it was published. It
+  // is the one time that they are read back, so it must come before any host plays them.
   [[nodiscard]] static Result<> verify(const Generation& generation);
   // The same, but reads the files only if their statuses have changed. So it may miss a change, and is for rehearsals.
   [[nodiscard]] static Result<> verify_quickly(const Generation& generation);

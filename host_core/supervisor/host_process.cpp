@@ -28,21 +28,19 @@ std::string describe_stack(const os::CrashRecord& crash) {
 Result<std::unique_ptr<HostProcess>> HostProcess::start(const SupervisorOptions& options, const HostBinary& binary,
                                                         ImageRef image, Kind kind, const GenerationRef& generation,
                                                         const Snapshot* state) {
-  auto host = Blackboard::allocate(options.checkpoint_limit_bytes).and_then([&](const Blackboard::Memory& memory) {
-    return spawn(options, binary, std::move(image), memory);
-  });
+  auto memory = Blackboard::allocate(options.checkpoint_limit_bytes);
+  if (!memory) return pass_on(memory);
+  auto host = Blackboard::attach(*memory).and_then(
+      [&](Blackboard blackboard) { return spawn(options, binary, std::move(image), *memory, std::move(blackboard)); });
   if (host) (*host)->begin(kind, generation, state);
   return host;
 }
 
 Result<std::unique_ptr<HostProcess>> HostProcess::spawn(const SupervisorOptions& options, const HostBinary& binary,
                                                         ImageRef image, const Blackboard::Memory& memory,
-                                                        const Blackboard::Page::Standby& standby) {
-  auto blackboard = Blackboard::attach(memory);
-  if (!blackboard) return pass_on(blackboard);
-  blackboard->page().settings = options.settings;
-  for (Heartbeat& heartbeat : blackboard->page().heartbeats) heartbeat.is_timed = options.keeps_timeline;
-  blackboard->page().standby = standby;
+                                                        Blackboard blackboard) {
+  blackboard.page().settings = options.settings;
+  for (Heartbeat& heartbeat : blackboard.page().heartbeats) heartbeat.is_timed = options.keeps_timeline;
   auto channel = os::packet_channel();
   if (!channel) return pass_on(channel);
   auto log = options.host_log.empty() ? os::OwnedHandle() : os::open_for_append(options.host_log);
@@ -58,7 +56,7 @@ Result<std::unique_ptr<HostProcess>> HostProcess::spawn(const SupervisorOptions&
   for (const os::OwnedHandle& part : memory) command.passed.push_back(part.get());
   auto child = binary.launch(command);
   if (!child) return pass_on(child);
-  return std::make_unique<HostProcess>(options, std::move(image), std::move(*blackboard), std::move(channel->ours),
+  return std::make_unique<HostProcess>(options, std::move(image), std::move(blackboard), std::move(channel->ours),
                                        std::move(*child));
 }
 
@@ -75,7 +73,8 @@ HostProcess::HostProcess(const SupervisorOptions& options, ImageRef image, Black
 void HostProcess::begin(Kind kind, const GenerationRef& generation, const Snapshot* state) {
   if (state != nullptr) {
     os::touch(blackboard_.spare_slot().first(state->bytes.size()), os::Access::read);
-    std::ranges::copy(state->bytes, blackboard_.spare_slot().begin());
+    // Not std::ranges::copy, which libstdc++ 12 does byte by byte here.
+    std::copy_n(state->bytes.data(), state->bytes.size(), blackboard_.spare_slot().data());
     blackboard_.publish(state->bytes.size(), state->frame, 0);
   }
   send(kind, generation);

@@ -30,10 +30,10 @@ class HostProcess {
   static Result<std::unique_ptr<HostProcess>> start(const SupervisorOptions& options, const HostBinary& binary,
                                                     ImageRef image, control::Kind kind, const GenerationRef& generation,
                                                     const Snapshot* state);
-  // The first half of that. With a standby, the host gets ready for a rehearsal and waits for it.
+  // The first half of that. The blackboard is this process's view of the memory.
   static Result<std::unique_ptr<HostProcess>> spawn(const SupervisorOptions& options, const HostBinary& binary,
                                                     ImageRef image, const Blackboard::Memory& memory,
-                                                    const Blackboard::Page::Standby& standby = {});
+                                                    Blackboard blackboard);
   // With no child it is a lasting host: an engine that runs already, outlasts its plays, and is never ended from here.
   HostProcess(const SupervisorOptions& options, ImageRef image, Blackboard blackboard, os::OwnedHandle channel,
               std::optional<os::Child> child);

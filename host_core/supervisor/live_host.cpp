@@ -215,7 +215,9 @@ std::optional<Outcome> LiveHost::handle_own_answer(Outcome outcome) {
   return outcome;
 }
 
+// A periodic checkpoint that has begun goes to the other slot, and the next one must wait for this copy.
 bool LiveHost::take_checkpoint() {
+  host_->blackboard().page().checkpoint_wanted = 1;
   auto snapshot = host_->blackboard().copy_newest();
   host_->blackboard().page().checkpoint_wanted = 0;
   if (snapshot) {

@@ -76,6 +76,7 @@ std::optional<Outcome> Reload::poll_trial() {
     const auto message = trial_->receive();
     if (!message) break;
     if (message->kind == Kind::notice && stage_ == Stage::starting) live_.pass_on_notice(*message);
+    has_trial_left_something_ |= message->topic == Topic::resident || message->topic == Topic::leak;
     if (message->kind != Kind::done) continue;
     if (message->verdict != Verdict::ok) {
       return Outcome{message->verdict, trial_step(), concat(name_of(message->step), ": ", message->text),
@@ -100,8 +101,9 @@ std::optional<Outcome> Reload::poll_trial() {
 }
 
 std::optional<Outcome> Reload::after_rehearsal() {
-  // A large process takes long to end. The swap need not wait for that, but a new host may need what it holds.
-  if (trial_) trial_->give_up("its rehearsal is over");
+  // A process takes long to end, on a core that the swap could use. So one that holds nothing of the candidate is left
+  // idle until the reload is over. The swap waits for no other either, but a new host may need what it holds.
+  if (trial_ && has_trial_left_something_) trial_->give_up("its rehearsal is over");
   spent_rehearsal_ = std::move(trial_);
   if (needs_new_host()) spent_rehearsal_.reset();
   live_.note_span(Step::rehearse, trial_begin_ns_);

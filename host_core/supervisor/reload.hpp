@@ -44,7 +44,8 @@ class Reload {
   Stage stage_ = Stage::queued;
   std::string move_cause_;  // Why the state moves to a new host, if it does.
   std::int64_t trial_begin_ns_ = 0;
-  std::unique_ptr<HostProcess> trial_;  // The rehearsal, or a new host that is not live yet.
+  bool has_trial_left_something_ = false;  // Such as a thread or a descriptor.
+  std::unique_ptr<HostProcess> trial_;     // The rehearsal, or a new host that is not live yet.
   std::unique_ptr<HostProcess> spent_rehearsal_;
 };
 

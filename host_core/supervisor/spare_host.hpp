@@ -17,7 +17,14 @@ class SpareHost {
   void dismiss();
 
  private:
-  std::optional<Blackboard::Memory> memory_;
+  struct Slots {
+    Blackboard::Memory memory;
+    Blackboard view;
+  };
+
+  static Result<Slots> allocate_slots(std::size_t limit_bytes);
+
+  std::optional<Slots> slots_;
   std::unique_ptr<HostProcess> host_;
 };
 

@@ -1,5 +1,8 @@
+#include <elf.h>
 #include <gmock/gmock.h>
 #include <sys/stat.h>
+
+#include <sstream>
 
 #include "../supervisor/build_log.hpp"
 #include "../supervisor/watchdog.hpp"
@@ -70,10 +73,19 @@ TEST_F(StoreTest, NoticesAnArtifactOrACopyThatChangesMeanwhile) {
     if (call == "read") fs::last_write_time(artifact, fs::last_write_time(artifact) + 1s);
   };
   EXPECT_EQ(problem_publishing(artifact), Failure::file_changing);
-  meddle = [&](std::string_view call) {
-    if (call == "open" && fs::exists(scratch / "store/incoming/2/game.so"))
-      scratch.write("store/incoming/2/game.so", "other");
+  // Of the same size, and as good a module.
+  const auto damage = [&](const char* copy, const char* original) {
+    meddle = [this, copy, original](std::string_view call) {
+      if (call != "stat" || !fs::exists(scratch / copy)) return;
+      std::ostringstream bytes;
+      bytes << std::ifstream(scratch / original).rdbuf();
+      scratch.write(copy, bytes.str().replace(EI_PAD, 1, "x"));
+    };
   };
+  damage("store/incoming/2/game.so", "game.so");
+  EXPECT_EQ(Store::verify(*store.publish(artifact, host).value()).error().code, Failure::damaged);
+  scratch.write("counter.debug", "the symbols of the game");
+  damage("store/incoming/3/counter.debug", "counter.debug");
   EXPECT_EQ(problem_publishing(artifact), Failure::damaged);
   os::set_interceptor(nullptr);
 }

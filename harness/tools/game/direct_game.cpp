@@ -15,7 +15,9 @@ Result<GenerationRef> ModuleCopies::any_but(const std::set<GenerationId>& taken)
   for (const GenerationRef& copy : copies_) {
     if (!taken.contains(copy->id)) return copy;
   }
-  return store_.publish(module_, *host_).map([&](GenerationRef copy) { return copies_.emplace_back(std::move(copy)); });
+  return store_.publish(module_, *host_).and_then([&](const GenerationRef& copy) {
+    return Store::verify(*copy).map([&] { return copies_.emplace_back(copy); });
+  });
 }
 
 DirectGame::DirectGame(ModuleCopies& copies) : copies_(copies) {

@@ -106,7 +106,7 @@ std::string read_debug_types(const os::Path& file) {
 }
 
 // An ELF file names no path, and a debugger keeps nobody from replacing a file.
-Result<> make_symbols_private(const os::Path& /*original*/, SteadyCopy& /*copy*/, const os::Path& /*folder*/,
+Result<> make_symbols_private(const os::Path& /*original*/, const os::Path& /*copy*/, std::string& /*digest*/,
                               std::string_view /*unique_name*/) {
   return {};
 }

@@ -19,9 +19,10 @@ Result<> copy_own_pdb(const os::Path& original, const PdbReference& reference, c
   const os::Path recorded = os::path_of(reference.path);
   for (const os::Path& pdb : {original.parent_path() / recorded.filename(), original.parent_path() / recorded}) {
     if (!os::exists(pdb).value_or(false)) continue;
-    auto copy = SteadyCopy::read(pdb);
-    if (!copy) return pass_on(copy);
-    if (PdbFile(copy->bytes()).belongs_to(reference)) return copy->write(to);
+    auto bytes = copy_and_read_back(pdb, to).and_then([&] { return os::read_file(to, Store::file_limit_bytes); });
+    if (!bytes) return pass_on(bytes);
+    if (PdbFile(*bytes).belongs_to(reference)) return {};
+    if (auto removed = os::remove_tree(to); !removed) return removed;
   }
   return {};
 }
@@ -43,16 +44,21 @@ std::string read_debug_types(const os::Path& file) {
 
 // A debugger tries the path in the DLL first, and then that file's name in the DLL's folder and in others, such as the
 // current one. So the copy gets a bare name that no other folder has, if there is room for that in place of the path.
-Result<> make_symbols_private(const os::Path& original, SteadyCopy& copy, const os::Path& folder,
+Result<> make_symbols_private(const os::Path& original, const os::Path& copy, std::string& digest,
                               std::string_view unique_name) {
-  const auto reference = pdb_named_in(copy.bytes());
+  auto bytes = os::read_file(copy, Store::file_limit_bytes);
+  if (!bytes) return pass_on(bytes);
+  const auto reference = pdb_named_in(*bytes);
   if (!reference) return {};
+  if (digest_of(*bytes) != digest)
+    return fail(Failure::damaged, "the copy of ", os::text_of(original), " differs from it");
   std::string name = concat(unique_name, ".pdb");
   if (name.size() > reference->path.size()) name = os::text_of(os::path_of(reference->path).filename());
-  if (auto copied = copy_own_pdb(original, *reference, folder / os::path_of(name)); !copied) return copied;
+  if (auto copied = copy_own_pdb(original, *reference, copy.parent_path() / os::path_of(name)); !copied) return copied;
   name.resize(reference->path.size(), '\0');
-  copy.overwrite(reference->path_offset, name);
-  return {};
+  bytes->replace(reference->path_offset, name.size(), name);
+  digest = digest_of(*bytes);
+  return os::remove_tree(copy).and_then([&] { return os::write_new_file(copy, *bytes); });
 }
 
 }  // namespace swapgate

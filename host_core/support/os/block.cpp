@@ -5,7 +5,6 @@
 namespace swapgate::os {
 
 Block::Block(std::size_t size) {
-  constexpr std::size_t huge_page_bytes = std::size_t{2} << 20U;
   if (size < huge_page_bytes / 4) {
     small_ = std::make_unique<std::byte[]>(size);
     bytes_ = {small_.get(), size};

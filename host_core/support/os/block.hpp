@@ -7,6 +7,8 @@
 
 namespace swapgate::os {
 
+inline constexpr std::size_t huge_page_bytes = std::size_t{2} << 20U;
+
 // Zeroed memory whose page faults are taken already. Where the system has huge pages, a large one lies in those.
 class Block {
  public:

@@ -16,6 +16,8 @@ class Library {
   // Whether a library that asked for this name would get one that is loaded.
   static bool is_loaded(const std::string& name);
 
+  // Takes the page faults now that its code would take. It may do nothing.
+  void touch_pages() const;
   [[nodiscard]] void* symbol(const char* name) const;
   [[nodiscard]] AddressRange range() const { return range_; }
   // True if the image is gone. The loader reports success either way.

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "support/os/file.hpp"
+#include "support/os/large_file.hpp"
 #include "support/text.hpp"
 
 namespace swapgate::os {
@@ -15,6 +16,10 @@ Result<std::string> read_file(const Path& path, std::size_t limit_bytes) {
   if (bytes.size() > limit_bytes)
     return fail(Failure::over_limit, text_of(path), " is larger than the limit of ", limit_bytes, " bytes");
   return bytes;
+}
+
+Result<> write_new_file(const Path& path, std::string_view bytes) {
+  return NewFile::create(path, bytes.size()).and_then([&](const NewFile& file) { return file.append(bytes); });
 }
 
 }  // namespace swapgate::os

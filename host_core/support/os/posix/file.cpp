@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -12,6 +13,7 @@
 #include <ctime>
 #include <memory>
 
+#include "support/os/large_file.hpp"
 #include "system_call.hpp"
 
 namespace swapgate::os {
@@ -51,27 +53,49 @@ Result<> read_pieces(const Path& path, const TakePiece& take) {
   if (!file) return failure("open", path.native());
   struct stat status{};
   ::fstat(descriptor_of(file), &status);
-  std::array<char, 65536> chunk;
+  // Large pieces are written faster, as long as they stay in the processor's cache.
+  const auto file_size = static_cast<std::size_t>(status.st_size);
+  const std::size_t room = std::clamp<std::size_t>(file_size, std::size_t{16} << 10U, std::size_t{256} << 10U);
+  const auto piece = std::make_unique_for_overwrite<char[]>(room);
   for (;;) {
-    const ssize_t count = system_call("read", [&] { return ::read(descriptor_of(file), chunk.data(), chunk.size()); });
+    const ssize_t count = system_call("read", [&] { return ::read(descriptor_of(file), piece.get(), room); });
     if (count < 0) return failure("read", path.native());
-    if (count == 0 || !take({chunk.data(), static_cast<std::size_t>(count)}, static_cast<std::size_t>(status.st_size)))
-      return {};
+    if (count == 0 || !take({piece.get(), static_cast<std::size_t>(count)}, file_size)) return {};
   }
 }
 
-Result<> write_new_file(const Path& path, std::string_view bytes) {
+Result<FileView> FileView::open(const Path& path) {
   const OwnedHandle file =
+      own(system_call("open", [&] { return ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK); }));
+  struct stat status{};
+  if (!file || ::fstat(descriptor_of(file), &status) != 0) return failure("open", path.native());
+  FileView view;
+  const auto size = static_cast<std::size_t>(status.st_size);
+  if (size == 0) return view;
+  void* start =
+      intercepted("mmap") ? MAP_FAILED : ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor_of(file), 0);
+  if (start == MAP_FAILED) return failure("read", path.native());
+  view.owner_ = std::shared_ptr<void>(start, [size](void* mapped) { ::munmap(mapped, size); });
+  view.bytes_ = {static_cast<const char*>(start), size};
+  return view;
+}
+
+Result<NewFile> NewFile::create(const Path& path, std::uint64_t expected_size) {
+  OwnedHandle file =
       own(system_call("create", [&] { return ::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0444); }));
   if (!file) return failure("create", path.native());
   // Only advice: with its blocks in hand, ext4 takes a large file a third faster.
-  constexpr std::size_t large_bytes = std::size_t{1} << 20U;
-  if (bytes.size() >= large_bytes)
-    ::fallocate(descriptor_of(file), FALLOC_FL_KEEP_SIZE, 0, static_cast<off_t>(bytes.size()));
+  constexpr std::uint64_t large_bytes = std::uint64_t{1} << 20U;
+  if (expected_size >= large_bytes)
+    ::fallocate(descriptor_of(file), FALLOC_FL_KEEP_SIZE, 0, static_cast<off_t>(expected_size));
+  return NewFile(path, std::move(file));
+}
+
+Result<> NewFile::append(std::string_view bytes) const {
   while (!bytes.empty()) {
     const ssize_t count =
-        system_call("write", [&] { return ::write(descriptor_of(file), bytes.data(), bytes.size()); });
-    if (count < 0) return failure("write", path.native());
+        system_call("write", [&] { return ::write(descriptor_of(file_), bytes.data(), bytes.size()); });
+    if (count < 0) return failure("write", path_.native());
     bytes.remove_prefix(static_cast<std::size_t>(count));
   }
   return {};

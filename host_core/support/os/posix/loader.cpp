@@ -71,11 +71,12 @@ Result<Library> Library::open(const Path& path) {
     return fail(Failure::invalid_request, library.path_, " is loaded already; each load needs a copy of its own");
   library.handle_.reset(open_library(library.path_.c_str(), 0));
   if (!library.handle_) return fail(Failure::not_a_library, ::dlerror());
-  if (const auto image = find_image(library.path_)) {
-    library.range_ = range_of(*image);
-    touch_segments(*image);
-  }
+  if (const auto image = find_image(library.path_)) library.range_ = range_of(*image);
   return library;
+}
+
+void Library::touch_pages() const {
+  if (const auto image = find_image(path_)) touch_segments(*image);
 }
 
 bool Library::is_loaded(const std::string& name) {

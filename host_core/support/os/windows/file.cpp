@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "support/os/large_file.hpp"
 #include "win32.hpp"
 
 namespace swapgate::os {
@@ -95,10 +96,25 @@ Result<> read_pieces(const Path& path, const TakePiece& take) {
   }
 }
 
-Result<> write_new_file(const Path& path, std::string_view bytes) {
-  const NativeHandle file = open_shared(path, GENERIC_WRITE, CREATE_NEW, FILE_ATTRIBUTE_READONLY);
+// A mapping would keep the file's folder from being renamed.
+Result<FileView> FileView::open(const Path& path) {
+  return read_file(path, SIZE_MAX).map([](std::string bytes) {
+    const auto owner = std::make_shared<const std::string>(std::move(bytes));
+    FileView view;
+    view.bytes_ = *owner;
+    view.owner_ = owner;
+    return view;
+  });
+}
+
+Result<NewFile> NewFile::create(const Path& path, std::uint64_t /*expected_size*/) {
+  NativeHandle file = open_shared(path, GENERIC_WRITE, CREATE_NEW, FILE_ATTRIBUTE_READONLY);
   if (!file) return failure("create", text_of(path));
-  return write_all(file.get(), path, bytes);
+  return NewFile(path, make_object(std::move(file)));
+}
+
+Result<> NewFile::append(std::string_view bytes) const {
+  return write_all(object_of(file_.get()).native(), path_, bytes);
 }
 
 Result<OwnedHandle> open_for_append(const Path& path) {

@@ -74,6 +74,8 @@ Result<Library> Library::open(const Path& path) {
   return library;
 }
 
+void Library::touch_pages() const {}
+
 bool Library::is_loaded(const std::string& name) { return ::GetModuleHandleW(wide(name).c_str()) != nullptr; }
 
 void* Library::symbol(const char* name) const {
