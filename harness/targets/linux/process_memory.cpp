@@ -1,6 +1,7 @@
 #include "targets/linux/process_memory.hpp"
 
 #include <fcntl.h>
+#include <sys/prctl.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -8,6 +9,7 @@
 
 #include "support/os/posix/descriptor.hpp"
 #include "system/text.hpp"
+#include "targets/linux/process_rights.hpp"
 
 namespace swapgate::harness {
 
@@ -44,8 +46,10 @@ std::vector<FileInMemory> files_in(const std::vector<Region>& regions) {
 std::size_t read_memory(int process, std::uint64_t address, std::span<std::byte> bytes) {
   const iovec here{bytes.data(), bytes.size()};
   const iovec there{reinterpret_cast<void*>(address), bytes.size()};
-  ssize_t size = ::process_vm_readv(process, &here, 1, &there, 1, 0);
-  if (size < 0 && errno != EFAULT && errno != ESRCH) {  // Containers deny that call, and may allow the file.
+  static const bool may_call = ::prctl(PR_GET_SECCOMP) == 0 || may_call_process_vm_readv();  // A filter may kill.
+  ssize_t size = may_call ? ::process_vm_readv(process, &here, 1, &there, 1, 0) : -1;
+  if (!may_call ||
+      (size < 0 && errno != EFAULT && errno != ESRCH)) {  // Containers deny that call, and may allow the file.
     const os::OwnedHandle file = os::own(::open(concat("/proc/", process, "/mem").c_str(), O_RDONLY | O_CLOEXEC));
     size = ::pread(os::descriptor_of(file), bytes.data(), bytes.size(), static_cast<off_t>(address));
   }
