@@ -1,5 +1,6 @@
 // `trace` under other allocators, on a machine that denies it something, and when it is stopped.
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #include <csignal>
 
@@ -54,6 +55,20 @@ TEST_F(Trace, TheHeapStaysWhereItIsBesideAnAuditorOfBindings) {
 
 class HinderedTrace : public Trace {
  protected:
+  static constexpr int kills = 0;  // In place of an error.
+
+  // Root may look into any process, unless it gives up that right. The output ends with the exit code.
+  void run_without_privilege(const std::string& arguments) {
+    shell(concat(::geteuid() == 0 ? "setpriv --bounding-set=-sys_ptrace --inh-caps=-sys_ptrace " : "", program_path,
+                 " ", arguments, " || echo exit $?"));
+  }
+
+  // A library that is built with `-include closing.h` makes its process one that others cannot look into.
+  void write_closing_header() {
+    scratch.write("closing.h", R"(#include <sys/prctl.h>
+      __attribute__((constructor)) static void close_process(void) { prctl(PR_SET_DUMPABLE, 0); })");
+  }
+
   int trace_without(int call, int error, const std::string& story) {
     Words words{WITHOUT_CALL, concat(call), concat(error), program_path, "trace", "--", "./engine"};
     std::ranges::copy(split(story), std::back_inserter(words));
@@ -68,15 +83,42 @@ TEST_F(HinderedTrace, DoesNotPassWhatItCouldNotWatch) {
   EXPECT_EQ(trace_without(SYS_inotify_add_watch, ENOSPC, "call mended"), 3) << output;
   EXPECT_THAT(output, HasSubstr("max_user_watches"));
   EXPECT_EQ(trace_without(SYS_inotify_init1, EMFILE, "call mended"), 2) << output;
-  EXPECT_EQ(trace_without(SYS_ptrace, EPERM, "thread"), 3) << output;
-  EXPECT_THAT(output, HasSubstr("ptrace is denied"));
+  EXPECT_EQ(trace_without(SYS_get_robust_list, EPERM, "in_thread"), 3) << output;
+  EXPECT_THAT(output, HasSubstr("get_robust_list is denied"));
   EXPECT_NE(trace_without(SYS_pidfd_open, ENOSYS, "overwrite"), 0) << output;
+}
+
+TEST_F(HinderedTrace, SaysThatPtraceIsDenied) {
+  build_engine();
+  for (const auto& [error, story] : {std::pair{EPERM, "thread"}, {kills, "thread"}, {EPERM, "old_thread"}}) {
+    EXPECT_EQ(trace_without(SYS_ptrace, error, story), 3) << output;
+    EXPECT_THAT(output, AllOf(HasSubstr("ptrace is denied"), HasSubstr("SYS_PTRACE")));
+  }
+  EXPECT_EQ(trace_without(SYS_ptrace, kills, "call mended"), 0) << output;
 }
 
 TEST_F(HinderedTrace, ReadsMemoryInAnotherWayIfItMust) {
   build_engine();
-  EXPECT_EQ(trace_without(SYS_process_vm_readv, EPERM, "call"), 1) << output;
-  EXPECT_THAT(output, HasSubstr("saved_callback"));
+  for (const int error : {EPERM, kills}) {
+    EXPECT_EQ(trace_without(SYS_process_vm_readv, error, "call"), 1) << output;
+    EXPECT_THAT(output, HasSubstr("saved_callback"));
+  }
+}
+
+TEST_F(HinderedTrace, SaysWhyMemoryCannotBeRead) {
+  write_closing_header();
+  build_engine("-include closing.h");
+  run_without_privilege("trace -- ./engine call mended");
+  EXPECT_THAT(output, AllOf(HasSubstr("PR_SET_DUMPABLE"), HasSubstr("exit 3")));
+}
+
+TEST_F(HinderedTrace, CheckSaysWhyItNamesNoCause) {
+  write_closing_header();
+  shell(R"(gcc -g -shared -fPIC -I"$INCLUDE" -D_GNU_SOURCE= -include closing.h "$FIXTURES/flawed_game.c" \
+           -DFLAW='"static-seed"' -o game.so)");
+  run_without_privilege("check game.so --frames 4");
+  EXPECT_THAT(output,
+              AllOf(HasSubstr("the cause was not looked for"), HasSubstr("PR_SET_DUMPABLE"), HasSubstr("exit 1")));
 }
 
 TEST_F(HinderedTrace, DoesNotPassAModuleThatItHadNoRoomToCopy) {

@@ -5,6 +5,7 @@
 #include "debug_info/type_index.hpp"
 #include "system/text.hpp"
 #include "targets/linux/process_memory.hpp"
+#include "tools/check/statics_probe.hpp"
 #include "tools/game/checkpoints.hpp"
 
 namespace swapgate::harness {
@@ -195,7 +196,7 @@ void blame_members(const MembersSample& at_start, const MembersSample& before, c
     if (!was_played_with && now->second.bytes.find_first_not_of('\0') != std::string::npos) continue;
     if (!members.insert(old.declaration.key()).second) continue;
     const reports::SourceLine source = old.declaration.declared_at();
-    names.insert(old.name + (source.file.empty() ? "" : concat(" (", source.file, ":", source.line, ")")));
+    names.insert(with_its_line(old.name, source));
     if (finding.source.file.empty()) finding.source = source;
   }
   if (names.empty()) return;

@@ -56,12 +56,15 @@ std::vector<const DefinedSymbol*> statics_reset(const StaticsSample& before, con
   return reset;
 }
 
+std::string with_its_line(const std::string& name, const reports::SourceLine& source) {
+  return source.file.empty() ? name : concat(name, " (", source.file, ":", source.line, ")");
+}
+
 void blame_statics(const Inspected& module, const std::vector<const DefinedSymbol*>& reset, reports::Finding& finding) {
   std::set<std::string> names;
   for (const DefinedSymbol* variable : reset) {
     const reports::SourceLine source = module.debug.declaration_of(*variable).declared_at();
-    names.insert(variable_name(*variable) +
-                 (source.file.empty() ? "" : concat(" (", source.file, ":", source.line, ")")));
+    names.insert(with_its_line(variable_name(*variable), source));
     if (finding.source.file.empty()) finding.source = source;
   }
   if (names.empty()) return;

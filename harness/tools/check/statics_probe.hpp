@@ -20,6 +20,8 @@ StaticsSample sample_statics(const Inspected& module, const std::vector<int>& pr
 StaticsSample sample_statics_at(const Inspected& module, int process, std::uint64_t base);
 // An address that has become another address is no reset.
 std::vector<const DefinedSymbol*> statics_reset(const StaticsSample& before, const StaticsSample& after);
+// Such as "bonus (game.cpp:11)".
+std::string with_its_line(const std::string& name, const reports::SourceLine& source);
 // Names them in the finding, if there are any.
 void blame_statics(const Inspected& module, const std::vector<const DefinedSymbol*>& reset, reports::Finding& finding);
 

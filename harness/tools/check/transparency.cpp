@@ -172,6 +172,10 @@ class TransparencyCheck {
   void look_across(std::uint64_t swap_frame, reports::Finding& finding) const {
     try {
       const std::unique_ptr<Game> game = reference_.start();
+      if (const std::string denial = denial_in(*game); !denial.empty()) {
+        finding.message += "; the cause was not looked for: " + denial;
+        return;
+      }
       const MembersProbe probe(module_, *game);
       const MembersSample at_start = probe.sample();
       if (swap_frame > 0) game->step(swap_frame);
@@ -190,6 +194,8 @@ class TransparencyCheck {
     std::set<std::uint64_t> unseen;
     for (const Trial& trial : trials) unseen.insert(trial.unseen.begin(), trial.unseen.end());
     if (!unseen.empty()) {
+      if (const std::string denial = denial_in(*reference_.start()); !denial.empty())
+        return review_.unchecked("transparency", "whether the reloads brought new code cannot be seen: " + denial);
       return review_.unchecked(
           "transparency",
           concat("after ", unseen.size(), " of ", reference_.frames(), " frames, first after frame ", *unseen.begin(),

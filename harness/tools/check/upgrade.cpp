@@ -217,6 +217,8 @@ void check_upgrade_under(const Subject& subject, const Playing& playing, const A
     const std::string_view after = game.dump();
     if (game.has_swapped()) {
       upgrade.compare_dumps(before, after, frame);
+    } else if (const std::string denial = denial_in(game); !denial.empty()) {
+      upgrade.leave_unchecked("whether the subject mapped NEW cannot be seen: " + denial);
     } else {
       upgrade.leave_unchecked(concat("after frame ", frame,
                                      " the subject did not map NEW before its next frame, so no ",

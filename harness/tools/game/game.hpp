@@ -50,4 +50,7 @@ class Game {
   [[nodiscard]] virtual std::uint64_t instance_address() const { return 0; }
 };
 
+// Why one of its processes cannot be looked into. Empty if all can.
+std::string denial_in(const Game& game);
+
 }  // namespace swapgate::harness

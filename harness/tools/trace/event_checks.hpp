@@ -9,6 +9,8 @@ namespace swapgate::harness {
 struct Caller {
   int thread = 0;
   Registers registers{};
+
+  [[nodiscard]] std::uint64_t stack_pointer() const { return registers[7]; }
 };
 
 // Judges what a traced process does.
@@ -62,8 +64,13 @@ class EventChecks {
   void report_use(const AddressSpace& space, const TracedProcess& process, const std::string& access,
                   std::uint64_t address, const Stack& stack);
   void report_thread(const TracedImage& image, const Stack& stack);
+  std::map<int, Stack> other_threads_inside(const AddressSpace& space, os::AddressRange range, int calling_thread);
   std::map<int, Stack> threads_inside(const AddressSpace& space, const TracedImage& image, int unloading_thread);
-  void check_memory(TracedProcess& process, const AddressSpace& space, const TracedImage& leaving);
+  // stale_pointers.cpp
+  void check_memory(TracedProcess& process, const TracedImage& leaving, const Caller& caller);
+  void note_gaps_of(const MemorySurvey& survey);
+  void report_stale_pointers(const AddressSpace& space, MemorySurvey& survey, TracedImage& image);
+
   void check_allocations(TracedProcess& process, const AddressSpace& space, MemorySurvey& survey,
                          const TracedImage& leaving);
   // Once for each rule and name, however many generations repeat it.

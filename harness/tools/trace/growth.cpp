@@ -33,11 +33,9 @@ struct SiteGroup {
   std::vector<std::uint64_t> sites;
 };
 
-std::uint64_t bytes_mapped_beside_images(const AddressSpace& space) {
-  std::uint64_t bytes = 0;
-  for (const Region& region : space.regions()) {
-    if (!space.spot(region.range.begin).image.file) bytes += region.range.end - region.range.begin;
-  }
+std::uint64_t bytes_mapped_beside_images(const AddressSpace& space, std::string_view status) {
+  std::uint64_t bytes = number_after(status, "VmSize:") << 10U;
+  for (const Mapped& image : space.images()) bytes -= std::min(bytes, image.range.end - image.range.begin);
   return bytes;
 }
 
@@ -48,9 +46,10 @@ std::vector<Measure> measures_of(const AddressSpace& space, const TracedProcess&
                                 {"pthread keys", key_destructors_of(process).size()}};
   const auto is_sanitized = [](const Mapped& each) { return each.facts() != nullptr && each.facts()->is_sanitized(); };
   if (std::ranges::any_of(space.images(), is_sanitized)) return measures;  // It holds freed memory back.
-  const std::uint64_t resident = number_after(read_proc(process.id, "status"), "RssAnon:") << 10U;
+  const std::string status = read_proc(process.id, "status");
+  const std::uint64_t resident = number_after(status, "RssAnon:") << 10U;
   measures.push_back({"bytes of resident memory", resident, resident_bytes_that_count, true});
-  measures.push_back({"bytes of mapped memory", bytes_mapped_beside_images(space), page_bytes, true});
+  measures.push_back({"bytes of mapped memory", bytes_mapped_beside_images(space, status), page_bytes, true});
   return measures;
 }
 
@@ -79,9 +78,7 @@ Allocations sum_of(const SiteGroup& group, const AllocationsBySite& sites) {
   Allocations sum;
   for (const std::uint64_t site : group.sites) {
     const auto found = sites.find(site);
-    if (found == sites.end()) continue;
-    sum.bytes += found->second.bytes;
-    sum.count += found->second.count;
+    if (found != sites.end()) sum += found->second;
   }
   return sum;
 }
@@ -136,7 +133,8 @@ void EventChecks::check_counts(TracedProcess& process, const TracedImage& arrivi
   if (!arriving.is_own() || !arriving.was_opened) return;
   FamilyGrowth& family = process.growth[arriving.family];
   if (++family.loads > rises_that_count) review_.checked({"growth"});
-  for (const Measure& measure : measures_of(AddressSpace(process, files_), process)) {
+  const AddressSpace space(process, files_, AddressSpace::Listing::if_needed);
+  for (const Measure& measure : measures_of(space, process)) {
     Growth& growth = family.counts[measure.what];
     growth.add(measure.amount, measure.step);
     // A total waits for one more reload, at which the heap has been looked at as often.

@@ -6,6 +6,7 @@
 
 #include "system/text.hpp"
 #include "system/tool_error.hpp"
+#include "targets/linux/denials.hpp"
 #include "tools/trace/monitor.hpp"
 
 namespace swapgate::harness {
@@ -89,8 +90,7 @@ std::optional<TracedImage> Monitor::read_image(const TracedProcess& process, con
   const auto [bias, name_address, handle] = event.arguments;
   const std::string name = read_text(process.id, name_address);
   if (name.empty()) {
-    if (is_still_running(process.id))
-      review_.unchecked("memory", concat("the memory of process ", process.id, " cannot be read"));
+    if (is_still_running(process.id)) review_.unchecked("memory", why_memory_is_closed(process.id));
     return std::nullopt;
   }
   const Path source = path_in(process.id, name);
@@ -124,7 +124,7 @@ std::optional<TracedImage> Monitor::read_image(const TracedProcess& process, con
 void Monitor::on_loaded(TracedProcess& process, const trace_event& event) {
   std::optional<TracedImage> read = read_image(process, event);
   const auto request = process.opening.extract(event.thread);
-  if (!read) return;
+  if (!read) return process.untold_images.clear();
   TracedImage& image = *read;
   image.loaded_at = ++process.loads;
   const TracedImage* previous = process.generation_before(image);
@@ -154,6 +154,7 @@ void Monitor::on_loaded(TracedProcess& process, const trace_event& event) {
   checks_.check_dependencies(process, image, caller);
   const bool has_old_generations = checks_.check_old_generations(process, image, caller);
   if (follows_a_close || has_old_generations) count_reload(image);
+  std::erase_if(process.untold_images, [&](const Mapped& each) { return each.range.begin == image.range.begin; });
   process.loaded.push_back(image);
   checks_.check_shared_statics(process);
   checks_.check_counts(process, image);
@@ -175,7 +176,10 @@ trace_reply Monitor::on_closing(TracedProcess& process, const trace_event& event
   const bool is_in_dlclose = process.closing.contains(event.thread);
   if (!is_in_dlclose) checks_.check_bindings(process);  // At exit, after which no close would come.
   TracedImage* image = image_based_at(process, event.arguments[0]);
-  if (image == nullptr) return {};
+  if (image == nullptr) {
+    process.untold_images.clear();
+    return {};
+  }
   image->is_closing = true;
   image->closing_thread = event.thread;
   if (is_in_dlclose) checks_.before_unload(process, *image, caller_of(event));
@@ -192,10 +196,13 @@ trace_reply Monitor::on_unloaded(TracedProcess& process, const trace_event& even
     return {};  // At exit.
   checks_.on_unload(process, *image, caller_of(event));
   image->unloaded_at = process.loads;
-  if (is_guarded) process.unloaded.push_back(*image);
-  if (!is_guarded) ++tally_.unguarded;
   if (image->is_own() || image->opens > 0) count_close(process, *image);
   const std::uint64_t family = image->family;
+  if (is_guarded) {
+    process.unloaded.push_back(std::move(*image));
+  } else {
+    ++tally_.unguarded;
+  }
   process.loaded.erase(image);
   give_up_old_files(process, family);
   if (process.unloaded.size() <= TRACE_GUARDS) return {};
@@ -204,7 +211,12 @@ trace_reply Monitor::on_unloaded(TracedProcess& process, const trace_event& even
   return {oldest.begin, oldest.end};
 }
 
-bool Monitor::on_closed(TracedProcess& process, const trace_event& event) {
+trace_reply Monitor::on_closed(TracedProcess& process, const trace_event& event) {
+  const auto unguarded = std::ranges::find(process.loaded, event.thread, &TracedImage::closing_thread);
+  if (unguarded != process.loaded.end()) {
+    unguarded->closing_thread = 0;
+    return {unguarded->range.begin, unguarded->range.end};
+  }
   std::vector<std::uint64_t>& calls = process.closing[event.thread];
   if (!calls.empty()) calls.pop_back();
   if (calls.empty()) {
@@ -214,13 +226,13 @@ bool Monitor::on_closed(TracedProcess& process, const trace_event& event) {
   checks_.check_slots(process, read_words(process.id, event.arguments[1], TRACE_SIGNALS));
   mark_libraries_left(process);
   TracedImage* image = image_based_at(process, event.arguments[0]);
-  if (image == nullptr || image->opens == 0) return false;
-  if (--image->opens > 0) return false;
+  if (image == nullptr || image->opens == 0) return {};
+  if (--image->opens > 0) return {};
   image->was_closed = true;
   if (image->is_own()) count_close(process, *image);
   checks_.check_shared_statics(process);
   checks_.check_bindings(process);
-  return true;
+  return {.first = 1};
 }
 
 // An engine may open the next generation first.

@@ -53,6 +53,7 @@ std::string literal_at(const Spot& spot) {
 
 ImageFile::ImageFile(Path shown, Path source)
     : shown_(std::move(shown)),
+      name_(shown_.filename()),
       readable_(std::move(source)),
       is_of_the_system_(is_system_file(shown_) || shown_.parent_path() == "/usr/bin" ||
                         shown_.parent_path() == "/usr/sbin") {}
@@ -88,6 +89,14 @@ const LibraryFile* ImageFile::library() const {
 const DebugInfo& ImageFile::debug() const {
   if (!debug_) debug_.emplace(readable_);
   return *debug_;
+}
+
+const DefinedSymbol* ImageFile::thread_variable_at(std::uint64_t offset) const {
+  const DefinedSymbol* found = nullptr;
+  for (const DefinedSymbol& variable : debug().thread_variables()) {
+    if (offset - variable.address < variable.size) found = &variable;
+  }
+  return found;
 }
 
 const std::set<std::string_view>& ImageFile::own_functions() const {

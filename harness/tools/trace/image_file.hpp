@@ -20,17 +20,23 @@ class ImageFile {
   ~ImageFile();
 
   [[nodiscard]] const Path& path() const { return shown_; }
+  [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const Path& readable() const { return readable_; }
   [[nodiscard]] bool is_of_the_system() const { return is_of_the_system_; }
   // Null if it is no whole ELF file.
   [[nodiscard]] const LibraryFile* library() const;
   // Only of one that has a library.
   [[nodiscard]] const DebugInfo& debug() const;
+  // Null if no variable with a name has that offset in the file's thread-local block.
+  [[nodiscard]] const DefinedSymbol* thread_variable_at(std::uint64_t offset) const;
   // Without those that a compiler adds to every library.
   [[nodiscard]] const std::set<std::string_view>& own_functions() const;
 
+  mutable std::optional<bool> exports_a_runtime_slot;  // For runtime_slots.cpp to remember.
+
  private:
   Path shown_;
+  std::string name_;
   Path readable_;
   bool is_of_the_system_;
   Path own_folder_;
@@ -48,7 +54,7 @@ struct Mapped {
 
   // Null if there is no file, or it cannot be read.
   [[nodiscard]] const ImageFacts* facts() const;
-  [[nodiscard]] std::string file_name() const { return file ? file->path().filename().native() : ""; }
+  [[nodiscard]] std::string file_name() const { return file ? file->name() : ""; }
 };
 
 // An address, which keeps its meaning after the process or the image has gone.

@@ -1,41 +1,47 @@
-// What still refers to an image when it goes: threads, handlers, the runtime's slots and the program's pointers.
+// What still refers to an image when it goes: threads, handlers and the runtime's slots.
 #include <algorithm>
+#include <csignal>
 
 #include "support/os/process.hpp"
 #include "system/text.hpp"
+#include "targets/linux/denials.hpp"
 #include "tools/trace/event_checks.hpp"
 #include "tools/trace/runtime_slots.hpp"
 
 namespace swapgate::harness {
 
-std::map<int, Stack> EventChecks::threads_inside(const AddressSpace& space, const TracedImage& image,
-                                                 int unloading_thread) {
+std::map<int, Stack> EventChecks::other_threads_inside(const AddressSpace& space, os::AddressRange range,
+                                                       int calling_thread) {
   std::map<int, Stack> stacks;
   for (const int thread : space.threads()) {
-    const std::optional<Stack> stack =
-        thread != unloading_thread ? space.stack_if_inside(thread, image.range) : image.unloaded_by;
-    if (!stack) {
-      review_.unchecked("threads", concat("thread ", thread, " could not be stopped for a look at its stack; ",
-                                          "ptrace is denied, or a debugger has it"));
-    } else if (frame_in(*stack, image.range) != nullptr) {
-      stacks[thread] = *stack;
-    }
+    if (thread == calling_thread) continue;
+    const std::optional<Stack> stack = space.stack_if_inside(thread, range);
+    if (!stack && is_new("thread-in-image", "cannot be stopped"))
+      review_.unchecked("threads", why_thread_runs_on(thread));
+    if (stack && !stack->empty()) stacks[thread] = *stack;
   }
+  return stacks;
+}
+
+std::map<int, Stack> EventChecks::threads_inside(const AddressSpace& space, const TracedImage& image,
+                                                 int unloading_thread) {
+  std::map<int, Stack> stacks = other_threads_inside(space, image.range, unloading_thread);
+  if (frame_in(image.unloaded_by, image.range) != nullptr) stacks[unloading_thread] = image.unloaded_by;
   return stacks;
 }
 
 // Another image's destructor may yet join these threads, so they are only suspects.
 void EventChecks::before_unload(const TracedProcess& process, TracedImage& image, const Caller& caller) {
-  const AddressSpace space(process, files_);
+  const AddressSpace space(process, files_, AddressSpace::Listing::if_needed);
   image.unloaded_by = space.unwind(caller.registers);
   image.threads_inside = threads_inside(space, image, caller.thread);
 }
 
 void EventChecks::on_unload(TracedProcess& process, TracedImage& image, const Caller& caller) {
-  const AddressSpace space(process, files_);
+  const AddressSpace space(process, files_, AddressSpace::Listing::if_needed);
   if (image.unloaded_by.empty()) image.unloaded_by = space.unwind(caller.registers);
-  if (image.unloaded_by.size() < 2)
-    review_.unchecked("memory", concat("the memory of process ", process.id, " cannot be read"));
+  if (image.unloaded_by.size() < 2 && is_new("use-after-unload", "cannot be read"))
+    review_.unchecked("memory", why_memory_is_closed(process.id));
   std::map<int, Stack> inside = threads_inside(space, image, caller.thread);
   for (auto& [thread, stack] : inside) {
     // By now it may be in the agent's handler of the fault.
@@ -43,7 +49,7 @@ void EventChecks::on_unload(TracedProcess& process, TracedImage& image, const Ca
     report_thread(image, stack);
   }
   image.threads_inside = std::move(inside);
-  check_memory(process, space, image);
+  check_memory(process, image, caller);
 }
 
 void EventChecks::report_thread(const TracedImage& image, const Stack& stack) {
@@ -78,8 +84,10 @@ void EventChecks::check_slots(const TracedProcess& process, const std::vector<st
                    .cure = std::string(slot.cure)});
   };
   for (int signal = 1; std::cmp_less(signal, signal_handlers.size()); ++signal) {
+    const std::uint64_t handler = signal_handlers[static_cast<std::size_t>(signal)];
+    if (handler <= reinterpret_cast<std::uint64_t>(SIG_IGN)) continue;
     check("handler-in-image", {.what = "the handler of " + os::Exit{os::Exit::Cause::crashed, signal}.describe(),
-                               .value = signal_handlers[static_cast<std::size_t>(signal)],
+                               .value = handler,
                                .cure = "restore the earlier handler before the unload"});
   }
   for (const std::uint64_t destructor : key_destructors_of(process)) {
@@ -90,8 +98,8 @@ void EventChecks::check_slots(const TracedProcess& process, const std::vector<st
   if (process.unloaded.empty()) return;
   if (has_ledger_overflowed(process))
     review_.unchecked("slots", concat("process ", process.id, " has more timers and handlers than could be followed"));
-  for (const RuntimeSlot& slot : stale_runtime_slots(AddressSpace(process, files_), process))
-    check("slot-in-image", slot);
+  const AddressSpace space(process, files_, AddressSpace::Listing::if_needed);
+  for (const RuntimeSlot& slot : stale_runtime_slots(space, process)) check("slot-in-image", slot);
 }
 
 // A key that was never created is 0, and that is somebody else's.
@@ -116,42 +124,6 @@ void EventChecks::on_key_deleted(const TracedProcess& process, std::uint64_t cre
                 .name = culprit->file_name(),
                 .source = own_line_in(stack),
                 .cure = "delete a key only if this library has created it"});
-}
-
-// A pointer is normally looked up again soon after its image has gone. One that outlasts the next generation is not.
-void EventChecks::check_memory(TracedProcess& process, const AddressSpace& space, const TracedImage& leaving) {
-  std::vector<os::AddressRange> ranges;
-  for (TracedImage& earlier : process.unloaded) {
-    if (earlier.was_searched_for || earlier.unloaded_at == process.loads || earlier.family != leaving.family) continue;
-    earlier.was_searched_for = true;
-    ranges.push_back(earlier.range);
-  }
-  if (ranges.empty() && !leaving.is_own()) return;
-  MemorySurvey survey(space, process, ranges);
-  check_allocations(process, space, survey, leaving);
-  if (ranges.empty()) return;
-
-  review_.checked({"stale-pointer"});
-  if (!survey.has_glibc_heap() && is_new("stale-pointer", "the heap")) {
-    review_.note("trace/heap",
-                 {.rule = "stale-pointer",
-                  .message = "the heap is not glibc's, so its blocks were not searched for stale pointers "
-                             "or leaks; variables and the program's own mappings were"});
-  }
-  for (const Holder& holder : survey.holders()) {
-    for (TracedImage& earlier : process.unloaded)
-      earlier.is_pointed_to |= holder.is_named() && earlier.range.contains(holder.value);
-    const MemoryPlace& culprit = holder.culprit();
-    if (!holder.is_named() || !is_new("stale-pointer", culprit.name())) continue;
-    review_.warn(
-        "trace/" + culprit.name(),
-        {.rule = "stale-pointer",
-         .message = concat(holder.describe(), " still points to ", space.spot(holder.value).describe(),
-                           ", a generation after its unload"),
-         .name = culprit.name(),
-         .source = culprit.source(),
-         .cure = "set it to null at the unload, or look it up again; a container keeps its bytes when it is cleared"});
-  }
 }
 
 }  // namespace swapgate::harness

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "system/text.hpp"
+#include "tools/trace/memory_reader.hpp"
 
 namespace swapgate::harness {
 namespace {
@@ -49,8 +50,8 @@ MemoryPlan::MemoryPlan(const AddressSpace& space, const TracedProcess& process) 
   for (const int thread : space.threads()) {
     std::uint64_t list = 0;
     std::size_t size = 0;
-    if (ledger.robust_list_offset == 0 || ::syscall(SYS_get_robust_list, thread, &list, &size) != 0 || list == 0)
-      continue;
+    if (::syscall(SYS_get_robust_list, thread, &list, &size) != 0 && errno != ESRCH) knows_thread_variables_ = false;
+    if (ledger.robust_list_offset == 0 || list == 0) continue;
     for (const trace_tls_block& block : ledger.tls_blocks) add_thread_block(list - ledger.robust_list_offset, block);
   }
   for (const Region& region : space.regions()) {
@@ -82,10 +83,10 @@ const Ledger::Entry* MemoryPlan::mapping_at(std::uint64_t address) const {
 }
 
 bool MemoryPlan::is_programs(const Ledger::Entry& mapping) const {
-  const Mapped image = space_.spot(mapping.site).image;
-  if (!image.file) return true;
-  const bool is_allocator = image.facts() != nullptr && image.facts()->exports.contains("malloc");
-  return !is_allocator && !image.file->is_of_the_system();
+  const Mapped* image = space_.image_at(mapping.site);
+  if (image == nullptr) return true;
+  if (image->file->is_of_the_system()) return false;
+  return image->facts() == nullptr || !image->facts()->exports.contains("malloc");
 }
 
 // Such a heap starts with its arena, the heap before it, its size, and how much of it is writable.
@@ -120,9 +121,7 @@ std::optional<MemoryPlace> MemoryPlan::thread_variable_at(std::uint64_t address)
     if (!block.range.contains(address)) continue;
     MemoryPlace place{.kind = MemoryPlace::Kind::thread_variable, .spot = space_.spot(block.image)};
     if (place.spot.is_in_runtime() || place.spot.image.facts() == nullptr) return MemoryPlace();
-    for (const DefinedSymbol& variable : place.spot.image.file->debug().thread_variables()) {
-      if (address - block.range.begin - variable.address < variable.size) place.variable = &variable;
-    }
+    place.variable = place.spot.image.file->thread_variable_at(address - block.range.begin);
     return place;
   }
   return std::nullopt;

@@ -6,9 +6,6 @@
 
 namespace swapgate::harness {
 
-// Of one region. A larger one is a sanitizer's shadow, or an arena that is filled from its start.
-inline constexpr std::uint64_t searched_bytes = std::uint64_t{64} << 30U;
-
 // A word of memory, as its user knows it.
 struct MemoryPlace {
   enum class Kind : std::uint8_t {
@@ -42,6 +39,8 @@ class MemoryPlan {
   // Those that may hold the program's pointers, by address.
   [[nodiscard]] const std::vector<const Region*>& regions() const { return regions_; }
   [[nodiscard]] const std::vector<Ledger::Entry>& mappings() const { return mappings_; }
+  // False if the kernel would not tell where the threads have them.
+  [[nodiscard]] bool knows_thread_variables() const { return knows_thread_variables_; }
   // The thread-local variables of each thread.
   [[nodiscard]] std::vector<os::AddressRange> thread_storage() const;
   // Whether it is one of glibc's heaps, outside whose blocks nothing is in use.
@@ -68,6 +67,7 @@ class MemoryPlan {
   std::vector<Ledger::Entry> mappings_;
   std::vector<ThreadBlock> thread_blocks_;
   std::vector<const Region*> regions_;
+  bool knows_thread_variables_ = true;
 };
 
 }  // namespace swapgate::harness

@@ -27,20 +27,11 @@ bool descends_from_monitor(int process) {
   return process == os::process_id();
 }
 
-trace_reply next_range_closed_by(TracedProcess& process, std::uint64_t thread) {
-  const auto image = std::ranges::find(process.loaded, thread, &TracedImage::closing_thread);
-  if (image == process.loaded.end()) return {};
-  image->closing_thread = 0;
-  return {image->range.begin, image->range.end};
-}
-
 // Rust's is a static inside the function that reads it.
 void note_pinning_variable(TracedImage* image, std::uint64_t offset) {
   if (image == nullptr) return;
-  std::string name = "with no symbol";
-  for (const DefinedSymbol& variable : image->file->debug().thread_variables()) {
-    if (offset - variable.address < variable.size) name = variable_name(variable);
-  }
+  const DefinedSymbol* variable = image->file->thread_variable_at(offset);
+  const std::string name = variable != nullptr ? variable_name(*variable) : "with no symbol";
   image->pinning_variables.insert(name.substr(0, std::min(name.find("::__getit"), name.find("::{{"))));
 }
 
@@ -147,9 +138,8 @@ trace_reply Monitor::on_event(TracedProcess& process, const trace_event& event) 
     case TRACE_LOOKING_UP: checks_.on_lookup(process, first, read_text(process.id, second), caller); break;
     case TRACE_CLOSE_BEGINS: on_close_begins(process, event); break;
     case TRACE_CLOSING: return on_closing(process, event);
-    case TRACE_RETURNING: return next_range_closed_by(process, event.thread);
     case TRACE_UNLOADED: return on_unloaded(process, event);
-    case TRACE_CLOSED: return {on_closed(process, event) ? 1U : 0U};
+    case TRACE_CLOSED: return on_closed(process, event);
     case TRACE_FAULT: return {checks_.on_fault(process, first, second, caller) ? 1U : 0U};
     case TRACE_CRASH: checks_.on_crash(process, static_cast<int>(first), second != 0, caller); break;
     case TRACE_REFUSED: checks_.on_refusal(process, read_text(process.id, first), second, caller); break;

@@ -13,8 +13,8 @@ class Monitor {
 
   // What a command needs on top of this environment, to be traced with all its children.
   [[nodiscard]] std::vector<std::string> environment() const;
-  // Where it keeps its files while it exists.
-  [[nodiscard]] const Path& folder() const { return folder_.path(); }
+  // For a keeper, once the process that has this object has died.
+  void remove_files() const { [[maybe_unused]] const auto removed = os::remove_tree(folder_.path()); }
   // Readable when there is something to serve.
   void watch_in(os::WaitSet& waits) const;
   void serve();
@@ -42,7 +42,7 @@ class Monitor {
     std::set<std::string> reloaded;
   };
 
-  [[nodiscard]] Path receipt() const { return folder() / "all-heard"; }
+  [[nodiscard]] Path receipt() const { return folder_.path() / "all-heard"; }
   // False if its event has yet to come.
   bool answer(const os::OwnedHandle& connection);
   trace_reply on_event(TracedProcess& process, const trace_event& event);
@@ -60,8 +60,7 @@ class Monitor {
   void on_close_begins(TracedProcess& process, const trace_event& event);
   trace_reply on_closing(TracedProcess& process, const trace_event& event);
   trace_reply on_unloaded(TracedProcess& process, const trace_event& event);
-  // True if that was the last close, and the image stays.
-  bool on_closed(TracedProcess& process, const trace_event& event);
+  trace_reply on_closed(TracedProcess& process, const trace_event& event);
   void count_close(const TracedProcess& process, const TracedImage& image);
   void count_reload(const TracedImage& image);
 

@@ -15,7 +15,7 @@ class TraceObserver final : public Observer {
   [[nodiscard]] std::vector<std::string> environment() const override { return monitor_.environment(); }
   void watch_in(os::WaitSet& waits) const override { monitor_.watch_in(waits); }
   void serve() override { monitor_.serve(); }
-  void tidy_up() override { [[maybe_unused]] const auto removed = os::remove_tree(monitor_.folder()); }
+  void tidy_up() override { monitor_.remove_files(); }
   [[nodiscard]] std::vector<reports::Finding> findings() const override;
 
   Monitor& monitor() { return monitor_; }

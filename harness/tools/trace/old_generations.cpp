@@ -50,17 +50,20 @@ bool EventChecks::check_old_generations(const TracedProcess& process, const Trac
                   .source = source,
                   .cure = cure});
   };
-  for (const Holder& holder : MemorySurvey(space, process, ranges).holders()) {
-    const Spot target = space.spot(holder.value);
-    if (!holder.is_named() || !leads_to_code(target)) continue;
-    warn(holder.culprit().name(), holder.describe() + " still points to", target, holder.culprit().source(),
-         "look it up again after each reload, or it runs the old code");
+  MemorySurvey survey(space, process, ranges);
+  note_gaps_of(survey);
+  for (const os::AddressRange range : ranges) {
+    for (const Holder& holder : survey.holders_of(range)) {
+      const Spot target = space.spot(holder.value);
+      if (!holder.is_named() || !leads_to_code(target)) continue;
+      warn(holder.culprit().name(), holder.describe() + " still points to", target, holder.culprit().source(),
+           "look it up again after each reload, or it runs the old code");
+    }
   }
-  for (const int thread : space.threads()) {
-    for (const os::AddressRange range : ranges) {
-      const Stack stack = thread != caller.thread ? space.stack_if_inside(thread, range).value_or(Stack()) : Stack();
-      if (const Spot* inside = frame_in(stack, range))
-        warn(inside->name(), "a thread still runs", *inside, inside->source(), "start the thread anew at each reload");
+  for (const os::AddressRange range : ranges) {
+    for (const auto& [thread, stack] : other_threads_inside(space, range, caller.thread)) {
+      const Spot& inside = *frame_in(stack, range);
+      warn(inside.name(), "a thread still runs", inside, inside.source(), "start the thread anew at each reload");
     }
   }
   return true;

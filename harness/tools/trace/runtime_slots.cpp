@@ -38,38 +38,57 @@ constexpr auto known_slots = std::to_array<KnownSlot>({
     {"program_invocation_short_name", KnownSlot::Symbol::is_it, "program_invocation_short_name"},
 });
 
+constexpr std::string_view environment_symbol = "__environ";
+constexpr std::string_view files_symbol = "_IO_list_all";
+constexpr auto stream_symbols = std::to_array<std::string_view>({"_ZSt3cin", "_ZSt4cout", "_ZSt4cerr", "_ZSt4clog"});
+
+// Most images export none of them, and that is found out once for each file.
+bool exports_a_slot(const ImageFile& file) {
+  if (file.exports_a_runtime_slot) return *file.exports_a_runtime_slot;
+  const auto is_exported = [&](std::string_view symbol) {
+    return file.library() != nullptr && file.library()->facts().exports.contains(symbol);
+  };
+  return file.exports_a_runtime_slot.emplace(is_exported(environment_symbol) || is_exported(files_symbol) ||
+                                             std::ranges::any_of(stream_symbols, is_exported) ||
+                                             std::ranges::any_of(known_slots, is_exported, &KnownSlot::symbol));
+}
+
 // Collects the slots of one process.
 class SlotSearch {
  public:
-  SlotSearch(const AddressSpace& space, const TracedProcess& process) : space_(space), process_(process) {}
+  SlotSearch(const AddressSpace& space, const TracedProcess& process) : space_(space), process_(process) {
+    for (const Mapped& image : space.images()) {
+      if (exports_a_slot(*image.file) && process.unloaded_at(image.range.begin) == nullptr)
+        exporters_.push_back(&image);
+    }
+  }
 
   std::vector<RuntimeSlot> find() {
     for (const KnownSlot& slot : known_slots) look_at(slot);
     look_at_environment();
     look_at_files();
-    for (const char* stream : {"_ZSt3cin", "_ZSt4cout", "_ZSt4cerr", "_ZSt4clog"}) look_at_stream(stream);
+    for (const std::string_view stream : stream_symbols) look_at_stream(stream);
     for (const Ledger::Entry& entry : Ledger(process_).entries) look_at(entry);
     return found_;
   }
 
  private:
-  void check(std::uint64_t value, const std::string& what, std::string_view cure) {
-    if (process_.unloaded_at(value) != nullptr) found_.push_back({what, value, cure});
+  void check(std::uint64_t value, std::string_view what, std::string_view cure) {
+    if (process_.unloaded_at(value) != nullptr) found_.push_back({std::string(what), value, cure});
   }
 
   void check_object(std::uint64_t object, const std::string& what) {
     check(object, what, put_back);
-    if (object != 0 && !space_.spot(object).image.file) check(space_.word_at(object), "the class of " + what, put_back);
+    if (object != 0 && space_.image_at(object) == nullptr)
+      check(space_.word_at(object), "the class of " + what, put_back);
   }
 
   // A program may have its own copy of a library's variable, so there can be two.
   [[nodiscard]] std::vector<std::uint64_t> addresses_of(std::string_view symbol) const {
     std::vector<std::uint64_t> addresses;
-    for (const Mapped& image : space_.images()) {
-      if (image.facts() == nullptr) continue;
-      const auto found = image.facts()->exports.find(symbol);
-      if (found != image.facts()->exports.end() && process_.unloaded_at(image.range.begin) == nullptr)
-        addresses.push_back(image.bias + found->second.address);
+    for (const Mapped* image : exporters_) {
+      const auto found = image->facts()->exports.find(symbol);
+      if (found != image->facts()->exports.end()) addresses.push_back(image->bias + found->second.address);
     }
     return addresses;
   }
@@ -95,13 +114,13 @@ class SlotSearch {
       if (slot.is_object) {
         check_object(value, std::string(slot.what));
       } else {
-        check(value, std::string(slot.what), put_back);
+        check(value, slot.what, put_back);
       }
     }
   }
 
   void look_at_environment() {
-    for (const std::uint64_t variable : addresses_of("__environ")) {
+    for (const std::uint64_t variable : addresses_of(environment_symbol)) {
       const std::uint64_t list = space_.word_at(variable);
       check(list, "environ", put_back);
       for (std::size_t index = 0; list != 0 && index < list_limit; ++index) {
@@ -113,7 +132,7 @@ class SlotSearch {
   }
 
   void look_at_files() {
-    for (const std::uint64_t list : addresses_of("_IO_list_all")) {
+    for (const std::uint64_t list : addresses_of(files_symbol)) {
       std::uint64_t file = space_.word_at(list);
       for (std::size_t count = 0; file != 0 && count < list_limit; ++count) {
         const auto descriptor = static_cast<std::int32_t>(space_.word_at(file + offsetof(std::FILE, _fileno)));
@@ -161,6 +180,7 @@ class SlotSearch {
 
   const AddressSpace& space_;
   const TracedProcess& process_;
+  std::vector<const Mapped*> exporters_;
   std::vector<RuntimeSlot> found_;
 };
 

@@ -46,8 +46,9 @@ std::optional<Spot> binding_of(const TracedProcess& process, const TracedImage& 
 
 // The statics that a reload should have reset. There are none if the image was meant to stay.
 std::set<std::string> statics_kept_by(const TracedProcess& process, const TracedImage& image) {
+  if (!image.is_own()) return {};
   const Obstacle reason = reason_for_staying(process, image);
-  if (reason.cure.empty() || reason.rule == "nodelete" || !image.is_own()) return {};
+  if (reason.cure.empty() || reason.rule == "nodelete") return {};
   return statics_of(image);
 }
 
@@ -78,9 +79,9 @@ bool EventChecks::on_reopen(const TracedProcess& process, const TracedImage& ima
   const std::string name = image.file->path().filename();
   reports::Finding finding{.rule = image.was_closed ? "stays-mapped" : "stale-reopen", .name = name};
   if (image.was_closed) {
-    const Obstacle reason = reason_for_staying(process, image);
     const auto statics = has_changed ? std::set<std::string>() : statics_kept_by(process, image);
     if (!has_changed && statics.empty()) return false;
+    const Obstacle reason = reason_for_staying(process, image);
     finding.message = concat(
         image.label, " stayed mapped after its last close: ", reason.cause, "\nso dlopen returned ",
         has_changed ? "its old code, though the file has changed" : "it with the old values of " + some_of(statics));

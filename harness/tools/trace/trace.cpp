@@ -67,9 +67,8 @@ Review trace(const std::vector<std::string>& words) {
   Review review(words.front(), trace_rules());
   Monitor monitor(Installation::of_this_program().programs, review);
   monitor.look_for_holdups();
-  const auto remove_folder = [&] { [[maybe_unused]] const auto removed = os::remove_tree(monitor.folder()); };
   KeptCommand command({.arguments = words, .environment = monitor.environment(), .inherits_everything = true},
-                      {.tidy_up = remove_folder});
+                      {.tidy_up = [&] { monitor.remove_files(); }});
   const CommandEnding ending = serve_until_end(monitor, command);
   if (!ending.exit.succeeded())
     review.unchecked("command", concat("the command ended with ", ending.exit.describe(), monitor.mishaps()));

@@ -79,7 +79,7 @@ const TracedImage* TracedProcess::image_at(std::uint64_t address) const {
 
 const TracedImage* TracedProcess::generation_before(const TracedImage& image) const {
   const TracedImage* same_file =
-      newest([&](const TracedImage& each) { return each.file->path() == image.file->path(); });
+      newest([&](const TracedImage& each) { return each.file->path().native() == image.file->path().native(); });
   return newest([&](const TracedImage& each) {
     return same_file != nullptr ? each.family == same_file->family : image.is_version_of(each);
   });

@@ -32,6 +32,7 @@ struct TracedImage : Mapped {
   bool was_looked_up_globally = false;
   std::set<std::string> pinning_variables;  // Its thread-local ones whose destructors have been registered.
   bool was_searched_for = false;
+  bool is_forgotten = false;  // A search since its unload has met no pointer into it at all, so none can come back.
   bool is_pointed_to = false;
   Stack unloaded_by;
   std::map<int, Stack> threads_inside;  // Just before it was unmapped.
@@ -77,7 +78,8 @@ struct TracedProcess {
   std::uint64_t ledger = 0;                    // Where the agent has it.
   std::vector<os::AddressRange> early_memory;  // What was mapped without a file when it started: the loader's own.
   std::vector<TracedImage> loaded;
-  std::deque<TracedImage> unloaded;                              // Those whose ranges are guarded.
+  std::deque<TracedImage> unloaded;           // Those whose ranges are guarded.
+  mutable std::vector<Mapped> untold_images;  // Above all those it started with. Empty until they are listed.
   std::map<std::uint64_t, std::pair<std::string, int>> opening;  // By thread: dlopen's path and flags.
   std::map<std::uint64_t, std::uint64_t> last_opened;            // By thread: a family.
   std::map<std::uint64_t, std::vector<std::uint64_t>> closing;   // By thread: the handles of its calls of dlclose.

@@ -21,7 +21,7 @@ std::string holders_of(const AddressSpace& space, const TracedProcess& process, 
   for (const RuntimeSlot& slot : stale_runtime_slots(space, process)) {
     if (slot.value == address) return "\nthe pointer is " + slot.what;
   }
-  std::vector<Holder> holders = MemorySurvey(space, process, {image.range}).holders();
+  std::vector<Holder> holders = MemorySurvey(space, process, {image.range}).holders_of(image.range);
   std::erase_if(holders, [&](const Holder& each) { return distance_of_use(address, each.value) > page_bytes; });
   if (holders.empty())
     return "\nno global or heap block holds that pointer, so it is in a local variable or a register";

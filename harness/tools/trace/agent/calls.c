@@ -18,8 +18,6 @@ void note_dlopen(const char* path, int flags) {
 
 /* True if the image stays, though it has been closed for the last time. */
 static int tell_closed(uint64_t base) {
-  /* The loader tells its auditor nothing more once a namespace of dlmopen is empty. */
-  for (trace_reply range; (range = tell(TRACE_RETURNING, 0, 0, 0)).second != 0;) tell_unloaded(range, guard(range));
   watch_faults(); /* A module that is opened with RTLD_DEEPBIND gets past the agent's sigaction. */
   watch_crashes(note_crash);
   note_signal_stack();
@@ -28,7 +26,12 @@ static int tell_closed(uint64_t base) {
     struct sigaction action;
     if (sigaction(number, NULL, &action) == 0) handlers[number] = (uint64_t)action.sa_handler;
   }
-  return tell(TRACE_CLOSED, base, (uint64_t)handlers, 0).first != 0;
+  for (;;) {
+    const trace_reply reply = tell(TRACE_CLOSED, base, (uint64_t)handlers, 0);
+    if (reply.second == 0) return reply.first != 0;
+    /* The loader tells its auditor nothing more once a namespace of dlmopen is empty. */
+    tell_unloaded(reply, guard(reply));
+  }
 }
 
 EXPORTED int dlclose(void* handle) {

@@ -12,38 +12,33 @@ enum { TRACE_GUARDS = 128, TRACE_SIGNALS = 65, TRACE_KEYS = 1024, TRACE_REGISTER
 enum { TRACE_ENTRIES = 6144, TRACE_MAPPINGS = 4096, TRACE_TLS_BLOCKS = 64 };
 
 #ifdef __cplusplus
-enum trace_kind : uint64_t { /* So that the monitor may cast any word that it is sent. */
+#define TRACE_ANY_WORD : uint64_t /* So that the monitor may cast any word that it is sent. */
 #else
-enum trace_kind {
+#define TRACE_ANY_WORD
 #endif
-                             TRACE_STARTED,
-                             TRACE_READY,      /* Where the ledger is. */
-                             TRACE_FORKING,    /* The reply names the parent's state. */
-                             TRACE_FORKED,     /* That name. */
-                             TRACE_OPENING,    /* dlopen's path and flags. */
-                             TRACE_LOADED,     /* The image's base, name and handle. */
-                             TRACE_LOOKING_UP, /* dlsym's handle, which is a closed one, or 0 for the global scope; the
-                                                  symbol's name. */
-                             TRACE_CLOSE_BEGINS, /* dlclose's handle. */
-                             TRACE_CLOSING, /* The base of an image that is about to go, or of any at exit. The reply is
-                                               its range. */
-                             TRACE_RETURNING, /* From dlclose. The reply is a range that this thread closed and has not
-                                                 told of, or zeros. */
-                             TRACE_UNLOADED,  /* Where its range begins; whether that is guarded. The reply is an old
-                                                 guard to remove, or zeros. */
-                             TRACE_CLOSED,    /* The base; where TRACE_SIGNALS handlers are. The reply is not 0 if the
-                                                 image stays. */
-                             TRACE_FAULT, /* The address; x86's error code. The reply is not 0 if the process is to end.
-                                           */
-                             TRACE_CRASH, /* The signal, or 0 for a call of exit; whether it ends the process. */
-                             TRACE_REFUSED,      /* The name of a call that gave EFAULT; where its trace_refusal is. */
-                             TRACE_STALE_HANDLE, /* The name of a call; the handle of an unloaded image that it was
-                                                    given. */
-                             TRACE_THREAD_DESTRUCTOR, /* The base of an image; the offset of its thread-local variable
-                                                         that now has one. */
-                             TRACE_KEY_DELETED,       /* Within dlclose: the callers of pthread_key_create and of
-                                                         pthread_key_delete. */
-                             TRACE_UNWATCHED_CHILD,   /* The shell command. */
+
+/* Each comment gives the event's arguments, and then the reply if there is one. */
+enum trace_kind TRACE_ANY_WORD {
+  TRACE_STARTED,
+  TRACE_READY,        /* Where the ledger is. */
+  TRACE_FORKING,      /* The reply names the parent's state. */
+  TRACE_FORKED,       /* That name. */
+  TRACE_OPENING,      /* dlopen's path and flags. */
+  TRACE_LOADED,       /* The image's base, name and handle. */
+  TRACE_LOOKING_UP,   /* dlsym's handle, which is a closed one, or 0 for the global scope; the symbol's name. */
+  TRACE_CLOSE_BEGINS, /* dlclose's handle. */
+  TRACE_CLOSING,      /* The base of an image that is about to go, or of any at exit. The reply is its range. */
+  TRACE_UNLOADED,     /* Where its range begins; whether that is guarded. The reply is a guard to remove, or 0. */
+  /* The base; where TRACE_SIGNALS handlers are. The reply's first word is 1 if the image stays. If the reply is a
+   * range, this thread has closed that and not told of it: the agent must do so, and then send this event again. */
+  TRACE_CLOSED,
+  TRACE_FAULT,             /* The address; x86's error code. The reply is not 0 if the process is to end. */
+  TRACE_CRASH,             /* The signal, or 0 for a call of exit; whether it ends the process. */
+  TRACE_REFUSED,           /* The name of a call that gave EFAULT; where its trace_refusal is. */
+  TRACE_STALE_HANDLE,      /* The name of a call; the handle of an unloaded image that it was given. */
+  TRACE_THREAD_DESTRUCTOR, /* The base of an image; the offset of its thread-local variable that now has one. */
+  TRACE_KEY_DELETED,       /* Within dlclose: the callers of pthread_key_create and of pthread_key_delete. */
+  TRACE_UNWATCHED_CHILD,   /* The shell command. */
 };
 
 typedef struct trace_event {
