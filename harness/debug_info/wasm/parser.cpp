@@ -181,9 +181,10 @@ class ModuleBuilder final : public wabt::BinaryReaderNop {
 
   wabt::Result BeginFunctionBody(Index index, wabt::Offset size) override {
     function_ = index;
+    if (size > section_end_ - state->offset) return wabt::Result::Error;
     const std::uint64_t start = state->offset - section_start_;
     module.items[{Kind::function, index}].code = {start, start + size};
-    return size <= section_end_ - state->offset ? go_on : wabt::Result::Error;
+    return go_on;
   }
 
   wabt::Result OnI32ConstExpr(std::uint32_t value) override { return push(value); }
