@@ -27,7 +27,6 @@ function(add_fuzzer name)
   file(GENERATE OUTPUT ${name}.seeds CONTENT "${seeds}\n")
 endfunction()
 
-find_package(fmt REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(elfutils REQUIRED IMPORTED_TARGET libelf libdw)
 set(corpus ${CMAKE_CURRENT_SOURCE_DIR}/corpus)
@@ -57,17 +56,17 @@ set(windows_readers codeview_types.cpp dwarf_entries.cpp pdb_entries.cpp pdb_fil
 list(TRANSFORM windows_readers PREPEND ${host_core}/store/windows/)
 add_fuzzer(windows_types LAYERS store LIBRARIES PkgConfig::elfutils SOURCES ${windows_readers}
            SEEDS ${corpus}/windows_types)
-if(SWAPGATE_WITH_WABT AND WABT AND WABT_INCLUDE_DIR)
-  add_fuzzer(wasm LAYERS debug_info LIBRARIES fmt::fmt swapgate_reports PkgConfig::elfutils ${WABT} SEEDS ${corpus}/wasm)
-endif()
-# make_seeds compiles this for those two. Here it is for the warnings and the linter.
+# make_seeds compiles this for windows_types and wasm. Here it is for the warnings and the linter.
 add_library(anchored_module OBJECT anchored_module.cpp)
 
-# These use most of the harness, and so take all of it, with the libraries that it needs.
+# These take the whole harness, since that names the many libraries which its layers need.
 add_fuzzer(project LAYERS authoring system LIBRARIES swapgate_harness SEEDS ${corpus}/project)
 add_fuzzer(protocol LAYERS gate LIBRARIES swapgate_harness SEEDS ${corpus}/protocol)
 add_fuzzer(scenario LAYERS gate LIBRARIES swapgate_harness
            SEEDS ${PROJECT_SOURCE_DIR}/abi_fixtures/scenarios ${corpus}/scenario)
+if(SWAPGATE_WITH_WABT AND WABT AND WABT_INCLUDE_DIR)
+  add_fuzzer(wasm LAYERS debug_info LIBRARIES swapgate_harness SEEDS ${corpus}/wasm)
+endif()
 add_library(typed_module MODULE typed_module.cpp)
 target_compile_options(typed_module PRIVATE -g -O0 -fno-sanitize=all ${SWAPGATE_MODULE_OPTIONS})
 # Without the standard libraries, which each run would spend most of its time reading.

@@ -88,6 +88,28 @@ TEST_F(Trace, APointerThatWaitsOnTheStackIsNotForgotten) {
   EXPECT_EQ(run_line("trace --strict -- ./a.out mended"), 0) << output;
 }
 
+TEST_F(Trace, ASystemLibraryMayRememberWhereAnImageBegan) {
+  build_engine();
+  scratch.write("main.c", R"(#define _GNU_SOURCE
+    #include <dlfcn.h>
+    void* __gmp_default_allocate(unsigned long size);
+    void** record;
+    int main(int count, char** arguments) {
+      record = __gmp_default_allocate(8);
+      for (int round = 0; round < 3; ++round) {
+        void* module = dlopen("./one.so", RTLD_NOW);
+        Dl_info tick;
+        dladdr(dlsym(module, "tick"), &tick);
+        if (round == 0) *record = count == 1 ? tick.dli_saddr : tick.dli_fbase;
+        dlclose(module);
+      }
+    })");
+  shell("gcc -g main.c -l:libgmp.so.10");
+  EXPECT_EQ(run_line("trace --strict -- ./a.out"), 1) << output;
+  EXPECT_THAT(output, HasSubstr("the global record"));
+  EXPECT_EQ(run_line("trace --strict -- ./a.out base"), 0) << output;
+}
+
 TEST_F(Trace, ABlockOfALargeHeapIsTracedToItsVariable) {
   build_engine();
   scratch.write("main.c", R"(#include <dlfcn.h>

@@ -17,7 +17,7 @@ bool is_memory_closed(int process) {
 }
 
 std::string why_memory_is_closed(int process) {
-  const std::string start = concat("the memory of process ", process, " cannot be read");
+  std::string start = concat("the memory of process ", process, " cannot be read");
   if (!may_read_memory_of_children()) {
     return concat(start, ", since this machine or container denies both process_vm_readv and /proc/PID/mem; ",
                   cure_for_denied_ptrace);

@@ -5,6 +5,15 @@
 #include "tools/trace/event_checks.hpp"
 
 namespace swapgate::harness {
+namespace {
+
+// An allocator such as Python's remembers where its arenas were, and the next image gets the place of one.
+bool is_record_of_a_mapping(const Holder& holder, const TracedImage& image) {
+  const auto& owner = holder.place.spot.image.file;
+  return holder.value == image.range.begin && owner && owner->is_of_the_system();
+}
+
+}  // namespace
 
 // A program with many plugins of the system would be searched for each of them. So a search also looks for those whose
 // turn has not come, and one that the program has wholly forgotten needs none of its own.
@@ -46,7 +55,7 @@ void EventChecks::note_gaps_of(const MemorySurvey& survey) {
 
 void EventChecks::report_stale_pointers(const AddressSpace& space, MemorySurvey& survey, TracedImage& image) {
   for (const Holder& holder : survey.holders_of(image.range)) {
-    if (!holder.is_named()) continue;
+    if (!holder.is_named() || is_record_of_a_mapping(holder, image)) continue;
     image.is_pointed_to = true;
     const MemoryPlace& culprit = holder.culprit();
     if (!is_new("stale-pointer", culprit.name())) continue;
