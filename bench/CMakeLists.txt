@@ -12,7 +12,7 @@ add_executable(bench_engine engine.cpp)
 target_link_libraries(bench_engine PRIVATE swapgate::reloader bench_idle_meter)
 add_executable(bench_traced_engine traced_engine.cpp)
 
-add_executable(swapgate-bench references.cpp swaps.cpp)
+add_executable(swapgate-bench edit_to_frame.cpp references.cpp swaps.cpp)
 target_link_libraries(swapgate-bench PRIVATE swapgate_harness benchmark::benchmark)
 use_layers(swapgate-bench tools)
 target_compile_definitions(swapgate-bench PRIVATE

@@ -4,9 +4,9 @@
 
 #include <cstring>
 
+#include "edit_to_frame.hpp"
 #include "idle_cost.hpp"
 #include "references.hpp"
-#include "swapgate/editor.hpp"
 #include "system/text.hpp"
 #include "system/tool_error.hpp"
 #include "targets/linux/processes.hpp"
@@ -179,39 +179,6 @@ void idle(benchmark::State& state, const std::string& row, decltype(&run_idle_ho
   }
 }
 
-// From the request after a save, to the end of a frame of the new code.
-void edit_to_frame(benchmark::State& state) {
-  const TemporaryFolder folder;
-  const Path& pond = folder.path();
-  run_to_end({.arguments = {"sh", "-c", R"(tar -C "$0" --exclude=./build -c . | tar -x)",
-                            BUILD_PREFIX "/share/swapgate/sample"},
-              .folder = pond});
-  SupervisorOptions options{.host_environment = {"SWAPGATE_HEADLESS=1"}};
-  options.build = {.configure_arguments = {"-GNinja", "-Dswapgate_DIR=" BUILD_PREFIX "/lib/cmake/swapgate"}};
-  Editor editor({options});
-  must(editor.open(must(read_project(pond))));
-  const auto await = [&](Ticket ticket) {
-    for (;;) {
-      for (const Event& event : editor.wait(std::chrono::hours(1))) {
-        const auto* answer = std::get_if<Answer>(&event);
-        if (answer != nullptr && !answer->outcome.ok()) throw ToolError("{}", answer->outcome.cause);
-        if (answer != nullptr && answer->ticket == ticket) return;
-      }
-    }
-  };
-  const auto after_an_edit = [&](const auto& work) {
-    write_bytes(pond / "pond.cpp", read_bytes(pond / "pond.cpp") + "\n");
-    return time_of(work);
-  };
-  await(editor.reload());
-  for ([[maybe_unused]] auto each : state) {
-    samples["edit-to-frame/with-reload"].push_back(
-        note(state, after_an_edit([&] { await(editor.reload()), await(editor.step(1)); })));
-    samples["edit-to-frame/bare-build"].push_back(
-        after_an_edit([&] { run_to_end({{"cmake", "--build", pond / "build", "--target", "pond", "pond_host"}}); }));
-  }
-}
-
 void register_all(std::int64_t swaps) {
   const auto add = [](const std::string& name, std::int64_t iterations, auto function, const auto&... arguments) {
     return benchmark::RegisterBenchmark(name.c_str(), function, arguments...)
@@ -239,7 +206,7 @@ void register_all(std::int64_t swaps) {
     add(concat("recovery/", size), 30, recovery_and_checkpoints, std::string(size), bytes);
   add("idle", 1, idle, std::string("idle-frame"), &run_idle_host);
   add("idle/one-process", 1, idle, std::string("idle-frame/one-process"), &run_idle_engine);
-  add("edit-to-frame", 15, edit_to_frame);
+  add("edit-to-frame", 15, edit_to_frame, &samples);
 }
 
 }  // namespace
