@@ -1,3 +1,31 @@
+option(SWAPGATE_QUICK_EDITS "Precompile headers and use a faster linker when a module is built again" ON)
+
+# Runs one of the scripts beside this file ahead of the launcher that the target has, such as ccache.
+function(swapgate_put_script_first target property script)
+  get_property(launcher TARGET ${target} PROPERTY ${property})
+  set_property(TARGET ${target} PROPERTY ${property} /bin/sh ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/${script} ${ARGN} ${launcher})
+endfunction()
+
+# Shortens the build that follows an edit. It runs at the end of the folder, when the target has its own launchers.
+function(swapgate_quicken_edits target)
+  if(NOT SWAPGATE_QUICK_EDITS OR NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR CMAKE_CROSSCOMPILING)
+    return()
+  endif()
+  foreach(language C CXX)
+    if(CMAKE_${language}_COMPILER_ID MATCHES "^(GNU|Clang)$")
+      swapgate_put_script_first(${target} ${language}_LINKER_LAUNCHER quick-link.sh ${CMAKE_${language}_COMPILER_ID})
+    endif()
+  endforeach()
+  # Such a rule comes before each launcher, so its program would take the script for the compiler.
+  get_property(global_rule GLOBAL PROPERTY RULE_LAUNCH_COMPILE)
+  get_property(folder_rule DIRECTORY PROPERTY RULE_LAUNCH_COMPILE)
+  get_property(target_rule TARGET ${target} PROPERTY RULE_LAUNCH_COMPILE)
+  if(CMAKE_CXX_COMPILER_ID MATCHES "^(GNU|Clang)$" AND NOT (global_rule OR folder_rule OR target_rule))
+    swapgate_put_script_first(${target} CXX_COMPILER_LAUNCHER quick-compile.sh ${CMAKE_CXX_COMPILER_ID} ${CMAKE_BINARY_DIR})
+    set_property(TARGET ${target} APPEND PROPERTY ADDITIONAL_CLEAN_FILES ${CMAKE_BINARY_DIR}/swapgate-precompiled)
+  endif()
+endfunction()
+
 # swapgate_add_module(NAME SOURCES file... [LIBRARIES target...] [EXPORTS symbol...])
 #
 # Makes the module NAME.so or NAME.dll, which can be unloaded, and NAME_static from the same sources, for a shipping
@@ -29,6 +57,7 @@ function(swapgate_add_module name)
     target_compile_features(${name} PRIVATE cxx_std_20)
     target_compile_features(${name}_static PRIVATE cxx_std_20)
   endif()
+  cmake_language(EVAL CODE "cmake_language(DEFER CALL swapgate_quicken_edits [[${name}]])")
 endfunction()
 
 # swapgate_add_host(NAME SOURCES file... [LIBRARIES target...])
