@@ -44,7 +44,8 @@ static_assert(fields::FitsAnArray<Fish>);
 const Schema& fish_schema() {
   static const Schema schema = [] {
     std::deque<fields::DescribedType> described;
-    fields::describe<Fish>(described);
+    detail::Catalogue catalogue;
+    fields::describe<Fish>(catalogue, described);
     const swg_type type = described[0].table();
     const swg_schema source{1, 1, &type};
     Schema made = Declaration::read(&source).value().schema;

@@ -355,7 +355,8 @@ struct Everything : Base {
 
 TEST(CppLayer, EveryKindOfMemberRoundTrips) {
   std::deque<fields::DescribedType> described;
-  fields::describe<Everything>(described);
+  detail::Catalogue catalogue;
+  fields::describe<Everything>(catalogue, described);
   const std::array types{described[0].table(), described[1].table()};
   const swg_schema source{1, 2, types.data()};
   const Declaration declaration = Declaration::read(&source).value();

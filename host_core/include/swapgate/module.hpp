@@ -93,7 +93,7 @@ class ModuleOf {
   struct NumberedDescription : PlainDescription {
     NumberedDescription() {
       this->shape = fields::describe_the_rest<Game, false>(this->catalogue);
-      fields::describe<Game>(types);
+      fields::describe<Game>(this->catalogue, types);
       for (const fields::DescribedType& type : types) table.push_back(type.table());
       swg_schema& own = this->schema;
       own.type_count = static_cast<std::uint32_t>(table.size());

@@ -71,7 +71,22 @@ class Catalogue {
     return *shape;
   }
 
+  // The rest of the room is zeros.
+  void* copy_of(const void* bytes, std::size_t size, std::size_t room) {
+    void* copy = allocate(room);
+    return size > 0 ? std::memcpy(copy, bytes, size) : copy;
+  }
+
   const char* keep(Text text) { return static_cast<char*>(copy_of(text.begin, text.size, text.size + 1)); }
+
+  // Gives "owner::name".
+  const char* qualify(Text owner, const char* name) {
+    const std::size_t size = std::strlen(name);
+    auto* qualified = static_cast<char*>(copy_of(owner.begin, owner.size, owner.size + 2 + size + 1));
+    std::memcpy(qualified + owner.size, "::", 2);
+    std::memcpy(qualified + owner.size + 2, name, size);
+    return qualified;
+  }
 
   void add_member(swg_shape& shape, const char* name, const swg_shape* type, uint64_t offset) {
     const swg_member member{name, type, offset};
@@ -89,6 +104,10 @@ class Catalogue {
   }
   void add_base(swg_shape& shape, const swg_base& base) {
     shape.bases = static_cast<swg_base*>(append(shape.bases, shape.base_count, &base, sizeof base));
+  }
+  void add_enumerator(swg_shape& shape, const swg_enumerator& enumerator) {
+    shape.enumerators =
+        static_cast<swg_enumerator*>(append(shape.enumerators, shape.enumerator_count, &enumerator, sizeof enumerator));
   }
   void add_change(swg_shape& shape, const swg_change& change) {
     shape.changes = static_cast<swg_change*>(append(shape.changes, shape.change_count, &change, sizeof change));
@@ -108,11 +127,7 @@ class Catalogue {
   void qualify_members(swg_shape& shape, uint32_t first, Text owner) {
     for (uint32_t index = first; index < shape.member_count; ++index) {
       const char*& name = const_cast<swg_member&>(shape.members[index]).name;
-      const std::size_t size = std::strlen(name);
-      auto* qualified = static_cast<char*>(copy_of(owner.begin, owner.size, owner.size + 2 + size + 1));
-      std::memcpy(qualified + owner.size, "::", 2);
-      std::memcpy(qualified + owner.size + 2, name, size);
-      name = qualified;
+      name = qualify(owner, name);
     }
   }
 
@@ -124,9 +139,7 @@ class Catalogue {
       const Text name = last_word(item, end);
       item = end + 1;
       if (name.size == 0 || (name.begin[0] >= '0' && name.begin[0] <= '9')) continue;
-      const swg_enumerator enumerator{keep(name), first + index};
-      shape.enumerators = static_cast<swg_enumerator*>(
-          append(shape.enumerators, shape.enumerator_count, &enumerator, sizeof enumerator));
+      add_enumerator(shape, {keep(name), first + index});
     }
   }
 
@@ -145,11 +158,6 @@ class Catalogue {
     block->next = blocks_;
     blocks_ = block;
     return block + 1;
-  }
-
-  void* copy_of(const void* bytes, std::size_t size, std::size_t room) {
-    void* copy = allocate(room);
-    return size > 0 ? std::memcpy(copy, bytes, size) : copy;
   }
 
   // A list has room up to the next power of two.

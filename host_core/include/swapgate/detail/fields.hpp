@@ -161,64 +161,60 @@ void for_each_part(OnMember on_member, OnObjects on_objects) {
 template <class Object>
 using Values = std::array<swg_value, std::tuple_size_v<decltype(Object::schema().parts)>>;
 
+// What its fields point to is in the catalogue. Containers for that would slow the compiling of every game.
 struct DescribedType {
   std::uint32_t id;
   const char* name;
   std::vector<swg_field> fields;
-  std::deque<swg_value> defaults;
-  std::deque<std::string> default_bytes;
-  std::deque<std::vector<swg_enumerator>> enumerators;
-  detail::Catalogue names;
 
   [[nodiscard]] swg_type table() const { return {id, static_cast<std::uint32_t>(fields.size()), name, fields.data()}; }
-
-  const swg_value* keep_default(swg_value value) {
-    if (value.data != nullptr) {
-      value.data = default_bytes.emplace_back(static_cast<const char*>(value.data), value.size).data();
-    }
-    return &defaults.emplace_back(value);
-  }
 };
+
+template <class Value>
+const swg_value* keep_default(detail::Catalogue& catalogue, const Value& member) {
+  swg_value value = to_value(member);
+  if constexpr (Sequence<Value>) value.data = catalogue.copy_of(value.data, value.size, value.size);
+  return static_cast<swg_value*>(catalogue.copy_of(&value, sizeof value, sizeof value));
+}
 
 // The compiler's enumerators follow those of the table, which may have been left as it was when the enum changed.
 template <class Value, std::int64_t Near>
-std::span<const swg_enumerator> all_enumerators(DescribedType& type, std::span<const swg_enumerator> table) {
+std::span<const swg_enumerator> all_enumerators(detail::Catalogue& catalogue, std::span<const swg_enumerator> table) {
   swg_shape found{};
-  detail::add_near_enumerators<Value, Near>(type.names, found);
-  std::vector<swg_enumerator>& all = type.enumerators.emplace_back(table.begin(), table.end());
-  for (const swg_enumerator& each : std::span(found.enumerators, found.enumerator_count)) {
-    const std::string name = std::string("::") + each.name;
-    all.push_back({type.names.keep({name.data(), name.size()}), each.value});
-  }
-  return all;
+  detail::add_near_enumerators<Value, Near>(catalogue, found);
+  swg_shape all{};
+  for (const swg_enumerator& each : table) catalogue.add_enumerator(all, each);
+  for (const swg_enumerator& each : std::span(found.enumerators, found.enumerator_count))
+    catalogue.add_enumerator(all, {catalogue.qualify({}, each.name), each.value});
+  return {all.enumerators, all.enumerator_count};
 }
 
 template <class Object>
-void describe(std::deque<DescribedType>& types);
+void describe(detail::Catalogue& catalogue, std::deque<DescribedType>& types);
 
 template <class Object, std::size_t Index>
-void describe_part(std::deque<DescribedType>& types, DescribedType& type) {
+void describe_part(detail::Catalogue& catalogue, std::deque<DescribedType>& types, DescribedType& type) {
   constexpr auto part = std::get<Index>(Object::schema().parts);
   using Value = std::remove_cvref_t<decltype(std::declval<Object>().*part.pointer)>;
   if constexpr (requires { part.id; }) {
     std::span<const swg_enumerator> enumerators = part.enumerators;
     if constexpr (std::is_enum_v<Value> && !part.enumerators.empty())
-      enumerators = all_enumerators<Value, part.enumerators.front().value>(type, enumerators);
-    const swg_value* fallback = part.has_default ? type.keep_default(to_value(Object{}.*part.pointer)) : nullptr;
+      enumerators = all_enumerators<Value, part.enumerators.front().value>(catalogue, enumerators);
+    const swg_value* fallback = part.has_default ? keep_default(catalogue, Object{}.*part.pointer) : nullptr;
     type.fields.push_back({part.id, kind_of<Value>(), part.name, fallback, target_of<Value>(),
                            static_cast<std::uint32_t>(enumerators.size()), enumerators.data()});
   } else {
-    describe<typename Value::value_type>(types);
+    describe<typename Value::value_type>(catalogue, types);
   }
 }
 
 template <class Object>
-void describe(std::deque<DescribedType>& types) {
+void describe(detail::Catalogue& catalogue, std::deque<DescribedType>& types) {
   DescribedType& type = types.emplace_back();
   type.id = Object::schema().id;
   type.name = Object::schema().name;
   [&]<std::size_t... Index>(std::index_sequence<Index...>) {
-    (describe_part<Object, Index>(types, type), ...);
+    (describe_part<Object, Index>(catalogue, types, type), ...);
   }(std::make_index_sequence<std::tuple_size_v<decltype(Object::schema().parts)>>{});
 }
 
