@@ -15,7 +15,7 @@ else()
   target_sources(pond_engine PRIVATE engine/no_window.cpp)
 endif()
 
-swapgate_add_module(pond SOURCES pond.cpp)
+swapgate_add_module(pond SOURCES module.cpp pond.cpp)
 swapgate_add_host(pond_host SOURCES engine/host.cpp LIBRARIES pond_engine)
 
 add_executable(pond_shipped engine/shipped.cpp)
