@@ -1,5 +1,6 @@
 #include "edit_to_frame.hpp"
 
+#include "support/text.hpp"
 #include "swapgate/editor.hpp"
 #include "system/clock.hpp"
 #include "system/files.hpp"
@@ -7,39 +8,91 @@
 #include "targets/linux/processes.hpp"
 
 namespace swapgate::bench {
+namespace {
 
-using namespace harness;
+using harness::must;
+using harness::ToolError;
 
-void edit_to_frame(benchmark::State& state, reports::Samples* samples) {
-  const TemporaryFolder folder;
-  const Path& pond = folder.path();
-  run_to_end({.arguments = {"sh", "-c", R"(tar -C "$0" --exclude=./build -c . | tar -x)",
-                            BUILD_PREFIX "/share/swapgate/sample"},
-              .folder = pond});
-  SupervisorOptions options{.host_environment = {"SWAPGATE_HEADLESS=1"}};
-  options.build = {.configure_arguments = {"-GNinja", "-Dswapgate_DIR=" BUILD_PREFIX "/lib/cmake/swapgate"}};
-  Editor editor({options});
-  must(editor.open(must(read_project(pond))));
-  const auto await = [&](Ticket ticket) {
+// A copy of the sample, which plays as under `swapgate play --watch`.
+class WatchedSample {
+ public:
+  WatchedSample() : editor_(options()) {
+    run({"sh", "-c", R"(tar -C "$0" --exclude=./build -c . | tar -x)", BUILD_PREFIX "/share/swapgate/sample"});
+    must(editor_.open(must(read_project(folder_.path()))));
+    must(editor_.watch());
+    await(editor_.reload());
+  }
+
+  // Puts a number that no earlier edit had before the first `place`, so that no cache has the result.
+  void edit(const char* file, std::string_view place) {
+    std::string text = harness::read_bytes(folder_.path() / file);
+    const std::size_t position = text.find(place);
+    if (position == std::string::npos) throw ToolError("the sample's {} has no '{}' to edit", file, place);
+    text.insert(position + place.size(), concat(++edits_, " + "));
+    harness::write_bytes(folder_.path() / file, text);
+  }
+
+  // The watcher finds the edit by itself.
+  void await_new_frame() {
+    const auto generation = editor_.supervisor()->active_generation();
+    await(editor_.settle());
+    if (editor_.supervisor()->active_generation() == generation) throw ToolError("an edit was not swapped in");
+    await(editor_.step(1));
+  }
+
+  void run(std::vector<std::string> command) const {
+    const harness::Finished finished = harness::run_to_end({.arguments = command, .folder = folder_.path()});
+    if (!finished.exit.succeeded()) throw ToolError("{} failed: {}", command.front(), finished.output);
+  }
+
+ private:
+  static EditorOptions options() {
+    SupervisorOptions supervisor{.host_environment = {"SWAPGATE_HEADLESS=1"}};
+    supervisor.build = {.configure_arguments = {"-GNinja", "-DCMAKE_CXX_COMPILER=c++",
+                                                "-Dswapgate_DIR=" BUILD_PREFIX "/lib/cmake/swapgate"}};
+    return {supervisor};
+  }
+
+  void await(Ticket ticket) {
     for (;;) {
-      for (const Event& event : editor.wait(std::chrono::hours(1))) {
+      for (const Event& event : editor_.wait(std::chrono::hours(1))) {
         const auto* answer = std::get_if<Answer>(&event);
         if (answer != nullptr && !answer->outcome.ok()) throw ToolError("{}", answer->outcome.cause);
         if (answer != nullptr && answer->ticket == ticket) return;
       }
     }
+  }
+
+  harness::TemporaryFolder folder_;
+  Editor editor_;
+  unsigned edits_ = 0;
+};
+
+}  // namespace
+
+void edit_to_frame(benchmark::State& state, reports::Samples* samples) {
+  constexpr std::string_view in_the_gameplay = "koi_colour = ";
+  constexpr std::string_view in_the_state = "float speed = ";
+  const auto measure = [&](const char* row, const auto& work) {
+    return (*samples)[concat("edit-to-frame/", row)].emplace_back(harness::time_of(work));
   };
-  const auto after_an_edit = [&](const auto& work) {
-    write_bytes(pond / "pond.cpp", read_bytes(pond / "pond.cpp") + "\n");
-    return time_of(work);
-  };
-  await(editor.reload());
+  WatchedSample sample;
+  // The two files are compiled as one, which is the quickest plain way.
+  const std::vector<std::string> plain_compile{
+      "c++",      "-std=c++20", "-g",       "-shared", "-fPIC",         concat("-I", BUILD_PREFIX, "/include"),
+      "-include", "module.cpp", "pond.cpp", "-o",      "build/plain.so"};
+
   for ([[maybe_unused]] auto each : state) {
-    const double with_reload = after_an_edit([&] { await(editor.reload()), await(editor.step(1)); });
-    state.SetIterationTime(with_reload / 1e6);
-    (*samples)["edit-to-frame/with-reload"].push_back(with_reload);
-    (*samples)["edit-to-frame/bare-build"].push_back(
-        after_an_edit([&] { run_to_end({{"cmake", "--build", pond / "build", "--target", "pond", "pond_host"}}); }));
+    sample.edit("pond.cpp", in_the_gameplay);
+    state.SetIterationTime(measure("with-reload", [&] { sample.await_new_frame(); }) / 1e6);
+    measure("plain-compile", [&] { sample.run(plain_compile); });
+
+    sample.edit("pond.hpp", in_the_state);
+    measure("with-reload-of-the-state", [&] { sample.await_new_frame(); });
+
+    sample.edit("pond.cpp", in_the_gameplay);
+    measure("bare-build", [&] { sample.run({"cmake", "--build", "build", "--target", "pond", "pond_host"}); });
+    sample.await_new_frame();
   }
 }
 

@@ -2,7 +2,7 @@
 
 #include <benchmark/benchmark.h>
 
-#include "tools/bench/swap_meter.hpp"
+#include "swapgate/reports/latency.hpp"
 
 namespace swapgate::bench {
 
