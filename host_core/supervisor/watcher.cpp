@@ -5,7 +5,8 @@
 namespace swapgate {
 namespace {
 
-constexpr std::chrono::milliseconds quiet_time(40);
+// The rest of a slower save supersedes the build that its start has caused.
+constexpr std::chrono::milliseconds quiet_time(10);
 constexpr std::chrono::milliseconds longest_delay(1000);  // Something may write a log there all the time.
 
 }  // namespace
