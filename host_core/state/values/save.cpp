@@ -24,8 +24,10 @@ std::string spell_unlisted(const char* mangled) {
 // The type is that of the object, or that of the block which counts a shared_ptr's owners.
 std::string why_unlisted(const char* mangled) {
   const std::string type = spell_unlisted(mangled);
-  if (!type.starts_with("a _Sp_counted_")) return concat(" holds ", type, ", which no SWG_SUBTYPES lists");
-  if (type.starts_with("a _Sp_counted_deleter") && !contains(type, "default_delete"))
+  const bool is_block = type.starts_with("a _Sp_counted_") || type.starts_with("a __shared_ptr_");
+  const bool has_deleter = type.starts_with("a _Sp_counted_deleter") || type.starts_with("a __shared_ptr_pointer");
+  if (!is_block) return concat(" holds ", type, ", which no SWG_SUBTYPES lists");
+  if (has_deleter && !contains(type, "default_delete"))
     return " has a deleter of its own, which cannot cross; make it a swapgate::Transient, or give it a swapgate::Codec";
   const std::size_t start = type.find('<') + 1;
   return concat(" points at only a part of a ", type.substr(start, type.find_first_of("<,*", start) - start),
