@@ -118,6 +118,25 @@ struct KeyedAccess {
     }
     return nodes;
   }
+  // Where the nodes before `end` start that must be inserted forwards. Where keys may repeat, libc++ puts each new
+  // entry last in its bucket.
+  static std::size_t start_of_run([[maybe_unused]] const T& container, [[maybe_unused]] const Nodes& nodes,
+                                  std::size_t end) {
+    std::size_t start = end - 1;
+#ifdef _LIBCPP_VERSION
+    if constexpr (!requires { typename T::insert_return_type; }) {
+      const auto bucket_of = [&](const auto& node) {
+        if constexpr (is_map) {
+          return container.bucket(node.key());
+        } else {
+          return container.bucket(node.value());
+        }
+      };
+      while (start > 0 && bucket_of(nodes[start - 1]) == bucket_of(nodes[end - 1])) --start;
+    }
+#endif
+    return start;
+  }
   // A hash table puts each new entry first. With as many buckets, the reverse order therefore gives the same order.
   static int commit(void* value, void* staged, uint64_t buckets) {
     Nodes nodes = std::move(*static_cast<Nodes*>(staged));
@@ -127,7 +146,10 @@ struct KeyedAccess {
     container = T();
     if constexpr (is_hashed) {
       if (buckets > container.bucket_count()) container.rehash(buckets);
-      for (std::size_t index = nodes.size(); index-- > 0;) container.insert(std::move(nodes[index]));
+      for (std::size_t end = nodes.size(), start = 0; end > 0; end = start) {
+        start = start_of_run(container, nodes, end);
+        for (std::size_t index = start; index < end; ++index) container.insert(std::move(nodes[index]));
+      }
     } else {
       for (auto& node : nodes) container.insert(container.end(), std::move(node));
     }
@@ -214,17 +236,24 @@ const void* owners_of(const T& pointer) {
 // object: it has a deleter of its own, or it is a base or a member of another class. Otherwise null.
 template <class Held>
 const char* unusual_owners([[maybe_unused]] const void* owners) {
-#if defined __cpp_rtti && defined __GLIBCXX__
+#if defined __cpp_rtti && (defined __GLIBCXX__ || defined _LIBCPP_VERSION) && !defined _MSC_VER
   if (owners == nullptr) return nullptr;
   const std::type_info* const* table = nullptr;  // The Itanium ABI puts the type before the virtual functions.
   std::memcpy(static_cast<void*>(&table), owners, sizeof(void*));
   if (table[-1] == nullptr) return nullptr;
   const char* block = table[-1]->name();
-  if (std::strstr(block, "_Sp_counted_deleter") != nullptr && std::strstr(block, "default_delete") == nullptr)
-    return block;
+  const bool has_deleter =
+      std::strstr(block, "_Sp_counted_deleter") != nullptr || std::strstr(block, "__shared_ptr_pointer") != nullptr;
+  if (has_deleter && std::strstr(block, "default_delete") == nullptr) return block;
   if constexpr (std::is_class_v<Held> && !std::is_polymorphic_v<Held> && standard_name(spell_type<Held>()).size == 0) {
     constexpr MangledName own(spell_type<Held>());
-    if (std::strstr(block, own.text) == nullptr) return block;
+    const char* place = std::strstr(block, own.text);
+    if (place == nullptr) return block;
+#ifdef _LIBCPP_VERSION
+    // The object's type comes first. The default deleter, which follows, names the shared_ptr's own type.
+    const char* deleter = has_deleter ? std::strstr(block, "10shared_ptrI") : nullptr;
+    if (deleter != nullptr && place > deleter) return block;
+#endif
   }
 #endif
   return nullptr;

@@ -56,6 +56,11 @@ struct BitsCodec {
 template <class T>
 using CodecOf = std::conditional_t<std::is_same_v<T, std::vector<bool>>, BitsCodec, Codec<T>>;
 
+template <template <class...> class Owner, class Element, class... Rest>
+void owns_an_array(const Owner<Element[], Rest...>*);
+template <template <class...> class Owner, class Element, std::size_t Count, class... Rest>
+void owns_an_array(const Owner<Element[Count], Rest...>*);
+
 // An allocator, an order or a hash with data of its own would be lost.
 template <class T>
 consteval bool has_only_elements() {
@@ -69,7 +74,7 @@ consteval bool has_only_elements() {
   if constexpr (requires { typename T::container_type; })
     is_stateless &= sizeof(T) == sizeof(typename T::container_type) ||
                     requires { requires std::is_empty_v<typename T::value_compare>; };
-  if constexpr (requires { typename T::element_type; }) is_stateless &= !requires(T owner) { owner[0]; };
+  if constexpr (requires { typename T::element_type; }) is_stateless &= !requires(T* owner) { owns_an_array(owner); };
   return is_stateless;
 }
 
@@ -78,10 +83,15 @@ struct StandardForm {
   Form form;
 };
 
+// With libc++, a string is spelled by its alias.
 inline constexpr StandardForm standard_forms[] = {
     {"vector", Form::sequence},
     {"basic_string", Form::sequence},
     {"string", Form::sequence},
+    {"wstring", Form::sequence},
+    {"u8string", Form::sequence},
+    {"u16string", Form::sequence},
+    {"u32string", Form::sequence},
     {"deque", Form::sequence},
     {"list", Form::sequence},
     {"forward_list", Form::sequence},
@@ -109,6 +119,11 @@ inline constexpr StandardForm standard_forms[] = {
     {"atomic", Form::wrapper},
     {"bitset", Form::bytes},
     {"basic_string_view", Form::none},
+    {"string_view", Form::none},
+    {"wstring_view", Form::none},
+    {"u8string_view", Form::none},
+    {"u16string_view", Form::none},
+    {"u32string_view", Form::none},
     {"span", Form::none},
     {"reference_wrapper", Form::none},
     {"initializer_list", Form::none},
