@@ -66,6 +66,12 @@ if(SWAPGATE_SANITIZER STREQUAL "none" AND NOT SWAPGATE_COVERAGE)
     add_test(NAME Example.${example} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/examples ${PROJECT_BINARY_DIR} ${example})
     set_tests_properties(Example.${example} PROPERTIES LABELS product TIMEOUT 900)
   endforeach()
+  foreach(part c headers make ninja settings)
+    add_test(NAME QuickEdits.${part} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/quick_edits ${PROJECT_BINARY_DIR} ${part})
+    set_tests_properties(QuickEdits.${part} PROPERTIES LABELS product TIMEOUT 300)
+  endforeach()
+  add_test(NAME State.CrossesWithLibcxx COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/libcxx ${PROJECT_BINARY_DIR})
+  set_tests_properties(State.CrossesWithLibcxx PROPERTIES LABELS product TIMEOUT 300 SKIP_RETURN_CODE 77)
 endif()
 foreach(program harness_test ${test_programs})
   target_include_directories(${program} PRIVATE ${PROJECT_SOURCE_DIR}/host_core/tests)
@@ -76,7 +82,8 @@ foreach(program harness_test ${test_programs})
 endforeach()
 
 # The tests compile these themselves. This is for the warnings and the linter.
-add_library(harness_fixtures OBJECT fixtures/flawed_game.c fixtures/scripted_game.c fixtures/layouts.cpp)
+add_library(harness_fixtures OBJECT fixtures/flawed_game.c fixtures/scripted_game.c fixtures/layouts.cpp
+                                    fixtures/containers_game.cpp)
 target_link_libraries(harness_fixtures PRIVATE swapgate::module)
 set_target_properties(harness_fixtures PROPERTIES UNITY_BUILD OFF)
 

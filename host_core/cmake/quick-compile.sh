@@ -20,10 +20,11 @@ if [ "$compiler_id" = GNU ]; then compiler_flag=-fpch-deps; else compiler_flag=-
 # Sets `source`, `object`, the include `folders`, and the `settings` that do not name this file. Fails for a command
 # that brings headers of its own, or that hides its words.
 read_command() {
-  source='' object='' folders='' settings='' previous=''
+  source='' object='' folders='' settings='' reports_headers='' previous=''
   for word; do
     case $word in
       -include* | --include* | -imacros* | -iquote* | -I- | -Wp,-i* | -x* | -Xclang | -fmodule* | @*) return 1 ;;
+      -MD) reports_headers=yes ;; # Without it, -fpch-deps crashes GCC 12.
       -I?*) folders=$folders${word#-I}$newline ;;
     esac
     [ "$previous" != -I ] || folders=$folders$word$newline
@@ -35,7 +36,7 @@ read_command() {
     esac
     previous=$word
   done
-  [ -f "$source" ] && [ -n "$object" ]
+  [ -f "$source" ] && [ -n "$object" ] && [ -n "$reports_headers" ]
 }
 
 # compile_alike WORD... runs the command with these words in place of its source and its outputs.
@@ -43,7 +44,7 @@ compile_alike() (
   set -f
   IFS=$newline
   # shellcheck disable=SC2046
-  exec $(printf %s "$settings" | grep -vxE -e '-(c|o|MD|MMD|MT|MF)') -x c++-header "$@" 9>&-
+  exec $(printf %s "$settings" | grep -vxE -e '-(c|o|MD|MT|MF)') -x c++-header "$@" 9>&-
 )
 
 stable_headers() {
