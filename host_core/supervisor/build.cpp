@@ -15,6 +15,14 @@ std::vector<std::string> configure_command(const BuildOptions& options) {
   return command;
 }
 
+// CMake's own choice is Make, which adds 0.15 s to each build. A -G among the arguments overrides the variable.
+bool may_choose_ninja(const BuildOptions& options) {
+  const bool is_configured = os::exists(options.tree / "CMakeCache.txt").value_or(true);
+  if (is_configured || !options.preset.empty() || std::getenv("CMAKE_GENERATOR") != nullptr) return false;
+  auto search = os::Child::spawn({.arguments = {"sh", "-c", "command -v ninja >/dev/null"}});
+  return search && search->wait().succeeded();
+}
+
 std::vector<std::string> compile_command(const BuildOptions& options) {
   std::vector<std::string> command{"cmake", "--build", os::text_of(options.tree), "--target", options.target};
   if (!options.host_target.empty()) command.push_back(options.host_target);
@@ -70,6 +78,7 @@ os::Command Build::command_for(Stage stage) const {
   if (stage == Stage::compiling) return {.arguments = compile_command(options_), .environment = environment_};
   os::Command command{.arguments = configure_command(options_)};
   if (stage == Stage::reading_preset) command.arguments.emplace_back("-N");
+  if (may_choose_ninja(options_)) command.environment = {"CMAKE_GENERATOR=Ninja"};
   return command;
 }
 
