@@ -48,8 +48,8 @@ class WatchedSample {
  private:
   static EditorOptions options() {
     SupervisorOptions supervisor{.host_environment = {"SWAPGATE_HEADLESS=1"}};
-    supervisor.build = {.configure_arguments = {"-GNinja", "-DCMAKE_CXX_COMPILER=c++",
-                                                "-Dswapgate_DIR=" BUILD_PREFIX "/lib/cmake/swapgate"}};
+    supervisor.build = {
+        .configure_arguments = {"-DCMAKE_CXX_COMPILER=c++", "-Dswapgate_DIR=" BUILD_PREFIX "/lib/cmake/swapgate"}};
     return {supervisor};
   }
 
