@@ -8,6 +8,7 @@
 # macros, and get in the way of ccache and clangd.
 compiler_id=$1 tree=$2
 shift 2
+scripts=${0%/*}
 store=$tree/swapgate-precompiled
 kept_limit=6       # Each takes about 100 MB.
 limit_per_minute=4 # A change of branch looks like many edits.
@@ -48,7 +49,7 @@ compile_alike() (
 )
 
 stable_headers() {
-  SOURCE=$source FOLDERS=$folders TAKES_LIBRARIES=$1 LC_ALL=C awk -f "${0%/*}/stable-headers.awk"
+  SOURCE=$source FOLDERS=$folders TAKES_LIBRARIES=$1 LC_ALL=C awk -f "$scripts/stable-headers.awk"
 }
 
 # The time of the last change of any kind counts, since an installed header keeps the time at which it was written.
@@ -71,18 +72,12 @@ is_worth_making() {
   fi
 }
 
-meaning_of() {
-  printf '%s\n' "$@" >"$entry/trial.hpp"
-  compile_alike -E -P "$entry/trial.hpp" | grep '[^[:space:]]'
-  compile_alike -E -dM "$entry/trial.hpp" | sort
-}
-
 # The source includes each header a second time, which must do nothing. A library may lack its include guard.
 choose_headers() {
   surely_guarded=$(stable_headers '')
-  if [ "$headers" != "$surely_guarded" ] && [ "$(meaning_of "$headers")" != "$(meaning_of "$headers" "$headers")" ]; then
-    headers=$surely_guarded
-  fi
+  [ "$headers" != "$surely_guarded" ] || return 0
+  printf '%s\n' "$headers" swapgate_second_reading "$headers" >"$entry/twice.hpp"
+  compile_alike -E -P -dD "$entry/twice.hpp" | LC_ALL=C awk -f "$scripts/second-reading.awk" || headers=$surely_guarded
 }
 
 give_up() {
