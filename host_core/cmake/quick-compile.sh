@@ -86,8 +86,10 @@ give_up() {
   return 1
 }
 
+# Makes room for one more, and removes what an interrupted build has left.
 # shellcheck disable=SC2012
 evict() (
+  find "$store" -name unfinished -mmin +10 -exec rm -f {} +
   cd "$store" && ls -t ./*/used | tail -n +$kept_limit | while read -r used; do
     rm -f "$used" "${used%used}headers.hpp.gch"
   done

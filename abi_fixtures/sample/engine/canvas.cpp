@@ -6,8 +6,6 @@
 #include <cmath>
 #include <cstdio>
 
-#include "swapgate/runtime.hpp"
-
 namespace {
 
 // Each octal digit is a row of three dots, from the top.

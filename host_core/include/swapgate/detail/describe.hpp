@@ -306,8 +306,8 @@ const swg_shape* describe(Catalogue& catalogue) {
     describe_class<T>(catalogue, shape);
   } else if constexpr (std::is_same_v<PartsOf<T>, List<>>) {
     static_assert(form != Form::none,
-                  "This class cannot cross a reload. Unless it is an aggregate of up to 128 members with no base and "
-                  "no anonymous union, it needs a default constructor and SWG_FIELDS(...).");
+                  "This class cannot cross a reload. Unless it is an aggregate that {} can initialise, of up to 128 "
+                  "members, with no base and no anonymous union, it needs a default constructor and SWG_FIELDS(...).");
     shape.kind = SWG_RECORD;
   } else {
     describe_container<T>(catalogue, shape, PartsOf<T>{});
