@@ -13,7 +13,7 @@ target_link_libraries(bench_engine PRIVATE swapgate::reloader bench_idle_meter)
 target_link_options(bench_engine PRIVATE LINKER:--export-dynamic-symbol=bench_frame_code)
 add_executable(bench_traced_engine traced_engine.cpp)
 
-add_executable(swapgate-bench references.cpp swaps.cpp targets.cpp)
+add_executable(swapgate-bench edit_to_frame.cpp references.cpp swaps.cpp targets.cpp)
 target_link_libraries(swapgate-bench PRIVATE swapgate_harness benchmark::benchmark)
 use_layers(swapgate-bench tools)
 target_compile_definitions(swapgate-bench PRIVATE
