@@ -54,9 +54,19 @@ class OwnSubject : public Program {
 TEST_F(OwnSubject, StartsOutWorkingAndIsNeverOverwritten) {
   EXPECT_EQ(judge("*"), 0) << output;
   EXPECT_EQ(run({"explore", "--subject", "my engine", "--runs", "3"}), 0) << output;
+  EXPECT_EQ(run({"explore", "--subject", "my engine", "--seed", "14", "--runs", "1"}), 0) << output;
   edit("adapter.c", "/* Puts", "/* Mine. Puts");
   EXPECT_EQ(run({"subject", "init", "my engine"}), 2);
   EXPECT_THAT(read_bytes(scratch / "my engine/adapter.c"), HasSubstr("Mine"));
+}
+
+TEST_F(OwnSubject, AnExpectationThatDoesNotBindItIsNamed) {
+  scratch.write("wrong.toml",
+                "format = 1\nabout = 'x'\nsteps = [{ do = 'reload next', expect = 'refused' }]\n[generations.next]\n");
+  EXPECT_EQ(run({"replay", "wrong.toml", "--subject", "my engine"}), 0) << output;
+  EXPECT_THAT(output, HasSubstr("Not checked: some of what wrong expects"));
+  EXPECT_EQ(run({"replay", "wrong.toml"}), 1) << output;
+  EXPECT_THAT(output, ::testing::Not(HasSubstr("Not checked")));
 }
 
 TEST_F(OwnSubject, AProcessIsResidueOnlyIfTheSubjectLeavesItAndItLasts) {

@@ -107,7 +107,7 @@ void HostProcess::send(const Message& request) {
   if (request.kind == Kind::pause || request.kind == Kind::resume) playing_ = request.kind == Kind::resume;
   if (request.kind == Kind::stop && !std::exchange(stopping_, true)) kill_time_ = Watchdog::Clock::now() + deadline_;
   if (auto sent = os::send(channel_.get(), control::encode(request), os::Blocking::no); !sent) {
-    give_up(sent.error().message);
+    note_broken_channel(sent.error().message);
   }
 }
 
@@ -123,7 +123,7 @@ std::optional<Message> HostProcess::receive() {
   auto message = size.and_then([&](auto count) { return control::decode({packet.data(), count.value_or(0)}); });
   if (!message) {
     channel_open_ = false;
-    give_up(message.error().message);
+    note_broken_channel(message.error().message);
     return std::nullopt;
   }
   note(*message);
@@ -147,6 +147,11 @@ void HostProcess::note(const Message& message) {
 void HostProcess::note_end_of_play() {
   active_.reset();
   if (residents_.empty() && !arriving_) libraries_.clear();
+}
+
+// A host whose player has quit closes the channel before it exits. Killing it would turn the quit into a crash.
+void HostProcess::note_broken_channel(std::string cause) {
+  if (blackboard_.page().leaving == 0) give_up(std::move(cause));
 }
 
 void HostProcess::give_up(std::string cause) {

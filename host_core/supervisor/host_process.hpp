@@ -65,6 +65,7 @@ class HostProcess {
 
  private:
   void note(const control::Message& message);
+  void note_broken_channel(std::string cause);
   void run_watchdog(os::Child& child);
   [[nodiscard]] HostDeath examine(const os::Exit& exit) const;
 

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 #include <sys/stat.h>
 
+#include <fstream>
 #include <sstream>
 
 #include "../supervisor/build_log.hpp"
@@ -171,6 +172,19 @@ TEST_F(SupervisorTest, AQuitOrATerminationBlamesNoGeneration) {
   EXPECT_FALSE(client.supervisor.host_process());
   ASSERT_TRUE(client.await(client.supervisor.reload(COUNTER_BY_10)).ok());
   EXPECT_EQ(client.next_frame(), "score 10");
+}
+
+TEST_F(SupervisorTest, ARequestToAHostThatIsStillQuittingIsNoCrash) {
+  Client client(options);
+  ASSERT_TRUE(client.await(client.supervisor.reload(COUNTER_BY_1)).ok());
+  ASSERT_EQ(::mkfifo((scratch / "linger").c_str(), 0600), 0);
+  scratch.write("quit", "");
+  client.supervisor.step(1);
+  std::ofstream holds_the_exit(scratch / "linger");
+  const Ticket too_late = client.supervisor.step(1);
+  holds_the_exit.close();
+  EXPECT_EQ(client.await(too_late).verdict, Verdict::cancelled);
+  EXPECT_FALSE(client.supervisor.host_process());
 }
 
 TEST_F(SupervisorTest, ARestartOutlastsTheOldHostAndAPauseEndsSteps) {

@@ -3,6 +3,7 @@
 //   --orders FOLDER    A file "at-start" or "after-frame" there holds "FAILURE N", and arms the injector until the next
 //                      frame. The host deletes the file, and creates "struck" when the failure strikes.
 //                      A file "quit" makes it leave its loop after a frame; a file "tick" gets a byte per frame.
+//                      With a pipe "linger" it closes its channel at the end, and exits once that pipe is closed.
 //                      At its start it loads a file "engine.so", and exits with 3 if there is a file "broken".
 #include <dlfcn.h>
 
@@ -34,6 +35,7 @@ int main(int count, char** arguments) {  // NOLINT(bugprone-exception-escape): t
   const std::string folder = count == 3 ? arguments[2] : "/nonexistent";
   const std::string after_frame = folder + "/after-frame";
   const std::string quit = folder + "/quit";
+  const std::string linger = folder + "/linger";
   const std::string tick = folder + "/tick";
   std::ofstream ticks;
   const std::string struck = folder + "/struck";
@@ -52,4 +54,10 @@ int main(int count, char** arguments) {  // NOLINT(bugprone-exception-escape): t
     obey(after_frame, struck);
   }
   testing::disarm();
+  if (std::filesystem::is_fifo(linger)) {
+    {
+      const Host closed = std::move(*host);
+    }
+    std::ifstream(linger).get();
+  }
 }

@@ -1,5 +1,7 @@
 #include "gate/generator/source.hpp"
 
+#include <fmt/ranges.h>
+
 #include "system/text.hpp"
 
 namespace swapgate::harness {
