@@ -1,6 +1,6 @@
+// Writes only what differs from the defaults, so that a shrunk failure is short.
 #include <fmt/ranges.h>
 
-// Writes only what differs from the defaults, so that a shrunk failure is short.
 #include "documents/document.hpp"
 #include "gate/scenario/scenario.hpp"
 
