@@ -1,6 +1,8 @@
 // Shared objects, in ordinary processes.
 #include <elf.h>
 
+#include <algorithm>
+
 #include "gate/generator/optional_tools.hpp"
 #include "gate/targets/target.hpp"
 
@@ -17,7 +19,14 @@ class LinuxTarget final : public Target {
   }
 
   [[nodiscard]] const Toolchain& toolchain() const override { return toolchain_; }
-  [[nodiscard]] bool has(std::string_view) const override { return true; }
+  // A subject's own flags come last, and would give every module the subject's sanitizer.
+  [[nodiscard]] bool has(std::string_view fault_or_trait) const override {
+    const auto picks_a_runtime = [](const std::string& flag) {
+      return flag.starts_with("-fsanitize=") && (contains(flag, "address") || contains(flag, "thread"));
+    };
+    return fault_or_trait != "other-sanitizer" || std::ranges::none_of(subject_.compile_flags, picks_a_runtime);
+  }
+
   [[nodiscard]] std::string linked_name() const override { return "module.so"; }
 
   [[nodiscard]] Words compile_flags(const GenerationPlan& plan) const override {
