@@ -72,11 +72,6 @@ std::vector<Need> basic_needs(const Scripts& script) {
        .loss = "Swapgate cannot compile its test game, and so judges only libraries and unmodified engines",
        .is_required = true,
        .software = Software::c_compiler},
-      {.what = "a C++20 compiler",
-       .attempt = script(cpp_compiler_line() + " -std=c++20 main.cpp -o program"),
-       .loss = "the scenarios with C++ in them cannot run",
-       .is_required = true,
-       .software = Software::cpp_compiler},
       {.what = "running code from the temporary folder",
        .attempt = can_run_from(fs::temp_directory_path()),
        .loss = "an engine cannot load the copies of its module",
@@ -134,6 +129,7 @@ std::vector<Need> needs_of_scenarios(const Scripts& script) {
   const char* no_links = "the scenarios that link with it are skipped";
   const char* no_builds = "the scenarios in which the subject builds for itself are skipped";
   return {
+      need_of_tool("c++", "the scenarios with C++ in them are skipped"),
       need_of_tool("gold", no_links),
       need_of_tool("lld", no_links),
       need_of_tool("mold", no_links),
