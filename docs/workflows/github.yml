@@ -72,6 +72,7 @@ jobs:
       - run: |
           base=$(git merge-base HEAD "origin/${GITHUB_BASE_REF:-$GITHUB_REF_NAME}")
           swapgate inspect "$MODULE" --state World --against "$base" --build "$BUILD" --out inspected
+      # This needs an adapter that can dump the state.
       - if: ${{ !cancelled() && steps.build.outcome == 'success' }}
         run: swapgate check "$MODULE" --subject reload/release.toml --out checked
       # Delete these two steps if the repository has no code scanning, since they would fail.
