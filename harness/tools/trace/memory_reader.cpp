@@ -66,7 +66,10 @@ bool MemoryReader::is_untouched(std::uint64_t start, os::AddressRange range) {
   if (range.end - start < piece_bytes) return false;
   const os::AddressRange pages{start / page_bytes, (start + piece_bytes + page_bytes - 1) / page_bytes};
   if (pages.begin < mapped_pages_.begin || pages.end > mapped_pages_.end) {
-    page_entries_.resize(std::min(pages_mapped_at_once, ((range.end + page_bytes - 1) / page_bytes) - pages.begin));
+    // An entry is dear where there is a page, so it reads ahead only once it is asked about one piece after another.
+    const std::uint64_t wanted =
+        mapped_pages_.contains(pages.begin - 1) ? pages_mapped_at_once : pages.end - pages.begin;
+    page_entries_.resize(std::min(wanted, ((range.end + page_bytes - 1) / page_bytes) - pages.begin));
     const ssize_t size = ::pread(os::descriptor_of(page_map_), page_entries_.data(), 8 * page_entries_.size(),
                                  static_cast<off_t>(8 * pages.begin));
     mapped_pages_ = {pages.begin, pages.begin + (static_cast<std::uint64_t>(std::max<ssize_t>(size, 0)) / 8)};
