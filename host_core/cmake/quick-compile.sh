@@ -48,8 +48,10 @@ compile_alike() (
   exec $(printf %s "$settings" | grep -vxE -e '-(c|o|MD|MT|MF)') -x c++-header "$@" 9>&-
 )
 
+# It replaces its shell, so call it only within $(...).
 stable_headers() {
-  SOURCE=$source FOLDERS=$folders TAKES_LIBRARIES=$1 LC_ALL=C awk -f "$scripts/stable-headers.awk"
+  export SOURCE="$source" FOLDERS="$folders" TAKES_LIBRARIES="$1" LC_ALL=C
+  exec awk -f "$scripts/stable-headers.awk"
 }
 
 # The time of the last change of any kind counts, since an installed header keeps the time at which it was written.
@@ -117,7 +119,7 @@ prepare() {
   entry=$store/${key% *}
   header=$entry/headers.hpp
   is_current || { is_worth_making && mkdir -p "$entry" && precompile 9>"$entry/lock"; } || return
-  touch "$entry/used"
+  true >"$entry/used"
 }
 
 prepare "$@" >/dev/null 2>&1 || exec "$@"

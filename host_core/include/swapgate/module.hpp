@@ -155,6 +155,7 @@ class ModuleOf {
     }
   }
 
+  // NOLINTNEXTLINE(bugprone-exception-escape): as in restore.
   static swg_status frame(void* state, const swg_frame* time, swg_reason*) noexcept {
     auto* instance = static_cast<Instance*>(state);
     instance->game.frame(*instance->services, *time);
