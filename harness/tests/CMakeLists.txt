@@ -8,9 +8,9 @@ add_unit_tests(harness_test LIBRARIES swapgate_harness SOURCES
 if(SWAPGATE_SANITIZER STREQUAL "none" AND NOT SWAPGATE_COVERAGE)
   find_package(nlohmann_json REQUIRED)
   add_unit_tests(product_test LABEL product LIBRARIES swapgate_harness nlohmann_json::nlohmann_json SOURCES
-    check_play_test.cpp check_session_test.cpp
+    check_play_test.cpp check_session_test.cpp manual_test.cpp
     baseline_test.cpp latency_test.cpp machine_test.cpp merge_test.cpp play_test.cpp trace_test.cpp
-    trace_surroundings_test.cpp verdict_test.cpp)
+    first_example_test.cpp trace_memory_test.cpp trace_surroundings_test.cpp verdict_test.cpp)
   list(APPEND test_programs product_test)
 
   add_executable(broken_subject broken_subject.c)
@@ -35,6 +35,10 @@ if(SWAPGATE_SANITIZER STREQUAL "none" AND NOT SWAPGATE_COVERAGE)
                                                   WITHOUT_CALL="$<TARGET_FILE:without_call>"
                                                   TRACED_GAMES="${CMAKE_CURRENT_BINARY_DIR}/libtraced_game")
 
+  add_unit_tests(machine_rights_test LABEL product LIBRARIES swapgate_harness SOURCES doctor_test.cpp sanitizer_test.cpp)
+  list(APPEND test_programs machine_rights_test)
+  add_dependencies(machine_rights_test without_call)
+  target_compile_definitions(machine_rights_test PRIVATE WITHOUT_CALL="$<TARGET_FILE:without_call>")
 
   add_unit_tests(engine_test LABEL product LIBRARIES swapgate_harness SOURCES engine_test.cpp set_aside_test.cpp)
   list(APPEND test_programs engine_test)
@@ -59,6 +63,15 @@ if(SWAPGATE_SANITIZER STREQUAL "none" AND NOT SWAPGATE_COVERAGE)
 
   add_unit_tests(dll_test LABEL product LIBRARIES swapgate_harness SOURCES dll_layout_test.cpp dll_loading_test.cpp)
   list(APPEND test_programs dll_test)
+
+  add_unit_tests(cli_test LABEL product LIBRARIES swapgate_harness SOURCES cli_test.cpp first_steps_test.cpp)
+  list(APPEND test_programs cli_test)
+  add_library(example_engine OBJECT ../../docs/example/engine.c ../../docs/example/game.c)  # For warnings and the linter.
+  set_target_properties(example_engine PROPERTIES UNITY_BUILD OFF)
+  foreach(reader bash zsh fish man)
+    add_test(NAME InstalledHelp.${reader} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installed_help ${PROJECT_BINARY_DIR} ${reader})
+    set_tests_properties(InstalledHelp.${reader} PROPERTIES LABELS product TIMEOUT 300 SKIP_RETURN_CODE 77)
+  endforeach()
 
   add_test(NAME Installed.ServesAUserWhoIsNotRoot COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installed ${PROJECT_BINARY_DIR})
   set_tests_properties(Installed.ServesAUserWhoIsNotRoot PROPERTIES LABELS product COST 1000)

@@ -14,7 +14,7 @@ class Wasm : public ManualPage {
     }
     scratch.write("empty.wasm", std::string_view("\0asm", 4));
     if (run_line("inspect empty.wasm") != 2) return;
-    ASSERT_THAT(output, HasSubstr("apt-get install wabt"));
+    ASSERT_THAT(output, HasSubstr("this build cannot read WebAssembly"));
     GTEST_SKIP() << "Swapgate was built without wabt";
   }
 
@@ -160,6 +160,18 @@ TEST_F(Wasm, AMovedStaticIsAnErrorOnlyWhereItsOldBytesStay) {
   build_pair(source, imported_memory);
   EXPECT_EQ(compare(), 0);
   EXPECT_THAT(output, HasSubstr("score moved from 0x400 to 0x404, so a kept pointer"));
+}
+
+TEST_F(Wasm, AStaticIsResetUnlessItsOldBytesStay) {
+  const char* source = "int score = 1; int API(tick)(void) { return ++score; }";
+  build_pair(source);
+  EXPECT_EQ(compare("--memory copied --strict"), 0) << output;
+  for (const char* options : {"--strict", "--memory fresh --strict"}) {
+    EXPECT_EQ(compare(options), 1);
+    EXPECT_THAT(output, HasSubstr("a reload resets score"));
+  }
+  build_pair(source, "-matomics -mbulk-memory -nostdlib -Wl,--import-memory,--shared-memory,--max-memory=1048576");
+  EXPECT_EQ(compare("--strict"), 0) << output;
 }
 
 TEST_F(Wasm, AModuleForThreadsWritesItsDataOnlyOnce) {

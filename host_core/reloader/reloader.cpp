@@ -77,6 +77,7 @@ void Reloader::load(const ModuleFile& file, Origin origin, Done done) {
         Handover handover = restarts ? runtime_.restart(std::move(candidate)) : hand_over(std::move(candidate), origin);
         started_ |= restarts && handover.outcome.ok();
         leave_to_conclude(std::move(handover), std::move(done));
+        if (origin == Origin::rehearsal) loader_tasks_.wake();  // It has no frame to spare, and the reload waits.
       });
 }
 
@@ -159,7 +160,10 @@ Turn Reloader::boundary(std::chrono::milliseconds patience) {
 
 Outcome Reloader::frame() {
   if (!std::exchange(has_run_, true)) runtime_.end_engine_setup();
+  Heartbeat& heartbeat = blackboard_.page().heartbeats[Blackboard::frame_heartbeat];
+  heartbeat.skips_spans = !std::exchange(has_served_, false) && heartbeat.is_timed && heartbeat.is_half_full();
   Outcome outcome = runtime_.frame();
+  heartbeat.skips_spans = false;
   if (outcome.ok() && !steps_.empty() && --steps_.front().frames_left == 0) {
     steps_.front().done({});
     steps_.pop_front();
@@ -185,6 +189,7 @@ void Reloader::serve_frame_tasks(std::chrono::milliseconds patience) {
 void Reloader::run_frame_tasks() {
   if (!frame_tasks_.has_pending()) return;
   const Stopwatch held(blackboard_.page().heartbeats[Blackboard::frame_heartbeat], Step::none);
+  has_served_ = true;
   frame_tasks_.run_pending();
 }
 

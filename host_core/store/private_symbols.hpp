@@ -7,8 +7,8 @@
 namespace swapgate {
 
 // Keeps a debugger that looks at a library's copy away from the build's symbols, which it would lock. That may change
-// the copy, whose `bytes` then change with it. No other file in the store has `unique_name`.
-Result<> make_symbols_private(const os::Path& original, const os::Path& copy, std::string& bytes,
+// the copy, whose `digest` then changes with it. No other file in the store has `unique_name`.
+Result<> make_symbols_private(const os::Path& original, const os::Path& copy, std::string& digest,
                               std::string_view unique_name);
 
 }  // namespace swapgate

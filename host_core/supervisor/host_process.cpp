@@ -30,15 +30,17 @@ Result<std::unique_ptr<HostProcess>> HostProcess::start(const SupervisorOptions&
                                                         const Snapshot* state) {
   auto memory = Blackboard::allocate(options.checkpoint_limit_bytes);
   if (!memory) return pass_on(memory);
-  auto blackboard = Blackboard::attach(*memory);
-  if (!blackboard) return pass_on(blackboard);
-  blackboard->page().settings = options.settings;
-  for (Heartbeat& heartbeat : blackboard->page().heartbeats) heartbeat.is_timed = options.keeps_timeline;
-  if (state != nullptr) {
-    os::touch(blackboard->spare_slot().first(state->bytes.size()), os::Access::write);
-    std::ranges::copy(state->bytes, blackboard->spare_slot().begin());
-    blackboard->publish(state->bytes.size(), state->frame, 0);
-  }
+  auto host = Blackboard::attach(*memory).and_then(
+      [&](Blackboard blackboard) { return spawn(options, binary, std::move(image), *memory, std::move(blackboard)); });
+  if (host) (*host)->begin(kind, generation, state);
+  return host;
+}
+
+Result<std::unique_ptr<HostProcess>> HostProcess::spawn(const SupervisorOptions& options, const HostBinary& binary,
+                                                        ImageRef image, const Blackboard::Memory& memory,
+                                                        Blackboard blackboard) {
+  blackboard.page().settings = options.settings;
+  for (Heartbeat& heartbeat : blackboard.page().heartbeats) heartbeat.is_timed = options.keeps_timeline;
   auto channel = os::packet_channel();
   if (!channel) return pass_on(channel);
   auto log = options.host_log.empty() ? os::OwnedHandle() : os::open_for_append(options.host_log);
@@ -51,13 +53,11 @@ Result<std::unique_ptr<HostProcess>> HostProcess::start(const SupervisorOptions&
                       .passed = {channel->theirs.get()},
                       .errors = log->get()};
   command.arguments.insert(command.arguments.begin(), os::text_of(options.host));
-  for (const os::OwnedHandle& part : *memory) command.passed.push_back(part.get());
+  for (const os::OwnedHandle& part : memory) command.passed.push_back(part.get());
   auto child = binary.launch(command);
   if (!child) return pass_on(child);
-  auto host = std::make_unique<HostProcess>(options, std::move(image), std::move(*blackboard), std::move(channel->ours),
-                                            std::move(*child));
-  host->send(kind, generation);
-  return host;
+  return std::make_unique<HostProcess>(options, std::move(image), std::move(blackboard), std::move(channel->ours),
+                                       std::move(*child));
 }
 
 HostProcess::HostProcess(const SupervisorOptions& options, ImageRef image, Blackboard blackboard,
@@ -67,7 +67,22 @@ HostProcess::HostProcess(const SupervisorOptions& options, ImageRef image, Black
       blackboard_(std::move(blackboard)),
       channel_(std::move(channel)),
       child_(std::move(child)),
-      watchdog_(options.hang_deadline) {}
+      watchdog_(options.hang_deadline),
+      was_on_standby_(blackboard_.page().standby.is_ordered) {}
+
+void HostProcess::begin(Kind kind, const GenerationRef& generation, const Snapshot* state) {
+  if (state != nullptr) {
+    os::touch(blackboard_.spare_slot().first(state->bytes.size()), os::Access::read);
+    // Not std::ranges::copy, which libstdc++ 12 does byte by byte here.
+    std::copy_n(state->bytes.data(), state->bytes.size(), blackboard_.spare_slot().data());
+    blackboard_.publish(state->bytes.size(), state->frame, 0);
+  }
+  send(kind, generation);
+}
+
+bool HostProcess::never_left_standby() const {
+  return was_on_standby_ && blackboard_.page().heartbeats[Blackboard::loader_heartbeat].beats == 0;
+}
 
 void HostProcess::send(Kind kind, const GenerationRef& generation, Step last_step) {
   arriving_ = generation;
@@ -92,7 +107,7 @@ void HostProcess::send(const Message& request) {
   if (request.kind == Kind::pause || request.kind == Kind::resume) playing_ = request.kind == Kind::resume;
   if (request.kind == Kind::stop && !std::exchange(stopping_, true)) kill_time_ = Watchdog::Clock::now() + deadline_;
   if (auto sent = os::send(channel_.get(), control::encode(request), os::Blocking::no); !sent) {
-    give_up(sent.error().message);
+    note_broken_channel(sent.error().message);
   }
 }
 
@@ -108,7 +123,7 @@ std::optional<Message> HostProcess::receive() {
   auto message = size.and_then([&](auto count) { return control::decode({packet.data(), count.value_or(0)}); });
   if (!message) {
     channel_open_ = false;
-    give_up(message.error().message);
+    note_broken_channel(message.error().message);
     return std::nullopt;
   }
   note(*message);
@@ -132,6 +147,11 @@ void HostProcess::note(const Message& message) {
 void HostProcess::note_end_of_play() {
   active_.reset();
   if (residents_.empty() && !arriving_) libraries_.clear();
+}
+
+// A host whose player has quit closes the channel before it exits. Killing it would turn the quit into a crash.
+void HostProcess::note_broken_channel(std::string cause) {
+  if (blackboard_.page().leaving == 0) give_up(std::move(cause));
 }
 
 void HostProcess::give_up(std::string cause) {
@@ -201,12 +221,13 @@ HostDeath HostProcess::examine(const os::Exit& exit) const {
 }
 
 std::vector<Span> HostProcess::take_spans(std::size_t heartbeat) {
-  const Heartbeat& ring = blackboard_.page().heartbeats.at(heartbeat);
+  Heartbeat& ring = blackboard_.page().heartbeats.at(heartbeat);
   const std::uint64_t made = ring.spans_made;
-  const std::uint64_t taken = std::exchange(spans_taken_.at(heartbeat), made);
+  const std::uint64_t taken = ring.spans_taken;
   std::vector<Span> spans;
   for (std::uint64_t next = made - std::min(made - taken, ring.spans.size()); next != made; ++next)
     spans.push_back(ring.spans[next % ring.spans.size()]);
+  ring.spans_taken = made;
   return spans;
 }
 

@@ -16,10 +16,10 @@ class Reload {
 
   Reload(const Reload&) = delete;
   Reload& operator=(const Reload&) = delete;
-  ~Reload() { live_.release(); }
+  ~Reload();
 
   // `live` is what LiveHost::advance returned. Returns the outcome, once there is one.
-  std::optional<Outcome> advance(const std::optional<Outcome>& live);
+  std::optional<Outcome> advance(std::optional<Outcome> live);
   // Once the live host has the candidate, only it can say whether the commit came before a stop.
   [[nodiscard]] bool can_be_dropped() const { return stage_ != Stage::swapping; }
   [[nodiscard]] Ticket ticket() const { return ticket_; }
@@ -44,7 +44,8 @@ class Reload {
   Stage stage_ = Stage::queued;
   std::string move_cause_;  // Why the state moves to a new host, if it does.
   std::int64_t trial_begin_ns_ = 0;
-  std::unique_ptr<HostProcess> trial_;  // The rehearsal, or a new host that is not live yet.
+  bool has_trial_left_something_ = false;  // Such as a thread or a descriptor.
+  std::unique_ptr<HostProcess> trial_;     // The rehearsal, or a new host that is not live yet.
   std::unique_ptr<HostProcess> spent_rehearsal_;
 };
 

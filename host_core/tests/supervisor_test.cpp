@@ -1,5 +1,9 @@
+#include <elf.h>
 #include <gmock/gmock.h>
 #include <sys/stat.h>
+
+#include <fstream>
+#include <sstream>
 
 #include "../supervisor/build_log.hpp"
 #include "../supervisor/watchdog.hpp"
@@ -70,10 +74,19 @@ TEST_F(StoreTest, NoticesAnArtifactOrACopyThatChangesMeanwhile) {
     if (call == "read") fs::last_write_time(artifact, fs::last_write_time(artifact) + 1s);
   };
   EXPECT_EQ(problem_publishing(artifact), Failure::file_changing);
-  meddle = [&](std::string_view call) {
-    if (call == "open" && fs::exists(scratch / "store/incoming/2/game.so"))
-      scratch.write("store/incoming/2/game.so", "other");
+  // Of the same size, and as good a module.
+  const auto damage = [&](const char* copy, const char* original) {
+    meddle = [this, copy, original](std::string_view call) {
+      if (call != "stat" || !fs::exists(scratch / copy)) return;
+      std::ostringstream bytes;
+      bytes << std::ifstream(scratch / original).rdbuf();
+      scratch.write(copy, bytes.str().replace(EI_PAD, 1, "x"));
+    };
   };
+  damage("store/incoming/2/game.so", "game.so");
+  EXPECT_EQ(Store::verify(*store.publish(artifact, host).value()).error().code, Failure::damaged);
+  scratch.write("counter.debug", "the symbols of the game");
+  damage("store/incoming/3/counter.debug", "counter.debug");
   EXPECT_EQ(problem_publishing(artifact), Failure::damaged);
   os::set_interceptor(nullptr);
 }
@@ -159,6 +172,19 @@ TEST_F(SupervisorTest, AQuitOrATerminationBlamesNoGeneration) {
   EXPECT_FALSE(client.supervisor.host_process());
   ASSERT_TRUE(client.await(client.supervisor.reload(COUNTER_BY_10)).ok());
   EXPECT_EQ(client.next_frame(), "score 10");
+}
+
+TEST_F(SupervisorTest, ARequestToAHostThatIsStillQuittingIsNoCrash) {
+  Client client(options);
+  ASSERT_TRUE(client.await(client.supervisor.reload(COUNTER_BY_1)).ok());
+  ASSERT_EQ(::mkfifo((scratch / "linger").c_str(), 0600), 0);
+  scratch.write("quit", "");
+  client.supervisor.step(1);
+  std::ofstream holds_the_exit(scratch / "linger");
+  const Ticket too_late = client.supervisor.step(1);
+  holds_the_exit.close();
+  EXPECT_EQ(client.await(too_late).verdict, Verdict::cancelled);
+  EXPECT_FALSE(client.supervisor.host_process());
 }
 
 TEST_F(SupervisorTest, ARestartOutlastsTheOldHostAndAPauseEndsSteps) {

@@ -5,6 +5,7 @@
 #include "gate/scenario/plugin.hpp"
 #include "targets/linux/processes.hpp"
 #include "targets/linux/sanitizer_reports.hpp"
+#include "targets/linux/sanitizer_trouble.hpp"
 
 namespace swapgate::harness {
 namespace {
@@ -39,6 +40,9 @@ class Driver {
       run_.pump();
     }
     const std::string logs = run_.logs();
+    // A module that brings a sanitizer into a running process is the subject's to refuse.
+    const auto brings_its_own = [](const GenerationPlan& plan) { return plan.has("other-sanitizer"); };
+    if (std::ranges::none_of(scenario_.generations, brings_its_own)) require_working_sanitizers(logs);
     Evidence evidence{.scenario = scenario_,
                       .subject = subject_,
                       .unobservable = generator_.target().unobservable_rules(),
@@ -165,11 +169,8 @@ class Driver {
 
   void edit(const Action& action) {
     const GenerationPlan& plan = scenario_.generation(action.argument);
-    if (edited_ == 0) {
-      for (const char* tool : {"cmake", "ninja", "flock"}) Toolchain::version_of({tool});  // Its lack is no finding.
-    }
     if (std::exchange(edited_, plan.number) == plan.number) return;
-    save_source(generator_, plan, run_.workspace() / "project", run_.witness().folder() / "next-project",
+    save_source(generator_, scenario_, plan, run_.workspace() / "project", run_.witness().folder() / "next-project",
                 action.by.empty() ? "saving" : action.by);
     for (Session& session : run_.sessions()) session.record(Acted{Acted::Deed::edited, plan.number});
   }

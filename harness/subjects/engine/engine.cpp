@@ -11,6 +11,7 @@
 #include "targets/linux/disks.hpp"
 #include "targets/linux/process_memory.hpp"
 #include "targets/linux/processes.hpp"
+#include "targets/linux/sanitizer_options.hpp"
 
 namespace swapgate::harness {
 namespace {
@@ -54,6 +55,10 @@ os::Command Engine::deliver_first_and_make_command() {
   for (const std::string& word : setup_.options().command)
     command.arguments.push_back(replace_all(word, "{module}", file_.path().native()));
   if (watching_.observer != nullptr) command.environment = watching_.observer->environment();
+  if (watching_.sanitizers != nullptr) {
+    std::erase_if(command.environment, is_sanitizer_variable);
+    std::ranges::copy(watching_.sanitizers->environment(), std::back_inserter(command.environment));
+  }
   if (setup_.options().has_private_path() && !setup_.library().neighbours().empty())
     command.environment.push_back(extended("LD_LIBRARY_PATH", setup_.library().neighbours()));
   command.environment = board_.environment(command.environment);
@@ -86,11 +91,15 @@ void Engine::deliver(GenerationStamp stamp, const Alteration& alteration, const 
 }
 
 void Engine::ask_for_reload() {
+  const auto await_command = [&] {
+    if (!requests_.is_asking()) return;
+    const auto limit = [&] { return std::max<Clock::duration>(30s, setup_.pace().reload_deadline()); };
+    if (wait([&](Clock::duration) { return !requests_.is_asking(); }, limit) == Ending::timed_out)
+      throw ToolError("the --reload-command has not ended");
+  };
+  await_command();  // A repeated one may still run. Cut short, it could leave a key held down.
   requests_.ask_for_reload(execution_.host());
-  if (!requests_.is_asking()) return;
-  const auto limit = [&] { return std::max<Clock::duration>(30s, setup_.pace().reload_deadline()); };
-  if (wait([&](Clock::duration) { return !requests_.is_asking(); }, limit) == Ending::timed_out)
-    throw ToolError("the --reload-command has not ended");
+  await_command();
 }
 
 void Engine::note_attempt(Clock::time_point time) {
@@ -130,7 +139,8 @@ void Engine::take(Sighting sighting) {
 
 void Engine::pump() {
   if (watching_.observer != nullptr) watching_.observer->serve();
-  streams_.drain();
+  const std::string logged = streams_.drain();
+  if (watching_.sanitizers != nullptr) watching_.sanitizers->note_output(logged);
   if (file_.was_read()) note_attempt(Clock::now());
   for (Sighting& sighting : board_.take_new()) take(std::move(sighting));
 }

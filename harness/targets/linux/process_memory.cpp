@@ -1,6 +1,7 @@
 #include "targets/linux/process_memory.hpp"
 
 #include <fcntl.h>
+#include <sys/prctl.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -8,12 +9,16 @@
 
 #include "support/os/posix/descriptor.hpp"
 #include "system/text.hpp"
+#include "targets/linux/process_rights.hpp"
+#include "targets/linux/processes.hpp"
 
 namespace swapgate::harness {
 
 std::vector<Region> regions_of(int process) {
   std::vector<Region> regions;
-  for (std::string_view line : split(os::read_file(concat("/proc/", process, "/maps"), SIZE_MAX).value_or(""), "\n")) {
+  const std::string maps = read_proc(process, "maps");
+  for (std::string_view rest = maps; !rest.empty();) {
+    std::string_view line = take_word(rest, '\n');
     Region& region = regions.emplace_back();
     region.range.begin = parse_number<std::uint64_t>(take_word(line, '-'), 16).value_or(0);
     region.range.end = parse_number<std::uint64_t>(take_word(line), 16).value_or(0);
@@ -21,9 +26,10 @@ std::vector<Region> regions_of(int process) {
     take_word(line);  // The offset.
     take_word(line);  // The device.
     region.inode = parse_number<std::uint64_t>(take_word(line)).value_or(0);
-    region.is_deleted = line.ends_with(" (deleted)");
-    region.path =
-        replace_all(std::string(line.substr(std::min(line.find_first_not_of(' '), line.size()))), " (deleted)", "");
+    constexpr std::string_view deleted = " (deleted)";
+    region.is_deleted = line.ends_with(deleted);
+    if (region.is_deleted) line.remove_suffix(deleted.size());
+    region.path = line.substr(std::min(line.find_first_not_of(' '), line.size()));
   }
   return regions;
 }
@@ -44,8 +50,10 @@ std::vector<FileInMemory> files_in(const std::vector<Region>& regions) {
 std::size_t read_memory(int process, std::uint64_t address, std::span<std::byte> bytes) {
   const iovec here{bytes.data(), bytes.size()};
   const iovec there{reinterpret_cast<void*>(address), bytes.size()};
-  ssize_t size = ::process_vm_readv(process, &here, 1, &there, 1, 0);
-  if (size < 0 && errno != EFAULT && errno != ESRCH) {  // Containers deny that call, and may allow the file.
+  static const bool may_call = ::prctl(PR_GET_SECCOMP) == 0 || may_call_process_vm_readv();  // A filter may kill.
+  ssize_t size = may_call ? ::process_vm_readv(process, &here, 1, &there, 1, 0) : -1;
+  if (!may_call ||
+      (size < 0 && errno != EFAULT && errno != ESRCH)) {  // Containers deny that call, and may allow the file.
     const os::OwnedHandle file = os::own(::open(concat("/proc/", process, "/mem").c_str(), O_RDONLY | O_CLOEXEC));
     size = ::pread(os::descriptor_of(file), bytes.data(), bytes.size(), static_cast<off_t>(address));
   }

@@ -2,7 +2,6 @@
 
 #include <sys/prctl.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -13,6 +12,7 @@
 #include "system/text.hpp"
 #include "system/tool_error.hpp"
 #include "targets/linux/processes.hpp"
+#include "targets/linux/stranger.hpp"
 
 namespace swapgate::harness {
 namespace {
@@ -22,11 +22,10 @@ using namespace std::chrono_literals;
 constexpr std::string_view ready_mark = "ready ";
 constexpr auto registry_files = std::to_array({"system.reg", "user.reg", "userdef.reg"});
 
-// `folder` holds the prefix. Debian's Wine finds its server through TMPDIR, so all processes must agree on that.
+// `folder` holds the prefix.
 // Without the overrides Wine would offer downloads, edit the user's menus, drive devices and debug each crash.
 std::vector<std::string> wine_environment(const Wine& wine, const Path& folder) {
   return {"WINEPREFIX=" + (folder / "prefix").native(),
-          "TMPDIR=" + (folder / "temporary").native(),
           "WINELOADER=" + wine.loader.native(),
           "WINESERVER=" + wine.server.native(),
           "WINEARCH=win64",
@@ -47,8 +46,13 @@ void run_wine_program(const Wine& wine, const Path& folder, std::vector<std::str
     throw ToolError("'{}' failed:\n{}", quote(arguments), read_bytes(folder / "log").substr(0, 2000));
 }
 
-// A server that was killed leaves its socket in a folder named after the prefix's inode.
+// A server that was killed leaves its socket in a folder named after the prefix's inode. Debian's makes a folder
+// around that one, and writes its name into the prefix.
 void remove_socket_of(const Path& prefix) {
+  const std::string around = fs::exists(prefix / "wineserver") ? read_bytes(prefix / "wineserver") : "";
+  if (around.starts_with("wine-") && !contains(around, "/")) {
+    [[maybe_unused]] const auto removed = os::remove_tree(Path("/tmp") / around);
+  }
   struct stat status{};
   if (::stat(prefix.c_str(), &status) != 0) return;
   const std::string name = fmt::format("server-{:x}-{:x}", status.st_dev, status.st_ino);
@@ -121,34 +125,24 @@ Path wine_program(const char* variable, const Path& debians, const char* usual) 
   return debians;
 }
 
-// In the child it returns true. That child's parent has ended, and this process has not adopted it.
-bool fork_a_stranger() {
-  int adopts = 0;
-  ::prctl(PR_GET_CHILD_SUBREAPER, &adopts);
-  ::prctl(PR_SET_CHILD_SUBREAPER, 0);
-  const int parent = ::fork();
-  if (parent == 0 && ::fork() == 0) return true;
-  if (parent == 0) ::_exit(0);
-  if (parent > 0) ::waitpid(parent, nullptr, 0);
-  ::prctl(PR_SET_CHILD_SUBREAPER, adopts);
-  return false;
-}
-
 }  // namespace
 
 std::optional<Wine> Wine::find() {
   Wine wine{.loader = wine_program("WINELOADER", "/usr/lib/wine/wine64", "wine"),
             .server = wine_program("WINESERVER", "/usr/lib/wine/wineserver64", "wineserver")};
+  // Debian's Wine looks for its server under TMPDIR, which differs between scenarios, and Wine 10 crashes if it is set.
+  wine.launcher = {"env", "--unset=TMPDIR"};
+  if (!first_line_of({"setarch", "--addr-no-randomize", "echo", "yes"}).empty())
+    wine.launcher.insert(wine.launcher.end(), {"setarch", "--addr-no-randomize"});
   wine.version = first_line_of({wine.loader, "--version"});
-  const std::vector<std::string> fixed_addresses{"setarch", "--addr-no-randomize"};
-  if (!first_line_of({fixed_addresses[0], fixed_addresses[1], "echo", "yes"}).empty()) wine.launcher = fixed_addresses;
   return wine.version.empty() || first_line_of({wine.server, "--version"}).empty() ? std::nullopt : std::optional(wine);
 }
 
 WineServer::WineServer(Wine wine, const Path& cache, const Path& opener) : wine_(std::move(wine)) {
   const Path model = cache / "wine" / digest_of(concat(wine_.version, wine_.loader.native(), ::getuid()));
   os::Ends ends = must(os::stream_channel());
-  if (fork_a_stranger()) keep(model, opener, ends.theirs.get());
+  if (!fork_a_stranger([&] { keep(model, opener, ends.theirs.get()); }))
+    throw ToolError("cannot start the process that keeps Wine's server");
   ends.theirs = {};
   lifeline_ = std::move(ends.ours);
   std::array<char, 4096> bytes{};
@@ -174,7 +168,6 @@ void WineServer::keep(const Path& model, const Path& opener, os::Handle lifeline
   const Path& folder = folder_.path();
   std::string report = concat(ready_mark, ::getpid());
   try {
-    must(os::make_folders(folder / "temporary"));
     must(os::make_folders(model));
     const os::ProcessLock lock = must(os::ProcessLock::acquire(model / "lock"));
     make_model(wine_, model, folder);

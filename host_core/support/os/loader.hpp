@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "support/os/memory.hpp"
 
@@ -15,6 +16,8 @@ class Library {
   // Whether a library that asked for this name would get one that is loaded.
   static bool is_loaded(const std::string& name);
 
+  // Takes the page faults now that its code would take. It may do nothing.
+  void touch_pages() const;
   [[nodiscard]] void* symbol(const char* name) const;
   [[nodiscard]] AddressRange range() const { return range_; }
   // True if the image is gone. The loader reports success either way.
@@ -31,5 +34,8 @@ class Library {
   std::string path_;
   AddressRange range_;
 };
+
+// The files of the libraries that this process has loaded, as the loader found them.
+std::vector<Path> loaded_libraries();
 
 }  // namespace swapgate::os

@@ -71,11 +71,12 @@ Result<Library> Library::open(const Path& path) {
     return fail(Failure::invalid_request, library.path_, " is loaded already; each load needs a copy of its own");
   library.handle_.reset(open_library(library.path_.c_str(), 0));
   if (!library.handle_) return fail(Failure::not_a_library, ::dlerror());
-  if (const auto image = find_image(library.path_)) {
-    library.range_ = range_of(*image);
-    touch_segments(*image);
-  }
+  if (const auto image = find_image(library.path_)) library.range_ = range_of(*image);
   return library;
+}
+
+void Library::touch_pages() const {
+  if (const auto image = find_image(path_)) touch_segments(*image);
 }
 
 bool Library::is_loaded(const std::string& name) {
@@ -90,5 +91,18 @@ bool Library::close() noexcept {
 }
 
 void Library::abandon() noexcept { [[maybe_unused]] const void* kept = handle_.release(); }
+
+// The program has no name here, and the kernel's own image no folder.
+std::vector<Path> loaded_libraries() {
+  std::vector<Path> files;
+  ::dl_iterate_phdr(
+      [](dl_phdr_info* image, std::size_t, void* found) noexcept {
+        if (std::string_view(image->dlpi_name).find('/') != std::string_view::npos)
+          static_cast<std::vector<Path>*>(found)->emplace_back(image->dlpi_name);
+        return 0;
+      },
+      &files);
+  return files;
+}
 
 }  // namespace swapgate::os

@@ -74,6 +74,8 @@ Result<Library> Library::open(const Path& path) {
   return library;
 }
 
+void Library::touch_pages() const {}
+
 bool Library::is_loaded(const std::string& name) { return ::GetModuleHandleW(wide(name).c_str()) != nullptr; }
 
 void* Library::symbol(const char* name) const {
@@ -86,5 +88,13 @@ bool Library::close() noexcept {
 }
 
 void Library::abandon() noexcept { [[maybe_unused]] const void* kept = handle_.release(); }
+
+std::vector<Path> loaded_libraries() {
+  std::vector<Path> files;
+  for (const HMODULE image : loaded_images()) {
+    if (image != ::GetModuleHandleW(nullptr)) files.push_back(path_of_image(image));
+  }
+  return files;
+}
 
 }  // namespace swapgate::os
