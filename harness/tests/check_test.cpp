@@ -81,6 +81,9 @@ TEST_F(Check, AReportOfUbsanIsNoPassThoughItWouldPlayOn) {
   build_game("game.so", "none", "-include overflow.h -fsanitize=undefined");
   EXPECT_EQ(run_line("check game.so --frames 2"), 1);
   EXPECT_THAT(output, HasSubstr("signed integer overflow"));
+  environment = {"UBSAN_OPTIONS=suppressions='" + scratch.write("all", "signed-integer-overflow:*\n").native() + "'"};
+  EXPECT_EQ(run_line("check game.so --frames 2"), 1) << output;
+  EXPECT_THAT(output, HasSubstr("signed integer overflow"));
 }
 
 TEST_F(Check, WhatCannotBeComparedIsNoPass) {

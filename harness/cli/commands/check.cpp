@@ -3,6 +3,7 @@
 #include "cli/advice.hpp"
 #include "cli/review.hpp"
 #include "targets/linux/processes.hpp"
+#include "targets/linux/sanitizer_options.hpp"
 
 namespace swapgate::harness {
 namespace {
@@ -18,6 +19,7 @@ reports::ExitCode check_command(const CheckArguments& arguments) {
   if (engine.is_given())
     return conclude_review("check", arguments.review,
                            [&] { return check_engine(engine, arguments.request.ignored_lines); });
+  drop_options_that_hide_reports();
   const DeferredInterrupt interrupt;
   return conclude_review("check", arguments.review, [&] { return check(arguments.request); });
 }

@@ -3,6 +3,7 @@
 #include "swapgate/outcome.hpp"
 #include "targets/linux/processes.hpp"
 #include "targets/linux/sanitizer_reports.hpp"
+#include "targets/linux/sanitizer_trouble.hpp"
 #include "tools/game/game.hpp"
 
 namespace swapgate::harness {
@@ -35,6 +36,7 @@ void GameOutput::look_for_reports() {
 
 std::string GameOutput::explain(const std::string& failure) const {
   const std::string errors = read_bytes(errors_file());
+  require_working_sanitizers(errors);
   if (const auto reports = find_sanitizer_reports(errors); !reports.empty()) return failure + "\n" + reports.front();
   const std::string last = end_of(read_bytes(output_file())) + end_of(errors);
   return last.empty() ? failure : concat(failure, "\nits last output:", last);
