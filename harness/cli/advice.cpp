@@ -1,12 +1,11 @@
 #include "cli/advice.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "system/files.hpp"
+#include "system/programs.hpp"
 #include "system/text.hpp"
 
 namespace swapgate::harness {
@@ -18,13 +17,6 @@ fs::file_type type_of(const Path& path) {
 }
 
 bool is_plain_file(const Path& path) { return type_of(path) == fs::file_type::regular; }
-bool is_executable_file(const Path& path) { return is_plain_file(path) && ::access(path.c_str(), X_OK) == 0; }
-
-bool is_found_on_path(const std::string& program) {
-  const char* path = std::getenv("PATH");
-  return std::ranges::any_of(split(path != nullptr ? path : "/bin:/usr/bin", ":"),
-                             [&](const Path& folder) { return is_executable_file(folder / program); });
-}
 
 Advise unless(std::function<bool(const Path&)> is_right, std::string advice) {
   return [is_right = std::move(is_right), advice = std::move(advice)](const std::string& value) {
@@ -68,7 +60,7 @@ Advise unless_writable_folder(std::string advice) {
 
 std::string advice_on_program(const std::string& program) {
   const bool is_bare_name = !contains(program, "/");
-  if (is_bare_name ? is_found_on_path(program) : is_executable_file(program)) return "";
+  if (is_bare_name ? find_program(program).has_value() : is_executable_file(program)) return "";
   if (is_bare_name && is_executable_file(program))
     return fmt::format("A bare name is looked up on the PATH. For the program in this folder, write ./{}", program);
   if (is_plain_file(program))

@@ -37,7 +37,6 @@ constexpr auto package_names = std::to_array<PackageNames>({
     {Software::cmake, "CMake 3.25 or later", "cmake", "cmake", "cmake"},
     {Software::ninja, "Ninja", "ninja-build", "ninja-build", "ninja"},
     {Software::flock, "util-linux", "util-linux", "util-linux-core", "util-linux"},
-    {Software::expected, "the header tl/expected.hpp", "libexpected-dev", "expected-devel", "tl-expected"},
     {Software::gdb, "gdb", "gdb", "gdb", "gdb"},
     {Software::git, "git", "git", "git-core", "git"},
     {Software::sdl2, "SDL2 with its headers", "libsdl2-dev", "SDL2-devel", "sdl2-compat"},

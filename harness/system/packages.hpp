@@ -23,7 +23,6 @@ enum class Software : std::uint8_t {
   cmake,
   ninja,
   flock,
-  expected,
   gdb,
   git,
   sdl2,

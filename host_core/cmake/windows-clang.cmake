@@ -10,7 +10,8 @@ foreach(language C CXX)
 endforeach()
 
 # Clang does not find Debian's folder of GCC's libraries by itself.
-execute_process(COMMAND x86_64-w64-mingw32-g++-posix -print-libgcc-file-name OUTPUT_VARIABLE swapgate_libgcc
+find_program(SWAPGATE_MINGW NAMES x86_64-w64-mingw32-g++-posix x86_64-w64-mingw32-g++ REQUIRED)
+execute_process(COMMAND ${SWAPGATE_MINGW} -print-libgcc-file-name OUTPUT_VARIABLE swapgate_libgcc
                 OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 cmake_path(GET swapgate_libgcc PARENT_PATH swapgate_gcc_folder)
 

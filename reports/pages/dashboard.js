@@ -42,12 +42,15 @@ function showHeadlines(module) {
   const tiles = [];
   const add = (title, figure, ...notes) => tiles.push(element('section', {className: 'card'},
       element('div', {className: 'faint'}, title), element('div', {className: 'figure'}, figure), ...notes));
+  // An unmodified engine is timed from outside, so its stall includes one usual frame.
+  const usualFrame = newest(`frame-to-frame/${module}/p50`);
+  const usualNote = usualFrame === null ? '' : `, with a usual frame's ${asTime(usualFrame)} counted in`;
   for (const [title, ending] of [['A reload holds the frame for', 'p50'], ['One reload in a hundred holds it for', 'p99']]) {
     const stall = newest(`stall/${module}/swapgate/${ending}`);
     if (stall === null) continue;
     const share = stall / frameMicroseconds;
     add(title, asTime(stall), element('meter', {value: share, low: 0.25, high: 0.75, optimum: 0}),
-        `${shown(100 * share)}% of a frame at 60 Hz`);
+        `${shown(100 * share)}% of a frame at 60 Hz${usualNote}`);
   }
   const request = newest(`request-to-frame/${module}/p50`);
   if (request !== null) add('The new code runs after', asTime(request), `${shown(request / frameMicroseconds)} frames at 60 Hz`);

@@ -148,10 +148,10 @@ std::vector<Need> needs_of_scenarios(const Scripts& script) {
 std::vector<Need> needs_of_commands(const Scripts& script) {
   return {
       {.what = "the host core's headers",
-       .attempt = script(cpp_compiler_line() +
-                         R"( -std=c++20 -I"$1/include" -include swapgate/outcome.hpp -fsyntax-only main.cpp)"),
+       .attempt = script(cpp_compiler_line() + R"( -std=c++20 -I"$1/include" -isystem "$1/lib/swapgate/include")"
+                                               " -include swapgate/outcome.hpp -fsyntax-only main.cpp"),
        .loss = "you cannot build a host of your own, or one for `play`",
-       .software = Software::expected},
+       .software = Software::cpp_compiler},
       {.what = "SDL2",
        .attempt = script("sdl2-config --version"),
        .loss = "the sample game has no window",

@@ -9,6 +9,7 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "system/programs.hpp"
 #include "system/text.hpp"
 #include "system/tool_error.hpp"
 #include "targets/linux/processes.hpp"
@@ -119,10 +120,7 @@ Path wine_program(const char* variable, const Path& debians, const char* usual) 
   const char* chosen = std::getenv(variable);
   if (chosen != nullptr && *chosen != '\0') return fs::absolute(chosen);
   if (fs::exists(debians)) return debians;
-  for (const std::string& folder : split(std::getenv("PATH") != nullptr ? std::getenv("PATH") : "", ":")) {
-    if (::access((Path(folder) / usual).c_str(), X_OK) == 0) return fs::absolute(Path(folder) / usual);
-  }
-  return debians;
+  return find_program(usual).value_or(debians);
 }
 
 }  // namespace

@@ -126,8 +126,6 @@ void print_table(const reports::Samples& samples) {
 }  // namespace
 
 reports::ExitCode measure(const MeasureRequest& request) {
-  if (request.module.empty() && !request.engine.is_given())
-    throw ToolError("bench needs a module's file, or --module and an engine's command");
   own_descendants();
   const OutputFolder output(request.out, {"bench.json", "swap.trace.json"});
   const std::string name =
