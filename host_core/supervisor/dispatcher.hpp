@@ -148,17 +148,24 @@ class RequestDispatcher {
   GenerationRef publish(Ticket ticket, const os::Path& artifact, bool is_restart) {
     const std::int64_t begin_ns = steady_ns();
     if (options_.build && artifact == options_.build->artifact) note_artifact();
-    const bool asks_early = !is_restart && !reload_ && live_.has_host() && !live_.is_recovering();
-    const auto ask = [&] { live_.request_checkpoint(); };
+    const bool goes_next = !reload_;
     auto generation = host_.facts().and_then([&](const ImageRef& host) {
-      return store_.publish(artifact, *host, asks_early ? std::function<void()>(ask) : nullptr);
+      return store_.publish(artifact, *host, [&] {
+        if (goes_next && !is_restart) request_checkpoint_early();
+      });
     });
     live_.note_span(Step::verify, begin_ns);
     if (generation) return std::move(*generation);
-    if (asks_early) live_.forget_checkpoint_request();
+    if (goes_next) live_.forget_checkpoint_request();
     tidy();
     answer(ticket, refusal(Step::verify, generation.error()));
     return nullptr;
+  }
+
+  // A host that has died already is recovered first, since its death is no outcome of the reload.
+  void request_checkpoint_early() {
+    live_.advance();
+    if (live_.has_host() && !live_.is_recovering()) live_.request_checkpoint();
   }
 
   void end_reload(const Outcome& outcome) {

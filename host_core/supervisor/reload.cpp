@@ -14,6 +14,7 @@ Reload::~Reload() {
 std::optional<Outcome> Reload::advance(std::optional<Outcome> live) {
   if (stage_ == Stage::queued) {
     if (live_.is_recovering()) return std::nullopt;
+    if (has_asked_early_ && live) return live;  // The checkpoint may be what has ended the host.
     if (auto outcome = begin(); outcome || stage_ != Stage::checkpointing) return outcome;
     live.reset();  // That was no answer to this reload.
   }

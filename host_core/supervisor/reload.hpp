@@ -12,7 +12,8 @@ class Reload {
         ticket_(ticket),
         candidate_(std::move(candidate)),
         is_restart_(is_restart),
-        last_step_(last_step) {}
+        last_step_(last_step),
+        has_asked_early_(live.has_requested_checkpoint()) {}
 
   Reload(const Reload&) = delete;
   Reload& operator=(const Reload&) = delete;
@@ -40,7 +41,8 @@ class Reload {
   Ticket ticket_;
   GenerationRef candidate_;
   bool is_restart_;
-  Step last_step_;  // Of a dry run.
+  Step last_step_;        // Of a dry run.
+  bool has_asked_early_;  // For the checkpoint, while the candidate was published.
   Stage stage_ = Stage::queued;
   std::string move_cause_;  // Why the state moves to a new host, if it does.
   std::int64_t trial_begin_ns_ = 0;

@@ -1,5 +1,6 @@
 // The host that waits for the next rehearsal, and the other short cuts of a reload.
 #include <gmock/gmock.h>
+#include <sys/wait.h>
 
 #include <thread>
 
@@ -142,6 +143,20 @@ TEST_F(SpareHostTest, TheCheckpointOfAFailedReloadAnswersNoLaterOne) {
   EXPECT_TRUE(client->await(step).ok());
   EXPECT_EQ(reload().cause, "");
   EXPECT_EQ(client->next_frame(), "score 12");
+}
+
+TEST_F(SpareHostTest, OnlyADeathAfterTheRequestIsTheOutcomeOfAReload) {
+  start();
+  const auto kill_and_await_host = [&] {
+    client->kill_host();
+    siginfo_t how{};
+    ::waitid(P_PID, static_cast<id_t>(client->supervisor.host_process().value()), &how, WEXITED | WNOWAIT);
+  };
+  kill_and_await_host();
+  EXPECT_EQ(reload().cause, "");
+  const Ticket ticket = client->supervisor.reload(COUNTER_BY_1);
+  kill_and_await_host();
+  EXPECT_EQ(client->await(ticket).verdict, Verdict::host_failed);
 }
 
 TEST_F(SpareHostTest, AFloodOfFramesPushesNoSwapOutOfTheTimeline) {
