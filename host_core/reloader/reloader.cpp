@@ -92,9 +92,13 @@ Handover Reloader::hand_over(Module candidate, Origin origin) {
     blackboard_.page().checkpoint_wanted = 1;
     return runtime_.swap(std::move(candidate));
   }
-  const auto state = blackboard_.checked_newest();
+  // The supervisor has only just checked a rehearsal's state, and nothing is played from it.
+  const auto state = origin == Origin::rehearsal ? blackboard_.newest() : blackboard_.checked_newest();
   if (!state) return {.outcome = refusal(Step::stage, state.error()), .leftover = std::move(candidate)};
-  if (origin == Origin::rehearsal) os::touch(blackboard_.spare_slot().first(state->size()), os::Access::write);
+  if (origin == Origin::rehearsal) {
+    os::touch(*state, os::Access::read);
+    os::touch(blackboard_.spare_slot().first(state->size()), os::Access::write);
+  }
   Handover handover = runtime_.start(std::move(candidate), origin, *state);
   started_ = handover.outcome.ok() && origin != Origin::rehearsal;
   return handover;
@@ -196,7 +200,7 @@ void Reloader::run_frame_tasks() {
 void Reloader::serve_background() {
   const os::SignalStack signal_stack;
   while (!background_done_) {
-    const std::chrono::microseconds patience(own_tasks_.expects_a_task() ? 300 : 1'000'000'000);
+    const std::chrono::microseconds patience(own_tasks_.expects_a_task() ? 100 : 1'000'000'000);
     if (own_tasks_.wait_until(Clock::now() + patience)) own_tasks_.run_pending();
   }
 }
