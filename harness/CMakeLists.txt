@@ -107,6 +107,13 @@ install(TARGETS swapgate EXPORT swapgate RUNTIME_DEPENDENCY_SET libraries_of_the
 add_executable(swapgate::swapgate ALIAS swapgate)
 set_target_properties(${programs} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${SWAPGATE_PROGRAMS}
                                              LIBRARY_OUTPUT_DIRECTORY ${SWAPGATE_PROGRAMS})
+# Each scenario's supervisor reads the whole host, most of which would be debug info. Debuggers follow the link to that.
+if(SWAPGATE_SANITIZER STREQUAL "none" AND CMAKE_OBJCOPY)
+  set(host $<TARGET_FILE:swapgate-specimen-host>)
+  add_custom_command(TARGET swapgate-specimen-host POST_BUILD VERBATIM
+    COMMAND ${CMAKE_OBJCOPY} --only-keep-debug ${host} ${host}.debug
+    COMMAND ${CMAKE_OBJCOPY} --strip-debug --add-gnu-debuglink=${host}.debug ${host})
+endif()
 add_subdirectory(debug_info/pdb/converter)
 add_dependencies(swapgate ${programs} example_subjects swapgate_shipped)
 
