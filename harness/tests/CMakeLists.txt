@@ -8,7 +8,7 @@ add_unit_tests(harness_test LIBRARIES swapgate_harness SOURCES
 if(SWAPGATE_SANITIZER STREQUAL "none" AND NOT SWAPGATE_COVERAGE)
   find_package(nlohmann_json REQUIRED)
   add_unit_tests(product_test LABEL product LIBRARIES swapgate_harness nlohmann_json::nlohmann_json SOURCES
-    check_play_test.cpp check_session_test.cpp
+    check_play_test.cpp check_session_test.cpp generator_test.cpp
     baseline_test.cpp latency_test.cpp machine_test.cpp merge_test.cpp play_test.cpp trace_test.cpp
     trace_surroundings_test.cpp verdict_test.cpp)
   list(APPEND test_programs product_test)
