@@ -107,8 +107,14 @@ install(TARGETS swapgate EXPORT swapgate RUNTIME_DEPENDENCY_SET libraries_of_the
 add_executable(swapgate::swapgate ALIAS swapgate)
 set_target_properties(${programs} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${SWAPGATE_PROGRAMS}
                                              LIBRARY_OUTPUT_DIRECTORY ${SWAPGATE_PROGRAMS})
-# Each scenario's supervisor reads the whole host, most of which would be debug info. Debuggers follow the link to that.
+# A run starts this host thousands of times, and loading the C++ library would be much of each start. Each scenario's
+# supervisor reads the whole file, most of which would be debug info; debuggers follow the link to that.
 if(SWAPGATE_SANITIZER STREQUAL "none" AND CMAKE_OBJCOPY)
+  include(CheckLinkerFlag)
+  check_linker_flag(CXX -static-libstdc++ HAS_STATIC_LIBSTDCXX)
+  if(HAS_STATIC_LIBSTDCXX)
+    target_link_options(swapgate-specimen-host PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections)
+  endif()
   set(host $<TARGET_FILE:swapgate-specimen-host>)
   add_custom_command(TARGET swapgate-specimen-host POST_BUILD VERBATIM
     COMMAND ${CMAKE_OBJCOPY} --only-keep-debug ${host} ${host}.debug

@@ -7,6 +7,7 @@
 #include "gate/runner/subject_build.hpp"
 #include "gate/runner/subject_kind.hpp"
 #include "targets/linux/disks.hpp"
+#include "targets/linux/processes.hpp"
 #include "targets/linux/sanitizer_reports.hpp"
 
 namespace swapgate::harness {
@@ -150,6 +151,8 @@ class EngineKind final : public SubjectKind {
 
   [[nodiscard]] Words replay_arguments() const override { return setup_.options().arguments(); }
   [[nodiscard]] unsigned most_at_once() const override { return setup_.options().has_private_path() ? 0 : 1; }
+  // An engine mostly waits for its next frame, but it may be large, so a machine with many cores gets no more of them.
+  [[nodiscard]] unsigned scenarios_per_core() const override { return usable_cores() < 4 ? 2 : 1; }
   [[nodiscard]] bool outlives_a_scenario() const override { return true; }
 
   [[nodiscard]] std::optional<Scenario> history() const override {
