@@ -21,7 +21,6 @@ class RequestDispatcher {
                       Failure::busy});
     } else if (auto generation = publish(ticket, artifact, is_restart)) {
       reload_.emplace(live_, ticket, std::move(generation), is_restart, last_step);
-      advance_reload({});  // Before the host is heard, since the checkpoint that was asked for may have ended it.
     }
     return ticket;
   }
@@ -103,22 +102,18 @@ class RequestDispatcher {
 
   void advance() {
     advance_build();
-    reload_what_was_built();
     const std::optional<Outcome> live = live_.advance();
     if (reload_) advance_reload(live);
     if (!reload_ && live) tidy();
-    reload_what_was_built();
+    if (!reload_ && built_) {
+      reload_.emplace(live_, built_->ticket, std::move(built_->generation), build_restarts_);
+      built_.reset();
+      advance_reload({});
+    }
     if (stops_.empty() || live_.has_host()) return;
     live_.forget_history();
     tidy();
     for (const Ticket ticket : std::exchange(stops_, {})) answer(ticket, {});
-  }
-
-  void reload_what_was_built() {
-    if (reload_ || !built_) return;
-    reload_.emplace(live_, built_->ticket, std::move(built_->generation), build_restarts_);
-    built_.reset();
-    advance_reload({});
   }
 
   void advance_reload(const std::optional<Outcome>& live) {
