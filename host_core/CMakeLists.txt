@@ -1,5 +1,6 @@
 find_package(Threads REQUIRED)
 include(layers.cmake)
+set(PRECOMPILED host_core)
 
 # Code for one system is in a folder of that name, in whichever layer needs it.
 if(WIN32)
@@ -107,7 +108,8 @@ include(cmake/swapgate-functions.cmake)
 include(CMakePackageConfigHelpers)
 set(package ${PROJECT_BINARY_DIR}/lib/cmake/swapgate)
 write_basic_package_version_file(${package}/swapgate-config-version.cmake COMPATIBILITY SameMinorVersion)
-foreach(file swapgate-config.cmake swapgate-functions.cmake module.map)
+foreach(file swapgate-config.cmake swapgate-functions.cmake module.map quick-compile.sh quick-link.sh
+             second-reading.awk stable-headers.awk)
   configure_file(cmake/${file} ${package}/${file} COPYONLY)
   install(FILES cmake/${file} DESTINATION lib/cmake/swapgate)
 endforeach()

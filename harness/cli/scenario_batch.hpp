@@ -12,7 +12,6 @@ class ScenarioBatch {
  public:
   explicit ScenarioBatch(const BatchArguments& arguments);
 
-  [[nodiscard]] const Installation& installation() const { return installation_; }
   [[nodiscard]] const CaseContext& context() const { return context_; }
   [[nodiscard]] unsigned jobs() const { return jobs_; }
 
@@ -25,6 +24,8 @@ class ScenarioBatch {
   void limit_repetition() { context_.repetition = Repetition::for_some_seconds; }
   // `total` is 0 if it is not known.
   void begin(std::size_t total, bool lists_passes);
+  // For scenarios that a user wrote. The catalogue's expectations are meant for the host core alone.
+  void name_ignored_expectations(std::span<const Scenario> scenarios) const;
   void add(reports::CaseResult result);
   reports::RunResults& results() { return results_; }
   // Prints the summary and writes the reports.
@@ -32,7 +33,6 @@ class ScenarioBatch {
 
  private:
   OutputFolder output_;
-  Installation installation_;
   std::unique_ptr<SubjectKind> kind_;
   Baseline baseline_;
   CaseContext context_;
@@ -40,11 +40,5 @@ class ScenarioBatch {
   reports::Terminal terminal_;
   reports::RunResults results_;
 };
-
-// Those of all shards that are for this target.
-std::vector<Scenario> select_scenarios(const Installation& installation, const Selection& selection,
-                                       std::string_view target);
-reports::Shard parse_shard(std::string_view text);
-void keep_only(const reports::Shard& shard, std::vector<Scenario>& scenarios);
 
 }  // namespace swapgate::harness

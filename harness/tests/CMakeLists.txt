@@ -8,9 +8,9 @@ add_unit_tests(harness_test LIBRARIES swapgate_harness SOURCES
 if(SWAPGATE_SANITIZER STREQUAL "none" AND NOT SWAPGATE_COVERAGE)
   find_package(nlohmann_json REQUIRED)
   add_unit_tests(product_test LABEL product LIBRARIES swapgate_harness nlohmann_json::nlohmann_json SOURCES
-    check_play_test.cpp check_session_test.cpp generator_test.cpp
+    check_play_test.cpp check_session_test.cpp generator_test.cpp manual_test.cpp
     baseline_test.cpp latency_test.cpp machine_test.cpp merge_test.cpp play_test.cpp trace_test.cpp
-    trace_surroundings_test.cpp verdict_test.cpp)
+    first_example_test.cpp trace_memory_test.cpp trace_surroundings_test.cpp verdict_test.cpp)
   list(APPEND test_programs product_test)
 
   add_executable(broken_subject broken_subject.c)
@@ -64,12 +64,27 @@ if(SWAPGATE_SANITIZER STREQUAL "none" AND NOT SWAPGATE_COVERAGE)
   add_unit_tests(dll_test LABEL product LIBRARIES swapgate_harness SOURCES dll_layout_test.cpp dll_loading_test.cpp)
   list(APPEND test_programs dll_test)
 
+  add_unit_tests(cli_test LABEL product LIBRARIES swapgate_harness SOURCES cli_test.cpp first_steps_test.cpp)
+  list(APPEND test_programs cli_test)
+  add_library(example_engine OBJECT ../../docs/example/engine.c ../../docs/example/game.c)  # For warnings and the linter.
+  set_target_properties(example_engine PROPERTIES UNITY_BUILD OFF)
+  foreach(reader bash zsh fish man)
+    add_test(NAME InstalledHelp.${reader} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installed_help ${PROJECT_BINARY_DIR} ${reader})
+    set_tests_properties(InstalledHelp.${reader} PROPERTIES LABELS product TIMEOUT 300 SKIP_RETURN_CODE 77)
+  endforeach()
+
   add_test(NAME Installed.ServesAUserWhoIsNotRoot COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installed ${PROJECT_BINARY_DIR})
   set_tests_properties(Installed.ServesAUserWhoIsNotRoot PROPERTIES LABELS product COST 1000)
   foreach(example c guide rust)
     add_test(NAME Example.${example} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/examples ${PROJECT_BINARY_DIR} ${example})
-    set_tests_properties(Example.${example} PROPERTIES LABELS product TIMEOUT 900)
+    set_tests_properties(Example.${example} PROPERTIES LABELS product TIMEOUT 900 SKIP_RETURN_CODE 77)
   endforeach()
+  foreach(part c headers limits make ninja play settings)
+    add_test(NAME QuickEdits.${part} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/quick_edits ${PROJECT_BINARY_DIR} ${part})
+    set_tests_properties(QuickEdits.${part} PROPERTIES LABELS product TIMEOUT 300)
+  endforeach()
+  add_test(NAME State.CrossesWithLibcxx COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/libcxx ${PROJECT_BINARY_DIR})
+  set_tests_properties(State.CrossesWithLibcxx PROPERTIES LABELS product TIMEOUT 300 SKIP_RETURN_CODE 77)
 endif()
 foreach(program harness_test ${test_programs})
   target_include_directories(${program} PRIVATE ${PROJECT_SOURCE_DIR}/host_core/tests)
@@ -80,7 +95,8 @@ foreach(program harness_test ${test_programs})
 endforeach()
 
 # The tests compile these themselves. This is for the warnings and the linter.
-add_library(harness_fixtures OBJECT fixtures/flawed_game.c fixtures/scripted_game.c fixtures/layouts.cpp)
+add_library(harness_fixtures OBJECT fixtures/flawed_game.c fixtures/scripted_game.c fixtures/layouts.cpp
+                                    fixtures/containers_game.cpp)
 target_link_libraries(harness_fixtures PRIVATE swapgate::module)
 set_target_properties(harness_fixtures PROPERTIES UNITY_BUILD OFF)
 

@@ -88,7 +88,7 @@ reports::ExitCode doctor_command() {
 void add_doctor(Command& program) {
   program.add_action({.name = "doctor",
                       .about = "Try what Swapgate needs on this machine, and say how to get the rest",
-                      .example = "doctor"},
+                      .examples = {{"Check this machine", "swapgate doctor"}}},
                      doctor_command);
 }
 

@@ -169,22 +169,27 @@ class ModuleBuilder final : public wabt::BinaryReaderNop {
     return go_on;
   }
 
-  wabt::Result OnElemSegmentElemExpr_RefNull(Index /*segment*/, wabt::Type /*type*/) override {
-    ++next_slot_;
-    return go_on;
+#ifdef SWAPGATE_WABT_HAS_ELEM_EXPR  // It reports an element as it does an instruction.
+  wabt::Result OnRefNullExpr(wabt::Type /*type*/) override {
+    if (section_ != wabt::BinarySection::Elem) return go_on;
+    return skip_slot();
   }
 
-  wabt::Result OnElemSegmentElemExpr_RefFunc(Index /*segment*/, Index function) override {
-    if (module.item(Kind::function, function) == nullptr) return wabt::Result::Error;
-    if (is_active_) module.table[next_slot_++] = function;
-    return go_on;
+  wabt::Result OnRefFuncExpr(Index function) override {
+    if (section_ != wabt::BinarySection::Elem) return go_on;
+    return fill_slot(function);
   }
+#else
+  wabt::Result OnElemSegmentElemExpr_RefNull(Index /*segment*/, wabt::Type /*type*/) override { return skip_slot(); }
+  wabt::Result OnElemSegmentElemExpr_RefFunc(Index /*segment*/, Index function) override { return fill_slot(function); }
+#endif
 
   wabt::Result BeginFunctionBody(Index index, wabt::Offset size) override {
     function_ = index;
+    if (size > section_end_ - state->offset) return wabt::Result::Error;
     const std::uint64_t start = state->offset - section_start_;
     module.items[{Kind::function, index}].code = {start, start + size};
-    return size <= section_end_ - state->offset ? go_on : wabt::Result::Error;
+    return go_on;
   }
 
   wabt::Result OnI32ConstExpr(std::uint32_t value) override { return push(value); }
@@ -284,6 +289,17 @@ class ModuleBuilder final : public wabt::BinaryReaderNop {
 
   wabt::Result rename(ItemId id, std::string_view name) {
     if (const auto item = module.items.find(id); item != module.items.end()) item->second.name = name;
+    return go_on;
+  }
+
+  wabt::Result skip_slot() {
+    ++next_slot_;
+    return go_on;
+  }
+
+  wabt::Result fill_slot(Index function) {
+    if (module.item(Kind::function, function) == nullptr) return wabt::Result::Error;
+    if (is_active_) module.table[next_slot_++] = function;
     return go_on;
   }
 
