@@ -4,8 +4,6 @@
 namespace swapgate::harness {
 namespace {
 
-using reports::Verdict;
-
 class WithoutTools : public Workshop {
  protected:
   // The PATH then has every program of /usr/bin but those that match. GCC, unlike Clang, looks for a linker only there.
@@ -27,7 +25,7 @@ TEST_F(WithoutTools, TheirScenariosAreSkippedWithTheReason) {
   EXPECT_THAT(output, HasSubstr("installing the linker gold ("));
   for (const reports::CaseResult& result : results().cases) {
     const bool needs_one = tools.contains(result.id);
-    EXPECT_EQ(result.verdict, needs_one ? Verdict::skip : Verdict::pass) << result.id;
+    EXPECT_EQ(result.verdict, needs_one ? reports::Verdict::skip : reports::Verdict::pass) << result.id;
     EXPECT_EQ(result.checked.empty(), needs_one) << result.id;
     EXPECT_THAT(result.reason, HasSubstr(needs_one ? tools.at(result.id) : ""));
   }
