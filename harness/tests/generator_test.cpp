@@ -49,12 +49,11 @@ TEST_F(WithoutTools, ABaselineStillAsksForWhatPassedElsewhere) {
   EXPECT_EQ(run_line("report merge swapgate-out --out merged"), 3) << output;
 }
 
-TEST_F(WithoutTools, ASubjectThatCannotRunAtAllIsNotChecked) {
+TEST_F(WithoutTools, ASubjectThatCannotRunAtAllIsAnError) {
   lack("zig");
   for (const std::string command : {"run", "explore"}) {
-    EXPECT_EQ(run({command, "--subject", "zig-module"}), 3) << output;
+    EXPECT_EQ(run({command, "--subject", "zig-module"}), 2) << output;
     EXPECT_THAT(output, HasSubstr("missing or broken on this machine: Zig"));
-    EXPECT_EQ(run_line("report merge swapgate-out --out merged"), 3) << output;
   }
 }
 

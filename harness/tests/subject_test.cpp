@@ -64,7 +64,7 @@ TEST_F(OwnSubject, AnExpectationThatDoesNotBindItIsNamed) {
   scratch.write("wrong.toml",
                 "format = 1\nabout = 'x'\nsteps = [{ do = 'reload next', expect = 'refused' }]\n[generations.next]\n");
   EXPECT_EQ(run({"replay", "wrong.toml", "--subject", "my engine"}), 0) << output;
-  EXPECT_THAT(output, HasSubstr("Not checked: some of what wrong expects"));
+  EXPECT_THAT(output, ::testing::ContainsRegex("Not checked: some of what .*/wrong expects"));
   EXPECT_EQ(run({"replay", "wrong.toml"}), 1) << output;
   EXPECT_THAT(output, ::testing::Not(HasSubstr("Not checked")));
 }

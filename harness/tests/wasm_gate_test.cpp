@@ -120,7 +120,7 @@ TEST_F(WasmGate, OtherTargetsGetNoneOfItsScenarios) {
 
 TEST_F(Program, WithoutNodeOrClangAWasmSubjectNamesThePackages) {
   environment = {"PATH=/nonexistent"};
-  EXPECT_EQ(run({"run", "--subject", "wasm-checkpoint"}), 3);
+  EXPECT_EQ(run({"run", "--subject", "wasm-checkpoint"}), 2);
   EXPECT_THAT(output, HasSubstr(how_to_install({Software::wasm_compiler, Software::node})));
   run({"doctor"});
   EXPECT_THAT(output, HasSubstr("optional Clang for wasm32-wasi"));

@@ -191,7 +191,7 @@ class WithoutWine : public Program {};
 
 TEST_F(WithoutWine, AWindowsCommandNamesThePackages) {
   environment = {"WINELOADER=/nonexistent", "PATH=/nonexistent"};
-  EXPECT_EQ(run({"run", "--subject", "windows-editor"}), 3);
+  EXPECT_EQ(run({"run", "--subject", "windows-editor"}), 2);
   EXPECT_THAT(output, HasSubstr(how_to_install({Software::wine, Software::mingw})));
   EXPECT_EQ(run({"list", "--ids", "--target", "windows"}), 0);
   EXPECT_THAT(output, AllOf(HasSubstr("windows/pinned"), HasSubstr("swap/code-change")));

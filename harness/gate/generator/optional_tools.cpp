@@ -123,7 +123,7 @@ void require_tools(const Subject& subject, Words tools) {
     }
   }
   Words missing = missing_among(tools, {});
-  if (!missing.empty()) throw MissingTools(std::move(missing));
+  if (!missing.empty()) throw ToolError("{}", skip_for_want_of(missing, "").reason);
 }
 
 // Only a link shows that the linker and both libraries are there.

@@ -23,14 +23,7 @@ Words missing_among(const Words& tools, const Toolchain& toolchain);
 // It says what they are, and how to get them.
 reports::CaseResult skip_for_want_of(const Words& tools, std::string id);
 
-// No scenario can run without these.
-struct MissingTools : ToolError {
-  explicit MissingTools(Words missing)
-      : ToolError("{}", skip_for_want_of(missing, "").reason), tools(std::move(missing)) {}
-
-  Words tools;
-};
-// Throws MissingTools unless they work, and so do the optional tools that the subject's own commands start.
+// Throws a ToolError unless they work, and so do the optional tools that the subject's own commands start.
 void require_tools(const Subject& subject, Words tools);
 
 // Empty if no Clang can link for wasm32-wasi.

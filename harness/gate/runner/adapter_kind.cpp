@@ -1,7 +1,6 @@
 // A subject that has an adapter and a dialect. Its generations are compiled from the specimen.
 #include "gate/driver/applicability.hpp"
 #include "gate/explore/random_scenario.hpp"
-#include "gate/generator/optional_tools.hpp"
 #include "gate/runner/handshake.hpp"
 #include "gate/runner/machine.hpp"
 #include "gate/runner/subject_kind.hpp"
@@ -87,11 +86,7 @@ class AdapterKind final : public SubjectKind {
 std::unique_ptr<SubjectKind> make_adapter_kind(const std::string& name_or_file, const Path& cache) {
   const Installation installation = Installation::of_this_program();
   const Subject subject = find_subject(installation, name_or_file);
-  try {
-    return std::make_unique<AdapterKind>(installation, subject, fs::absolute(cache.empty() ? default_cache() : cache));
-  } catch (const MissingTools& missing) {
-    return make_unequipped_kind(subject, missing.tools);
-  }
+  return std::make_unique<AdapterKind>(installation, subject, fs::absolute(cache.empty() ? default_cache() : cache));
 }
 
 }  // namespace swapgate::harness

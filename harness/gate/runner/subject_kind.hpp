@@ -52,6 +52,5 @@ class SubjectKind {
 // With an empty cache folder, the default is used.
 std::unique_ptr<SubjectKind> make_adapter_kind(const std::string& name_or_file, const Path& cache);
 std::unique_ptr<SubjectKind> make_engine_kind(const EngineOptions& options);
-std::unique_ptr<SubjectKind> make_unequipped_kind(Subject subject, Words missing_tools);
 
 }  // namespace swapgate::harness

@@ -82,7 +82,7 @@ class Target {
   [[nodiscard]] virtual std::string in_own_words(std::string cause, std::string_view /*fault*/) const { return cause; }
 };
 
-// The one that the subject names. Throws MissingTools if no scenario could run on this machine.
+// The one that the subject names. Throws a ToolError if no scenario could run on this machine.
 std::unique_ptr<Target> make_target(const Target::Setting& setting);
 
 std::unique_ptr<Target> make_wasm_target(const Target::Setting& setting);
