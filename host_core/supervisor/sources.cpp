@@ -4,6 +4,7 @@
 #include <cstring>
 #include <set>
 
+#include "support/os/clock.hpp"
 #include "support/text.hpp"
 
 namespace swapgate {
@@ -69,7 +70,7 @@ class Survey {
 
   Sources take() {
     sources_.time_ns = os::file_clock_ns();
-    sources_.precise_time_ns = std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+    sources_.precise_time_ns = os::precise_clock_ns();
     const bool is_cmake = !options_.target.empty();
     if (!options_.source.empty())
       add_sources(is_cmake || !options_.command.empty() ? options_.source : options_.artifact);

@@ -8,11 +8,13 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <climits>
 #include <cstdio>
 #include <ctime>
 #include <memory>
 
+#include "support/os/clock.hpp"
 #include "support/os/large_file.hpp"
 #include "system_call.hpp"
 
@@ -182,6 +184,10 @@ Result<std::string> read_link(const Path& path) {
   const ssize_t size = system_call("readlink", [&] { return ::readlink(path.c_str(), target.data(), target.size()); });
   if (size < 0) return failure("read the link", path.native());
   return std::string(target.data(), static_cast<std::size_t>(size));
+}
+
+std::int64_t precise_clock_ns() {
+  return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
 }
 
 std::int64_t file_clock_ns() {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "support/os/clock.hpp"
 #include "support/os/large_file.hpp"
 #include "win32.hpp"
 
@@ -18,6 +19,12 @@ std::uint64_t joined(DWORD high, DWORD low) { return (std::uint64_t{high} << 32U
 // A file system that keeps no such time gives 0.
 std::int64_t ns_of_ticks(std::int64_t ticks) {
   return std::max<std::int64_t>(ticks - ticks_until_1970, 0) * ns_per_tick;
+}
+
+std::int64_t read_clock(decltype(&::GetSystemTimeAsFileTime) read) {
+  FILETIME now{};
+  read(&now);
+  return ns_of_ticks(static_cast<std::int64_t>(joined(now.dwHighDateTime, now.dwLowDateTime)));
 }
 
 bool is_missing(DWORD error) { return error == ERROR_FILE_NOT_FOUND || error == ERROR_PATH_NOT_FOUND; }
@@ -213,10 +220,7 @@ Result<std::string> path_of_file(HANDLE file) {
   return narrow({path.data(), size});
 }
 
-std::int64_t file_clock_ns() {
-  FILETIME now{};
-  ::GetSystemTimeAsFileTime(&now);
-  return ns_of_ticks(static_cast<std::int64_t>(joined(now.dwHighDateTime, now.dwLowDateTime)));
-}
+std::int64_t file_clock_ns() { return read_clock(::GetSystemTimeAsFileTime); }
+std::int64_t precise_clock_ns() { return read_clock(::GetSystemTimePreciseAsFileTime); }
 
 }  // namespace swapgate::os
