@@ -9,6 +9,8 @@ namespace {
 
 constexpr std::string_view helper_gone = "the reloader's helper has ended, so the game cannot be reloaded any more";
 
+Outcome refusal_without_helper() { return refusal(Step::build, Failure::host_died, helper_gone); }
+
 Result<control::Message> receive_from(os::Handle channel) {
   std::array<char, control::packet_limit_bytes + 1> packet;
   const auto size = os::receive(channel, packet, os::Blocking::yes);
@@ -82,11 +84,15 @@ swg_status EngineSide::frame() {
 std::uint64_t EngineSide::request(std::string_view verb, const char* library) {
   std::error_code ignored;  // The helper has kept the folder of the open.
   const os::Path path = std::filesystem::absolute(os::path_of(library != nullptr ? library : ""), ignored);
-  if (!order(++requests_, concat(verb, " ", os::text_of(path)))) {
-    const bool is_gone = link_.helper.poll().has_value();
+  const std::scoped_lock lock(mutex_);
+  ++requests_;
+  if (!is_helper_lost_ && order(requests_, concat(verb, " ", os::text_of(path)))) {
+    unanswered_.insert(requests_);
+  } else if (is_helper_lost_ || link_.helper.poll().has_value()) {
+    events_.add(SWG_EVENT_FAILED, requests_, refusal_without_helper());
+  } else {
     events_.add(SWG_EVENT_FAILED, requests_,
-                is_gone ? refusal(Step::build, Failure::host_died, helper_gone)
-                        : Outcome{Verdict::busy, Step::build, "too many requests are waiting", Failure::busy});
+                {Verdict::busy, Step::build, "too many requests are waiting", Failure::busy});
   }
   return requests_;
 }
@@ -104,13 +110,23 @@ void EngineSide::listen() {
     if (!ready) continue;
     const auto message = receive_from(channels.at(*ready));
     if (closing_) return;
-    if (!message) return events_.add({.topic = Topic::crash, .text = message.error().message});
+    if (!message) return lose_helper(message.error());
     if (*ready == 0) {
       hear(*message);
     } else {
       obey(*message);
     }
   }
+}
+
+// Each request that is under way fails, so no swap that the helper has asked for may follow.
+void EngineSide::lose_helper(const Error& error) {
+  reloader_.cancel_swaps();
+  const std::scoped_lock lock(mutex_);
+  is_helper_lost_ = true;
+  events_.add({.topic = Topic::crash, .text = error.message});
+  for (const std::uint64_t number : std::exchange(unanswered_, {}))
+    events_.add(SWG_EVENT_FAILED, number, refusal_without_helper());
 }
 
 void EngineSide::obey(const control::Message& request) {
@@ -127,6 +143,8 @@ void EngineSide::hear(const control::Message& report) {
     return events_.add({report.topic, report.generation, report.text, report.reason});
   long_text_ += report.text;
   if (report.count == piece_of_text) return;
+  const std::scoped_lock lock(mutex_);
+  if (report.count != SWG_EVENT_BUILDING) unanswered_.erase(report.ticket);
   events_.add(static_cast<swg_event_kind>(report.count), report.ticket,
               {report.verdict, report.step, std::exchange(long_text_, {}), report.code});
 }

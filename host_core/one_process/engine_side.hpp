@@ -1,8 +1,11 @@
 #pragma once
 
+#include <set>
+
 #include "one_process/helper.hpp"
 #include "reloader/event_queue.hpp"
 #include "reloader/reloader.hpp"
+#include "support/os/mutex.hpp"
 #include "support/os/process.hpp"
 
 namespace swapgate::one_process {
@@ -34,6 +37,7 @@ class EngineSide {
  private:
   bool order(std::uint64_t number, std::string_view text);
   void listen();
+  void lose_helper(const Error& error);
   void obey(const control::Message& request);
   void hear(const control::Message& report);
   void tell(const Notice& notice);
@@ -45,6 +49,9 @@ class EngineSide {
   std::uint64_t requests_ = 0;
   bool has_begun_ = false;
   std::atomic<bool> closing_ = false;
+  os::Mutex mutex_;  // Guards the next two.
+  std::set<std::uint64_t> unanswered_;
+  bool is_helper_lost_ = false;
   std::string long_text_;  // The listener's own.
   std::jthread listener_;
 };

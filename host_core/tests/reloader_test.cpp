@@ -2,6 +2,7 @@
 #include "swapgate/reloader.h"
 
 #include <gmock/gmock.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -10,6 +11,7 @@
 
 #include "scratch.hpp"
 #include "support/os/file.hpp"
+#include "support/text.hpp"
 
 namespace swapgate {
 namespace {
@@ -163,6 +165,26 @@ TEST_F(OneProcess, GoesOnAfterACrashOnlyIfAskedToAndOnlyOnce) {
   EXPECT_EQ(score_after_a_start(false), 3);
   EXPECT_EQ(score_after_a_start(true), 5);
   EXPECT_EQ(score_after_a_start(true), 3);
+}
+
+TEST_F(OneProcess, ADeadHelperFailsEachRequestUnderWayAndTheGamePlaysOn) {
+  start();
+  const auto children = split(os::read_file("/proc/thread-self/children", 4096).value());
+  ASSERT_EQ(children.size(), 1U);
+  const int helper = std::stoi(children.front());
+  ASSERT_EQ(::kill(helper, SIGSTOP), 0);
+  siginfo_t stop{};
+  ASSERT_EQ(::waitid(P_PID, static_cast<id_t>(helper), &stop, WSTOPPED), 0);
+  const std::uint64_t swap = game->reload(plain("edited").c_str());
+  const std::uint64_t restart = game->restart();
+  ASSERT_EQ(::kill(helper, SIGKILL), 0);
+
+  const auto tells_of_the_helper = ContainsRegex("^refused at build.*helper has ended");
+  EXPECT_THAT(await(swap), tells_of_the_helper);
+  EXPECT_THAT(await(restart), tells_of_the_helper);
+  EXPECT_THAT(heard, HasSubstr("helper has ended"));
+  EXPECT_THAT(reload("edited"), tells_of_the_helper);
+  EXPECT_EQ(play(1), std::pair(4, 4));
 }
 
 TEST_F(OneProcess, WatchesALibraryThatDoesNotExistYet) {
