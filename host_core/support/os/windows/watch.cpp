@@ -55,7 +55,7 @@ class WatchedFolders final : public SystemObject {
     const auto status = status_of(path);
     if (!status) return status.error().code == Failure::not_found ? Result<>() : tl::unexpected(status.error());
     const std::pair key(status->device, status->inode);
-    if (const auto known = folders_.find(path); known != folders_.end() && keys_[path] == key) return {};
+    if (folders_.contains(path) && keys_[path] == key) return {};
     NativeHandle folder =
         open_shared(path, FILE_LIST_DIRECTORY, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS | FILE_FLAG_OVERLAPPED);
     if (!folder) return failure("watch", text_of(path));
