@@ -2,6 +2,8 @@
 // An engine on reloader.h. For each byte on stdin it swaps while it runs 250 frames a second, or flat out with
 // BENCH_UNPACED. It prints its longest frame, and the time from the request to the end of the first new frame, in
 // nanoseconds. With BENCH_IDLE_FILE it leaves there what idle frames cost instead.
+#include <algorithm>
+#include <chrono>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
