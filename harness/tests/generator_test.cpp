@@ -88,6 +88,22 @@ TEST_F(Parts, ADialectGetsEachMacroThatItMentions) {
   }
 }
 
+TEST_F(Parts, ADialectThatIsSavedDuringARunLeavesNothingStale) {
+  scratch.write("edit.c", R"(#if SPECIMEN_BEHAVIOUR == 2
+    __attribute__((constructor)) static void crash(void) { __builtin_trap(); }
+    #endif
+  )");
+  // Two starts are the handshake's, and the third is the scenario's.
+  scratch.write("start", R"sh(here=$(dirname "$0")
+    echo >>"$here/starts"
+    [ "$(wc -l <"$here/starts")" != 3 ] || cat "$here/edit.c" >>"$here/dialect.c"
+    exec "$here/adapter")sh");
+  scratch.write("subject.toml",
+                replace_all(read_bytes(scratch / "subject.toml"), R"(["./adapter"])", "['sh', '{here}/start']"));
+  run_with_own_cache("swap/code-change");
+  EXPECT_EQ(run_with_own_cache("swap/code-change"), 1) << output;
+}
+
 TEST_F(Parts, ADialectMayLeanOnWhatTheRestOfTheSpecimenIncludes) {
   shell("echo 'int own_number(void) { return read_stamp().generation + getpid(); }' >>dialect.c");
   EXPECT_EQ(run_with_own_cache("swap/code-change"), 0) << output;

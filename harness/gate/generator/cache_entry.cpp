@@ -13,14 +13,13 @@ namespace {
 // It has the occasion, and then each file with its digest. A zero byte ends each of these.
 constexpr const char* record_name = "made-from";
 
-enum class Look : bool { remembered, anew };
+std::string digest_now(const Path& file) { return os::read_file(file, SIZE_MAX).map(digest_of).value_or("gone"); }
 
 // Nearly all entries are made from the same hundred headers, so a run reads each of those once.
-std::string digest_of_listed(const Path& folder, const std::string& file, Look look) {
+std::string digest_of_listed(const Path& folder, const std::string& file) {
   static std::unordered_map<std::string, std::string> remembered;
-  if (const auto known = remembered.find(file); known != remembered.end() && look == Look::remembered)
-    return known->second;
-  std::string digest = os::read_file(folder / file, SIZE_MAX).map(digest_of).value_or("gone");
+  if (const auto known = remembered.find(file); known != remembered.end()) return known->second;
+  std::string digest = digest_now(folder / file);
   if (file.starts_with('/')) remembered[file] = digest;
   return digest;
 }
@@ -57,7 +56,7 @@ bool CacheEntry::read_record(const std::string& occasion) {
   if (take_word(rest, '\0') != occasion) return false;
   while (!rest.empty()) {
     const std::string& file = files_.emplace_back(take_word(rest, '\0'));
-    if (take_word(rest, '\0') != digest_of_listed(folder_, file, Look::remembered)) return false;
+    if (take_word(rest, '\0') != digest_of_listed(folder_, file)) return false;
   }
   return !files_.empty();
 }
@@ -65,8 +64,11 @@ bool CacheEntry::read_record(const std::string& occasion) {
 void CacheEntry::write_record(const std::string& occasion) const {
   write_whole(folder_ / record_name, [&](std::ostream& record) {
     record << occasion << '\0';
-    for (const std::string& file : files_)
-      record << file << '\0' << digest_of_listed(folder_, file, Look::anew) << '\0';
+    for (const std::string& file : files_) {
+      // If a file has changed during this run, the entry may hold a part that was made from the old one.
+      const std::string digest = digest_of_listed(folder_, file);
+      record << file << '\0' << (digest == digest_now(folder_ / file) ? digest : "changed") << '\0';
+    }
   });
 }
 
