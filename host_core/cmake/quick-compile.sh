@@ -54,10 +54,13 @@ stable_headers() {
   exec awk -f "$scripts/stable-headers.awk"
 }
 
+# A renamed folder or a link that leads elsewhere brings other files, and changes none of their times.
+identities() { xargs stat -L -c '%d %i' <"$entry/inputs"; }
+
 # The time of the last change of any kind counts, since an installed header keeps the time at which it was written.
 # shellcheck disable=SC2016
 is_current() {
-  [ -f "$header.gch" ] &&
+  [ -f "$header.gch" ] && identities | cmp -s - "$entry/identities" &&
     changed=$(xargs sh -c 'find -H "$@" -cnewer "$0"' "$entry/begun" <"$entry/inputs") && [ -z "$changed" ]
 }
 
@@ -107,7 +110,7 @@ precompile() {
   touch "$entry/begun"
   compile_alike "$compiler_flag" -MD -MT inputs -MF "$entry/rule" -o "$entry/unfinished" -c "$header" || give_up || return
   sed -e '1s/^inputs://' -e 's/\\$//' -e 's/\$\$/$/g' -e "s/['\"]/\\\\&/g" "$entry/rule" >"$entry/inputs" &&
-    mv "$entry/unfinished" "$header.gch"
+    identities >"$entry/identities" && mv "$entry/unfinished" "$header.gch"
 }
 
 prepare() {

@@ -34,7 +34,7 @@ function own_path(name, is_quoted, includer,    path, number) {
   path = includer
   sub(/[^\/]*$/, "", path)
   if (is_quoted && exists(path name)) return path name
-  if (is_standard(name) || name ~ /^swapgate\//) return ""
+  if (name ~ /^swapgate\// || (is_standard(name) && name !~ /\.h$/)) return ""
   for (number = 1; number <= folder_count; number++) {
     path = folders[number] "/" name
     if (folders[number] != "" && exists(path)) return path ~ /^\/usr\/(local\/)?(include|lib)/ ? "" : path
@@ -63,6 +63,7 @@ function include(operand, includer, is_conditional,    name, path) {
   } else if (name in seen || name == "cassert" || name == "assert.h") {
     return
   } else if (is_standard(name) || name ~ /^swapgate\//) {
+    if (follows_code && name ~ /^(math|stdlib)\.h$/) exit # Their overloads would change what abs(1.5) means up there.
     if (!is_conditional) take(name, 0)
   } else {
     if (!only_directives) exit
@@ -106,10 +107,11 @@ function read_file(path, is_source,    line, is_first, lines, depth, guard, word
     line = without_comments(line)
     gsub(/^[ \t]+|[ \t\r]+$/, "", line)
     if (line == "") continue
-    lines++
+    if (++lines == 2 && guard != "" && line !~ "^#[ \t]*define[ \t]+" guard "([ \t]|$)") exit # It was a condition.
     if (!match(line, /^#[ \t]*[a-z_]+/)) {
       if (is_source) exit
       only_directives = 0
+      follows_code = 1
       continue
     }
     word = substr(line, 2, RLENGTH - 1)
