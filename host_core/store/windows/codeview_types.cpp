@@ -169,11 +169,16 @@ std::string_view Types::record(TypeIndex index) const {
 
 // A record refers only to earlier ones, which ends any chain.
 std::optional<Type> Types::read(TypeIndex index) const {
+  for (ByteReader outer(record(index)); static_cast<Leaf>(outer.number(2)) == Leaf::modifier;) {
+    const TypeIndex inner = read_index(outer);
+    if (inner >= index) return std::nullopt;
+    index = inner;
+    outer = ByteReader(record(index));
+  }
   if (index < first_record) return primitive_type(index);
   ByteReader reader(record(index));
   Type type;
   switch (const auto leaf = static_cast<Leaf>(reader.number(2))) {
-    case Leaf::modifier: type.inner = read_index(reader); return type.inner < index ? read(type.inner) : std::nullopt;
     case Leaf::pointer:
       type = {.tag = Tag::pointer, .size = sizeof(void*), .inner = read_index(reader)};
       if (((reader.number(4) >> 5U) & 7U) != 0) type.tag = Tag::reference;  // Or a pointer to a member.
