@@ -96,7 +96,7 @@ void BatchArguments::add_baseline_and_jobs_to(Command& command) {
   baseline.add_to(command);
   command.heading("Other options");
   command.number("-j,--jobs", jobs, {1, 1024},
-                 "How many to run at once (default: two for each core, or one with --module)");
+                 "How many to run at once (default: two for each core; with --module, one from four cores up)");
 }
 
 void add_host_or_subject(Command& command, std::string& host, std::string& subject, Option module) {
