@@ -17,8 +17,8 @@ constexpr std::uint64_t pages_mapped_at_once = 4096;
 
 // Four words at a time. AVX2 compares only signed numbers, so both sides are moved by half of their range.
 [[gnu::target("avx2")]] std::uint64_t sought_in_row_with_avx2(const std::uint64_t* row, const SoughtWords& sought) {
-  using Words [[gnu::vector_size(32)]] = std::uint64_t;
-  using SignedWords [[gnu::vector_size(32)]] = std::int64_t;
+  using FourWords [[gnu::vector_size(32)]] = std::uint64_t;
+  using FourSigned [[gnu::vector_size(32)]] = std::int64_t;
   using Lanes [[gnu::vector_size(32)]] = double;
   constexpr std::uint64_t half = std::uint64_t{1} << 63U;
   const auto [one, other] = sought;
@@ -27,10 +27,10 @@ constexpr std::uint64_t pages_mapped_at_once = 4096;
   std::uint64_t found = 0;
 #pragma GCC unroll 16
   for (std::size_t index = 0; index < words_in_a_row; index += 4) {
-    Words words;
+    FourWords words;
     std::memcpy(&words, row + index, sizeof words);
-    const SignedWords is_sought = (reinterpret_cast<SignedWords>(words + (half - one.begin)) < size_of_one) |
-                                  (reinterpret_cast<SignedWords>(words + (half - other.begin)) < size_of_other);
+    const FourSigned is_sought = (reinterpret_cast<FourSigned>(words + (half - one.begin)) < size_of_one) |
+                                 (reinterpret_cast<FourSigned>(words + (half - other.begin)) < size_of_other);
     found |= static_cast<std::uint64_t>(__builtin_ia32_movmskpd256(reinterpret_cast<Lanes>(is_sought))) << index;
   }
   return found;

@@ -83,6 +83,8 @@ Extension AssetShelf::extension() {
           return shelf_of(host) != nullptr ? shelf_of(host)->acquire(caller_of(host), name, image) : SWG_DENIED;
         } catch (const std::bad_alloc&) {
           return SWG_NO_MEMORY;
+        } catch (const std::filesystem::filesystem_error&) {  // On Windows, a name that is not UTF-8.
+          return SWG_NOT_FOUND;
         }
       },
       [](void* host, std::uint64_t handle) noexcept -> swg_status {
