@@ -83,7 +83,7 @@ Extension AssetShelf::extension() {
           return shelf_of(host) != nullptr ? shelf_of(host)->acquire(caller_of(host), name, image) : SWG_DENIED;
         } catch (const std::bad_alloc&) {
           return SWG_NO_MEMORY;
-        } catch (const std::filesystem::filesystem_error&) {  // On Windows, a name that is not UTF-8.
+        } catch (const std::filesystem::filesystem_error&) {  // On Windows, making a path can fail.
           return SWG_NOT_FOUND;
         }
       },
