@@ -1,6 +1,7 @@
 #include "cli/advice.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 
