@@ -247,8 +247,18 @@ void InsideLoader::watch_detach(HMODULE library) noexcept {
 
 // The handler starts on the thread's own stack here, so that keeps some in reserve.
 SignalStack::SignalStack() noexcept {
-  auto reserve_bytes = static_cast<ULONG>(memory_.size() / 4);
-  in_use_ = ::SetThreadStackGuarantee(&reserve_bytes) != 0;
+  const std::size_t reserve_bytes = memory_.size() / 4;
+  auto guarantee = static_cast<ULONG>(reserve_bytes);
+  in_use_ = ::SetThreadStackGuarantee(&guarantee) != 0;
+
+  // Wine commits a whole stack at once, with the guard at its very end, so the guarantee needs a guard above it.
+  // On Windows that page is not committed, and this does nothing.
+  ULONG_PTR lowest = 0;
+  ULONG_PTR highest = 0;
+  ::GetCurrentThreadStackLimits(&lowest, &highest);
+  DWORD before = 0;
+  if (reinterpret_cast<ULONG_PTR>(&before) - lowest > 2 * reserve_bytes)
+    ::VirtualProtect(reinterpret_cast<void*>(lowest + reserve_bytes), 1, PAGE_READWRITE | PAGE_GUARD, &before);
 }
 
 // Windows cannot give the reserve back.
