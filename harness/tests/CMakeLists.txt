@@ -27,11 +27,13 @@ if(SWAPGATE_SANITIZER STREQUAL "none" AND NOT SWAPGATE_COVERAGE)
     target_compile_definitions(traced_game${generation} PRIVATE GENERATION=${generation})
   endforeach()
   add_executable(without_call fixtures/without_call.c)
-  foreach(target without_call traced_engine traced_game1 traced_game2)
+  add_executable(killed_reloader fixtures/killed_reloader.c)
+  foreach(target without_call killed_reloader traced_engine traced_game1 traced_game2)
     target_compile_options(${target} PRIVATE -O0 -g)
     add_dependencies(product_test ${target})
   endforeach()
   target_compile_definitions(product_test PRIVATE TRACED_ENGINE="$<TARGET_FILE:traced_engine>"
+                                                  KILLED_RELOADER="$<TARGET_FILE:killed_reloader>"
                                                   WITHOUT_CALL="$<TARGET_FILE:without_call>"
                                                   TRACED_GAMES="${CMAKE_CURRENT_BINARY_DIR}/libtraced_game")
 

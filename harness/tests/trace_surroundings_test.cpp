@@ -126,6 +126,12 @@ TEST_F(HinderedTrace, DoesNotPassAModuleThatItHadNoRoomToCopy) {
   EXPECT_THAT(output, AllOf(HasSubstr("cannot be copied"), HasSubstr("exit 3")));
 }
 
+TEST_F(HinderedTrace, AProcessThatIsKilledDuringAReloadIsNoHindrance) {
+  build("plain.c", "int tick(void) { return 1; }");
+  shell(concat("exec ", quote(program_path), " trace --strict -- ", quote(KILLED_RELOADER), " $$"));
+  EXPECT_THAT(output, AllOf(HasSubstr("reloaded: plain.so"), ::testing::Not(HasSubstr("the heap is not glibc's"))));
+}
+
 TEST_F(HinderedTrace, DoesNotPassAProcessThatCouldNotReachIt) {
   build_engine();
   scratch.write("main.c", R"(#include <dlfcn.h>

@@ -33,6 +33,16 @@ bool waits_for_ever(int process, const std::string& thread) {
   return operation == FUTEX_WAIT_PRIVATE || operation == FUTEX_WAIT_BITSET_PRIVATE;
 }
 
+bool is_ending(int process, const std::string& thread) {
+  constexpr std::size_t flags = 6;
+  constexpr std::size_t pending_signals = 28;
+  constexpr std::uint64_t exiting_or_signalled = 0x404;  // The kernel's PF_EXITING and PF_SIGNALED.
+  const std::vector<std::string> stat = stat_fields(read_proc(process, concat("task/", thread, "/stat")));
+  if (stat.size() <= pending_signals) return true;
+  const auto field = [&](std::size_t index) { return parse_number<std::uint64_t>(stat[index]).value_or(0); };
+  return (field(flags) & exiting_or_signalled) != 0 || (field(pending_signals) >> (SIGKILL - 1) & 1U) != 0;
+}
+
 void add_process(int process, ProcessActivity& activity) {
   constexpr std::size_t minor_faults = 7;
   constexpr std::size_t major_faults = 9;
@@ -66,6 +76,18 @@ ProcessActivity activity_of(const std::vector<int>& processes) {
   for (const int process : processes) add_process(process, activity);
   activity.is_deadlocked &= activity.threads > 0;
   return activity;
+}
+
+// Its first thread may have ended before the others.
+bool is_still_running(int process) {
+  const auto ends = [&](const std::string& thread) { return is_ending(process, thread); };
+  return !ends(concat(process)) || !std::ranges::all_of(list_proc(process, "task"), ends);
+}
+
+std::size_t last_core_of(int process) {
+  constexpr std::size_t core = 36;
+  const std::vector<std::string> stat = stat_fields(read_proc(process, "stat"));
+  return stat.size() > core ? parse_number<std::size_t>(stat[core]).value_or(0) : 0;
 }
 
 bool has_handler(std::string_view status, int signal) {

@@ -20,6 +20,12 @@ struct ProcessActivity {
 };
 ProcessActivity activity_of(const std::vector<int>& processes);
 
+// False from the moment at which it is killed, though its threads take a while to go.
+bool is_still_running(int process);
+
+// Of its first thread. 0 if it is gone.
+std::size_t last_core_of(int process);
+
 // From the text of /proc/PID/status.
 bool has_handler(std::string_view status, int signal);
 

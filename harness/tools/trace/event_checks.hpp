@@ -1,6 +1,7 @@
 #pragma once
 
 #include "results/review.hpp"
+#include "targets/linux/activity.hpp"
 #include "tools/trace/memory_survey.hpp"
 
 namespace swapgate::harness {
@@ -17,6 +18,11 @@ struct Caller {
 class EventChecks {
  public:
   explicit EventChecks(Review& review) : review_(review) {}
+
+  // Notes what could not be seen of a process, unless that is only because it was killed meanwhile.
+  void note_gap(int process, const std::string& topic, const std::function<std::string()>& reason) {
+    if (!review_.has_gap("unchecked/" + topic) && is_still_running(process)) review_.unchecked(topic, reason());
+  }
 
   // use_after_unload.cpp
   // True if the process keeps making the same fault.
@@ -68,7 +74,7 @@ class EventChecks {
   std::map<int, Stack> threads_inside(const AddressSpace& space, const TracedImage& image, int unloading_thread);
   // stale_pointers.cpp
   void check_memory(TracedProcess& process, const TracedImage& leaving, const Caller& caller);
-  void note_gaps_of(const MemorySurvey& survey);
+  void note_gaps_of(const TracedProcess& process, const MemorySurvey& survey);
   void report_stale_pointers(const AddressSpace& space, MemorySurvey& survey, TracedImage& image);
 
   void check_allocations(TracedProcess& process, const AddressSpace& space, MemorySurvey& survey,

@@ -90,7 +90,7 @@ std::optional<TracedImage> Monitor::read_image(const TracedProcess& process, con
   const auto [bias, name_address, handle] = event.arguments;
   const std::string name = read_text(process.id, name_address);
   if (name.empty()) {
-    if (is_still_running(process.id)) review_.unchecked("memory", why_memory_is_closed(process.id));
+    checks_.note_gap(process.id, "memory", [&] { return why_memory_is_closed(process.id); });
     return std::nullopt;
   }
   const Path source = path_in(process.id, name);
@@ -98,7 +98,7 @@ std::optional<TracedImage> Monitor::read_image(const TracedProcess& process, con
   try {
     image.file = store_.keep(source);
   } catch (const ToolError& error) {
-    review_.unchecked("images", concat("an image was not watched: ", error.what()));
+    checks_.note_gap(process.id, "images", [&] { return concat("an image was not watched: ", error.what()); });
     return std::nullopt;
   }
   if (image.facts() == nullptr) {

@@ -16,8 +16,7 @@ std::map<int, Stack> EventChecks::other_threads_inside(const AddressSpace& space
   for (const int thread : space.threads()) {
     if (thread == calling_thread) continue;
     const std::optional<Stack> stack = space.stack_if_inside(thread, range);
-    if (!stack && is_new("thread-in-image", "cannot be stopped"))
-      review_.unchecked("threads", why_thread_runs_on(thread));
+    if (!stack) note_gap(space.process(), "threads", [&] { return why_thread_runs_on(thread); });
     if (stack && !stack->empty()) stacks[thread] = *stack;
   }
   return stacks;
@@ -40,8 +39,7 @@ void EventChecks::before_unload(const TracedProcess& process, TracedImage& image
 void EventChecks::on_unload(TracedProcess& process, TracedImage& image, const Caller& caller) {
   const AddressSpace space(process, files_, AddressSpace::Listing::if_needed);
   if (image.unloaded_by.empty()) image.unloaded_by = space.unwind(caller.registers);
-  if (image.unloaded_by.size() < 2 && is_new("use-after-unload", "cannot be read"))
-    review_.unchecked("memory", why_memory_is_closed(process.id));
+  if (image.unloaded_by.size() < 2) note_gap(process.id, "memory", [&] { return why_memory_is_closed(process.id); });
   std::map<int, Stack> inside = threads_inside(space, image, caller.thread);
   for (auto& [thread, stack] : inside) {
     // By now it may be in the agent's handler of the fault.

@@ -46,12 +46,6 @@ TracedImage* image_based_at(TracedProcess& process, std::uint64_t bias) {
   return found != process.loaded.end() ? &*found : nullptr;
 }
 
-// Its first thread may have ended before the others.
-bool is_still_running(int process) {
-  const std::string status = read_proc(process, "status");
-  return contains(status, "VmSize:") || number_after(status, "Threads:") > 1;
-}
-
 Monitor::Monitor(Path programs, Review& review)
     : programs_(std::move(programs)),
       review_(review),

@@ -85,7 +85,5 @@ class Monitor {
 Caller caller_of(const trace_event& event);
 // Null if no loaded image has that bias.
 TracedImage* image_based_at(TracedProcess& process, std::uint64_t bias);
-// False also for one that waits to be reaped.
-bool is_still_running(int process);
 
 }  // namespace swapgate::harness

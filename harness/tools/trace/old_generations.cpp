@@ -51,7 +51,7 @@ bool EventChecks::check_old_generations(const TracedProcess& process, const Trac
                   .cure = cure});
   };
   MemorySurvey survey(space, process, ranges);
-  note_gaps_of(survey);
+  note_gaps_of(process, survey);
   for (const os::AddressRange range : ranges) {
     for (const Holder& holder : survey.holders_of(range)) {
       const Spot target = space.spot(holder.value);

@@ -36,18 +36,19 @@ void EventChecks::check_memory(TracedProcess& process, const TracedImage& leavin
   MemorySurvey survey(space, process, ranges);
   check_allocations(process, space, survey, leaving);
   if (due.empty()) return;
-  note_gaps_of(survey);
+  note_gaps_of(process, survey);
   for (TracedImage* image : due) report_stale_pointers(space, survey, *image);
   for (TracedImage* image : waiting) image->is_forgotten = !survey.is_remembered(image->range, caller.stack_pointer());
 }
 
-void EventChecks::note_gaps_of(const MemorySurvey& survey) {
+void EventChecks::note_gaps_of(const TracedProcess& process, const MemorySurvey& survey) {
   if (!survey.knows_thread_variables()) {
-    review_.unchecked("thread-locals",
-                      "thread-local variables were not searched for stale pointers, since the system call "
-                      "get_robust_list is denied here; allow it in the container's seccomp profile");
+    note_gap(process.id, "thread-locals", [] {
+      return "thread-local variables were not searched for stale pointers, since the system call "
+             "get_robust_list is denied here; allow it in the container's seccomp profile";
+    });
   }
-  if (survey.has_glibc_heap() || !is_new("stale-pointer", "the heap")) return;
+  if (survey.has_glibc_heap() || !is_still_running(process.id) || !is_new("stale-pointer", "the heap")) return;
   review_.note("trace/heap", {.rule = "stale-pointer",
                               .message = "the heap is not glibc's, so its blocks were not searched for stale pointers "
                                          "or leaks; variables and the program's own mappings were"});
