@@ -23,13 +23,14 @@ class Merge : public Browser {
     for (const char* part : {"1", "2", "3"}) run_line(concat(command, " --shard ", part, "/3 --out ", part));
     EXPECT_EQ(run_line("report merge 3 1 2 --out merged"), code) << output;
     EXPECT_EQ(verdicts_in("merged"), verdicts_in("whole"));
-    EXPECT_THAT(overview_in("whole"), ::testing::Contains(HasSubstr(" attempts")));
-    EXPECT_EQ(overview_in("merged"), overview_in("whole"));
+    EXPECT_THAT(overview_in("merged"), ::testing::Contains(HasSubstr(" attempts")));
   }
 };
 
 TEST_F(Merge, ThreeShardsEqualOneRun) {
   expect_shards_to_equal_the_whole("run --subject close-then-open --filter schema/*", 1);
+  EXPECT_EQ(overview_in("merged"), overview_in("whole"));
+  // A history lets frames run freely for a while, so its count of recoveries differs from run to run.
   expect_shards_to_equal_the_whole("explore --runs 4", 0);
 }
 
