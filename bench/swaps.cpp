@@ -1,5 +1,5 @@
-// Usage: swapgate-bench [Google Benchmark's options] OUT [SWAPS [PERCENT]]
-// Writes OUT/bench.json and OUT/swap.trace.json. PERCENT plants that slowdown in the swaps of bulk state.
+// Usage: swapgate-bench [Google Benchmark's options] OUT [SWAPS]
+// Writes OUT/bench.json and OUT/swap.trace.json.
 // --benchmark_filter=REGEX runs only some cases, such as those of large/1MiB, and --benchmark_list_tests names them.
 #include <benchmark/benchmark.h>
 
@@ -27,7 +27,6 @@ constexpr std::chrono::milliseconds time_between_saves(20);
 Path out;
 reports::Samples samples;
 reports::Measurements idle_rows;
-unsigned planted_percent = 0;
 
 SupervisorOptions options_in(const TemporaryFolder& folder, std::vector<std::string> environment) {
   return {.host = BENCH_HOST,
@@ -51,18 +50,9 @@ double verified_bulk_swap(SwapMeter& meter, std::size_t bytes) {
   return stall;
 }
 
-std::string planted_delay(const Path& module, std::size_t bytes) {
-  if (planted_percent == 0) return "BENCH_DELAY_NS=0";
-  const TemporaryFolder folder;
-  SwapMeter meter(options_in(folder, {concat("BENCH_BYTES=", bytes)}), module);
-  std::vector<double> stalls(21);
-  for (double& stall : stalls) stall = verified_bulk_swap(meter, bytes);
-  return concat("BENCH_DELAY_NS=", static_cast<std::uint64_t>(reports::percentile(stalls, 50) * 10 * planted_percent));
-}
-
 void bulk(benchmark::State& state, const std::string& name, const Path& module, std::size_t bytes) {
   const TemporaryFolder folder;
-  SwapMeter meter(options_in(folder, {concat("BENCH_BYTES=", bytes), planted_delay(module, bytes)}), module);
+  SwapMeter meter(options_in(folder, {concat("BENCH_BYTES=", bytes)}), module);
   StopTheWorld baseline(module, bytes);
   TwoCopies floor(bytes);
   for ([[maybe_unused]] auto each : state) {
@@ -281,11 +271,8 @@ int main(int count, char** given) try {
   arguments.push_back(interleaving.data());
   benchmark::Initialize(&count, arguments.data());
   const auto swaps = parse_number<std::uint16_t>(count > 2 ? arguments[2] : "200");
-  const auto planted = parse_number<unsigned>(count > 3 ? arguments[3] : "0");
-  if (count < 2 || swaps.value_or(0) == 0 || !planted)
-    throw harness::ToolError("usage: swapgate-bench OUT [SWAPS [PERCENT]]");
+  if (count < 2 || swaps.value_or(0) == 0) throw harness::ToolError("usage: swapgate-bench OUT [SWAPS]");
   harness::must(os::make_folders(bench::out = arguments[1]));
-  bench::planted_percent = *planted;
   bench::register_all(*swaps);
   if (benchmark::RunSpecifiedBenchmarks() == 0) return 3;
   reports::Measurements rows = reports::percentiles_of(bench::samples);

@@ -88,7 +88,7 @@ void RecentRuns::add(const Measurements& rows) {
 
 // With the reference whose ratio has been the steadiest.
 std::optional<LatencyChange> RecentRuns::compare(const Case& now) const {
-  std::optional<LatencyChange> best;
+  std::vector<LatencyChange> views;
   for (const auto& [reference, ratio] : now.log_ratios) {
     const auto history = log_ratios_.find({now.name, reference});
     if (history == log_ratios_.end() || history->second.size() < least_history) continue;
@@ -96,7 +96,17 @@ std::optional<LatencyChange> RecentRuns::compare(const Case& now) const {
     LatencyChange change{
         .name = now.name, .reference = reference, .usual = std::exp(usual.middle), .now = std::exp(ratio)};
     set_limits(change, usual.deviation, history->second.size());
-    if (!best || change.noise < best->noise) best = change;
+    views.push_back(change);
+  }
+  if (views.empty()) return std::nullopt;
+  std::ranges::stable_sort(views, {}, &LatencyChange::noise);
+  LatencyChange best = views.front();
+  // A request partly works and partly waits. So when the machine's speed changes, its time and its ratio both move.
+  const auto other = std::ranges::find_if(
+      views, [&](const LatencyChange& each) { return each.reference.empty() != best.reference.empty(); });
+  if (other != views.end()) {
+    const double from_the_machine = (1 + best.change()) / (1 + other->change());
+    best.fails_above = std::max(best.fails_above, (from_the_machine * (1 + least_slowdown_failed)) - 1);
   }
   return best;
 }

@@ -101,6 +101,26 @@ TEST(LatencyGate, PassesNoMeasuredSlowdownAboveAQuarterAndFewThatNoiseHides) {
   }
 }
 
+TEST(LatencyGate, ARequestThatOnlyFollowsTheMachinesSpeedIsNoAlarm) {
+  const auto run_at = [](double slowness, double request) {
+    Measurements rows = run_of("a", 100 * slowness, request);
+    rows["stall/a/yardstick/p50"].value *= slowness;
+    return rows;
+  };
+  reports::RecentRuns waiting;
+  reports::RecentRuns working;
+  for (const double slowness : {1.0, 1.02, 0.98, 1.01, 0.99}) {
+    waiting.add(run_at(slowness, 10'000));
+    working.add(run_at(slowness, 10'000 * slowness));
+  }
+  using enum reports::Judgement;
+  EXPECT_EQ(waiting.compare(run_at(1.4, 13'500)).front().judgement(), too_noisy);
+  EXPECT_EQ(waiting.compare(run_at(1.4, 18'000)).front().judgement(), regression);
+  EXPECT_EQ(working.compare(run_at(0.7, 9'500)).front().judgement(), too_noisy);
+  EXPECT_EQ(working.compare(run_at(0.7, 12'500)).front().judgement(), regression);
+  EXPECT_EQ(working.compare(run_at(1.4, 14'000)).front().judgement(), pass);
+}
+
 TEST_F(Latency, ANoisyHistoryIsNoPassAndSaysHowToMeasure) {
   record({100, 125, 80, 115, 85, 120, 100}, {"a"});
   EXPECT_EQ(gate(run_of("a", 180)), 3);

@@ -24,6 +24,7 @@ std::optional<EngineMeter::Obstacle> EngineMeter::start() {
 // Nothing is armed while the file is written, so the gaps are counted from the delivery.
 tl::expected<EngineMeter::Reload, EngineMeter::Obstacle> EngineMeter::reload() {
   engine_.await_calls();
+  phase_.wait_for_next(setup_.pace().usual_frame());
   engine_.deliver_plain();
   last_call_ = engine_.attempt().delivered;
   longest_gap_ = {};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "subjects/engine/engine.hpp"
+#include "tools/bench/frame_phase.hpp"
 
 namespace swapgate::harness {
 
@@ -21,10 +22,12 @@ class EngineMeter {
 
   std::optional<Obstacle> start();
   tl::expected<Reload, Obstacle> reload();
+  [[nodiscard]] int host_process() const { return engine_.execution().host(); }
 
  private:
   EngineSetup& setup_;
   Engine engine_;
+  FramePhase phase_;
   Engine::Clock::time_point last_call_;
   Engine::Clock::duration longest_gap_{};
 };

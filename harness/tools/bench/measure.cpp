@@ -1,37 +1,17 @@
 #include "tools/bench/measure.hpp"
 
-#include <cstring>
-#include <thread>
-
 #include "results/output_folder.hpp"
 #include "swapgate/reports/text.hpp"
 #include "system/tool_error.hpp"
 #include "targets/linux/processes.hpp"
 #include "tools/bench/engine_meter.hpp"
 #include "tools/bench/swap_meter.hpp"
+#include "tools/bench/yardstick.hpp"
 #include "tools/game/game_output.hpp"
 #include "tools/game/subject_game.hpp"
 
 namespace swapgate::harness {
 namespace {
-
-// Fixed work of the kinds that a swap does, to tell a slow machine from a slow swap.
-class Yardstick {
- public:
-  double measure() {
-    std::this_thread::sleep_for(std::chrono::milliseconds(2));  // A swap finds its caches cold too.
-    return time_of([&] {
-      std::memcpy(to_.data(), from_.data(), from_.size());
-      std::map<std::string, std::size_t> names;
-      for (std::size_t index = 0; index < 200; ++index) names[concat("a name that needs the heap ", index)] = index;
-      from_[names.size()] = to_.back();
-    });
-  }
-
- private:
-  std::vector<char> from_ = std::vector<char>(std::size_t{256} << 10U, 1);
-  std::vector<char> to_ = from_;
-};
 
 // The subject runs frames only when asked, so all of a reload that it answers before the next frame counts.
 double swap_under(SubjectGame& game, const Subject& subject, double usual_step_us) {
@@ -62,7 +42,7 @@ std::optional<EngineMeter::Obstacle> measure_engine(const MeasureRequest& reques
       if (!reload) return reload.error();
       if (done == 0) continue;
       samples[concat("stall/", name, "/swapgate")].push_back(reload->longest_gap);
-      samples[concat("stall/", name, "/yardstick")].push_back(yardstick.measure());
+      samples[concat("stall/", name, "/yardstick")].push_back(yardstick.measure_beside(meter.host_process()));
       samples["request-to-frame/" + name].push_back(reload->to_new_code);
       samples["frame-to-frame/" + name].push_back(reload->usual_gap);
     }
@@ -88,7 +68,7 @@ reports::Measure measure_on_host_core(const MeasureRequest& request, const std::
       SwapMeter meter(options, request.module);
       while (stalls.size() < request.swaps * host / hosts) {
         stalls.push_back(meter.swap());
-        samples[concat("stall/", name, "/yardstick")].push_back(yardstick.measure());
+        samples[concat("stall/", name, "/yardstick")].push_back(yardstick.measure_beside(meter.host_process()));
       }
       meter.add_steps(samples, name);
       if (host < hosts) continue;
@@ -110,7 +90,7 @@ void measure_under_subject(const MeasureRequest& request, const std::string& nam
   Yardstick yardstick;
   for (std::uint64_t done = 0; done < request.swaps; ++done) {
     samples[concat("stall/", name, "/swapgate")].push_back(swap_under(game, subject, reports::percentile(steps, 50)));
-    samples[concat("stall/", name, "/yardstick")].push_back(yardstick.measure());
+    samples[concat("stall/", name, "/yardstick")].push_back(yardstick.measure_beside(game.processes().at(0)));
   }
 }
 

@@ -28,11 +28,17 @@ const Span* first_frame_after(const Timings& timings, std::int64_t time_ns) {
 SwapMeter::SwapMeter(SupervisorOptions options, os::Path module)
     : supervisor_(timed_supervisor(std::move(options))), module_(std::move(module)) {
   reload();
-  std::vector<double> frames;
+  std::vector<double> lengths;
+  std::vector<double> gaps;
+  std::optional<std::int64_t> last_begin_ns;
   for (const Span& span : await_frames(steady_ns(), 9).frames) {
-    if (span.step == Step::frame) frames.push_back(length_of(span));
+    if (span.step != Step::frame) continue;
+    lengths.push_back(length_of(span));
+    if (last_begin_ns) gaps.push_back(microseconds(span.begin_ns - *last_begin_ns));
+    last_begin_ns = span.begin_ns;
   }
-  usual_frame_us_ = reports::percentile(frames, 50);
+  usual_frame_us_ = reports::percentile(lengths, 50);
+  frame_to_frame_ = Microseconds(reports::percentile(gaps, 50));
 }
 
 void SwapMeter::await(Ticket ticket) {
@@ -73,6 +79,7 @@ double SwapMeter::stall_in(const Timings& timings) const {
 
 double SwapMeter::swap() {
   await_frames(steady_ns(), 1);
+  phase_.wait_for_next(frame_to_frame_);
   const auto generation = supervisor_.active_generation();
   const std::int64_t request_ns = steady_ns();
   reload();
@@ -104,7 +111,7 @@ double SwapMeter::swap() {
 
 double SwapMeter::recover() {
   const std::int64_t kill_ns = steady_ns();
-  kill_descendant(supervisor_.host_process().value_or(0));
+  kill_descendant(host_process());
   const std::int64_t dead_ns = steady_ns();
   const Timings timings = await_frames(dead_ns, 1);
   await_frames(steady_ns(), 2);

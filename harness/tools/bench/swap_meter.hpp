@@ -5,6 +5,7 @@
 #include "swapgate/reports/latency.hpp"
 #include "swapgate/supervisor.hpp"
 #include "system/clock.hpp"
+#include "tools/bench/frame_phase.hpp"
 
 namespace swapgate::harness {
 
@@ -27,10 +28,13 @@ class SwapMeter {
   // Adds step/NAME/STEP and request-to-frame/NAME.
   void add_steps(reports::Samples& samples, const std::string& name) const;
   [[nodiscard]] const std::vector<reports::TimelineSpan>& last_swap() const { return last_swap_; }
+  [[nodiscard]] int host_process() const { return supervisor_.host_process().value_or(0); }
   // Of the present frame.
   std::shared_ptr<const Snapshot> checkpoint();
 
  private:
+  using Microseconds = std::chrono::duration<double, std::micro>;
+
   void await(Ticket ticket);
   // All since the last call, once that many frames have begun after `since_ns`.
   Timings await_frames(std::int64_t since_ns, int count);
@@ -39,6 +43,8 @@ class SwapMeter {
   Supervisor supervisor_;
   os::Path module_;
   double usual_frame_us_ = 0;
+  Microseconds frame_to_frame_{};
+  FramePhase phase_;
   reports::Samples steps_;
   std::vector<double> to_first_frame_;
   std::vector<reports::TimelineSpan> last_swap_;

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <chrono>
+#include <cmath>
+#include <numbers>
+#include <thread>
+
+namespace swapgate::harness {
+
+// A person saves at any point of a frame. If every request came at the same point, a reload that took a little longer
+// would miss a frame each time, and the median would jump by that whole frame.
+class FramePhase {
+ public:
+  // Steps of the golden ratio cover the frame evenly, however few they are.
+  void wait_for_next(std::chrono::duration<double> frame) {
+    share_ = std::fmod(share_ + std::numbers::phi, 1.0);
+    std::this_thread::sleep_for(share_ * frame);
+  }
+
+ private:
+  double share_ = 0;
+};
+
+}  // namespace swapgate::harness
