@@ -42,6 +42,7 @@ void write_whole(const Path& path, const std::function<void(std::ostream&)>& wri
   }
 }
 
+// Baselines store this spelling, as manifests store that of the host core's digest_of.
 std::string digest_of(std::string_view bytes) {
   const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
   return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);

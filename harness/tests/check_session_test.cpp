@@ -8,11 +8,13 @@ namespace {
 class CheckSession : public ScriptedGame {
  protected:
   // The player, who is there only in `play`, presses a key in the fifth frame.
-  void build_host_with_a_key() {
+  void build_host_with_a_key(const std::string& reply = R"(swapgate::recorded(host, "the key", int{is_pressed}))") {
     compile_host(R"(#include <cstdlib>
       static int is_down(void* host) {
         static int polls = 0;
-        return swapgate::recorded(host, "the key", int{std::getenv("PLAYER") != nullptr && ++polls == 5});
+        const bool is_pressed = std::getenv("PLAYER") != nullptr && ++polls == 5;
+        return )" +
+                 reply + R"(;
       }
       static int (*const table)(void*) = is_down;
       const swapgate::HostOptions options{
@@ -60,6 +62,14 @@ TEST_F(CheckSession, ABugThatNeedsInputIsFoundWithARecording) {
   build_game("++self->score");
   EXPECT_EQ(run_line("check game.so --session played.txt"), 3);
   EXPECT_THAT(output, HasSubstr("took none of the session's 9 replies"));
+}
+
+TEST_F(CheckSession, ARecordedTextMayBeLongerThanTheLiveOne) {
+  build_host_with_a_key(R"(swapgate::recorded_bytes(host, "typed", is_pressed ? "jump\n" : "") == "jump\n")");
+  ASSERT_EQ(play("step 9\\n"), 0) << output;
+  build_game(jumping_with("forgotten"));
+  EXPECT_EQ(run_line("check game.so --host host --session played.txt"), 1);
+  EXPECT_THAT(output, HasSubstr("with a swap after frame 5, in frame 6 game.score is 6, expected 7"));
 }
 
 TEST_F(CheckSession, RecordingReplacesOnlyASession) {

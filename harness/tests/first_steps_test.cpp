@@ -32,6 +32,17 @@ TEST_F(FirstSteps, ABugIsFoundReplayedAndWrittenDown) {
   EXPECT_EQ(run_line("replay swapgate-out/file/written-slowly --module libgame.so -- ./engine"), 1) << output;
 }
 
+TEST_F(FirstSteps, TheStandInBuildsTheProgramOnceAndPassesItsArgumentsOn) {
+  scratch.write("dev", R"(#!/bin/sh
+    echo dev "$@" && cp --remove-destination "${PROGRAM:?}" "${0%/*}/build/release/bin/swapgate")");
+  shell(R"(install -D "$FIXTURES/../../../packaging/build-on-first-use" "a clone/build/release/bin/swapgate"
+           install dev "a clone/dev"
+           PATH="$PWD/a clone/build/release/bin:$PATH"
+           swapgate list || echo "the build failed"
+           PROGRAM=/usr/bin/printf swapgate '[%s]' 'one word' && swapgate again)");
+  EXPECT_THAT(output, AllOf(HasSubstr("the build failed"), HasSubstr("dev build release swapgate\n[one word]again")));
+}
+
 TEST_F(FirstSteps, MeasurementsBecomeADashboard) {
   follow_section("latency.md", "From nothing to a dashboard");
   EXPECT_THAT(read_bytes(scratch / "latency.html"), HasSubstr("libgame"));

@@ -185,7 +185,7 @@ enum fault_answer take_fault(const siginfo_t* info, const ucontext_t* context) {
   if (is_denied_fetch && __atomic_exchange_n(&retried_page, page, __ATOMIC_RELAXED) != page) return FAULT_IS_MENDED;
 
   /* A crash handler may go round in circles, so one crash is posted in each round. */
-  static uint32_t round_of_last_crash;
+  static uint32_t round_of_last_crash = UINT32_MAX;
   const uint32_t round = __atomic_load_n(&joined_board->round, __ATOMIC_RELAXED);
   if (__atomic_exchange_n(&round_of_last_crash, round, __ATOMIC_RELAXED) != round)
     post(BOARD_CRASHED, 0, page, address - (page << BOARD_PAGE_SHIFT), "");
