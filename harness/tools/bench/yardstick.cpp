@@ -6,8 +6,8 @@
 #include <map>
 #include <thread>
 
+#include "swapgate/outcome.hpp"
 #include "system/clock.hpp"
-#include "system/text.hpp"
 #include "targets/linux/activity.hpp"
 
 namespace swapgate::harness {
