@@ -157,7 +157,7 @@ function showMachine() {
   fillChoices(byId('case'), cases.sort((one, other) => Number(other.startsWith('stall')) - Number(one.startsWith('stall'))));
   byId('span').parentElement.hidden = runs.length <= recentRuns;
   byId('summary').textContent = `${counted(runs.length, 'run')}, ${counted(new Set(regressions.map(([first]) => first)).size, 'regression')}; ` +
-      `the newest is ${commitOf(runs.length - 1)} at ${runs.at(-1)[1]}`;
+      `the newest is of the commit ${commitOf(runs.length - 1)}, at ${runs.at(-1)[1]}`;
   fillTable(byId('percentiles'), ['Row', 'p50', 'p99', 'Unit'],
       medians.map((row) => [row, shown(newest(`${row}/p50`)), shown(newest(`${row}/p99`)), units[`${row}/p50`]]));
   showRegressions();

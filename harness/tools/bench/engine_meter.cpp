@@ -1,5 +1,7 @@
 #include "tools/bench/engine_meter.hpp"
 
+#include <algorithm>
+
 namespace swapgate::harness {
 namespace {
 
@@ -11,29 +13,54 @@ double in_microseconds(Engine::Clock::duration time) { return std::chrono::durat
 
 EngineMeter::EngineMeter(EngineSetup& setup) : setup_(setup), engine_(setup, {.interval = 100us}) {
   engine_.listen([this](const Sighting& sighting) {
-    if (!sighting.is_a_call || !engine_.execution().is_play(sighting) || sighting.time < last_call_) return;
-    longest_gap_ = std::max(longest_gap_, sighting.time - std::exchange(last_call_, sighting.time));
+    if (sighting.kind != Sighting::Kind::attempted) sightings_.push_back(sighting);
   });
 }
 
 std::optional<EngineMeter::Obstacle> EngineMeter::start() {
   const Engine::Ending ending = engine_.await_start();
-  return ending == Engine::Ending::came ? std::nullopt : std::optional(engine_.explain_missing_start(ending));
+  if (ending != Engine::Ending::came) return engine_.explain_missing_start(ending);
+  rhythm_ = watch_some_frames();
+  return std::nullopt;
 }
 
-// Nothing is armed while the file is written, so the gaps are counted from the delivery.
+std::vector<Sighting> EngineMeter::calls_since(Engine::Clock::time_point time) const {
+  std::vector<Sighting> calls;
+  std::ranges::copy_if(sightings_, std::back_inserter(calls), [&](const Sighting& each) {
+    return each.is_a_call && engine_.execution().is_play(each) && each.time >= time;
+  });
+  std::ranges::stable_sort(calls, {}, &Sighting::time);
+  return calls;
+}
+
+Rhythm EngineMeter::watch_some_frames() {
+  const auto begin = Engine::Clock::now();
+  engine_.idle(std::max<Engine::Clock::duration>(70ms, 3 * setup_.pace().usual_frame()));
+  return Rhythm::of(calls_since(begin));
+}
+
 tl::expected<EngineMeter::Reload, EngineMeter::Obstacle> EngineMeter::reload() {
-  engine_.await_calls();
-  phase_.wait_for_next(setup_.pace().usual_frame());
+  engine_.idle(phase_.next(rhythm_.wait + rhythm_.frame));
+  const auto writing_began = Engine::Clock::now();
   engine_.deliver_plain();
-  last_call_ = engine_.attempt().delivered;
-  longest_gap_ = {};
+  const Engine::Clock::time_point delivered = engine_.attempt().delivered;
+  // Nothing is armed while the file is written. The last call tells when the wait began, unless that hid a frame.
+  const std::vector<Sighting> earlier_calls = calls_since({});
+  const bool is_last_call_known = !earlier_calls.empty() && delivered - writing_began < rhythm_.wait;
+  sightings_.clear();
+  if (is_last_call_known) sightings_.push_back(earlier_calls.back());
   engine_.ask_for_reload();
   const Engine::Ending ending = engine_.await_running();
   if (ending != Engine::Ending::came) return tl::unexpected(engine_.explain_missing_reload(ending));
-  return Reload{.to_new_code = in_microseconds(engine_.attempt().first_ran - engine_.attempt().delivered),
-                .longest_gap = in_microseconds(longest_gap_),
-                .usual_gap = in_microseconds(setup_.pace().usual_frame())};
+
+  Engine::Clock::duration longest_gap{};
+  Engine::Clock::time_point last_call = delivered;
+  for (const Sighting& call : calls_since(delivered))
+    longest_gap = std::max(longest_gap, call.time - std::exchange(last_call, call.time));
+  const Rhythm before = std::exchange(rhythm_, watch_some_frames());
+  return Reload{.to_new_code = in_microseconds(engine_.attempt().first_ran - delivered),
+                .longest_gap = in_microseconds(std::max(longest_gap, before.gap_around_reload(sightings_))),
+                .usual_gap = in_microseconds(before.wait)};
 }
 
 }  // namespace swapgate::harness

@@ -2,6 +2,7 @@
 
 #include "subjects/engine/engine.hpp"
 #include "tools/bench/frame_phase.hpp"
+#include "tools/bench/rhythm.hpp"
 
 namespace swapgate::harness {
 
@@ -11,7 +12,7 @@ class EngineMeter {
   // In microseconds.
   struct Reload {
     double to_new_code = 0;  // From the delivery.
-    double longest_gap = 0;  // In which no code of the module ran. It includes the usual wait between two frames.
+    double longest_gap = 0;  // Between two frames. It includes the usual wait.
     double usual_gap = 0;
   };
 
@@ -25,11 +26,14 @@ class EngineMeter {
   [[nodiscard]] int host_process() const { return engine_.execution().host(); }
 
  private:
+  [[nodiscard]] std::vector<Sighting> calls_since(Engine::Clock::time_point time) const;
+  Rhythm watch_some_frames();
+
   EngineSetup& setup_;
   Engine engine_;
   FramePhase phase_;
-  Engine::Clock::time_point last_call_;
-  Engine::Clock::duration longest_gap_{};
+  Rhythm rhythm_;
+  std::vector<Sighting> sightings_;  // Since the last call before a delivery.
 };
 
 }  // namespace swapgate::harness

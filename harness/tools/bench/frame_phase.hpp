@@ -3,7 +3,6 @@
 #include <chrono>
 #include <cmath>
 #include <numbers>
-#include <thread>
 
 namespace swapgate::harness {
 
@@ -11,10 +10,10 @@ namespace swapgate::harness {
 // would miss a frame each time, and the median would jump by that whole frame.
 class FramePhase {
  public:
-  // Steps of the golden ratio cover the frame evenly, however few they are.
-  void wait_for_next(std::chrono::duration<double> frame) {
+  // How long to wait before the next request. Steps of the golden ratio cover the frame evenly, however few they are.
+  std::chrono::nanoseconds next(std::chrono::duration<double> frame) {
     share_ = std::fmod(share_ + std::numbers::phi, 1.0);
-    std::this_thread::sleep_for(share_ * frame);
+    return std::chrono::round<std::chrono::nanoseconds>(share_ * frame);
   }
 
  private:

@@ -89,12 +89,17 @@ bool has_run(std::string_view text, std::string_view line) {
          !reports::is_torn_history_line(text.substr(start, text.find('\n', start) - start));
 }
 
+std::string rounded(double figure) {
+  return figure < 1000 ? fmt::format("{:.4g}", figure) : fmt::format("{:.0f}", figure);
+}
+
 void print_change(const reports::LatencyChange& change) {
   const char* word = std::array{"pass ", "noisy", "FAIL "}.at(static_cast<std::size_t>(change.judgement()));
   const std::string unit = change.reference.empty() ? "us" : "of the " + change.reference;
-  const std::string figures = change.name == "all" ? "the mean of the stalls"
-                                                   : fmt::format("{:.5g} {}, usually {:.5g}, give or take {:.0f}%",
-                                                                 change.now, unit, change.usual, 100 * change.noise);
+  const std::string figures = change.name == "all"
+                                  ? "the mean of the stalls"
+                                  : fmt::format("{} {}, usually {}, give or take {:.0f}%", rounded(change.now), unit,
+                                                rounded(change.usual), 100 * change.noise);
   fmt::print("{} {:<36} {:+4.0f}%  {}\n", word, reports::printable(change.name), 100 * change.change(), figures);
 }
 

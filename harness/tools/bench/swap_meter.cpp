@@ -1,6 +1,7 @@
 #include "tools/bench/swap_meter.hpp"
 
 #include <algorithm>
+#include <thread>
 
 #include "system/tool_error.hpp"
 #include "targets/linux/processes.hpp"
@@ -79,7 +80,7 @@ double SwapMeter::stall_in(const Timings& timings) const {
 
 double SwapMeter::swap() {
   await_frames(steady_ns(), 1);
-  phase_.wait_for_next(frame_to_frame_);
+  std::this_thread::sleep_for(phase_.next(frame_to_frame_));
   const auto generation = supervisor_.active_generation();
   const std::int64_t request_ns = steady_ns();
   reload();
