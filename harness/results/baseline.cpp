@@ -148,13 +148,20 @@ void Baseline::apply_to(CaseResult& result) const {
     });
   };
   result.excuse(is_known, Excuse::known);
+  for (Finding& finding : result.findings) {
+    const auto smaller = std::ranges::find_if(entries, [&](const Known& known) { return known.is_like(finding); });
+    if (smaller != entries.end() && !updates_ && !is_known(finding))
+      finding.message += concat(" (the baseline allows x", smaller->amount, ", and this is x", finding.amount, ")");
+  }
   const bool is_unjudged = result.verdict == reports::Verdict::skip && !result.is_excused() && !result.is_required;
   if (updates_ || !is_unjudged || !passed_.contains(lower_case(result.id))) return;
   result.is_required = true;
   result.reason = "the baseline says that it passed, and now " + result.reason;
 }
 
+// A new failure may hide the known one, and an update would accept it.
 void Baseline::point_out_fixed(CaseResult& result) const {
+  if (result.verdict == reports::Verdict::fail) return;
   for (const Known& known : known_in(result.id)) {
     const bool was_tested = result.verdict == reports::Verdict::pass || result.checked.contains(known.rule);
     if (!was_tested || std::ranges::any_of(result.findings, [&](const Finding& each) { return known.is_like(each); }))
@@ -162,7 +169,9 @@ void Baseline::point_out_fixed(CaseResult& result) const {
     result.findings.push_back(
         {.rule = known.rule,
          .severity = reports::Severity::note,
-         .message = concat(result.id, ": this known failure is fixed; --update-baseline removes it")});
+         .message =
+             concat(result.id,
+                    ": this known failure is fixed, unless it comes only now and then; --update-baseline removes it")});
   }
 }
 

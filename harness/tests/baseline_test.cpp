@@ -20,7 +20,9 @@ TEST_F(Baselines, AnotherCauseSymptomOrALargerAmountBlocks) {
   EXPECT_THAT(stored(), HasSubstr(R"("swap/code-change" = ["no-residue: files-left, after stop x1"])"));
   EXPECT_EQ(gate("leaves-a-copy", "swap/code-change"), 0);
   EXPECT_EQ(gate("leaks-descriptors", "swap/code-change"), 1);
+  EXPECT_THAT(output, ::testing::Not(HasSubstr("is fixed")));
   EXPECT_EQ(gate("leaks-temporary-files", "swap/code-change"), 1);
+  EXPECT_THAT(output, HasSubstr("the baseline allows x1, and this is x"));
   ASSERT_EQ(record("spins", "file/truncated-at-half"), 0);
   EXPECT_EQ(gate("aborts", "file/truncated-at-half"), 1);
 }

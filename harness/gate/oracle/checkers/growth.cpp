@@ -22,6 +22,7 @@ struct Quantity {
   std::uint64_t allowed_per_reload = 0;
   std::uint64_t allowed_at_least = 0;  // Between two windows, since allocators grow in steps.
   bool is_blurred_by_sanitizers = false;
+  bool is_sampled_loosely = false;  // An engine may be in the middle of a reload, and have one more for that.
   std::function<std::uint64_t(const Point&)> amount;  // Or else the total of the inventory.
   std::function<const Inventory&(const Point&)> inventory;
 };
@@ -63,6 +64,7 @@ std::vector<Quantity> quantities_of_an_engine(const Evidence& evidence, const Pl
          .cause = Cause::descriptors_leak,
          .inventory = [usage](const Point& at) -> const Inventory& { return (at.sample.*usage).descriptors; }});
   }
+  for (Quantity& count : all) count.is_sampled_loosely = true;
   if (!evidence.is_traced && !do_images_pile_up(play)) add_memory(all, Cause::memory_leak, 8, 256);
   return all;
 }
@@ -130,7 +132,8 @@ void check_slope(const Quantity& quantity, std::span<const Point> points, std::s
       quantity.inventory ? ": " + name_some(gained(quantity.inventory(half.front()), quantity.inventory(half.back())))
                          : "";
   // The rate of memory varies a little between runs, so a baseline gets it with room to spare.
-  const auto rate = static_cast<std::uint64_t>(std::ceil(per_reload));
+  const auto rate = static_cast<std::uint64_t>(quantity.is_sampled_loosely ? std::max(std::round(per_reload), 1.0)
+                                                                           : std::ceil(per_reload));
   findings.add({.rule = Rule::no_residue,
                 .cause = quantity.cause,
                 .position = half.back().position,
