@@ -32,8 +32,8 @@ jobs:
       - name: Compare the library with the merge base
         if: ${{ !cancelled() && steps.build.outcome == 'success' }}
         run: |
-          base=$(git merge-base HEAD "origin/${GITHUB_BASE_REF:-$GITHUB_REF_NAME}")
-          swapgate inspect build/libgame.so --host build/engine --state World --against "$base" --build "$BUILD" --out inspected
+          # A pull request is checked out as a merge into its base, so HEAD^ is that base. On main it is the commit before.
+          swapgate inspect build/libgame.so --host build/engine --state World --against HEAD^ --build "$BUILD" --out inspected
 
       # Delete this step if the repository has no code scanning, since it would fail.
       - if: ${{ !cancelled() && hashFiles('inspected/results.sarif') != '' }}

@@ -70,8 +70,8 @@ jobs:
       - id: build
         run: sh -c "$BUILD"
       - run: |
-          base=$(git merge-base HEAD "origin/${GITHUB_BASE_REF:-$GITHUB_REF_NAME}")
-          swapgate inspect "$MODULE" --state World --against "$base" --build "$BUILD" --out inspected
+          # A pull request is checked out as a merge into its base, so HEAD^ is that base. On main it is the commit before.
+          swapgate inspect "$MODULE" --state World --against HEAD^ --build "$BUILD" --out inspected
       # This needs an adapter that can dump the state.
       - if: ${{ !cancelled() && steps.build.outcome == 'success' }}
         run: swapgate check "$MODULE" --subject reload/release.toml --out checked

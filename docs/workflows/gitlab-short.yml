@@ -48,4 +48,4 @@ inspect:
   variables: { GIT_DEPTH: "0" } # The merge base must be there.
   script:
     - swapgate inspect build/libgame.so --host build/engine --state World
-      --against "${CI_MERGE_REQUEST_DIFF_BASE_SHA:-HEAD}" --build "$BUILD" --out swapgate-out
+      --against "${CI_MERGE_REQUEST_DIFF_BASE_SHA:-HEAD^}" --build "$BUILD" --out swapgate-out

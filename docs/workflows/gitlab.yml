@@ -69,7 +69,7 @@ module:
   script:
     - sh -c "$BUILD"
     - status=0
-    - swapgate inspect "$MODULE" --state World --against "${CI_MERGE_REQUEST_DIFF_BASE_SHA:-HEAD}" --build "$BUILD"
+    - swapgate inspect "$MODULE" --state World --against "${CI_MERGE_REQUEST_DIFF_BASE_SHA:-HEAD^}" --build "$BUILD"
       --out inspected || status=$?
     # This needs an adapter that can dump the state.
     - swapgate check "$MODULE" --subject reload/release.toml --out checked || status=$?
