@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <array>
+
 #include "cli/edition.hpp"
 #include "cli/rule_book.hpp"
 #include "cli/selection.hpp"
@@ -17,6 +19,12 @@ void show_unobservable(const std::map<Rule, std::string>& rules) {
   for (const auto& [reason, names] : by_reason)
     fmt::print("Not observable on this target: {}, since {}.\n", fmt::join(names, ", "), reason);
   std::fflush(stdout);
+}
+
+bool names_a_sanitizer(const std::string& preset) {
+  constexpr std::array<std::string_view, 5> names{"asan", "lsan", "msan", "tsan", "ubsan"};
+  const std::vector<std::string> words = split(lower_case(preset), "-_+.,/ ");
+  return std::ranges::find_first_of(words, names) != words.end();
 }
 
 }  // namespace
@@ -65,19 +73,38 @@ std::optional<reports::CaseResult> ScenarioBatch::open() {
   return result.verdict != reports::Verdict::pass ? std::optional(result) : std::nullopt;
 }
 
-// Each shard has the same opening, and a merge takes a result only once.
+// For what each shard may have, since a merge takes a result only once.
+std::string ScenarioBatch::in_this_shard(const std::string& id) const {
+  const std::uint64_t shard = results_.shards.front().number;
+  return shard > 1 ? concat(id, "-in-shard-", shard) : id;
+}
+
+void ScenarioBatch::add_gap(const std::string& name, const std::string& reason) {
+  results_.cases.push_back({.id = in_this_shard("unchecked/" + name),
+                            .verdict = reports::Verdict::skip,
+                            .reason = reason,
+                            .is_required = true});
+}
+
+// A cell of a matrix that has lost its compiler flag would pass everything.
+void ScenarioBatch::require_named_sanitizer() {
+  const std::string& preset = results_.shards.front().preset;
+  const auto has_sanitizer = [](const reports::CaseResult& each) { return each.checked.contains("sanitizer"); };
+  if (!names_a_sanitizer(preset) || !results_.has_evidence() || std::ranges::any_of(results_.cases, has_sanitizer))
+    return;
+  add_gap("sanitizer", concat("the preset '", preset,
+                              "' names a sanitizer, but the module has none; build it with "
+                              "-fsanitize=, or give the preset another name"));
+}
+
 bool ScenarioBatch::open_or_give_up() {
   const std::optional<reports::CaseResult> obstacle = open();
   if (!obstacle) return true;
-  const std::uint64_t shard = results_.shards.front().number;
   reports::CaseResult result = *obstacle;
-  if (shard > 1) result.id += concat("-in-shard-", shard);
+  result.id = in_this_shard(result.id);
   if (!DeferredInterrupt::has_come()) add(result);
   if (result.findings.empty()) return false;
-  results_.cases.push_back({.id = concat("unchecked/shard-", shard),
-                            .verdict = reports::Verdict::skip,
-                            .reason = "no other scenario can tell anything until a plain reload works",
-                            .is_required = true});
+  add_gap("other-scenarios", "no other scenario can tell anything until a plain reload works");
   return false;
 }
 
@@ -109,12 +136,8 @@ void ScenarioBatch::add(reports::CaseResult result) {
 
 reports::ExitCode ScenarioBatch::conclude() {
   kind_->finish();
-  if (DeferredInterrupt::has_come()) {
-    results_.cases.push_back({.id = "unchecked/the-rest",
-                              .verdict = reports::Verdict::skip,
-                              .reason = "the run was interrupted",
-                              .is_required = true});
-  }
+  if (DeferredInterrupt::has_come()) add_gap("the-rest", "the run was interrupted");
+  require_named_sanitizer();
   baseline_.settle(results_, results_.shards.front().work.starts_with("run "));
   std::ranges::sort(results_.cases, {}, &reports::CaseResult::id);
   if (!results_.cases.empty()) terminal_.conclude(results_);

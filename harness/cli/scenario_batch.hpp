@@ -32,6 +32,10 @@ class ScenarioBatch {
   reports::ExitCode conclude();
 
  private:
+  [[nodiscard]] std::string in_this_shard(const std::string& id) const;
+  void add_gap(const std::string& name, const std::string& reason);
+  void require_named_sanitizer();
+
   OutputFolder output_;
   std::unique_ptr<SubjectKind> kind_;
   Baseline baseline_;

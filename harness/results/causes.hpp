@@ -237,7 +237,8 @@ inline constexpr auto cause_rows = std::to_array<CauseText>({
      .harm = reports::Harm::death,
      .summary = "The reloader dies, hangs or stops the game, with nothing wrong in the module.",
      .cure = "Replay the scenario with --gdb or under a sanitizer; the defect is in the reloader or its adapter.",
-     .engine_cure = "Replay the scenario with --trace, or with an engine that is built with a sanitizer."},
+     .engine_cure = "Mend what a sanitizer reports, if one does. Otherwise replay the scenario with --trace, or with "
+                    "an engine that is built with a sanitizer."},
     {.cause = Cause::recovery_wrong,
      .name = "recovery-wrong",
      .harm = reports::Harm::death,

@@ -30,6 +30,17 @@ TEST_F(FirstSteps, ABugIsFoundReplayedAndWrittenDown) {
   follow_section("reproducing.md", "When you have only a symptom");
   follow_section("reproducing.md", "Writing the scenario yourself");
   EXPECT_EQ(run_line("replay swapgate-out/file/written-slowly --module libgame.so -- ./engine"), 1) << output;
+  EXPECT_EQ(run_line("replay half.toml"), 0);
+  EXPECT_THAT(output, HasSubstr("This plays on Swapgate's own reloader"));
+}
+
+TEST_F(FirstSteps, ACellThatIsNamedForASanitizerMustHaveOne) {
+  const std::string cell = "run --module libgame.so --filter swap/code-change --preset ";
+  EXPECT_EQ(run_line(cell + "linux-ASan -- ./engine"), 3);
+  EXPECT_THAT(output, HasSubstr("the preset 'linux-ASan' names a sanitizer"));
+  EXPECT_EQ(run_line(cell + "pleasant -- ./engine"), 0) << output;
+  shell("make -B CC='cc -fsanitize=undefined'");
+  EXPECT_EQ(run_line(cell + "ubsan -- ./engine"), 0) << output;
 }
 
 TEST_F(FirstSteps, TheStandInBuildsTheProgramOnceAndPassesItsArgumentsOn) {

@@ -36,8 +36,11 @@ reports::ExitCode replay_command(ReplayArguments given) {
     throw ToolError(
         "--gdb does not work with --module; start your engine in gdb yourself, and do to its library what the scenario "
         "says");
-  if (arguments.subject.empty() && !arguments.engine.is_given())
+  if (arguments.subject.empty() && !arguments.engine.is_given()) {
     arguments.subject = subject_named_in(file, scenarios.front());
+    if (arguments.subject.empty())
+      fmt::print("This plays on Swapgate's own reloader. For yours, add --module or --subject.\n");
+  }
   ScenarioBatch batch(arguments);
   CaseContext context = batch.context();
   if (with_gdb && context.kind.subject().target != default_target)

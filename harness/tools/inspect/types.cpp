@@ -41,7 +41,7 @@ bool is_function_table(const TypeView& type) {
 const char* cure_for_unknown_type(const TypeIndex& index) {
   const auto is_zigs = [](const auto& named) { return named.second.front().entry.is_zig(); };
   if (std::ranges::none_of(index.named_types(), is_zigs))
-    return "; build with -g, and with Clang also with -fstandalone-debug";
+    return "; if that is its name, build with -g, and with Clang also with -fstandalone-debug";
   return "; Zig describes only the types that the code uses, under the name that made them and not that of an alias";
 }
 
