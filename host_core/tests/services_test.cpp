@@ -66,6 +66,20 @@ TEST_F(Services, AHandleOfAnotherKindOrPlayIsStale) {
   EXPECT_EQ(services.job_wait(host, game.resource), SWG_STALE_HANDLE);
 }
 
+TEST_F(Services, OnlyADescribedValueThatIsNotInPlayIsDismantled) {
+  EXPECT_EQ(services.dismantle(host, bytes.data()), SWG_DENIED);
+  std::vector<swg_status> answers;
+  puppet.script = during(Call::validate, [&](PuppetGame& candidate) {
+    for (void* value : std::array<void*, 2>{nullptr, bytes.data()})
+      answers.push_back(candidate.services->dismantle(candidate.services->host, value));
+  });
+  ASSERT_TRUE(puppet.swap().ok());
+  puppet.script = {};
+  EXPECT_THAT(answers, ::testing::ElementsAre(SWG_INVALID, SWG_INVALID));
+  EXPECT_EQ(services.dismantle(host, bytes.data()), SWG_DENIED);
+  EXPECT_THAT(puppet.notices(), ::testing::HasSubstr("after its instance was destroyed"));
+}
+
 TEST_F(Services, ABlockReleasedTwiceOrNeverAllocatedIsReported) {
   void* block = services.allocate(host, 24);
   services.release(host, block);
@@ -198,6 +212,8 @@ TEST(Extensions, OneWithNoReplyRefusesARequestAndOneWithAReplyNeedsNoGame) {
     EXPECT_EQ(puppet.runtime.ask(id, "hello").cause, concat("the host has no ", id));
   }
   EXPECT_EQ(puppet.runtime.ask("echo", "hello").cause, "hello");
+  EXPECT_TRUE(puppet.runtime.ask("echo", std::string(8192, 'x')).ok());
+  EXPECT_EQ(puppet.runtime.ask("echo", std::string(8193, 'x')).code, Failure::over_limit);
 }
 
 TEST(Extensions, AReplyThatTouchesTheGameWaitsForItsJobsOrIsRefused) {
@@ -232,7 +248,10 @@ TEST(Extensions, OnlyTheActiveInstanceKeepsAJournalAndEachFindsItsContext) {
       EXPECT_EQ(context_of(game->services->host, "unknown"), nullptr);
       return SWG_OK;
     };
-    EXPECT_TRUE(puppet.start().ok() && puppet.runtime.frame().ok());
+    ASSERT_TRUE(puppet.start().ok() && puppet.runtime.frame().ok());
+    void* retired = puppet.running->services->host;
+    ASSERT_TRUE(puppet.swap().ok());
+    EXPECT_EQ(context_of(retired, "board"), nullptr);
   }
 }
 

@@ -91,6 +91,30 @@ TEST_F(StoreTest, NoticesAnArtifactOrACopyThatChangesMeanwhile) {
   os::set_interceptor(nullptr);
 }
 
+TEST_F(StoreTest, AModulesOwnLibraryIsPublishedWholeOrNotAtAllAndStaysSo) {
+  fs::copy_file(HUNTER, scratch / "hunter.so");
+  fs::copy_file(HUNTER_RULES_1, scratch / "libhunter_rules.so");
+  static int calls_until_failure = 0;
+  GenerationRef generation;
+  for (int nth = 1; calls_until_failure <= 0; ++nth) {
+    calls_until_failure = nth;
+    // A folder that cannot be looked into is passed over, as the loader does.
+    os::set_interceptor(
+        [](const char* call) { return std::string_view(call) != "access" && --calls_until_failure == 0 ? EIO : 0; });
+    generation = store.publish(scratch / "hunter.so", host).value_or(nullptr);
+    os::set_interceptor(nullptr);
+    if (generation == nullptr) continue;
+    EXPECT_TRUE(generation->libraries.contains("libhunter_rules.so")) << "with a failure of call " << nth;
+    EXPECT_TRUE(Store::verify(*generation));
+  }
+  calls_until_failure = 0;
+  ASSERT_NE(generation, nullptr);
+  const os::Path library = generation->path.parent_path() / "libhunter_rules.so";
+  fs::remove(library);
+  fs::copy_file(HUNTER_RULES_10, library);
+  EXPECT_EQ(Store::verify(*generation).error().code, Failure::damaged);
+}
+
 TEST_F(StoreTest, CopiesSymbolsFromWhereADebuggerLooks) {
   const os::Path artifact = scratch.write("game.so", module);
   const auto files_published = [&](const os::Path& file) {
