@@ -1,7 +1,8 @@
 #include "subjects/engine/pace.hpp"
 
 #include <algorithm>
-#include <vector>
+
+#include "system/clock.hpp"
 
 namespace swapgate::harness {
 namespace {
@@ -16,13 +17,6 @@ void keep_recent(std::deque<Duration>& recent, Duration sample) {
   constexpr std::size_t kept = 63;
   recent.push_back(sample);
   if (recent.size() > kept) recent.pop_front();
-}
-
-Duration median_of(const std::deque<Duration>& recent) {
-  if (recent.empty()) return {};
-  std::vector<Duration> sorted(recent.begin(), recent.end());
-  std::ranges::sort(sorted);
-  return sorted[sorted.size() / 2];
 }
 
 }  // namespace

@@ -1,6 +1,9 @@
 #include "tools/bench/rhythm.hpp"
 
 #include <algorithm>
+#include <utility>
+
+#include "system/clock.hpp"
 
 namespace swapgate::harness {
 namespace {
@@ -20,11 +23,6 @@ std::vector<Burst> bursts_in(std::span<const Sighting> sightings, Rhythm::Durati
     bursts.emplace_back(std::exchange(begin, end), end);
   }
   return bursts;
-}
-
-Rhythm::Duration median_of(std::vector<Rhythm::Duration> times) {
-  std::ranges::sort(times);
-  return times.empty() ? Rhythm::Duration() : times[times.size() / 2];
 }
 
 }  // namespace
