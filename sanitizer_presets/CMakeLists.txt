@@ -1,6 +1,6 @@
 # A sanitizer that is not really on would pass everything. So each must catch a bug that the oracle is not told of.
 function(add_canary name report)
-  add_test(NAME Canary.${name} COMMAND swapgate replay ${CMAKE_CURRENT_SOURCE_DIR}/canaries/${name}.toml
+  add_test(NAME Canary.${name} COMMAND swapgate-gate run --scenarios ${CMAKE_CURRENT_SOURCE_DIR} --filter canaries/${name}
                                        --out canary-${name} --cache ${PROJECT_BINARY_DIR}/cache)
   set_tests_properties(Canary.${name} PROPERTIES LABELS canary
                        PASS_REGULAR_EXPRESSION "\\[sanitizer, 1 scenario\\].*${report}.* 0 passed, 1 failed")

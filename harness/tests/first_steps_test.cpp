@@ -45,13 +45,13 @@ TEST_F(FirstSteps, ACellThatIsNamedForASanitizerMustHaveOne) {
 
 TEST_F(FirstSteps, TheStandInBuildsTheProgramOnceAndPassesItsArgumentsOn) {
   scratch.write("dev", R"(#!/bin/sh
-    echo dev "$@" && cp --remove-destination "${PROGRAM:?}" "${0%/*}/build/release/bin/swapgate")");
-  shell(R"(install -D "$FIXTURES/../../../packaging/build-on-first-use" "a clone/build/release/bin/swapgate"
+    echo dev "$@" && cp --remove-destination "${PROGRAM:?}" "${0%/*}/build/$2/bin/swapgate")");
+  shell(R"(install -D "$FIXTURES/../../../packaging/build-on-first-use" "a clone/build/asan-gcc/bin/swapgate"
            install dev "a clone/dev"
-           PATH="$PWD/a clone/build/release/bin:$PATH"
+           PATH="$PWD/a clone/build/asan-gcc/bin:$PATH"
            swapgate list || echo "the build failed"
            PROGRAM=/usr/bin/printf swapgate '[%s]' 'one word' && swapgate again)");
-  EXPECT_THAT(output, AllOf(HasSubstr("the build failed"), HasSubstr("dev build release swapgate\n[one word]again")));
+  EXPECT_THAT(output, AllOf(HasSubstr("the build failed"), HasSubstr("dev build asan-gcc swapgate\n[one word]again")));
 }
 
 TEST_F(FirstSteps, MeasurementsBecomeADashboard) {
