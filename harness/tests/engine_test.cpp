@@ -1,5 +1,6 @@
 // `run`, `explore` and `replay` with an unmodified engine.
 #include "small_engine.hpp"
+#include "swapgate/reports/latency.hpp"
 
 namespace swapgate::harness {
 namespace {
@@ -78,6 +79,13 @@ INSTANTIATE_TEST_SUITE_P(All, EngineWithHabits, ::testing::ValuesIn(engine_cases
 TEST_F(SmallEngine, AThreadForEachReloadIsALeak) {
   EXPECT_EQ(judge("run --filter abi/refused-again-*", "leaks-threads"), 1) << output;
   EXPECT_TRUE(causes().contains("no-residue: threads-leak")) << output;
+}
+
+TEST_F(SmallEngine, AKnownLeakHasGrownOnlyIfItsRateHas) {
+  const std::string gate = "run --filter swap/hundred-in-a-row --baseline known.toml";
+  ASSERT_EQ(judge(gate + " --update-baseline", "leaks-descriptors"), 0) << output;
+  EXPECT_EQ(judge(gate, "leaks-descriptors and-one-more"), 0) << output;
+  EXPECT_EQ(judge(gate, "leaks-descriptors and-another"), 1) << output;
 }
 
 TEST_F(SmallEngine, ACommandReachesTheEngineBelowAShell) {
@@ -205,6 +213,35 @@ TEST_F(SmallEngine, BenchWritesTheRowsOfTheDashboard) {
                     HasSubstr("request-to-frame/game/p50")));
   EXPECT_EQ(judge("bench --reload-timeout 0.3", "calls-old"), 3) << output;
   EXPECT_FALSE(fs::exists(scratch / "swapgate-out/bench.json"));
+}
+
+// A sleep is never shorter than was asked for, so this holds on a machine of any speed.
+TEST_F(SmallEngine, BenchCountsWhatAHookWaitsForAsPartOfTheStall) {
+  build("hooks.c", R"(
+    #include <unistd.h>
+    int enter(int is_a_hook) { return is_a_hook ? usleep(100000) + usleep(100000) : 0; })");
+  scratch.write("engine.c", R"(
+    #include <dlfcn.h>
+    #include <signal.h>
+    #include <unistd.h>
+    static void* image;
+    static int enter(int is_a_hook) { return ((int (*)(int))dlsym(image, "enter"))(is_a_hook); }
+    int main(int count, char** words) {
+      sigset_t requests = {0};
+      sigaddset(&requests, SIGUSR1);
+      sigprocmask(SIG_BLOCK, &requests, 0);
+      for (image = dlopen(words[1], RTLD_NOW);; enter(0), usleep(60000)) {
+        if (sigtimedwait(&requests, 0, &(struct timespec){0}) < 0) continue;
+        enter(1);
+        dlclose(image);
+        image = dlopen(words[1], RTLD_NOW);
+        enter(1);
+      }
+    })");
+  shell("gcc engine.c -o engine");
+  ASSERT_EQ(run_line("bench --swaps 3 --module hooks.so --reload-signal USR1 -- ./engine {module}"), 0) << output;
+  const reports::Measurements rows = reports::from_bench_json(read_bytes(scratch / "swapgate-out/bench.json"));
+  EXPECT_GT(rows.at("stall/hooks/swapgate/p50").value, 4 * 100'000);
 }
 
 }  // namespace

@@ -24,8 +24,8 @@ board& board_in(const os::Mapping& memory) { return *reinterpret_cast<board*>(me
 Sighting::Kind kind_of(const board_post& post) {
   using enum Sighting::Kind;
   static const std::map<std::uint32_t, Sighting::Kind> kinds{
-      {BOARD_JOINED, joined},     {BOARD_OPENING, opening},   {BOARD_LOADED, loaded},  {BOARD_LOOKED_UP, looked_up},
-      {BOARD_EXECUTED, executed}, {BOARD_UNLOADED, unloaded}, {BOARD_CRASHED, crashed}};
+      {BOARD_JOINED, joined},     {BOARD_OPENING, opening},   {BOARD_LOADED, loaded},     {BOARD_LOOKED_UP, looked_up},
+      {BOARD_EXECUTED, executed}, {BOARD_RETURNED, executed}, {BOARD_UNLOADED, unloaded}, {BOARD_CRASHED, crashed}};
   if (!kinds.contains(post.kind)) throw ToolError("the engine has written over the memory that it is watched through");
   return kinds.at(post.kind);
 }
@@ -38,7 +38,8 @@ Sighting sighting_from(const board_post& post) {
           .stamp = post.stamp,
           .base = post.page << BOARD_PAGE_SHIFT,
           .offset = post.offset,
-          .path = {post.text, ::strnlen(post.text, sizeof post.text)}};
+          .path = {post.text, ::strnlen(post.text, sizeof post.text)},
+          .is_a_return = post.kind == BOARD_RETURNED};
 }
 
 // Takes a list out of the variables, or else from this process's own.

@@ -22,7 +22,8 @@ struct Sighting {
   std::uint64_t base = 0;
   std::uint64_t offset = 0;
   std::string path;
-  bool is_a_call = false;  // The engine executes an image that it has finished loading.
+  bool is_a_call = false;    // The engine executes an image that it has finished loading.
+  bool is_a_return = false;  // The image's code had called out, and goes on.
 };
 
 // One file in a folder, mapped by the harness and by each process that loads a generation.

@@ -27,12 +27,14 @@ class EngineMeter {
 
  private:
   [[nodiscard]] std::vector<Sighting> calls_since(Engine::Clock::time_point time) const;
-  Rhythm watch_some_frames();
+  std::vector<Sighting> watch_some_frames();
+  void learn_the_rhythm();
+  bool await_the_rhythm();
 
   EngineSetup& setup_;
   Engine engine_;
   FramePhase phase_;
-  Rhythm rhythm_;
+  Rhythm rhythm_;                    // It is steady if the engine has a frame limit.
   std::vector<Sighting> sightings_;  // Since the last call before a delivery.
 };
 

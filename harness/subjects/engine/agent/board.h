@@ -20,6 +20,7 @@ enum board_kind {
   BOARD_LOADED,    /* The text is the file. None of its code has run. */
   BOARD_LOOKED_UP, /* dlsym has found one of its symbols for the first time. */
   BOARD_EXECUTED,  /* At the offset, for the first time since it was armed. */
+  BOARD_RETURNED,  /* The same, where a function outside the image has returned to it. */
   BOARD_UNLOADED,
   BOARD_CRASHED, /* The page and the offset are the address that could not be reached. */
 };

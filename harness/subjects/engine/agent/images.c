@@ -164,6 +164,12 @@ void take_loader_news(const struct loader_news* news) {
   if (news->kind == BOARD_UNLOADED) on_unloaded(news->base >> BOARD_PAGE_SHIFT);
 }
 
+/* A return leaves its address just below the stack pointer, in the red zone, which a signal does not touch. */
+static int has_just_returned(const ucontext_t* context) {
+  const greg_t* registers = context->uc_mcontext.gregs;
+  return ((const greg_t*)registers[REG_RSP])[-1] == registers[REG_RIP];
+}
+
 enum fault_answer take_fault(const siginfo_t* info, const ucontext_t* context) {
   const uint64_t address = (uint64_t)info->si_addr;
   const uint64_t page = address >> BOARD_PAGE_SHIFT;
@@ -175,8 +181,10 @@ enum fault_answer take_fault(const siginfo_t* info, const ucontext_t* context) {
     const uint64_t stamp = __atomic_load_n(&segment->stamp, __ATOMIC_ACQUIRE);
     if (stamp == 0 || page - segment->first_page >= segment->pages || !protect(segment, segment->protection)) continue;
     start_arming_thread();
-    if (__atomic_exchange_n(&segment->is_armed, 0, __ATOMIC_SEQ_CST))
-      post(BOARD_EXECUTED, stamp, segment->image_page, address - (segment->image_page << BOARD_PAGE_SHIFT), "");
+    if (__atomic_exchange_n(&segment->is_armed, 0, __ATOMIC_SEQ_CST)) {
+      post(has_just_returned(context) ? BOARD_RETURNED : BOARD_EXECUTED, stamp, segment->image_page,
+           address - (segment->image_page << BOARD_PAGE_SHIFT), "");
+    }
     return FAULT_IS_MENDED;
   }
 
