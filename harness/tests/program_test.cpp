@@ -78,6 +78,18 @@ TEST_F(Program, WhatAScenarioNeverPutsToTheTestIsNoPass) {
   }
 }
 
+TEST_F(Program, AGateThatARefusalHasPassedByIsNotWaitedForBesideAWatcher) {
+  for (const char* request : {"do = 'reload g'", "do = 'build g', by = 'saving'"}) {
+    scratch.write("refused.toml", concat(R"(format = 1
+      steps = [{ do = 'build saved', by = 'saving' }, { )",
+                                         request, R"(, wait = false }, 'reach x', 'open x', 'await']
+      generations.saved = {}
+      generations.g.fault = { kind = 'error', at = 'restore' }
+      generations.g.gate = { name = 'x', at = 'validate', optional = true })"));
+    EXPECT_EQ(run({"replay", "refused.toml"}), 0) << output;
+  }
+}
+
 TEST_F(Program, NeverTouchesFilesThatItDidNotCreate) {
   for (const char* name : {"a/results.json", "b/junit.xml", "c/swap/code-change/scenario.toml"}) {
     const Path file = scratch.write(name, "mine");

@@ -58,7 +58,11 @@ class Driver {
   }
 
  private:
-  [[nodiscard]] bool is_watched() const { return std::ranges::any_of(scenario_.actions, &Action::is_watched); }
+  // Whether the subject's watcher has yet to build the generation with that gate, which no request stands for.
+  [[nodiscard]] bool awaits_the_watcher(const std::string& gate) const {
+    return unbuilt_edit_ != nullptr && unbuilt_edit_->hold_point && unbuilt_edit_->hold_point->name == gate &&
+           std::ranges::any_of(scenario_.actions, &Action::is_watched);
+  }
 
   // Empty if it names no generation that has one.
   [[nodiscard]] std::string fault_in(const Action& action) const {
@@ -169,6 +173,7 @@ class Driver {
 
   void edit(const Action& action) {
     const GenerationPlan& plan = scenario_.generation(action.argument);
+    unbuilt_edit_ = action.verb == Verb::edit ? &plan : nullptr;
     if (std::exchange(edited_, plan.number) == plan.number) return;
     save_source(generator_, scenario_, plan, run_.workspace() / "project", run_.witness().folder() / "next-project",
                 action.by.empty() ? "saving" : action.by);
@@ -213,7 +218,7 @@ class Driver {
     run_.wait(session, Until::witnessed, "arrival at gate " + gate, [&] {
       const bool is_reached = std::ranges::any_of(session.play().events<event::Held>(),
                                                   [&](const auto& held) { return held.event.name == gate; });
-      return is_reached || (!session.owes_answer(attempt) && !session.now().is_playing && !is_watched());
+      return is_reached || (!session.owes_answer(attempt) && !session.now().is_playing && !awaits_the_watcher(gate));
     });
     requester_.take_sample(session);
   }
@@ -342,6 +347,7 @@ class Driver {
   std::map<int, Path> modules_;
   std::map<std::pair<const Session*, std::uint64_t>, Action> attempts_;  // By their tags.
   int edited_ = 0;
+  const GenerationPlan* unbuilt_edit_ = nullptr;
 };
 
 }  // namespace
