@@ -30,6 +30,18 @@ TEST_F(DllLayout, APdbGivesTheSameAnswersButForAlignments) {
       {"ChangedAlignment", "ChangedAlignedInMap", "ChangedAlignedInHashMap", "ChangedAlignedInForwardList"});
 }
 
+TEST_F(DllLayout, CarriedStaticsKeepTheirPlaces) {
+  const std::string kept = "#define KEPT __attribute__((section(\".state\")))\nAPI int cr_main() { return 0; }\n";
+  for (const char* toolchain : {"gnu", "microsoft"}) {
+    make_both(toolchain, kept + "int KEPT EDIT(health, mana) = 1; int KEPT EDIT(mana, health) = 1;");
+    expect("new.dll --against old.dll", 1, "mana moved from offset 4 to offset 0 in the copy of .state");
+    make_both(toolchain, kept + "int KEPT health = 1; EDIT(, int KEPT mana = 5;)");
+    expect("new.dll --against old.dll", 1, "its first value is overwritten");
+    make_both(toolchain, kept + "int KEPT health = 1; EDIT(, int KEPT mana = 0;)");
+    expect("new.dll --against old.dll", 0, "0 errors");
+  }
+}
+
 // The templates have the outline of Microsoft's, whose headers Linux does not have.
 TEST_F(DllLayout, MicrosoftsAbiAndContainers) {
   const std::string source = R"(

@@ -72,6 +72,7 @@ enum class SectionKind : std::uint8_t {
 
 // A part of the image that is loaded.
 struct Section {
+  std::string name;  // Enough of its start to tell the known ones.
   SectionKind kind = SectionKind::other;
   os::AddressRange range;
   std::uint64_t file_offset = 0;

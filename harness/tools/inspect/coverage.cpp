@@ -58,12 +58,15 @@ class Coverage {
     for (const std::string& each : builds_.comparison.unmet_members()) {
       review_.unchecked("behind/" + each, concat("--behind ", each, ": the state leads to no such member"));
     }
-    if (builds_.request.states.empty()) {
-      report_no_state();
-    } else {
+    // Nobody has asked for carried statics by name, so their blind spots count only once a type has changed.
+    if (!builds_.request.states.empty() || (builds_.comparison.has_seen_state() && !changed_.empty())) {
       report_untyped();
       report_undefined_heirs();
       follow_leads();
+    }
+    if (builds_.request.states.empty()) {
+      report_no_state();
+    } else {
       report_rest_of_state();
     }
     if (spots_.handles_in_calls.empty()) return;
@@ -117,7 +120,8 @@ class Coverage {
   }
 
   void report_no_state() {
-    std::string text = "no --state is given, so only the exports are compared";
+    std::string text = concat("no --state is given, so only the exports",
+                              builds_.comparison.has_seen_state() ? " and the carried statics" : "", " are compared");
     if (!changed_.empty()) text += concat(", which do not show that ", some_of(changed_), " changed");
     if (const std::vector<std::string> likely = likely_states(); !likely.empty()) {
       text += fmt::format("; the state may be {}", fmt::join(likely, " or "));

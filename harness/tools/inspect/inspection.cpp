@@ -2,6 +2,7 @@
 
 #include "debug_info/wasm/module.hpp"
 #include "system/tool_error.hpp"
+#include "tools/inspect/carried_statics.hpp"
 #include "tools/inspect/formats.hpp"
 #include "tools/inspect/parts.hpp"
 #include "tools/inspect/restarts.hpp"
@@ -40,7 +41,9 @@ void compare_builds(const Inspection& inspection, const InspectedFormat& format,
   std::optional<Inspected> old_build;
   attempt(inspection.review, "types", [&] {
     if (old_file != nullptr) old_build.emplace(Inspected{*old_file, old_debug.emplace(old_file->path())});
-    if (old_file == nullptr && inspection.request.states.empty()) return;
+    const bool shows_carried_statics =
+        inspection.module.debug.has_entries() && !carried_ranges(inspection.module.file, inspection.request).empty();
+    if (old_file == nullptr && inspection.request.states.empty() && !shows_carried_statics) return;
     check_types(old_build ? *old_build : inspection.module, inspection.module, inspection.request, inspection.authors,
                 inspection.review);
   });

@@ -102,8 +102,13 @@ void LayoutComparison::compare(const Policy& policy, const std::string& name, co
   retypings_.clear();
   queue_.clear();
   if (policy.is_state) roots_.insert(new_.qualified_name(new_types.front()));
-  const Place root{.declaration = declaration ? declaration : new_types.front().entry,
-                   .role = policy.is_state ? Role::kept : Role::passed};
+  Place root{.declaration = declaration ? declaration : new_types.front().entry,
+             .role = policy.is_state ? Role::kept : Role::passed};
+  // A variable of the state is named as a member is.
+  if (declaration && policy.is_state) {
+    root.field = name;
+    if (compare_named_targets(root)) root.role = Role::storage;
+  }
   pair_definitions({.place = root, .holding = Holding::block}, old_types, new_types);
   for (std::size_t count = 0; !queue_.empty(); queue_.pop_front()) {
     if (++count > pairs_limit) throw Unreadable(concat("over 5 million pairs of types are reachable from ", name));

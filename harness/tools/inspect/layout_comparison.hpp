@@ -65,6 +65,7 @@ class LayoutComparison {
   [[nodiscard]] bool is_opaque(std::string_view name) const;
   // Whether a comparison has come to this type of the new library.
   [[nodiscard]] bool has_reached(const TypeView& type) const { return reached_.contains(new_.identity_of(type)); }
+  [[nodiscard]] bool has_seen_state() const { return !roots_.empty(); }
   [[nodiscard]] const BlindSpots& blind_spots() const { return blind_spots_; }
   // The members of --behind that no comparison has come to.
   [[nodiscard]] const std::set<std::string>& unmet_members() const { return unmet_members_; }

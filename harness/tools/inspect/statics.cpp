@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "system/text.hpp"
+#include "tools/inspect/carried_statics.hpp"
 #include "tools/inspect/hazards.hpp"
 #include "tools/inspect/parts.hpp"
 #include "tools/inspect/standard_types.hpp"
@@ -17,15 +18,18 @@ constexpr std::string_view static_cure = "move it into the state that crosses a 
 // Such as __dso_handle and completed.0, which every library has.
 constexpr std::uint64_t boilerplate_bytes = 32;
 
-void report_unnamed(const Inspected& module, Review& review) {
+void report_unnamed(const Inspection& inspection) {
+  const CarriedRanges carried = carried_ranges(inspection.module.file, inspection.request);
   std::uint64_t bytes = 0;
-  for (const Section& section : module.file.facts().sections) {
-    if (section.kind == SectionKind::statics) bytes += section.range.end - section.range.begin;
+  for (const Section& section : inspection.module.file.facts().sections) {
+    if (section.kind == SectionKind::statics && !carried.contains(section.name))
+      bytes += section.range.end - section.range.begin;
   }
   if (bytes <= boilerplate_bytes) return;
-  review.warn("symbol/(stripped)", {.rule = "static-state",
-                                    .message = concat("a reload resets ", bytes, " bytes of writable statics"),
-                                    .cure = "inspect it unstripped, to see their names"});
+  inspection.review.warn("symbol/(stripped)",
+                         {.rule = "static-state",
+                          .message = concat("a reload resets ", bytes, " bytes of writable statics"),
+                          .cure = "inspect it unstripped, to see their names"});
 }
 
 // Zig's own linker leaves constants writable if they hold a pointer, and gives an exported variable a second symbol.
@@ -113,7 +117,10 @@ class Neighbour {
 // Sorts each static into one that is reset, one that is duplicated, or one whose place another file's takes.
 class StaticsCheck {
  public:
-  explicit StaticsCheck(const Inspection& inspection) : inspection_(inspection), module_(inspection.module) {
+  explicit StaticsCheck(const Inspection& inspection)
+      : inspection_(inspection),
+        module_(inspection.module),
+        carried_(carried_ranges(module_.file, inspection.request)) {
     for (const LinkMap::Library* each : inspection.neighbours()) {
       if (each->is_hosts) neighbours_.emplace_back(*each->file, module_.debug);
     }
@@ -141,7 +148,7 @@ class StaticsCheck {
         neighbours_, [&](const Neighbour& each) { return each.has_copy_of(variable, source, is_exported); });
     if (twin != neighbours_.end()) {
       describe_duplicate(finding, twin->file());
-    } else if (!module_.debug.is_stripped() && !wasm::keeps_statics(inspection_)) {
+    } else if (!module_.debug.is_stripped() && !wasm::keeps_statics(inspection_) && !is_carried(variable)) {
       describe_reset(finding, variable);
     } else {
       return;
@@ -164,6 +171,12 @@ class StaticsCheck {
   [[nodiscard]] bool is_the_hosts(const std::string& name, const DynamicSymbol& symbol) const {
     const LinkMap::Library* definer = inspection_.map.definer_of(name, symbol);
     return !symbol.slots.empty() && definer != nullptr && definer->is_hosts;
+  }
+
+  [[nodiscard]] bool is_carried(const DefinedSymbol& variable) const {
+    return variable.kind != SymbolKind::thread_variable && std::ranges::any_of(carried_, [&](const auto& each) {
+             return each.second.contains(variable.address) && variable.address + variable.size <= each.second.end;
+           });
   }
 
   // GCC for Windows describes such a variable, but not where it is.
@@ -198,6 +211,7 @@ class StaticsCheck {
 
   const Inspection& inspection_;
   const Inspected& module_;
+  CarriedRanges carried_;
   std::deque<Neighbour> neighbours_;
   // With their ids. The first of each cause stands for it.
   std::multimap<Rank, std::pair<std::string, reports::Finding>> found_;
@@ -219,7 +233,7 @@ bool is_own_static(const Inspected& module, const DefinedSymbol& variable) {
 void check_statics(const Inspection& inspection) {
   const Inspected& module = inspection.module;
   inspection.review.checked({"static-state"});
-  if (module.debug.is_stripped() && !wasm::keeps_statics(inspection)) report_unnamed(module, inspection.review);
+  if (module.debug.is_stripped() && !wasm::keeps_statics(inspection)) report_unnamed(inspection);
   StaticsCheck statics(inspection);
   for (const auto* variables : {&module.debug.symbols(), &module.debug.thread_variables()}) {
     for (const DefinedSymbol& variable : *variables) {

@@ -1,8 +1,10 @@
-// Picks the types to compare: the state that the user names, and what the old library exports.
+// Picks the types to compare: the state that the user names, the statics that are carried, and what the old library
+// exports.
 
 #include <algorithm>
 
 #include "system/text.hpp"
+#include "tools/inspect/carried_statics.hpp"
 #include "tools/inspect/coverage.hpp"
 #include "tools/inspect/parts.hpp"
 
@@ -65,6 +67,8 @@ class TypeCheck {
   void compare() {
     try {
       for (const std::string& name : request_.states) compare_state(name);
+      for (const CarriedStatic& each : place_carried_statics(old_, module_, request_, authors_, review_))
+        compare_kept(each.name, {each.before.type()}, {each.after.type()}, each.after);
       if (own_old_index_) compare_exports();
     } catch (const Unreadable&) {
       comparison_.finish();  // What was found before the damage still counts.
@@ -86,16 +90,18 @@ class TypeCheck {
       } else if (comparison_.is_opaque(qualified)) {
         review_.unchecked("state/" + name, name + " is given both as --state and as --opaque");
       } else {
-        const LayoutComparison::Policy policy{.rule = "layout",
-                                              .family = "state",
-                                              .severity = Severity::error,
-                                              .follows_pointers = true,
-                                              .is_state = true};
-        comparison_.compare(policy, qualified, old_types, same->second);
-        review_.checked({"code-pointer", "literal-pointer"});
-        if (own_old_index_) review_.checked({"layout"});
+        compare_kept(qualified, old_types, same->second);
       }
     }
+  }
+
+  void compare_kept(const std::string& name, const std::vector<TypeView>& olds, const std::vector<TypeView>& news,
+                    const Entry& variable = {}) {
+    const LayoutComparison::Policy policy{
+        .rule = "layout", .family = "state", .severity = Severity::error, .follows_pointers = true, .is_state = true};
+    comparison_.compare(policy, name, olds, news, variable);
+    review_.checked({"code-pointer", "literal-pointer"});
+    if (own_old_index_) review_.checked({"layout"});
   }
 
   void compare_exports() {

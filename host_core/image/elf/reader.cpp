@@ -81,7 +81,9 @@ SectionKind section_kind(const GElf_Shdr& section, std::string_view name) {
 }
 
 Section loaded_section(const GElf_Shdr& header, std::string_view name) {
-  Section section{.kind = section_kind(header, name), .range = {header.sh_addr, header.sh_addr + header.sh_size}};
+  Section section{.name = std::string(name),
+                  .kind = section_kind(header, name),
+                  .range = {header.sh_addr, header.sh_addr + header.sh_size}};
   if (header.sh_type != SHT_NOBITS && header.sh_size != 0) {
     section.file_offset = header.sh_offset;
     section.file_size = header.sh_size;

@@ -50,12 +50,16 @@ std::uint64_t offset_of(const File::NamedSection& section) {
   return section.bytes.empty() ? 0 : section.header.file_offset;
 }
 
-std::vector<DebugSection> debug_sections_in(const File& file) {
+std::string short_name_of(const File::NamedSection& section) {
   constexpr std::size_t name_limit = 32;
+  return std::string(section.name.substr(0, name_limit));
+}
+
+std::vector<DebugSection> debug_sections_in(const File& file) {
   std::vector<DebugSection> sections;
   for (const File::NamedSection& each : file.sections()) {
     if (!each.name.starts_with(".debug_")) continue;
-    sections.push_back({std::string(each.name.substr(0, name_limit)), offset_of(each), each.bytes.size()});
+    sections.push_back({short_name_of(each), offset_of(each), each.bytes.size()});
   }
   return sections;
 }
@@ -65,7 +69,8 @@ void add_sections(const File& file, ImageFacts& facts) {
   for (const File::NamedSection& each : file.sections()) {
     if (each.name.starts_with(".debug_")) continue;
     const std::uint64_t begin = file.base() + each.header.address;
-    const Section section{.kind = kind_of(each),
+    const Section section{.name = short_name_of(each),
+                          .kind = kind_of(each),
                           .range = {begin, begin + each.header.size},
                           .file_offset = offset_of(each),
                           .file_size = each.bytes.size()};
