@@ -57,6 +57,10 @@ std::vector<reports::SourceLine> DebugInfo::lines_at(std::uint64_t address) cons
 
 Entry DebugInfo::declaration_of(const DefinedSymbol& variable) const { return reader_->declaration_of(variable); }
 
+std::optional<std::uint64_t> DebugInfo::offset_of_piece(const DefinedSymbol& variable) const {
+  return reader_->offset_of_piece(variable);
+}
+
 void DebugInfo::read_names(NameTable& names) const { reader_->read_names(names); }
 
 reports::SourceLine source_line_at(const Path& file, std::uint64_t line) {

@@ -42,6 +42,8 @@ class DebugInfo {
   [[nodiscard]] std::vector<reports::SourceLine> lines_at(std::uint64_t address) const;
   // Empty if it is not described.
   [[nodiscard]] Entry declaration_of(const DefinedSymbol& variable) const;
+  // Where it lies in its declaration's type, if it is only what an optimiser has kept of that variable.
+  [[nodiscard]] std::optional<std::uint64_t> offset_of_piece(const DefinedSymbol& variable) const;
   // Walks all of the debug info. TypeIndex is the way to look things up in the result.
   void read_names(NameTable& names) const;
 

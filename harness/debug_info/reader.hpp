@@ -60,6 +60,9 @@ class DebugReader {
   [[nodiscard]] virtual std::set<Path> build_folders() const = 0;
   [[nodiscard]] virtual std::vector<reports::SourceLine> lines_at(std::uint64_t address) const = 0;
   [[nodiscard]] virtual Entry declaration_of(const DefinedSymbol& variable) const = 0;
+  [[nodiscard]] virtual std::optional<std::uint64_t> offset_of_piece(const DefinedSymbol& /*variable*/) const {
+    return {};
+  }
   virtual void read_names(NameTable& names) const = 0;
 };
 

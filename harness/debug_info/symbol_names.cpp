@@ -28,9 +28,12 @@ std::string readable_name(std::string_view symbol) {
 }
 
 std::string variable_name(const DefinedSymbol& variable) {
-  const std::string name = readable_name(variable.name);
-  const std::size_t dot = name.find_last_not_of("0123456789");
-  return dot != std::string::npos && name[dot] == '.' ? name.substr(0, dot) : name;
+  std::string_view symbol = variable.name;
+  const std::size_t dot = symbol.find_last_not_of("0123456789");
+  if (dot != std::string_view::npos && symbol[dot] == '.') symbol = symbol.substr(0, dot);
+  // The demangler takes no ending on a variable's symbol.
+  if (is_mangled(symbol)) symbol = symbol.substr(0, std::min(symbol.find(".lto_priv"), symbol.find(".llvm")));
+  return readable_name(symbol);
 }
 
 bool is_runtime_name(std::string_view name) {

@@ -23,7 +23,7 @@ bool is_cxx_symbol(std::string_view symbol);
 bool is_mangled(std::string_view symbol);
 // For C++ and Rust.
 std::string readable_name(std::string_view symbol);
-// Without the number that GCC gives a local static, as in "seed.0".
+// Without the number that a compiler gives a local static or a piece of one, as in "seed.0".
 std::string variable_name(const DefinedSymbol& variable);
 // Whether a symbol's readable name, or a source file, belongs to a compiler's or a language's own runtime.
 bool is_runtime_name(std::string_view name);

@@ -6,15 +6,20 @@ namespace {
 
 class CarriedStatics : public Inspect {
  protected:
+  using Compilers = std::vector<std::string>;
+  const Compilers cxx{"g++ -g", "g++ -g -O2", "clang++-19 -g -O2"};
+
   void build_guest(const std::string& statics, const std::string& compiler = "gcc -g") {
-    build_both("game.c",
+    const bool is_cxx = contains(compiler, "++");
+    build_both(is_cxx ? "game.cpp" : "game.c",
                concat("#define KEPT __attribute__((used, section(\".state\")))\n", statics,
-                      "\nint cr_main(void* context, int operation) { return 0; }"),
+                      is_cxx ? "\nextern \"C\" " : "\n", "int cr_main(void* context, int operation) { return 0; }"),
                compiler);
   }
 
-  void expect_verdict(const std::string& statics, int code, const std::string& words) {
-    for (const char* compiler : {"gcc -g", "clang-19 -g"}) {
+  void expect_verdict(const std::string& statics, int code, const std::string& words,
+                      const Compilers& compilers = {"gcc -g", "clang-19 -g"}) {
+    for (const std::string& compiler : compilers) {
       build_guest(statics, compiler);
       EXPECT_EQ(compare(), code) << compiler << ": " << statics << "\n" << output;
       EXPECT_THAT(output, HasSubstr(words)) << compiler << ": " << statics;
@@ -29,7 +34,7 @@ TEST_F(CarriedStatics, AreNotSaidToBeReset) {
   expect_only("static-state", "new.so --opaque .state", "a reload resets lives");
   expect_only("static-state", "new.so --opaque .bss", "a reload resets zeroed");
   build_guest("static int KEPT lives = 3; long zeroed = 0;");
-  expect_only("static-state", "new.so", "a reload resets zeroed");  // The gap before .bss cuts the copy short.
+  expect_only("static-state", "new.so", "zeroed (8 bytes) in part, since cr.h misses the last 4 bytes of .bss");
   build_guest("int ordinary = 3;");
   expect_only("static-state", "new.so", "a reload resets ordinary");
   build_guest("_Thread_local int of_a_thread; static int KEPT lives;");
@@ -58,6 +63,98 @@ TEST_F(CarriedStatics, MayBeRenamedOrAddedWhereNothingWas) {
         "int two(void) { static long KEPT calls; return calls + EDIT(1, 2); }"}) {
     expect_verdict(statics, 0, "0 errors");
   }
+}
+
+TEST_F(CarriedStatics, MayGrowByZerosWhereNothingWas) {
+  expect_verdict("struct { long health; EDIT(, long mana;) } world KEPT = {9};", 0, "0 errors");
+  expect_verdict("long KEPT scores[EDIT(2, 4)];", 0, "0 errors");
+  expect_verdict("struct { long health; EDIT(, long mana;) } world KEPT = {9, EDIT(, 5)};", 1, "mana) is new");
+  expect_verdict("struct { EDIT(, long mana;) long health; } world KEPT;", 1, "world.");
+  expect_verdict("long KEPT scores[EDIT(2, 3)]; EDIT(long KEPT other;, )", 1, "scores changed from");
+  expect_verdict("struct { long health; EDIT(, long mana;) } players[2] KEPT;", 1, "mana) is new");
+  expect_verdict("struct Body { long mass; EDIT(, long speed;) } own KEPT, *other KEPT;", 1, "Body");
+  expect_verdict("struct Body { long mass; EDIT(, long speed;) struct Body* next[0]; } own KEPT;", 1, "Body");
+  const std::string constructed =
+      "long roll(); struct World { long health = roll(); EDIT(, long mana = roll();) };"
+      "long roll() { static volatile long dice = 4; return dice; }";
+  expect_verdict(constructed + "World KEPT world;", 1, "mana) is new", cxx);
+  expect_verdict(constructed + "World& get() { static World KEPT world; return world; }", 1, "mana) is new", cxx);
+}
+
+TEST_F(CarriedStatics, ANewOneLosesWhatItsConstructorSets) {
+  const std::string start = "volatile long dice = 4; long KEPT health = 1;";
+  expect_verdict(start + "EDIT(, long lives = dice;)", 1, "lives is new in .bss, and its first value", cxx);
+  expect_verdict(start + "EDIT(, long lives;)", 0, "0 errors", cxx);
+  // That of a function is constructed after the copy.
+  expect_verdict(start + "EDIT(, long get() { static long lives = dice; return lives++; })", 0, "0 errors", cxx);
+}
+
+TEST_F(CarriedStatics, TheirGuardsAreCopiedToo) {
+  const std::string start = "volatile int dice = 4; int get() { static int KEPT ";
+  expect_verdict(start + "a = dice; EDIT(, static int KEPT b = dice;) return a; }", 1, "the guard of get()::a moved",
+                 {"g++ -g"});
+  expect_verdict(start + "EDIT(a, b) = dice; return EDIT(a, b); }", 0, "get()::b has the bytes of get()::a", cxx);
+  expect_verdict(
+      "volatile long dice = 4; long get() { EDIT(static long KEPT a = dice;, static long KEPT a = 0;"
+      "static long KEPT b = dice;) return a; }",
+      1, "the guard of get()::b is new in .bss, where the old build had the guard of get()::a", {"g++ -g"});
+  build_guest(start + "a = dice; return a; }", "g++ -g");
+  EXPECT_EQ(run_line("inspect new.so --opaque .bss"), 0);
+  EXPECT_THAT(output, HasSubstr("get()::a"));
+  EXPECT_EQ(run_line("inspect new.so"), 0);
+  EXPECT_THAT(output, Not(HasSubstr("get()::a")));
+}
+
+TEST_F(CarriedStatics, MustNotFreeMemoryAtTheUnload) {
+  expect_verdict("#include <vector>\nvoid add() { static std::vector<int> scores; scores.push_back(1); }", 1,
+                 "add()::scores holds a std::vector, which frees its memory at the unload", cxx);
+  EXPECT_EQ(run_line("inspect new.so"), 1) << output;
+  EXPECT_EQ(run_line("inspect new.so --opaque scores"), 0) << output;
+  expect_verdict("#include <string>\nstruct World { std::string names[2]; } world KEPT;", 1,
+                 "world holds a std::string", {"clang++-19 -g"});
+  // The allocator often gives the next build's constant the very same block.
+  expect_verdict("#include <vector>\nconst std::vector<int> KEPT table{1, 2};", 0, "warning: table holds", {"g++ -g"});
+  expect_verdict("struct Bag { int* items; ~Bag() { delete[] items; } } bag KEPT;", 0,
+                 "bag holds a Bag, whose destructor may free", cxx);
+  build_guest("#include <vector>\nstd::vector<int>* KEPT scores; struct View { int* items; } view KEPT;", "g++ -g");
+  expect_silence("new.so");
+}
+
+TEST_F(CarriedStatics, MustLieWhereTheyAreLookedFor) {
+  for (const char* linker : {"bfd", "gold"}) {
+    build_guest("static int KEPT lives = 3;", concat("gcc -g -fuse-ld=", linker));
+    expect_silence("new.so");
+  }
+  for (const char* linker : {"lld", "mold", "lld -Wl,-z,norelro"}) {
+    expect_verdict("static int KEPT lives = 3;", 1, ".state where the data of the first writable segment ends",
+                   {concat("clang-19 -g -fuse-ld=", linker)});
+    EXPECT_EQ(compare("--opaque .state --opaque .bss"), 0) << output;
+  }
+  expect_verdict("", 1, "cr.h looks for .bss", {"clang-19 -g -fuse-ld=lld"});
+}
+
+TEST_F(CarriedStatics, AreFollowedIntoThePiecesThatAnOptimiserMakes) {
+  const Compilers optimiser{"clang-19 -g -O2"};
+  const std::string marked = " s __attribute__((section(\".state\"))); int step(void) { return ";
+  expect_verdict("static struct { int a, b; }" + marked + "++s.a + (s.b += EDIT(2, 3)); }", 0, "0 errors", optimiser);
+  expect_verdict("static struct { int EDIT(a, b), EDIT(b, a); }" + marked + "++s.a + (s.b += 2); }", 1, "s.b moved",
+                 optimiser);
+  expect_verdict("static struct { int a; EDIT(int, float) b; }" + marked + "++s.a + (s.b += 2); }", 1,
+                 "s.b changed from int to float", optimiser);
+  expect_verdict("static struct { int a, b, c; }" + marked + "++s.EDIT(a, c) + (s.b += 2); }", 1, "s.b moved",
+                 optimiser);
+  expect_verdict(
+      "static int EDIT(s[1], s[2]) __attribute__((section(\".state\")));"
+      "int step(void) { return EDIT(, ++s[1] +) ++s[0]; }",
+      1, "s[0] is stored in another way", optimiser);
+  const std::string flag = "; int get(void) { return is_on; } void set(_Bool to) { is_on = EDIT(!FIRST, to); }";
+  expect_verdict("enum { FIRST = 1 }; static _Bool __attribute__((section(\".state\"))) is_on = 1" + flag, 1,
+                 "is_on is stored in another way", optimiser);
+  expect_verdict("enum { FIRST = 0 }; static _Bool is_on" + flag, 0, "0 errors", optimiser);
+  expect_verdict(
+      "static struct { int a, b; } s __attribute__((EDIT(, used)));"
+      "extern \"C\" int step() { return ++s.a + ++s.b; }",
+      1, "error: s is stored in another way", {"clang++-19 -g -O2"});
 }
 
 TEST_F(CarriedStatics, AreComparedAsStateIs) {

@@ -63,6 +63,7 @@ class Reader final : public DebugReader {
   [[nodiscard]] std::set<Path> build_folders() const override;
   [[nodiscard]] std::vector<reports::SourceLine> lines_at(std::uint64_t address) const override;
   [[nodiscard]] Entry declaration_of(const DefinedSymbol& variable) const override;
+  [[nodiscard]] std::optional<std::uint64_t> offset_of_piece(const DefinedSymbol& variable) const override;
   void read_names(NameTable& names) const override;
 
  private:
@@ -257,10 +258,14 @@ Entry Reader::declaration_of(const DefinedSymbol& variable) const {
   // In split DWARF, GCC gives an address in the TLS segment in place of the offset.
   if (found == places.end() && is_thread_local) found = places.find(tls_start_ + variable.address);
   if (found != places.end()) return entry_for(found->second);
-  // An ELF file has a symbol for each piece, under another name than the variable's.
-  if (!foreign_ || is_thread_local) return {};
+  return offset_of_piece(variable) ? entry_for(variables().pieces.at(variable.address).variable) : Entry();
+}
+
+std::optional<std::uint64_t> Reader::offset_of_piece(const DefinedSymbol& variable) const {
   const auto piece = variables().pieces.find(variable.address);
-  return piece != variables().pieces.end() ? entry_for(piece->second.variable) : Entry();
+  const bool is_whole =
+      variable.kind == SymbolKind::thread_variable || variables().by_address.contains(variable.address);
+  return is_whole || piece == variables().pieces.end() ? std::nullopt : std::optional(piece->second.offset);
 }
 
 const std::map<std::uint64_t, Die>& Reader::functions() const {

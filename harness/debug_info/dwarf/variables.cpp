@@ -38,14 +38,16 @@ void add_if_based(const Die& variable, Dwarf_Attribute& location, const Dwarf_Bl
 }
 
 void add_pieces(const Die& variable, Dwarf_Attribute& location, std::span<const Dwarf_Op> steps, Variables& variables) {
+  std::uint64_t offset = 0;
   for (std::size_t index = 0; index + 1 < steps.size(); ++index) {
     const Dwarf_Op& step = steps[index];
     const Dwarf_Op& extent = steps[index + 1];
+    if (step.atom == DW_OP_piece) offset += step.number;
     const bool is_indexed = step.atom == DW_OP_addrx || step.atom == DW_OP_GNU_addr_index;
     if (step.atom != DW_OP_addr && !is_indexed) continue;
     if (extent.atom != DW_OP_piece && extent.atom != DW_OP_deref_size) continue;
     if (const auto place = first_operand(location, &step, is_indexed)) {
-      variables.pieces.emplace(*place, Variables::Piece{.variable = variable, .size = extent.number});
+      variables.pieces.emplace(*place, Variables::Piece{.variable = variable, .offset = offset, .size = extent.number});
     }
   }
 }

@@ -11,6 +11,7 @@ struct Variables {
   // One member of a static that an optimiser has taken apart, or all of one that it has shrunk to a flag.
   struct Piece {
     Die variable;
+    std::uint64_t offset = 0;  // In the variable.
     std::uint64_t size = 0;
   };
 

@@ -51,6 +51,7 @@ std::string library_in(const Path& relative) {
     if (name.starts_with("stb_") || name.starts_with("sokol_") || is_among(name, copied_libraries)) {
       return name.substr(0, name.find('_'));
     }
+    if (part == "cr.h") return part;
     if (part == ".cargo") return "crates";
     is_vendored |= is_among(lower_case(part.native()), vendor_folders);
   }

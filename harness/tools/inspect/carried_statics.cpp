@@ -1,49 +1,56 @@
 #include "tools/inspect/carried_statics.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "system/text.hpp"
-#include "tools/inspect/hazards.hpp"
-#include "tools/inspect/layout_comparison.hpp"
+#include "tools/inspect/code_map.hpp"
 
 namespace swapgate::harness {
 namespace {
 
-constexpr std::string_view marked_section = ".state";
+constexpr std::string_view stored_otherwise =
+    "is stored in another way, since the optimiser keeps only what the code uses of it";
 
-struct PlacedStatic {
-  std::string name;
-  std::uint64_t offset = 0;
-  std::uint64_t size = 0;
-  bool starts_as_zeros = false;
-  Entry declaration;
-  std::string identity;  // The name, with what tells it from its namesakes.
+// What the statics of a build hold before cr.h copies over them.
+class FirstValues {
+ public:
+  explicit FirstValues(const Inspected& build) : build_(build) {}
+
+  // From that offset in the variable on.
+  [[nodiscard]] bool are_zeros(const DefinedSymbol& variable, std::uint64_t from = 0) {
+    const auto has_value = [&](const Section& section) {
+      const std::uint64_t offset = variable.address + from - section.range.begin;
+      if (!section.range.contains(variable.address) || offset >= section.file_size) return false;
+      const std::string_view bytes = build_.file.bytes_of(section).substr(offset, variable.size - from);
+      return bytes.find_first_not_of('\0') != std::string_view::npos;
+    };
+    return std::ranges::none_of(build_.file.facts().sections, has_value) && !constructed().contains(&variable);
+  }
+
+ private:
+  const std::set<const DefinedSymbol*>& constructed() {
+    if (constructed_) return *constructed_;
+    std::set<const DefinedSymbol*> found;
+    const CodeMap code(build_);
+    for (const std::uint64_t address : constructors_of(build_)) {
+      const DefinedSymbol* function = build_.debug.symbol_at(address);
+      if (function == nullptr || !initializes_variables(function->name)) continue;
+      for (const DefinedSymbol* each : code.variables_initialized_by(*function)) found.insert(each);
+    }
+    return constructed_.emplace(std::move(found));
+  }
+
+  const Inspected& build_;
+  std::optional<std::set<const DefinedSymbol*>> constructed_;
 };
-
-bool starts_as_zeros(const LibraryFile& file, const DefinedSymbol& variable) {
-  return std::ranges::none_of(file.facts().sections, [&](const Section& section) {
-    const std::uint64_t offset = variable.address - section.range.begin;
-    return section.range.contains(variable.address) && offset < section.file_size &&
-           file.bytes_of(section).substr(offset, variable.size).find_first_not_of('\0') != std::string_view::npos;
-  });
-}
 
 // One build's side of a carried section. Its range is empty if that build lacks the section.
 struct CarriedSection {
-  CarriedSection(const Inspected& build, const os::AddressRange& range) {
+  CarriedSection(const Inspected& build, const os::AddressRange& range) : statics(statics_in(build, range)) {
     // On Windows the size is taken from the file, where linkers round it up.
     const std::uint64_t unit = build.file.facts().format == ImageFormat::pe ? 512 : 1;
     size = (range.end - range.begin + unit - 1) / unit * unit;
-    for (const DefinedSymbol& each : build.debug.symbols()) {
-      if (!range.contains(each.address) || !is_own_static(build, each)) continue;
-      const std::string name = replace_all(variable_name(each), ".lto_priv", "");
-      statics.push_back({.name = name,
-                         .offset = each.address - range.begin,
-                         .size = each.size,
-                         .starts_as_zeros = starts_as_zeros(build.file, each),
-                         .declaration = build.debug.declaration_of(each),
-                         .identity = name});
-    }
   }
 
   // The last one that has any of those bytes.
@@ -55,11 +62,11 @@ struct CarriedSection {
   }
 
   std::uint64_t size = 0;
-  std::vector<PlacedStatic> statics;  // By offset.
+  std::vector<PlacedStatic> statics;
 };
 
 // Only namesakes are known by their file and their order in it, so that any other may move to another file.
-void tell_namesakes_apart(CarriedSection& old, CarriedSection& next) {
+std::map<const PlacedStatic*, std::string> identities_in(const CarriedSection& old, const CarriedSection& next) {
   std::set<std::string> repeated;
   for (const CarriedSection* build : {&old, &next}) {
     std::set<std::string_view> seen;
@@ -67,150 +74,173 @@ void tell_namesakes_apart(CarriedSection& old, CarriedSection& next) {
       if (!seen.insert(each.name).second) repeated.insert(each.name);
     }
   }
-  for (CarriedSection* build : {&old, &next}) {
+  std::map<const PlacedStatic*, std::string> identities;
+  for (const CarriedSection* build : {&old, &next}) {
     std::map<std::string, int> counts;
-    for (PlacedStatic& each : build->statics) {
+    for (const PlacedStatic& each : build->statics) {
+      std::string& identity = identities[&each] = each.name;
       if (!repeated.contains(each.name)) continue;
-      each.identity += concat(" ", Path(each.declaration.declared_at().file).filename().native());
-      each.identity += concat(" ", ++counts[each.identity]);
+      identity += concat(" ", Path(each.declaration.declared_at().file).filename().native());
+      identity += concat(" ", ++counts[identity]);
     }
   }
+  return identities;
 }
 
-// Compares the places of the statics in one section of two builds.
+// Compares the places of the statics in two builds.
 class PlaceCheck {
  public:
-  PlaceCheck(std::string section, CarriedSection old, CarriedSection next, const InspectionRequest& request,
-             const Authorship& authors, Review& review)
-      : section_(std::move(section)),
-        old_(std::move(old)),
-        next_(std::move(next)),
+  PlaceCheck(const Inspected& old, const Inspected& module, const InspectionRequest& request, const Authorship& authors,
+             Review& review)
+      : old_build_(old),
+        module_(module),
         request_(request),
         authors_(authors),
-        review_(review) {
-    tell_namesakes_apart(old_, next_);
-    for (const PlacedStatic& each : old_.statics) olds_[each.identity] = &each;
-    for (const PlacedStatic& each : next_.statics) new_identities_.insert(each.identity);
-  }
+        review_(review),
+        first_values_(module),
+        guards_(guards_in(module.debug)) {}
 
-  void check(std::vector<CarriedStatic>& pairs) {
-    std::set<std::string> undescribed;
-    for (const PlacedStatic& now : next_.statics) {
-      if (is_left_out(now)) continue;
-      const PlacedStatic* before = predecessor_of(now);
-      if (before == nullptr) {
-        check_new(now);
-        continue;
-      }
-      if (before->offset != now.offset) {
-        report(now,
-               concat("moved from offset ", before->offset, " to offset ", now.offset, " in the copy of ", section_));
-      }
-      if (before->declaration && now.declaration) {
-        pairs.push_back({now.name, before->declaration, now.declaration});
-      } else if (before->size != now.size) {
-        report(now, concat("changed from ", before->size, " to ", now.size, " bytes in ", section_));
-      } else if (section_ == marked_section) {
-        undescribed.insert(now.name);
-      }
+  std::vector<CarriedStatic> check() {
+    CarriedRanges olds = carried_ranges(old_build_.file, request_);
+    CarriedRanges news = carried_ranges(module_.file, request_);
+    for (const auto& [section, range] : olds) news.try_emplace(section);
+    // .state comes first, since the guards of its variables are in .bss.
+    for (const auto& [section, range] : std::views::reverse(news)) {
+      section_ = section;
+      check_section({old_build_, olds[section]}, {module_, range});
     }
-    // cr.h does not mind the size of a .bss that is only the linker's padding.
-    if (next_.size < old_.size && !old_.statics.empty()) report_shrunk();
     // The user's own come first, and so stand for the cause.
     std::ranges::stable_partition(found_, [](const reports::Finding& each) { return each.library.empty(); });
     for (const reports::Finding& each : found_) review_.error("static/" + each.name, each);
-    if (undescribed.empty()) return;
-    review_.unchecked("static/undescribed", concat("the debug info has no types for ", some_of(undescribed), " in ",
-                                                   section_, "; compile each with -g, or pass --opaque NAME"));
+    if (!undescribed_.empty()) {
+      review_.unchecked("static/undescribed", concat("the debug info has no types for ", some_of(undescribed_), " in ",
+                                                     marked_section, "; compile each with -g, or pass --opaque NAME"));
+    }
+    return std::move(pairs_);
   }
 
  private:
-  [[nodiscard]] bool is_left_out(const PlacedStatic& variable) const {
-    return std::ranges::any_of(request_.opaque,
-                               [&](const std::string& each) { return is_meant_by(variable.name, each); });
-  }
-
-  // One that is gone from the very place has been renamed.
-  [[nodiscard]] const PlacedStatic* predecessor_of(const PlacedStatic& now) const {
-    if (const auto same = olds_.find(now.identity); same != olds_.end()) return same->second;
-    const PlacedStatic* other = old_.under(now);
-    const bool is_renamed = other != nullptr && other->offset == now.offset && other->name != now.name &&
-                            !new_identities_.contains(other->identity);
-    return is_renamed ? other : nullptr;
-  }
-
-  void check_new(const PlacedStatic& now) {
-    if (const PlacedStatic* other = old_.under(now)) {
-      report(now, concat("is new in ", section_, ", where the old build had ", other->name));
-    } else if (!now.starts_as_zeros) {
-      report(now, concat("is new in ", section_, ", and its first value is overwritten with zeros"));
+  void check_section(const CarriedSection& old, const CarriedSection& next) {
+    has_pieces_ = std::ranges::any_of(old.statics, &PlacedStatic::is_piece) ||
+                  std::ranges::any_of(next.statics, &PlacedStatic::is_piece);
+    const auto identities = identities_in(old, next);
+    std::map<std::string_view, const PlacedStatic*> olds;
+    std::set<std::string_view> kept;
+    std::set<std::pair<std::string_view, bool>> old_forms;
+    for (const PlacedStatic& each : old.statics) {
+      olds[identities.at(&each)] = &each;
+      if (!each.is_guard) old_forms.emplace(each.whole, each.is_piece);
+    }
+    for (const PlacedStatic& each : next.statics) kept.insert(identities.at(&each));
+    for (const bool takes_guards : {false, true}) {
+      for (const PlacedStatic& now : next.statics) {
+        if (now.is_guard != takes_guards || is_left_out(now, request_)) continue;
+        const PlacedStatic* other = old.under(now);
+        if (const auto same = olds.find(identities.at(&now)); same != olds.end()) {
+          check_kept(*same->second, now, other);
+        } else if (!now.is_guard && old_forms.contains({now.whole, !now.is_piece})) {
+          report(now, stored_otherwise);
+        } else if (other != nullptr && !kept.contains(identities.at(other)) && may_be_renamed(*other, now)) {
+          note_renamed(*other, now);
+          check_kept(*other, now, other);
+        } else if (other != nullptr) {
+          report(now, concat("is new in ", section_, ", where the old build had ", other->name));
+        } else if (!first_values_.are_zeros(*now.symbol)) {
+          report(now, concat("is new in ", section_, ", and its first value is overwritten with zeros"));
+        }
+      }
+    }
+    // cr.h does not mind the size of a .bss that is only the linker's padding.
+    if (next.size < old.size && !old.statics.empty()) {
+      report({.name = "the size of " + section_},
+             concat("shrank from ", old.size, " to ", next.size, " bytes, so the old ones do not fit"));
     }
   }
 
-  void report_shrunk() {
-    report({.name = section_},
-           concat("shrank from ", old_.size, " to ", next_.size, " bytes, so the old ones do not fit"));
+  // A guard is renamed only with its variable.
+  [[nodiscard]] bool may_be_renamed(const PlacedStatic& before, const PlacedStatic& now) const {
+    if (before.offset != now.offset || before.name == now.name) return false;
+    if (!now.is_guard || !before.is_guard) return now.is_guard == before.is_guard;
+    const auto old_name = old_names_.find(now.whole);
+    return old_name != old_names_.end() && old_name->second == before.whole;
   }
 
-  void report(const PlacedStatic& variable, const std::string& what) {
-    reports::Finding finding{
-        .rule = "layout",
-        .message = concat(variable.name, " ", what),
-        .name = variable.name,
-        .cure = concat("cr.h copies ", section_, " as it is, so keep each offset, as in one struct with room to spare"),
-        .library = authors_.library_of(variable.declaration),
-        .cause = "changed-section-" + section_.substr(1),
-        .harm = reports::Harm::wrong_result};
+  void note_renamed(const PlacedStatic& before, const PlacedStatic& now) {
+    if (now.is_guard) return;
+    old_names_[now.whole] = before.whole;
+    review_.note("static/" + now.name,
+                 {.rule = "layout",
+                  .message = concat(now.name, " has the bytes of ", before.name, ", and is taken to be that renamed"),
+                  .name = now.name,
+                  .source = now.declaration.declared_at(),
+                  .cause = "harmless-changes"});
+  }
+
+  void check_kept(const PlacedStatic& before, const PlacedStatic& now, const PlacedStatic* last_under) {
+    if (before.offset != now.offset) {
+      report(now, concat("moved from offset ", before.offset, " to offset ", now.offset, " in the copy of ", section_));
+    }
+    // A narrowed variable is a flag that says whether it has left its first value, as a bool that starts as false is.
+    const bool are_flags = section_ == zeroed_section && now.type.encoding() == Encoding::truth;
+    if (before.is_piece != now.is_piece && before.name == now.name && !are_flags) {
+      report(now, stored_otherwise);
+    } else if (before.type.entry && now.type.entry) {
+      const bool has_room = now.size > before.size && last_under == &before && !guards_.contains(now.symbol->name) &&
+                            first_values_.are_zeros(*now.symbol, before.size);
+      pairs_.push_back({.before = before, .after = now, .has_room = has_room});
+    } else if (before.size != now.size) {
+      report(now, concat("changed from ", before.size, " to ", now.size, " bytes in ", section_));
+    } else if (section_ == marked_section && !(before.declaration && now.declaration)) {
+      undescribed_.insert(now.name);
+    }
+  }
+
+  [[nodiscard]] std::string cure() const {
+    const std::uint64_t old_gap = gap_before_zeros(old_build_.file);
+    const std::uint64_t new_gap = gap_before_zeros(module_.file);
+    if (section_ == zeroed_section && old_gap != new_gap) {
+      return concat("cr.h overlooks the linker's gap before .bss, which went from ", old_gap, " to ", new_gap,
+                    " bytes; mark what must last CR_STATE, and pass --opaque NAME for what need not");
+    }
+    if (has_pieces_)
+      return "the optimiser has taken statics apart or narrowed them; keep each whole with __attribute__((used))";
+    return concat("cr.h copies ", section_, " as it is, so keep each offset, as in one struct that grows at its end");
+  }
+
+  void report(const PlacedStatic& variable, std::string_view what) {
+    reports::Finding finding{.rule = "layout",
+                             .message = concat(variable.name, " ", what),
+                             .name = variable.name,
+                             .cure = cure(),
+                             .library = authors_.library_of(variable.declaration),
+                             .cause = "changed-section-" + section_.substr(1),
+                             .harm = reports::Harm::wrong_result};
     if (finding.library.empty()) finding.source = variable.declaration.declared_at();
     finding.symptom = digest_of(finding.message).substr(0, 10);
     found_.push_back(std::move(finding));
   }
 
-  std::string section_;
-  CarriedSection old_;
-  CarriedSection next_;
+  const Inspected& old_build_;
+  const Inspected& module_;
   const InspectionRequest& request_;
   const Authorship& authors_;
   Review& review_;
-  std::map<std::string_view, const PlacedStatic*> olds_;  // By identity.
-  std::set<std::string_view> new_identities_;
+  FirstValues first_values_;
+  Guards guards_;
+  std::string section_;                           // The one that is being checked.
+  bool has_pieces_ = false;                       // In that one.
+  std::map<std::string, std::string> old_names_;  // Of the renamed ones.
+  std::set<std::string> undescribed_;
+  std::vector<CarriedStatic> pairs_;
   std::vector<reports::Finding> found_;
 };
 
-// cr.h takes .bss to begin where the file's data ends, though the linker may have left a gap there.
-os::AddressRange copy_of_zeros(const ImageFacts& facts, const Section& zeros) {
-  std::uint64_t begin = 0;
-  for (const Section& each : facts.sections) {
-    if (each.file_size > 0 && each.range.end <= zeros.range.begin) begin = std::max(begin, each.range.end);
-  }
-  return {begin, begin + (zeros.range.end - zeros.range.begin)};
-}
-
 }  // namespace
-
-CarriedRanges carried_ranges(const LibraryFile& file, const InspectionRequest& request) {
-  const ImageFacts& facts = file.facts();
-  CarriedRanges carried;
-  const auto marked = std::ranges::find(facts.sections, marked_section, &Section::name);
-  if (marked != facts.sections.end()) carried[marked->name] = marked->range;
-  // A DLL's .bss has no size in the file, so cr.h copies none of it.
-  const auto zeros = std::ranges::find(facts.sections, ".bss", &Section::name);
-  if (zeros != facts.sections.end() && facts.format == ImageFormat::elf && facts.exports.contains("cr_main"))
-    carried[zeros->name] = copy_of_zeros(facts, *zeros);
-  for (const std::string& name : request.opaque) carried.erase(name);
-  return carried;
-}
 
 std::vector<CarriedStatic> place_carried_statics(const Inspected& old, const Inspected& module,
                                                  const InspectionRequest& request, const Authorship& authors,
                                                  Review& review) {
-  CarriedRanges olds = carried_ranges(old.file, request);
-  CarriedRanges news = carried_ranges(module.file, request);
-  for (const auto& [section, range] : olds) news.try_emplace(section);
-  std::vector<CarriedStatic> pairs;
-  for (const auto& [section, range] : news)
-    PlaceCheck(section, {old, olds[section]}, {module, range}, request, authors, review).check(pairs);
-  return pairs;
+  return PlaceCheck(old, module, request, authors, review).check();
 }
 
 }  // namespace swapgate::harness

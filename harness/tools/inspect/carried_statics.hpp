@@ -1,24 +1,25 @@
-// The statics that cr.h copies from one build to the next. It copies whole sections, and so knows them only by place.
+// Judges the statics that cr.h copies from one build to the next. It copies whole sections, and so knows them only by
+// place.
 #pragma once
 
-#include "tools/inspect/authorship.hpp"
+#include "debug_info/type_index.hpp"
+#include "tools/inspect/carried_sections.hpp"
 
 namespace swapgate::harness {
 
-// The addresses that are copied, by section: the variables marked CR_STATE and, in a guest of cr.h, the zeroed ones.
-using CarriedRanges = std::map<std::string, os::AddressRange>;
-CarriedRanges carried_ranges(const LibraryFile& file, const InspectionRequest& request);
-
 // An old variable and the new one that is meant to take its bytes.
 struct CarriedStatic {
-  std::string name;
-  Entry before;
-  Entry after;
+  PlacedStatic before;
+  PlacedStatic after;
+  bool has_room = false;  // It has grown, only by bytes that are meant to be zeros and that cr.h leaves so.
 };
 
 // Reports each variable that would get another's bytes, and returns those whose types remain to be compared.
 std::vector<CarriedStatic> place_carried_statics(const Inspected& old, const Inspected& module,
                                                  const InspectionRequest& request, const Authorship& authors,
                                                  Review& review);
+// Reports each variable that would get back pointers to memory that its destructor has freed.
+void report_carried_owners(const Inspected& module, const TypeIndex& index, const InspectionRequest& request,
+                           const Authorship& authors, Review& review);
 
 }  // namespace swapgate::harness

@@ -4,6 +4,7 @@
 
 #include "debug_info/coff/loaded_image.hpp"
 #include "system/text.hpp"
+#include "tools/inspect/windows/parts.hpp"
 
 namespace swapgate::harness {
 namespace {
@@ -15,6 +16,10 @@ constexpr std::size_t sites_limit = 200;
 bool initializes_variables(std::string_view function) {
   return function.starts_with("_GLOBAL__") || contains(function, "__static_initialization_and_destruction") ||
          function.starts_with("__cxx_global_") || contains(function, "`dynamic initializer for ");
+}
+
+std::vector<std::uint64_t> constructors_of(const Inspected& module) {
+  return module.debug.format() == ImageFormat::pe ? windows::constructors_of(module) : module.file.facts().constructors;
 }
 
 std::string_view code_at(const LibraryFile& file, std::uint64_t address) {
@@ -168,6 +173,20 @@ std::vector<const DefinedSymbol*> CodeMap::references_in(const DefinedSymbol& fu
     if (symbol->kind == SymbolKind::variable || symbol->address == reference.target) symbols.push_back(symbol);
   }
   return symbols;
+}
+
+std::vector<const DefinedSymbol*> CodeMap::variables_initialized_by(const DefinedSymbol& function) const {
+  std::vector<const DefinedSymbol*> variables;
+  std::vector<const DefinedSymbol*> initializers{&function};
+  std::set<const DefinedSymbol*> seen{&function};
+  for (std::size_t next = 0; next < initializers.size(); ++next) {
+    for (const DefinedSymbol* used : references_in(*initializers[next])) {
+      if (!seen.insert(used).second) continue;
+      if (used->kind == SymbolKind::variable) variables.push_back(used);
+      if (used->kind == SymbolKind::function && initializes_variables(used->name)) initializers.push_back(used);
+    }
+  }
+  return variables;
 }
 
 }  // namespace swapgate::harness

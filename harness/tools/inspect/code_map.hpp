@@ -10,6 +10,9 @@ namespace swapgate::harness {
 // Whether a compiler has written the function, to construct variables.
 bool initializes_variables(std::string_view function);
 
+// The functions that run at each load.
+std::vector<std::uint64_t> constructors_of(const Inspected& module);
+
 // From there to the end of its section. Empty if the file has no code at that address.
 std::string_view code_at(const LibraryFile& file, std::uint64_t address);
 
@@ -35,6 +38,8 @@ class CodeMap {
   [[nodiscard]] reports::SourceLine first_use_of(std::string_view symbol) const;
   // The functions that one calls, and the variables whose addresses it takes.
   [[nodiscard]] std::vector<const DefinedSymbol*> references_in(const DefinedSymbol& function) const;
+  // The variables that a function of the compiler's refers to, also through others that initialize variables.
+  [[nodiscard]] std::vector<const DefinedSymbol*> variables_initialized_by(const DefinedSymbol& function) const;
 
  private:
   void add_stubs(const Section& section);

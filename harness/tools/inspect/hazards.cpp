@@ -47,7 +47,7 @@ class HazardCheck {
 
   void check_constructors() {
     review_.checked({"static-constructor"});
-    auto constructors = is_windows_ ? windows::constructors_of(module_) : module_.file.facts().constructors;
+    auto constructors = constructors_of(module_);
     std::erase_if(constructors, [&](std::uint64_t address) { return sets_fast_math(module_.file, address); });
     const std::size_t runtimes_own = is_rust_ ? 2 : 1;
     if (!module_.debug.is_stripped()) {
@@ -148,10 +148,9 @@ class HazardCheck {
       }
       return;
     }
-    for (const DefinedSymbol* used : code_.references_in(*function)) {
-      if (used->kind == SymbolKind::function && initializes_variables(used->name)) report_constructor(used);
-      if (used->kind != SymbolKind::variable || !seen_.insert(used).second || !is_own_static(module_, *used)) continue;
-      const std::string name = readable_name(used->name);
+    for (const DefinedSymbol* used : code_.variables_initialized_by(*function)) {
+      if (!seen_.insert(used).second || !is_own_static(module_, *used)) continue;
+      const std::string name = variable_name(*used);
       warn_of_constructor(name, module_.debug.declaration_of(*used).declared_at(), name + " is constructed");
     }
   }

@@ -2,7 +2,7 @@
 
 #include "debug_info/wasm/module.hpp"
 #include "system/tool_error.hpp"
-#include "tools/inspect/carried_statics.hpp"
+#include "tools/inspect/carried_sections.hpp"
 #include "tools/inspect/formats.hpp"
 #include "tools/inspect/parts.hpp"
 #include "tools/inspect/restarts.hpp"

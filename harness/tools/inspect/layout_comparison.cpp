@@ -278,7 +278,7 @@ void LayoutComparison::compare_arrays(const Pair& pair) {
   const bool is_aligned = pair.place.holder && holders_[*pair.place.holder].second.stated_alignment() > 1;
   const bool may_be_long = pair.after.count().value_or(UINT64_MAX) > longest_text;
   if (pair.after.inner().entry.name() == "char" && (is_aligned || may_be_long)) note_raw_storage(pair.place);
-  if (pair.before.count() != pair.after.count()) {
+  if (pair.before.count() != pair.after.count() && !may_grow(pair)) {
     report(pair.place,
            {concat("changed from ", pair.before.spelling(), " to ", pair.after.spelling()), pair.before.spelling(),
             pair.after.spelling(), "keep its length until a restart", origin_of(pair.before, pair.after)});

@@ -49,6 +49,7 @@ class LayoutComparison {
     reports::Severity severity = reports::Severity::error;
     bool follows_pointers = true;
     bool is_state = false;  // Then code pointers get a warning, and every type must be defined.
+    bool has_room = false;  // Past the end of the old object lie zeros, which the new one may take for its own.
     std::string host;       // The name of the program or library that has the old types, if it is no old build.
   };
 
@@ -135,6 +136,9 @@ class LayoutComparison {
   void compare_pointers(const Pair& pair);
   void compare_arrays(const Pair& pair);
   void compare_unlike(const Pair& pair);
+  [[nodiscard]] bool may_grow(const Pair& pair) const {
+    return policy_.has_room && pair.place.step == 0 && pair.holding == Holding::block;
+  }
   // record_comparison.cpp
   void compare_records(const Pair& pair);
   void compare_members(Pair pair, bool is_standard);

@@ -140,6 +140,7 @@ void LayoutComparison::compare_unpaired(const Pair& pair, const SlotMatching& ma
         (slot.is_alternative && lost == matching.removed.end() && std::ranges::any_of(matching.pairs, shares_bytes))) {
       continue;
     }
+    if (may_grow(pair) && slot.bit_offset / 8 >= pair.before.size()) continue;
     if (++shown > additions_shown) break;
     const std::string now = concat(slot.type.spelling(), " at ", offset_of(slot));
     if (lost != matching.removed.end()) {
@@ -184,7 +185,7 @@ void LayoutComparison::compare_size(const Pair& pair) {
   const bool has_neighbours = pair.holding == Holding::element && !roots_.contains(place.field);
   const std::string sizes = concat(" from ", *before, " to ", *after, " bytes");
   Change change{"", concat(*before, " bytes"), concat(*after, " bytes"), "keep its size, with padding if need be"};
-  if (*after > *before && pair.holding != Holding::member) {
+  if (*after > *before && pair.holding != Holding::member && !may_grow(pair)) {
     change.what = "grew" + sizes + ", past the end of the old objects";
   } else if (*after < *before && has_neighbours) {
     change.what = "shrank" + sizes + ", so in an array of them all but the first are misread";

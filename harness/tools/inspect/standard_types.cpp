@@ -40,6 +40,11 @@ StandardTemplate standard_template(std::string_view name) {
           .holds_code = is_among(name, "function move_only_function any packaged_task coroutine_handle type_index")};
 }
 
+bool frees_when_destroyed(std::string_view name) {
+  return standard_template(name).node_header != 0 ||
+         is_among(name, "vector deque valarray basic_string unique_ptr shared_ptr");
+}
+
 std::string_view without_arguments(std::string_view name) { return name.substr(0, name.find('<')); }
 
 std::size_t count_arguments(std::string_view name) {

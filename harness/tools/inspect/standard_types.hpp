@@ -35,6 +35,7 @@ struct StandardTemplate {
 bool is_among(std::string_view name, std::string_view words);
 // `name` is unqualified and has no arguments.
 StandardTemplate standard_template(std::string_view name);
+bool frees_when_destroyed(std::string_view name);
 std::string_view without_arguments(std::string_view name);
 std::size_t count_arguments(std::string_view name);
 // Whether a template's name has only built-in and standard types in it.

@@ -4,7 +4,7 @@
 #include <deque>
 
 #include "system/text.hpp"
-#include "tools/inspect/carried_statics.hpp"
+#include "tools/inspect/carried_sections.hpp"
 #include "tools/inspect/hazards.hpp"
 #include "tools/inspect/parts.hpp"
 #include "tools/inspect/standard_types.hpp"
@@ -30,6 +30,20 @@ void report_unnamed(const Inspection& inspection) {
                          {.rule = "static-state",
                           .message = concat("a reload resets ", bytes, " bytes of writable statics"),
                           .cure = "inspect it unstripped, to see their names"});
+}
+
+void report_misplaced(const Inspection& inspection) {
+  const LibraryFile& file = inspection.module.file;
+  const std::set<std::string> sections = misplaced_sections(file, carried_ranges(file, inspection.request));
+  if (sections.empty()) return;
+  inspection.review.error(
+      "sections",
+      {.rule = "copied-static",
+       .message = concat("cr.h looks for ", some_of(sections), " where the data of the first writable segment ends, ",
+                         "and would copy other bytes in this file"),
+       .cure = "link with GNU ld or gold, and put no section of your own after .state; or pass --opaque .state "
+               "--opaque .bss if the host copies nothing",
+       .harm = reports::Harm::death});
 }
 
 // Zig's own linker leaves constants writable if they hold a pointer, and gives an exported variable a second symbol.
@@ -120,7 +134,8 @@ class StaticsCheck {
   explicit StaticsCheck(const Inspection& inspection)
       : inspection_(inspection),
         module_(inspection.module),
-        carried_(carried_ranges(module_.file, inspection.request)) {
+        carried_(carried_ranges(module_.file, inspection.request)),
+        guards_(carried_.empty() ? Guards() : guards_in(module_.debug)) {
     for (const LinkMap::Library* each : inspection.neighbours()) {
       if (each->is_hosts) neighbours_.emplace_back(*each->file, module_.debug);
     }
@@ -173,10 +188,26 @@ class StaticsCheck {
     return !symbol.slots.empty() && definer != nullptr && definer->is_hosts;
   }
 
+  [[nodiscard]] bool is_copied(std::uint64_t address) const {
+    return std::ranges::any_of(carried_, [&](const auto& each) { return each.second.contains(address); });
+  }
+
   [[nodiscard]] bool is_carried(const DefinedSymbol& variable) const {
-    return variable.kind != SymbolKind::thread_variable && std::ranges::any_of(carried_, [&](const auto& each) {
-             return each.second.contains(variable.address) && variable.address + variable.size <= each.second.end;
-           });
+    const auto guard = guards_.find(variable.name);
+    return variable.kind != SymbolKind::thread_variable && is_copied(variable.address) &&
+           is_copied(variable.address + variable.size - 1) && (guard == guards_.end() || is_copied(guard->second));
+  }
+
+  // Empty unless cr.h copies some of it, or is meant to.
+  [[nodiscard]] std::string why_not_carried(const DefinedSymbol& variable) const {
+    if (variable.kind == SymbolKind::thread_variable) return {};
+    const std::uint64_t last = variable.address + variable.size - 1;
+    if (is_copied(last)) return ", since cr.h does not copy the guard by which it is constructed only once";
+    const std::uint64_t gap = gap_before_zeros(module_.file);
+    const auto zeros = carried_.find(std::string(zeroed_section));
+    if (zeros == carried_.end() || last - zeros->second.end >= gap) return {};
+    return concat(is_copied(variable.address) ? " in part" : "", ", since cr.h misses the last ", gap,
+                  " bytes of .bss");
   }
 
   // GCC for Windows describes such a variable, but not where it is.
@@ -201,10 +232,11 @@ class StaticsCheck {
     finding.harm = reports::Harm::wrong_result;
   }
 
-  static void describe_reset(reports::Finding& finding, const DefinedSymbol& variable) {
+  void describe_reset(reports::Finding& finding, const DefinedSymbol& variable) const {
     const bool is_own = finding.library.empty();
     finding.rule = "static-state";
-    finding.message = concat("a reload resets ", named(finding), " (", variable.size, " bytes)");
+    finding.message =
+        concat("a reload resets ", named(finding), " (", variable.size, " bytes)", why_not_carried(variable));
     finding.cure = is_own ? static_cure : "set such a library up again after each reload, or keep it out of the module";
     finding.cause = is_own ? "own-statics" : "library-statics";
   }
@@ -212,6 +244,7 @@ class StaticsCheck {
   const Inspection& inspection_;
   const Inspected& module_;
   CarriedRanges carried_;
+  Guards guards_;
   std::deque<Neighbour> neighbours_;
   // With their ids. The first of each cause stands for it.
   std::multimap<Rank, std::pair<std::string, reports::Finding>> found_;
@@ -234,6 +267,7 @@ void check_statics(const Inspection& inspection) {
   const Inspected& module = inspection.module;
   inspection.review.checked({"static-state"});
   if (module.debug.is_stripped() && !wasm::keeps_statics(inspection)) report_unnamed(inspection);
+  report_misplaced(inspection);
   StaticsCheck statics(inspection);
   for (const auto* variables : {&module.debug.symbols(), &module.debug.thread_variables()}) {
     for (const DefinedSymbol& variable : *variables) {

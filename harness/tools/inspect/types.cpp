@@ -68,7 +68,8 @@ class TypeCheck {
     try {
       for (const std::string& name : request_.states) compare_state(name);
       for (const CarriedStatic& each : place_carried_statics(old_, module_, request_, authors_, review_))
-        compare_kept(each.name, {each.before.type()}, {each.after.type()}, each.after);
+        compare_kept(each.after.name, {each.before.type}, {each.after.type}, each.after.declaration, each.has_room);
+      report_carried_owners(module_, new_index_, request_, authors_, review_);
       if (own_old_index_) compare_exports();
     } catch (const Unreadable&) {
       comparison_.finish();  // What was found before the damage still counts.
@@ -96,9 +97,13 @@ class TypeCheck {
   }
 
   void compare_kept(const std::string& name, const std::vector<TypeView>& olds, const std::vector<TypeView>& news,
-                    const Entry& variable = {}) {
-    const LayoutComparison::Policy policy{
-        .rule = "layout", .family = "state", .severity = Severity::error, .follows_pointers = true, .is_state = true};
+                    const Entry& variable = {}, bool has_room = false) {
+    const LayoutComparison::Policy policy{.rule = "layout",
+                                          .family = "state",
+                                          .severity = Severity::error,
+                                          .follows_pointers = true,
+                                          .is_state = true,
+                                          .has_room = has_room};
     comparison_.compare(policy, name, olds, news, variable);
     review_.checked({"code-pointer", "literal-pointer"});
     if (own_old_index_) review_.checked({"layout"});
