@@ -90,6 +90,23 @@ TEST_F(Program, AGateThatARefusalHasPassedByIsNotWaitedForBesideAWatcher) {
   }
 }
 
+TEST_F(Program, AHandleIsStaleAlsoUnderTheNextSupervisor) {
+  for (const char* step : {"{ do = 'switch other', by = 'discarding' }", "'kill subject'"}) {
+    scratch.write("careless.toml", concat("format = 1\nsteps = [", step, R"(, 'reload g']
+      generations.g.fault = { kind = 'stale-handle', at = 'frame', once = true })"));
+    EXPECT_EQ(run({"replay", "careless.toml"}), 0) << output;
+  }
+}
+
+TEST_F(Program, AGenerationThatCrashesWhileItIsRecoveredMayBeGivenUp) {
+  scratch.write("unrecoverable.toml", R"(format = 1
+    steps = ['restart fragile', 'reload crashing', 'reload good']
+    generations.fragile.fault = { kind = 'segfault', at = 'restore' }
+    generations.crashing.fault = { kind = 'segfault', at = 'restore', when = 'live' }
+    generations.good = {})");
+  EXPECT_EQ(run({"replay", "unrecoverable.toml"}), 0) << output;
+}
+
 TEST_F(Program, NeverTouchesFilesThatItDidNotCreate) {
   for (const char* name : {"a/results.json", "b/junit.xml", "c/swap/code-change/scenario.toml"}) {
     const Path file = scratch.write(name, "mine");

@@ -6,6 +6,7 @@
 #include "arena.hpp"
 #include "context.hpp"
 #include "journal.hpp"
+#include "support/os/clock.hpp"
 #include "swapgate/services.h"
 
 namespace swapgate {
@@ -99,7 +100,8 @@ class InstanceServices {
   swg_services table_;
   Journal journal_;
   Arena arena_;
-  std::uint64_t last_serial_ = 0;
+  // It starts from the clock, since the numbers of plays and instances start anew under each supervisor.
+  std::uint64_t last_serial_ = static_cast<std::uint64_t>(os::precise_clock_ns());
   Table<HeldResource> resources_;
   Table<Callback> callbacks_;
   Table<HeldJob> jobs_;

@@ -45,7 +45,7 @@ class Continuity {
   void on(const Witnessed& seen, Position position) {
     position_ = position;
     const auto* fault = seen.as<event::Fault>();
-    if (fault != nullptr && fault->ends_play() && play_.is_live({position, seen, *fault}))
+    if (fault != nullptr && fault->ends_play() && (play_.is_live({position, seen, *fault}) || is_recovering(seen)))
       unfit_.insert(seen.generation);
     if (seen.is<event::Created>()) last_created_ = seen.generation;
     if (seen.is<event::Frame>()) lost_track_ = !follow_frame(play_.frame_at(position));
@@ -79,6 +79,11 @@ class Continuity {
   }
 
   [[nodiscard]] bool is_disrupted() const { return halted_ || disruption(); }
+
+  // A process that is started to recover play has run no frame yet.
+  [[nodiscard]] bool is_recovering(const Witnessed& seen) const {
+    return disruption() && std::ranges::count(past_.lineage(), seen.generation) > 0;
+  }
 
   void forget_play() {
     past_.clear();
