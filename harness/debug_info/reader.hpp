@@ -35,6 +35,7 @@ class GraphReader {
   [[nodiscard]] virtual std::optional<std::uint64_t> count_of(const TypeView& type) const = 0;
   [[nodiscard]] virtual std::vector<Slot> slots_of(const TypeView& type) const = 0;
   [[nodiscard]] virtual bool has_vtable(const TypeView& type) const = 0;
+  [[nodiscard]] virtual bool has_destructor(const TypeView& type) const = 0;
   [[nodiscard]] virtual Passing passing_of(const TypeView& type) const = 0;
   [[nodiscard]] virtual std::vector<VirtualFunction> virtual_functions_of(const TypeView& type) const = 0;
   [[nodiscard]] virtual std::vector<TemplateArgument> template_arguments_of(const TypeView& type) const = 0;

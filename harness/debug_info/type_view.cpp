@@ -56,6 +56,8 @@ std::vector<Slot> TypeView::slots() const {
 
 bool TypeView::has_vtable() const { return entry && entry.reader->has_vtable(*this); }
 
+bool TypeView::has_destructor() const { return entry && entry.reader->has_destructor(*this); }
+
 Passing TypeView::passing() const {
   if (!entry) return Passing::by_value;
   return entry.reader->passing_of(*this);

@@ -81,6 +81,8 @@ struct TypeView {
   // Of a record. The slots of unnamed members are among its own.
   [[nodiscard]] std::vector<Slot> slots() const;
   [[nodiscard]] bool has_vtable() const;
+  // One of its own, that is not defaulted.
+  [[nodiscard]] bool has_destructor() const;
   [[nodiscard]] Passing passing() const;
   [[nodiscard]] std::vector<VirtualFunction> virtual_functions() const;
   [[nodiscard]] std::vector<TemplateArgument> template_arguments() const;

@@ -65,6 +65,35 @@ TEST_F(CarriedStatics, MayBeRenamedOrAddedWhereNothingWas) {
   }
 }
 
+TEST_F(CarriedStatics, OneWithAnotherFirstValueIsNoRenaming) {
+  expect_verdict("int KEPT EDIT(health, hit_points) = 9;", 0, "hit_points has the bytes of health");
+  expect_verdict("int KEPT EDIT(health = 9, mana = 5);", 1, "mana is new in .state, where the old build had health");
+  expect_verdict("volatile long dice = 4; long KEPT EDIT(health, mana = dice);", 1, "mana is new in .state", cxx);
+}
+
+TEST_F(CarriedStatics, AConstructedConstantKeepsItsOldValue) {
+  const std::string start = "volatile long dice = 4; long KEPT health; long get() { ";
+  expect_verdict(start + "static const long gravity = dice; return gravity; }", 0,
+                 "cr.h copies the old value over the constant get()::gravity", cxx);
+  EXPECT_EQ(run_line("inspect new.so --opaque gravity"), 0);
+  EXPECT_THAT(output, Not(HasSubstr("copied-static")));
+  build_guest(start + "static const long gravity = 9; static long calls = dice; return gravity + calls++; }", "g++ -g");
+  EXPECT_EQ(compare(), 0);
+  EXPECT_THAT(output, Not(HasSubstr("copied-static")));
+}
+
+TEST_F(CarriedStatics, AGuardMustNotCrossWithoutItsVariable) {
+  const std::string start = "volatile long dice = 4; long KEPT health; long get(int i) { static ";
+  const std::string table = " table[] = {1, 2, dice}; return table[i]; }";
+  expect_verdict(start + "const long" + table, 1, "cr.h copies the guard of get(int)::table but not its value",
+                 {"g++ -g", "g++ -g -O2"});
+  EXPECT_EQ(compare("--opaque table"), 0) << output;
+  expect_verdict(start + "long KEPT" + table, 0, "0 errors", cxx);
+  EXPECT_EQ(compare("--opaque .state"), 0) << output;
+  expect_verdict(start + "struct Log { long level = 2; ~Log() { dice = 0; } } log; return log.level += i; }", 0,
+                 "warning: cr.h copies the guard of get(int)::log", {"g++ -g"});
+}
+
 TEST_F(CarriedStatics, MayGrowByZerosWhereNothingWas) {
   expect_verdict("struct { long health; EDIT(, long mana;) } world KEPT = {9};", 0, "0 errors");
   expect_verdict("long KEPT scores[EDIT(2, 4)];", 0, "0 errors");
@@ -85,6 +114,14 @@ TEST_F(CarriedStatics, ANewOneLosesWhatItsConstructorSets) {
   const std::string start = "volatile long dice = 4; long KEPT health = 1;";
   expect_verdict(start + "EDIT(, long lives = dice;)", 1, "lives is new in .bss, and its first value", cxx);
   expect_verdict(start + "EDIT(, long lives;)", 0, "0 errors", cxx);
+  const std::string setter =
+      "EDIT(, long lives;) __attribute__((noinline)) long set() { return EDIT(, lives =) dice; }";
+  expect_verdict(start + setter, 0, "0 errors", cxx);
+  expect_verdict(start + setter + "long KEPT started = set();", 1, "lives is new in .bss, and its first value", cxx);
+  expect_verdict(start + setter + "__attribute__((constructor)) void begin() { set(); }", 1, "lives is new", cxx);
+  // A function that is only registered has not run yet.
+  expect_verdict(start + setter + "long (*volatile command)() = dice ? set : nullptr;", 0, "0 errors", {"g++ -g -O2"});
+  expect_verdict(start + "EDIT(, volatile long* KEPT chosen = &dice;)", 1, "chosen is new", {"g++ -g"});
   // That of a function is constructed after the copy.
   expect_verdict(start + "EDIT(, long get() { static long lives = dice; return lives++; })", 0, "0 errors", cxx);
 }
@@ -115,7 +152,18 @@ TEST_F(CarriedStatics, MustNotFreeMemoryAtTheUnload) {
   // The allocator often gives the next build's constant the very same block.
   expect_verdict("#include <vector>\nconst std::vector<int> KEPT table{1, 2};", 0, "warning: table holds", {"g++ -g"});
   expect_verdict("struct Bag { int* items; ~Bag() { delete[] items; } } bag KEPT;", 0,
-                 "bag holds a Bag, whose destructor may free", cxx);
+                 "bag holds a Bag, whose destructor may release", cxx);
+  expect_verdict("#include <unistd.h>\nstruct File { int fd; }; struct Log : File { ~Log() { close(fd); } } out KEPT;",
+                 0, "out holds a Log, whose destructor may release", cxx);
+  expect_verdict("#include <fstream>\nstd::ofstream KEPT out;", 1, "out holds a std::ofstream", {"g++ -g"});
+  expect_verdict("#include <functional>\nstd::function<void()> KEPT on_hit;", 0, "on_hit holds a function", {"g++ -g"});
+  for (const std::string& compiler : cxx) {
+    build_guest(
+        "struct View { int* items; ~View() = default; } view KEPT;"
+        "struct Copy { int* items; Copy() = default; Copy(const Copy&) {} } copy KEPT;",
+        compiler);
+    expect_silence("new.so");
+  }
   build_guest("#include <vector>\nstd::vector<int>* KEPT scores; struct View { int* items; } view KEPT;", "g++ -g");
   expect_silence("new.so");
 }

@@ -114,23 +114,34 @@ bool is_copy_or_move_constructor(const Die& function, const Die& record) {
 
 }  // namespace
 
+bool Graph::has_destructor(const TypeView& type) const {
+  const Die record = die_of(type.entry);
+  // Clang does not mark a function as defaulted.
+  if (record.number(DW_AT_calling_convention) == DW_CC_pass_by_value) return false;
+  for (const Die& function : record) {
+    if (function.tag() != DW_TAG_subprogram || !function.name().starts_with('~')) continue;
+    return !function.has(DW_AT_artificial) && !function.has(DW_AT_deleted) &&
+           function.number(DW_AT_defaulted) != DW_DEFAULTED_in_class;
+  }
+  return false;
+}
+
 // Clang states it. For GCC it follows from what the Itanium ABI calls "non-trivial for the purposes of calls".
 Passing Graph::passing_of(const TypeView& type) const {
   const Die record = die_of(type.entry);
   if (const auto stated = record.number(DW_AT_calling_convention)) {
     return *stated == DW_CC_pass_by_reference ? Passing::by_reference : Passing::by_value;
   }
-  if (has_vtable(type)) return Passing::by_reference;
+  if (has_vtable(type) || has_destructor(type)) return Passing::by_reference;
   bool has_deleted_copy = false;
   bool has_usable_copy = false;
   for (const Die& function : record) {
     if (function.tag() != DW_TAG_subprogram || function.has(DW_AT_artificial)) continue;
-    const bool copies = is_copy_or_move_constructor(function, record);
-    if (!copies && !function.name().starts_with('~')) continue;
+    if (!is_copy_or_move_constructor(function, record)) continue;
     if (function.has(DW_AT_deleted)) {
-      has_deleted_copy |= copies;
+      has_deleted_copy = true;
     } else if (function.number(DW_AT_defaulted) == DW_DEFAULTED_in_class) {
-      has_usable_copy |= copies;
+      has_usable_copy = true;
     } else {
       return Passing::by_reference;
     }

@@ -42,6 +42,7 @@ class Graph final : public GraphReader {
   [[nodiscard]] std::optional<std::uint64_t> count_of(const TypeView& type) const override;
   [[nodiscard]] std::vector<Slot> slots_of(const TypeView& type) const override;
   [[nodiscard]] bool has_vtable(const TypeView& type) const override { return facts_of(type).has_vtable; }
+  [[nodiscard]] bool has_destructor(const TypeView& type) const override { return facts_of(type).has_destructor; }
   [[nodiscard]] Passing passing_of(const TypeView& type) const override { return facts_of(type).passing; }
   [[nodiscard]] std::vector<VirtualFunction> virtual_functions_of(const TypeView& type) const override;
   [[nodiscard]] std::vector<TemplateArgument> template_arguments_of(const TypeView& type) const override;

@@ -43,6 +43,7 @@ struct TypeFacts {
   bool is_plain_pointer = false;
   bool points_to_constant = false;
   bool has_vtable = false;
+  bool has_destructor = false;
   bool is_rust = false;
   bool is_zig = false;
   bool is_standard = false;  // Of Zig, whose names have no scopes to tell by.

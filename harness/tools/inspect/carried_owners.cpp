@@ -9,16 +9,11 @@
 namespace swapgate::harness {
 namespace {
 
-// A part of a variable that may free memory when it is destroyed.
+// A part of a variable that may free memory or close a handle when it is destroyed.
 struct Owner {
   TypeView type;
   bool is_certain = false;
 };
-
-bool is_data_pointer(const Slot& slot) {
-  const TypeView type = element_of(slot.type);
-  return type.shape() == Shape::pointer && type.inner().shape() != Shape::function && !slot.is_vtable_pointer();
-}
 
 // Finds the owner among the members of a type, and remembers each answer.
 class OwnerSearch {
@@ -47,8 +42,9 @@ class OwnerSearch {
       std::ranges::transform(type.template_arguments(), std::back_inserter(parts), &TemplateArgument::type);
     }
     std::optional<Owner> owner;
-    if (!is_standard && type.passing() == Passing::by_reference && std::ranges::any_of(slots, is_data_pointer))
-      owner = Owner{.type = type};
+    const bool may_free = is_standard ? is_among(name, "function move_only_function any weak_ptr")
+                                      : type.has_destructor() && !is_empty_record(type);
+    if (may_free) owner = Owner{.type = type};
     for (const TypeView& part : parts) {
       const std::optional<Owner> inner = owner_in(part, depth + 1);
       if (inner && inner->is_certain) return inner;
@@ -64,19 +60,19 @@ class OwnerSearch {
 
 reports::Finding finding_for(const PlacedStatic& variable, const Owner& owner, const std::string& library) {
   const std::string_view type = without_arguments(owner.type.own_name());
-  const std::string what = owner.is_certain
-                               ? concat("a std::", type == "basic_string" ? "string" : type, ", which frees")
-                               : concat("a ", type, ", whose destructor may free");
+  const std::string what =
+      owner.is_certain ? concat("a std::", replace_all(std::string(type), "basic_", ""), ", which frees its memory")
+                       : concat("a ", type, ", whose destructor may release what it holds");
   // A constant is built alike each time, and so often gets the very block that the old one has freed.
   const bool is_error = owner.is_certain && library.empty() && !variable.declaration.is_constant();
   return {.rule = "copied-static",
           .severity = is_error ? reports::Severity::error : reports::Severity::warning,
-          .message = concat(variable.name, " holds ", what, " its memory at the unload, and cr.h then copies the ",
-                            "stale pointers into the next build"),
+          .message = concat(variable.name, " holds ", what, " at the unload, and cr.h then copies the stale ",
+                            owner.is_certain ? "pointers" : "object", " into the next build"),
           .name = variable.name,
           .source = library.empty() ? variable.declaration.declared_at() : reports::SourceLine{},
           .cure = library.empty() ? concat("make it with new and keep only the pointer, or pass --opaque ",
-                                           quote(variable.name), " if it has no memory by the end of CR_UNLOAD")
+                                           quote(variable.name), " if it holds nothing by the end of CR_UNLOAD")
                                   : "keep that library's code out of the module",
           .library = library,
           .cause = !library.empty() ? "library-statics"

@@ -90,6 +90,14 @@ std::set<std::string> misplaced_sections(const LibraryFile& file, const CarriedR
   return misplaced;
 }
 
+bool is_guard(std::string_view symbol) { return symbol_guarded_by(symbol).has_value(); }
+
+std::optional<std::uint64_t> guard_of_local(const DefinedSymbol& variable, const Guards& guards) {
+  const auto guard = guards.find(variable.name);
+  if (guard == guards.end() || !variable.name.starts_with("_ZZ")) return std::nullopt;
+  return guard->second;
+}
+
 Guards guards_in(const DebugInfo& debug) {
   Guards guards;
   for (const DefinedSymbol& each : debug.symbols()) {

@@ -19,6 +19,9 @@ std::uint64_t gap_before_zeros(const LibraryFile& file);
 // The address of each guard, by the symbol of its variable.
 using Guards = std::map<std::string, std::uint64_t, std::less<>>;
 Guards guards_in(const DebugInfo& debug);
+bool is_guard(std::string_view symbol);
+// Nothing unless the variable is a function's static, which is constructed at its first use.
+std::optional<std::uint64_t> guard_of_local(const DefinedSymbol& variable, const Guards& guards);
 
 // A variable, a member that an optimiser has made a variable, or the guard by which C++ constructs a variable once.
 struct PlacedStatic {

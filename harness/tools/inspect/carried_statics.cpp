@@ -4,46 +4,14 @@
 #include <ranges>
 
 #include "system/text.hpp"
-#include "tools/inspect/code_map.hpp"
+#include "tools/inspect/first_values.hpp"
+#include "tools/inspect/object_model.hpp"
 
 namespace swapgate::harness {
 namespace {
 
 constexpr std::string_view stored_otherwise =
     "is stored in another way, since the optimiser keeps only what the code uses of it";
-
-// What the statics of a build hold before cr.h copies over them.
-class FirstValues {
- public:
-  explicit FirstValues(const Inspected& build) : build_(build) {}
-
-  // From that offset in the variable on.
-  [[nodiscard]] bool are_zeros(const DefinedSymbol& variable, std::uint64_t from = 0) {
-    const auto has_value = [&](const Section& section) {
-      const std::uint64_t offset = variable.address + from - section.range.begin;
-      if (!section.range.contains(variable.address) || offset >= section.file_size) return false;
-      const std::string_view bytes = build_.file.bytes_of(section).substr(offset, variable.size - from);
-      return bytes.find_first_not_of('\0') != std::string_view::npos;
-    };
-    return std::ranges::none_of(build_.file.facts().sections, has_value) && !constructed().contains(&variable);
-  }
-
- private:
-  const std::set<const DefinedSymbol*>& constructed() {
-    if (constructed_) return *constructed_;
-    std::set<const DefinedSymbol*> found;
-    const CodeMap code(build_);
-    for (const std::uint64_t address : constructors_of(build_)) {
-      const DefinedSymbol* function = build_.debug.symbol_at(address);
-      if (function == nullptr || !initializes_variables(function->name)) continue;
-      for (const DefinedSymbol* each : code.variables_initialized_by(*function)) found.insert(each);
-    }
-    return constructed_.emplace(std::move(found));
-  }
-
-  const Inspected& build_;
-  std::optional<std::set<const DefinedSymbol*>> constructed_;
-};
 
 // One build's side of a carried section. Its range is empty if that build lacks the section.
 struct CarriedSection {
@@ -97,6 +65,7 @@ class PlaceCheck {
         request_(request),
         authors_(authors),
         review_(review),
+        old_first_values_(old),
         first_values_(module),
         guards_(guards_in(module.debug)) {}
 
@@ -158,11 +127,18 @@ class PlaceCheck {
   }
 
   // A guard is renamed only with its variable.
-  [[nodiscard]] bool may_be_renamed(const PlacedStatic& before, const PlacedStatic& now) const {
-    if (before.offset != now.offset || before.name == now.name) return false;
-    if (!now.is_guard || !before.is_guard) return now.is_guard == before.is_guard;
+  [[nodiscard]] bool may_be_renamed(const PlacedStatic& before, const PlacedStatic& now) {
+    if (before.offset != now.offset || before.name == now.name || before.is_guard != now.is_guard) return false;
+    if (!now.is_guard) return start_alike(before, now);
     const auto old_name = old_names_.find(now.whole);
     return old_name != old_names_.end() && old_name->second == before.whole;
+  }
+
+  // Only numbers are compared exactly, since the addresses in anything else change from build to build.
+  [[nodiscard]] bool start_alike(const PlacedStatic& before, const PlacedStatic& now) {
+    if (old_first_values_.are_zeros(*before.symbol) != first_values_.are_zeros(*now.symbol)) return false;
+    return element_of(now.type).shape() != Shape::number || before.size != now.size ||
+           old_first_values_.bytes_of(*before.symbol) == first_values_.bytes_of(*now.symbol);
   }
 
   void note_renamed(const PlacedStatic& before, const PlacedStatic& now) {
@@ -225,6 +201,7 @@ class PlaceCheck {
   const InspectionRequest& request_;
   const Authorship& authors_;
   Review& review_;
+  FirstValues old_first_values_;
   FirstValues first_values_;
   Guards guards_;
   std::string section_;                           // The one that is being checked.

@@ -21,5 +21,8 @@ std::vector<CarriedStatic> place_carried_statics(const Inspected& old, const Ins
 // Reports each variable that would get back pointers to memory that its destructor has freed.
 void report_carried_owners(const Inspected& module, const TypeIndex& index, const InspectionRequest& request,
                            const Authorship& authors, Review& review);
+// Reports each constant that would keep its old value, and each variable that would not be constructed again.
+void report_carried_construction(const Inspected& module, const TypeIndex& index, const InspectionRequest& request,
+                                 const Authorship& authors, Review& review);
 
 }  // namespace swapgate::harness

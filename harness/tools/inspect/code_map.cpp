@@ -52,6 +52,8 @@ void CodeMap::add_stubs(const Section& section) {
     // A stub starts with its jump, or else has 16 bytes.
     const std::uint64_t stub = jump.site % 8 == 0 ? jump.site : jump.site - (jump.site % 16);
     stubs_.emplace(jump.target, stub);
+    if (const auto own = slot_targets_.find(jump.target); own != slot_targets_.end())
+      slot_targets_.emplace(stub, own->second);
   }
 }
 
@@ -163,12 +165,15 @@ reports::SourceLine CodeMap::first_use_of(std::string_view symbol) const {
   return sites.empty() ? reports::SourceLine{} : sites.front().source;
 }
 
+const DefinedSymbol* CodeMap::target_of(const CodeReference& reference) const {
+  const auto slot = slot_targets_.find(reference.target);
+  return module_.debug.symbol_at(slot != slot_targets_.end() ? slot->second : reference.target);
+}
+
 std::vector<const DefinedSymbol*> CodeMap::references_in(const DefinedSymbol& function) const {
   std::vector<const DefinedSymbol*> symbols;
   for (const CodeReference& reference : decoded(function)) {
-    const auto slot = slot_targets_.find(reference.target);
-    const std::uint64_t address = slot != slot_targets_.end() ? slot->second : reference.target;
-    const DefinedSymbol* symbol = module_.debug.symbol_at(address);
+    const DefinedSymbol* symbol = target_of(reference);
     if (symbol == nullptr) continue;
     if (symbol->kind == SymbolKind::variable || symbol->address == reference.target) symbols.push_back(symbol);
   }
@@ -184,6 +189,29 @@ std::vector<const DefinedSymbol*> CodeMap::variables_initialized_by(const Define
       if (!seen.insert(used).second) continue;
       if (used->kind == SymbolKind::variable) variables.push_back(used);
       if (used->kind == SymbolKind::function && initializes_variables(used->name)) initializers.push_back(used);
+    }
+  }
+  return variables;
+}
+
+std::set<const DefinedSymbol*> CodeMap::variables_used_at_load() const {
+  std::set<const DefinedSymbol*> variables;
+  std::vector<const DefinedSymbol*> waiting;
+  std::set<const DefinedSymbol*> seen;
+  const auto follow = [&](const DefinedSymbol* function) {
+    if (function != nullptr && seen.insert(function).second) waiting.push_back(function);
+  };
+  for (const std::uint64_t address : constructors_of(module_)) follow(module_.debug.symbol_at(address));
+  while (!waiting.empty()) {
+    const DefinedSymbol* function = waiting.back();
+    waiting.pop_back();
+    for (const CodeReference& reference : decoded(*function)) {
+      const DefinedSymbol* target = target_of(reference);
+      if (target != nullptr && target->kind == SymbolKind::variable) {
+        variables.insert(target);
+      } else if (reference.kind != CodeReference::Kind::data) {
+        follow(target);
+      }
     }
   }
   return variables;

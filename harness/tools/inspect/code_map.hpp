@@ -40,6 +40,8 @@ class CodeMap {
   [[nodiscard]] std::vector<const DefinedSymbol*> references_in(const DefinedSymbol& function) const;
   // The variables that a function of the compiler's refers to, also through others that initialize variables.
   [[nodiscard]] std::vector<const DefinedSymbol*> variables_initialized_by(const DefinedSymbol& function) const;
+  // The variables that the constructors refer to, or any function that they call by name.
+  [[nodiscard]] std::set<const DefinedSymbol*> variables_used_at_load() const;
 
  private:
   void add_stubs(const Section& section);
@@ -49,6 +51,8 @@ class CodeMap {
   [[nodiscard]] std::string_view code_of(const DefinedSymbol& function) const;
   [[nodiscard]] std::optional<std::uint32_t> first_argument_at(const DefinedSymbol& function, std::uint64_t site) const;
   [[nodiscard]] const std::vector<CodeReference>& decoded(const DefinedSymbol& function) const;
+  // What lies there, or behind that slot or stub. Null if it has no symbol in the module.
+  [[nodiscard]] const DefinedSymbol* target_of(const CodeReference& reference) const;
   // The function's own address, its slots and their stubs.
   [[nodiscard]] std::set<std::uint64_t> ways_to(std::string_view symbol, std::optional<std::uint64_t> address) const;
   [[nodiscard]] std::vector<std::uint64_t> calls_of(std::string_view symbol,
@@ -56,7 +60,7 @@ class CodeMap {
 
   const Inspected& module_;
   bool is_windows_;
-  std::unordered_map<std::uint64_t, std::uint64_t> slot_targets_;  // Of the module's own exports.
+  std::unordered_map<std::uint64_t, std::uint64_t> slot_targets_;  // Of the module's own exports, by slot or stub.
   std::unordered_multimap<std::uint64_t, std::uint64_t> stubs_;    // By slot.
   std::vector<PossibleBranch> possible_branches_;                  // Sorted.
   mutable std::unordered_map<const DefinedSymbol*, std::vector<CodeReference>> decoded_;

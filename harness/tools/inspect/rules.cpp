@@ -39,7 +39,7 @@ std::span<const RuleText> inspection_rules() {
       {"fast-math", "Loading it does not change the host's arithmetic"},
       {"static-constructor", "It runs no code of its own when loaded"},
       {"static-state", "It has no writable statics, which a reload resets"},
-      {"copied-static", "cr.h finds the statics that it copies, and none of them frees memory at the unload"},
+      {"copied-static", "cr.h finds the statics that it copies, and a copy of their bytes leaves each whole"},
       {"duplicate-state", "The host has no second copy of one of its statics"},
       {"shared-type", "The types that it shares with the host are the same in both"},
       {"unseen-state", "No type has changed that a library's void* or a handle in the state may lead to"},

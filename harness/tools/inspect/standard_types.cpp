@@ -42,7 +42,10 @@ StandardTemplate standard_template(std::string_view name) {
 
 bool frees_when_destroyed(std::string_view name) {
   return standard_template(name).node_header != 0 ||
-         is_among(name, "vector deque valarray basic_string unique_ptr shared_ptr");
+         is_among(name,
+                  "vector deque valarray basic_string unique_ptr shared_ptr basic_regex basic_filebuf basic_fstream "
+                  "basic_ifstream basic_ofstream basic_stringbuf basic_stringstream basic_istringstream "
+                  "basic_ostringstream");
 }
 
 std::string_view without_arguments(std::string_view name) { return name.substr(0, name.find('<')); }

@@ -70,6 +70,7 @@ class TypeCheck {
       for (const CarriedStatic& each : place_carried_statics(old_, module_, request_, authors_, review_))
         compare_kept(each.after.name, {each.before.type}, {each.after.type}, each.after.declaration, each.has_room);
       report_carried_owners(module_, new_index_, request_, authors_, review_);
+      report_carried_construction(module_, new_index_, request_, authors_, review_);
       if (own_old_index_) compare_exports();
     } catch (const Unreadable&) {
       comparison_.finish();  // What was found before the damage still counts.

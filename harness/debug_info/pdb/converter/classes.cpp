@@ -32,6 +32,7 @@ class ClassCompleter {
     ClassTraits traits;
     inherit(type, traits, depth);
     add_own_functions(type, traits);
+    type.has_destructor = traits.destroys;
     type.passing = passing_of(type, traits);
     if (type.has_gnu_abi()) number_virtual_functions(type, traits);
     place_virtual_bases(type);
