@@ -58,11 +58,13 @@ TEST_F(CarriedStatics, MustKeepTheirPlaces) {
 TEST_F(CarriedStatics, MayBeRenamedOrAddedWhereNothingWas) {
   for (const char* statics :
        {"int KEPT EDIT(health, hit_points);", "int KEPT health = 1; EDIT(, int KEPT mana = 0;)",
-        "char KEPT a = 1; EDIT(, char KEPT b = 0;) long KEPT c = 1;", "EDIT(, long KEPT first = 0;)",
-        "int one(void) { static int KEPT calls; return calls; }"
-        "int two(void) { static long KEPT calls; return calls + EDIT(1, 2); }"}) {
+        "char KEPT a = 1; EDIT(, char KEPT b = 0;) long KEPT c = 1;", "EDIT(, long KEPT first = 0;)"}) {
     expect_verdict(statics, 0, "0 errors");
   }
+  expect_verdict(
+      "int one(void) { static int KEPT calls; return calls; }"
+      "int two(void) { static long KEPT calls; return calls + EDIT(1, 2); }",
+      0, "0 errors");
 }
 
 TEST_F(CarriedStatics, OneWithAnotherFirstValueIsNoRenaming) {
