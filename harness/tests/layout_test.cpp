@@ -187,5 +187,19 @@ TEST_F(Layout, VeryDeepTypesEndCleanly) {
   EXPECT_THAT(output, AllOf(HasSubstr("T3000 ... "), HasSubstr("(T0::x) changed"), HasSubstr("1 errors")));
 }
 
+TEST_F(Layout, AChangedTypeIsTakenApartOnlySoFar) {
+  const auto wrapped = [](int levels) {
+    std::string chain = "struct T0 { int x; };";
+    for (int level = 1; level <= levels; ++level)
+      chain += concat("struct T", level, " { struct T", level - 1, " inner; int added; };\n");
+    return concat(chain, "static struct World { struct T", levels, " all; } world __attribute__((used));");
+  };
+  const std::string flat = "static struct World { int x; } world __attribute__((used));";
+  EXPECT_EQ(compare(flat, wrapped(500), "--state World"), 1) << output;
+  EXPECT_THAT(output, HasSubstr("is new (int at offset 4)"));
+  EXPECT_EQ(compare(flat, wrapped(3000), "--state World"), 3) << output;
+  EXPECT_THAT(output, HasSubstr("nested too deeply"));
+}
+
 }  // namespace
 }  // namespace swapgate::harness

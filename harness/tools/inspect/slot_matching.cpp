@@ -10,6 +10,8 @@ namespace {
 
 constexpr std::uint64_t longest_array_opened = 64;
 constexpr std::size_t opened_slots_limit = 100'000;
+// Each level of nesting goes over all unpaired slots again, and in damaged debug info a type may contain itself.
+constexpr std::size_t visited_slots_limit = 1'000'000;
 
 // Slots of one kind are compared as they are. Others are first taken apart.
 std::string_view kind_of(const Slot& slot) {
@@ -29,7 +31,8 @@ class SlotMatcher {
 
   SlotMatching match(const SlotOpener& open_old, const SlotOpener& open_new) {
     const auto place = [](const Slot& slot) { return concat(slot.bit_offset, " ", slot.discriminant.value_or(0)); };
-    for (;;) {
+    for (std::size_t visited = 0;; visited += matching_.added.size() + matching_.removed.size()) {
+      if (visited > visited_slots_limit) throw Unreadable("a changed type is made of itself, or is nested too deeply");
       pair_by([&](const Slot& slot) { return concat(kind_of(slot), slot.name, " ", place(slot)); });
       pair_by([&](const Slot& slot) { return concat(kind_of(slot), slot.name); });
       // A renamed record keeps its size; one that wraps several old members does not.
