@@ -1,15 +1,10 @@
 // Statics whose construction cr.h undoes or prevents.
 #include "system/text.hpp"
 #include "tools/inspect/carried_statics.hpp"
-#include "tools/inspect/hazards.hpp"
 #include "tools/inspect/object_model.hpp"
 
 namespace swapgate::harness {
 namespace {
-
-bool is_copied(const CarriedRanges& ranges, std::uint64_t address) {
-  return std::ranges::any_of(ranges, [&](const auto& each) { return each.second.contains(address); });
-}
 
 // A compiler puts a variable in .data if it knows a part of its value, and the guard in .bss all the same.
 reports::Finding never_constructed(const PlacedStatic& variable, bool is_certain) {

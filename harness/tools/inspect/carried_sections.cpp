@@ -73,6 +73,10 @@ CarriedRanges carried_ranges(const LibraryFile& file, const InspectionRequest& r
   return carried;
 }
 
+bool is_copied(const CarriedRanges& ranges, std::uint64_t address) {
+  return std::ranges::any_of(ranges, [&](const auto& each) { return each.second.contains(address); });
+}
+
 std::uint64_t gap_before_zeros(const LibraryFile& file) {
   const ImageFacts& facts = file.facts();
   const Section* zeros = section_named(facts, zeroed_section);

@@ -11,6 +11,7 @@ inline constexpr std::string_view zeroed_section = ".bss";
 // The addresses that are copied, by section: the variables marked CR_STATE and, in a guest of cr.h, the zeroed ones.
 using CarriedRanges = std::map<std::string, os::AddressRange>;
 CarriedRanges carried_ranges(const LibraryFile& file, const InspectionRequest& request);
+bool is_copied(const CarriedRanges& ranges, std::uint64_t address);
 // The sections among those that cr.h would look for in the wrong place.
 std::set<std::string> misplaced_sections(const LibraryFile& file, const CarriedRanges& carried);
 // How many bytes before .bss cr.h starts its copy of that.

@@ -188,25 +188,22 @@ class StaticsCheck {
     return !symbol.slots.empty() && definer != nullptr && definer->is_hosts;
   }
 
-  [[nodiscard]] bool is_copied(std::uint64_t address) const {
-    return std::ranges::any_of(carried_, [&](const auto& each) { return each.second.contains(address); });
-  }
-
   [[nodiscard]] bool is_carried(const DefinedSymbol& variable) const {
     const auto guard = guards_.find(variable.name);
-    return variable.kind != SymbolKind::thread_variable && is_copied(variable.address) &&
-           is_copied(variable.address + variable.size - 1) && (guard == guards_.end() || is_copied(guard->second));
+    return variable.kind != SymbolKind::thread_variable && is_copied(carried_, variable.address) &&
+           is_copied(carried_, variable.address + variable.size - 1) &&
+           (guard == guards_.end() || is_copied(carried_, guard->second));
   }
 
   // Empty unless cr.h copies some of it, or is meant to.
   [[nodiscard]] std::string why_not_carried(const DefinedSymbol& variable) const {
     if (variable.kind == SymbolKind::thread_variable) return {};
     const std::uint64_t last = variable.address + variable.size - 1;
-    if (is_copied(last)) return ", since cr.h does not copy the guard by which it is constructed only once";
+    if (is_copied(carried_, last)) return ", since cr.h does not copy the guard by which it is constructed only once";
     const std::uint64_t gap = gap_before_zeros(module_.file);
     const auto zeros = carried_.find(std::string(zeroed_section));
     if (zeros == carried_.end() || last - zeros->second.end >= gap) return {};
-    return concat(is_copied(variable.address) ? " in part" : "", ", since cr.h misses the last ", gap,
+    return concat(is_copied(carried_, variable.address) ? " in part" : "", ", since cr.h misses the last ", gap,
                   " bytes of .bss");
   }
 
