@@ -27,6 +27,26 @@ TEST_F(Baselines, AnotherCauseSymptomOrALargerAmountBlocks) {
   EXPECT_EQ(gate("aborts", "file/truncated-at-half"), 1);
 }
 
+TEST_F(Baselines, ARateOfMemoryMayVaryButNotMoreThanDouble) {
+  const std::string filter = "swap/hundred-in-a-row";
+  ASSERT_EQ(record("leaks-heap", filter), 0);
+  const std::string first = stored();
+  EXPECT_EQ(gate("leaks-a-little-more-heap", filter), 0) << output;
+  ASSERT_EQ(record("leaks-a-little-more-heap", filter), 0);
+  EXPECT_EQ(stored(), first);
+  EXPECT_EQ(gate("leaks-much-more-heap", filter), 1) << output;
+  EXPECT_THAT(output, HasSubstr("the baseline allows x"));
+}
+
+TEST_F(Baselines, ALeakOfHeapIsOneEntryAndHidesNoOtherLeakOfMemory) {
+  const std::string filter = "swap/hundred-in-a-row";
+  ASSERT_EQ(record("leaks-heap", filter), 0);
+  EXPECT_THAT(stored(), AllOf(HasSubstr("bytes of heap"), ::testing::Not(HasSubstr("kib of"))));
+  EXPECT_EQ(gate("leaks-heap-and-memory", filter), 1) << output;
+  ASSERT_EQ(record("leaks-heap-and-memory", filter), 0);
+  EXPECT_THAT(stored(), AllOf(HasSubstr("bytes of heap"), HasSubstr("kib of memory")));
+}
+
 TEST_F(Baselines, ARuleAloneStillExcusesAnyWayOfBreakingIt) {
   scratch.write("known.toml", "format = 1\n[known]\n'swap/code-change' = ['no-residue']");
   EXPECT_EQ(gate("leaks-descriptors", "swap/code-change"), 0);

@@ -68,7 +68,10 @@ static void leak(const char* path) {
   pthread_key_t key;
   if (has("leaks-memory") || (has("leaks-late") && reloads > 120)) map_and_touch(128 << 10, MAP_PRIVATE);
   if (has("leaks-shared-memory")) map_and_touch(64 << 10, MAP_SHARED);
-  if (has("leaks-heap")) pool[0] = malloc(4096);
+  if (has("leaks-heap") || has("leaks-heap-and-memory")) pool[0] = malloc(4096);
+  if (has("leaks-heap-and-memory")) map_and_touch(16 << 10, MAP_PRIVATE);
+  if (has("leaks-a-little-more-heap")) pool[0] = malloc(5000);
+  if (has("leaks-much-more-heap")) pool[0] = malloc(10000);
   if (has("fills-a-pool") && reloads < 40) pool[reloads] = memset(malloc(256 << 10), 1, 256 << 10);
   if (has("leaks-keys")) pthread_key_create(&key, NULL);
   if (has("leaks-descriptors")) dup(STDERR_FILENO);
