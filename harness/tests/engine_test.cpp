@@ -44,8 +44,14 @@ const std::vector<EngineCase> engine_cases{
     {"CallsTheOld", "calls-old", "--filter swap/code-change", "fresh-code: old-code-runs"},
     {"CallsTheOldAfterASlowStart", "calls-old slow-start", "--filter swap/code-change", "fresh-code: old-code-runs"},
     {"CallsTheOldAfterALongTrial", "calls-old long-trial", "--filter swap/code-change", "fresh-code: old-code-runs"},
+    {"CallsTheOldAfterALongTrialOfWhatItHasLoaded", "calls-old long-trial loads-before-the-trial",
+     "--filter swap/code-change", "fresh-code: old-code-runs"},
     {"KeepsACallbackAlive", "keeps-callback never-closes", "--filter swap/code-change", "fresh-code: pointer-kept"},
+    {"KeepsACallbackAliveAfterALongTrial", "keeps-callback never-closes long-trial", "--filter swap/code-change",
+     "fresh-code: pointer-kept"},
     {"KeepsADeadCallback", "keeps-callback", "--filter swap/code-change", "survives: pointer-kept"},
+    {"KeepsADeadCallbackAfterALongTrial", "keeps-callback long-trial", "--filter swap/code-change",
+     "survives: pointer-kept"},
     {"WholeSeconds", "whole-seconds", "--filter swap/same-size-and-time", "fresh-code: change-missed"},
     {"Pinned", "same-path closes-first", "--filter cleanup/refused-nodelete", "fresh-code: old-code-runs"},
     {"Overwritten", "same-path closes-first", "--filter file/replaced-overwriting", "survives: mapped-file-changed"},
@@ -242,6 +248,12 @@ TEST_F(SmallEngine, BenchCountsWhatAHookWaitsForAsPartOfTheStall) {
   ASSERT_EQ(run_line("bench --swaps 3 --module hooks.so --reload-signal USR1 -- ./engine {module}"), 0) << output;
   const reports::Measurements rows = reports::from_bench_json(read_bytes(scratch / "swapgate-out/bench.json"));
   EXPECT_GT(rows.at("stall/hooks/swapgate/p50").value, 4 * 100'000);
+}
+
+TEST_F(SmallEngine, BenchCountsATrialThatTheGameWaitsForAsPartOfTheStall) {
+  ASSERT_EQ(judge("bench --swaps 3", "long-trial"), 0) << output;
+  const reports::Measurements rows = reports::from_bench_json(read_bytes(scratch / "swapgate-out/bench.json"));
+  EXPECT_GT(rows.at("stall/game/swapgate/p50").value, 59 * 2'000) << "the trial sleeps for that long";
 }
 
 }  // namespace

@@ -46,7 +46,7 @@ void EngineRecorder::take(const Sighting& sighting) {
       witness(sighting, event::Loaded{.base = sighting.base, .path = sighting.path});
       break;
     case Sighting::Kind::unloaded:
-      if (sighting.process == engine_.execution().host()) unloads_.push_back(sighting);
+      if (engine_.execution().is_host(sighting.process)) unloads_.push_back(sighting);
       witness(sighting, event::Unloaded{});
       break;
     case Sighting::Kind::executed: take_execution(sighting); break;
@@ -76,7 +76,7 @@ void EngineRecorder::take_execution(const Sighting& sighting) {
 }
 
 void EngineRecorder::take_crash(const Sighting& crash) {
-  if (crash.process != engine_.execution().host()) return;
+  if (!engine_.execution().is_host(crash.process)) return;
   const std::uint64_t address = crash.base + crash.offset;
   const auto covers = [&](std::uint64_t base) {
     return Symbolizer::from_image(setup_.original(), base).covers(address);

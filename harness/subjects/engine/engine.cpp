@@ -120,7 +120,7 @@ void Engine::take(Sighting sighting) {
 
   if (sighting.kind == Sighting::Kind::executed && is_delivered) {
     attempt_.was_executed = true;
-    attempt_.was_executed_by_host |= sighting.process == execution_.host();
+    attempt_.was_executed_by_host |= execution_.is_host(sighting.process);
     attempt_.was_called |= sighting.is_a_call;
   }
   if (sighting.kind == Sighting::Kind::loaded) {

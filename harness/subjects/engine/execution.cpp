@@ -33,6 +33,7 @@ void Execution::count_call(const Sighting& call) {
 
 bool Execution::take(Sighting& sighting) {
   const auto is_at_its_base = [&](const Image& image) { return image.base == sighting.base; };
+  if (sighting.stamp == running_) last_user_ = sighting.process;
   switch (sighting.kind) {
     case Sighting::Kind::joined: images_.erase(sighting.process); break;
     case Sighting::Kind::loaded:
@@ -64,15 +65,23 @@ int Execution::process_running(GenerationStamp stamp, Clock::duration span, bool
     const bool takes_over = host_ != 0 && process != host_;
     const Clock::duration needed = takes_over ? std::max<Clock::duration>(span, takeover_span) : span;
     if (streak.calls < 2 || streak.last - streak.first < needed || !is_alive(process)) continue;
-    const bool is_host = process == host_ || stamp == running_;
-    if (is_host || trusts_others || !has_live_host() || images_of(host_).empty()) return process;
+    if (stamp == running_ || trusts_others || !may_be_a_trial(process)) return process;
   }
   return 0;
 }
 
+// A long first trial is taken for the host. Once it has ended, the real one shows itself by using the same generation.
+bool Execution::is_host(int process) const { return process == host_ || (process == last_user_ && !has_live_host()); }
+
+bool Execution::may_be_a_trial(int process) const {
+  if (is_host(process)) return false;
+  if (has_live_host()) return !images_of(host_).empty();
+  return is_alive(last_user_) && std::ranges::count(images_of(last_user_), running_, &Image::stamp) > 0;
+}
+
 void Execution::commit(GenerationStamp stamp, int process) {
   running_ = stamp;
-  host_ = process;
+  host_ = last_user_ = process;
   last_play_ = streaks_.at(process).last;
 }
 

@@ -41,8 +41,9 @@ class Execution {
   // The process that plays, and its generation. 0 until one has run.
   [[nodiscard]] int host() const { return host_; }
   [[nodiscard]] GenerationStamp running() const { return running_; }
+  [[nodiscard]] bool is_host(int process) const;
   // Whether a call is one of play, and not of a trial.
-  [[nodiscard]] bool is_play(const Sighting& call) const { return call.process == host_ || call.stamp == running_; }
+  [[nodiscard]] bool is_play(const Sighting& call) const { return call.stamp == running_ || is_host(call.process); }
   [[nodiscard]] Clock::time_point last_play() const { return last_play_; }
   // Otherwise its modules register themselves, and nothing shows where their constructors end.
   [[nodiscard]] bool looks_symbols_up() const { return looks_symbols_up_; }
@@ -54,11 +55,13 @@ class Execution {
  private:
   Image& image_for(const Sighting& sighting);
   void count_call(const Sighting& call);
+  [[nodiscard]] bool may_be_a_trial(int process) const;
 
   std::map<int, std::vector<Image>> images_;  // By process.
   GenerationStamp streaks_stamp_ = 0;
   std::map<int, Streak> streaks_;  // By process.
   int host_ = 0;
+  int last_user_ = 0;  // The process that was last seen with the running generation.
   GenerationStamp running_ = 0;
   Clock::time_point last_play_;
   bool looks_symbols_up_ = false;
