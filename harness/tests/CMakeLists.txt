@@ -2,7 +2,7 @@ add_unit_tests(harness_test LIBRARIES swapgate_harness SOURCES
   check_subject_test.cpp difference_test.cpp
   check_test.cpp inspect_test.cpp layout_test.cpp lenient_oracle_test.cpp oracle_test.cpp
   inspect_carried_test.cpp inspect_change_test.cpp inspect_host_test.cpp inspect_loader_test.cpp
-  inspect_revision_test.cpp program_test.cpp rhythm_test.cpp scenario_test.cpp subject_test.cpp)
+  inspect_revision_test.cpp program_test.cpp rhythm_test.cpp scenario_test.cpp subject_test.cpp yardstick_test.cpp)
 
 # They build programs with the usual compiler, which could not link libraries that are instrumented.
 if(SWAPGATE_SANITIZER STREQUAL "none" AND NOT SWAPGATE_COVERAGE)
