@@ -107,6 +107,17 @@ TEST_F(Program, AGenerationThatCrashesWhileItIsRecoveredMayBeGivenUp) {
   EXPECT_EQ(run({"replay", "unrecoverable.toml"}), 0) << output;
 }
 
+TEST_F(Program, AKillReachesAHostThatHasBeenRecoveredButHasRunNoFrame) {
+  scratch.write("twice.toml", R"(format = 1
+    id = 'my/twice'
+    steps = ['restart fragile', { do = 'reload next', frames = 0 }, 'kill host']
+    generations.fragile.fault = { kind = 'segfault', at = 'quiesce', when = 'live', once = true }
+    generations.next = {})");
+  EXPECT_EQ(run({"replay", "twice.toml", "--keep"}), 0) << output;
+  EXPECT_THAT(read_bytes(scratch / "swapgate-out/replay/my/twice/timeline.log"),
+              HasSubstr("the host ended with SIGKILL"));
+}
+
 TEST_F(Program, NeverTouchesFilesThatItDidNotCreate) {
   for (const char* name : {"a/results.json", "b/junit.xml", "c/swap/code-change/scenario.toml"}) {
     const Path file = scratch.write(name, "mine");

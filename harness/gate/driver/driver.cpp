@@ -244,11 +244,22 @@ class Driver {
     } else if (action.argument == "holder") {
       run_.processes().kill_holders(false);
     } else if (session.now().can_run_frames()) {
-      session.record(Acted{Acted::Deed::killed_host});
-      kill_descendant(session.now().host);
+      kill_host(session);
       run_.pump();
       requester_.probe(session, action);
     }
+  }
+
+  // Only a frame shows which process has taken over from one that has ended. A request may be holding the frames up.
+  void kill_host(Session& session) {
+    const auto is_host_known = [&] { return !wait_for_end(session.now().host, {}); };
+    if (!is_host_known()) {
+      run_.pump();
+      if (!session.is_busy()) requester_.probe(session, {.frames = 1});
+      if (!is_host_known()) return;
+    }
+    session.record(Acted{Acted::Deed::killed_host});
+    kill_descendant(session.now().host);
   }
 
   void lease(Session& session, const Action& action) {
