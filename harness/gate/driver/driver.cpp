@@ -252,11 +252,10 @@ class Driver {
 
   // Only a frame shows which process has taken over from one that has ended. A request may be holding the frames up.
   void kill_host(Session& session) {
-    const auto is_host_known = [&] { return !wait_for_end(session.now().host, {}); };
-    if (!is_host_known()) {
+    if (!is_alive(session.now().host)) {
       run_.pump();
       if (!session.is_busy()) requester_.probe(session, {.frames = 1});
-      if (!is_host_known()) return;
+      if (!is_alive(session.now().host)) return;
     }
     session.record(Acted{Acted::Deed::killed_host});
     kill_descendant(session.now().host);

@@ -10,8 +10,6 @@ namespace {
 // A server's parent calls the module for a moment too, before it starts the process that takes over.
 constexpr auto takeover_span = std::chrono::milliseconds(40);
 
-bool is_alive(int process) { return process != 0 && !wait_for_end(process, {}); }
-
 }  // namespace
 
 // One that was never seen to load has come with a fork.

@@ -118,6 +118,8 @@ void kill_descendant(int process) {
 
 bool wait_for_end(int process, std::chrono::milliseconds timeout) { return has_ended(handle_of(process), timeout); }
 
+bool is_alive(int process) { return process != 0 && !wait_for_end(process, {}); }
+
 unsigned usable_cores() {
   cpu_set_t cores;
   return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? static_cast<unsigned>(CPU_COUNT(&cores)) : 1;

@@ -38,6 +38,7 @@ void kill_descendant(int process);
 // For a destructor: one that survives gives false, not an exception.
 bool try_to_kill_descendant(int process);
 bool wait_for_end(int process, std::chrono::milliseconds timeout);
+bool is_alive(int process);
 
 unsigned usable_cores();
 
